@@ -1,0 +1,185 @@
+//! `#[derive(Offload)]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Member, Meta, Type, parse_quote};
+
+use crate::names::{self, Runtime, runtime};
+use crate::place::member_name;
+use crate::{Errors, clause};
+
+struct Field<'a> {
+    member: Member,
+    ty: &'a Type,
+    read_only: bool,
+    skipped: bool,
+}
+
+impl Field<'_> {
+    fn info(&self, offset: TokenStream) -> TokenStream {
+        let Field { ty, read_only, .. } = self;
+        let (rt, name) = (Runtime(ty.span()), member_name(&self.member));
+        quote_spanned!(ty.span()=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
+    }
+}
+
+fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
+    let parse = |(field, member): (&'a syn::Field, Member)| {
+        let mut parsed = Field { member, ty: &field.ty, read_only: false, skipped: false };
+        for attribute in field.attrs.iter().filter(|attribute| clause::is_offload(attribute)) {
+            let text = if let Meta::List(list) = &attribute.meta {
+                list.tokens.to_string()
+            } else {
+                String::new()
+            };
+            match text.replace(' ', "").as_str() {
+                "skip" => parsed.skipped = true,
+                "map(to)" => parsed.read_only = true,
+                "map(tofrom)" | "map(from)" => {}
+                _ => errors
+                    .add(attribute, "a field takes `#[offload(map(to))]` or `#[offload(skip)]`"),
+            }
+        }
+        parsed
+    };
+    fields.iter().zip(fields.members()).map(parse).collect()
+}
+
+pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let (rt, ident, name) = (runtime(), &input.ident, names::text(&input.ident));
+    let variants: Vec<_> = match &input.data {
+        Data::Struct(data) => vec![fields(&data.fields, errors)],
+        Data::Enum(data) if !data.variants.is_empty() => {
+            data.variants.iter().map(|v| fields(&v.fields, errors)).collect()
+        }
+        _ => {
+            errors.add(ident, "only a struct, or an enum with variants, can be offloaded");
+            return TokenStream::new();
+        }
+    };
+    let is_packed = |attribute: &&syn::Attribute| matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("repr") && list.tokens.to_string().contains("packed"));
+    if let Some(packed) = input.attrs.iter().find(is_packed) {
+        errors.add(packed, "a GPU cannot read unaligned fields; remove `packed`");
+    }
+    let (skipped, mapped): (Vec<_>, Vec<_>) =
+        variants.iter().flatten().partition(|field| field.skipped);
+    let body = match &input.data {
+        Data::Enum(data) => {
+            for field in &skipped {
+                errors.add(
+                    field.ty,
+                    "a field of an enum cannot be skipped; wrap it in a struct and skip it there",
+                );
+            }
+            enumeration(&name, data, &variants)
+        }
+        _ => structure(&name, &mapped, &skipped),
+    };
+    let mut generics = input.generics.clone();
+    // A parameter that only skipped fields or `PhantomData` mention needs no bound.
+    let words: Vec<_> = mapped
+        .iter()
+        .map(|field| names::spelled(field.ty))
+        .filter(|ty| !ty.contains("PhantomData"))
+        .collect();
+    let is_used = |name: &str| {
+        words
+            .iter()
+            .any(|ty| ty.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name))
+    };
+    for param in input
+        .generics
+        .type_params()
+        .map(|param| &param.ident)
+        .filter(|name| is_used(&name.to_string()))
+    {
+        generics.make_where_clause().predicates.push(parse_quote!(#param: #rt::Offload));
+    }
+    // These need more of their parameter than `Offload`.
+    for ty in mapped
+        .iter()
+        .map(|field| field.ty)
+        .filter(|_| input.generics.type_params().next().is_some())
+    {
+        if ["Tally", "::"].iter().any(|word| names::spelled(ty).contains(word)) {
+            generics.make_where_clause().predicates.push(parse_quote!(#ty: #rt::Offload));
+        }
+    }
+    let (parameters, arguments, plain_bounds) = input.generics.split_for_impl();
+    let (bounds, is_whole) = (&generics.where_clause, skipped.is_empty());
+    let types: Vec<_> = mapped.iter().map(|field| field.ty).collect();
+    quote! {
+        #[automatically_derived]
+        impl #parameters #rt::Known for #ident #arguments #plain_bounds {
+            type Same = Self;
+        }
+
+        #[automatically_derived]
+        unsafe impl #parameters #rt::Offload for #ident #arguments #bounds {
+            const PLAIN: bool = #is_whole #(&& <#types as #rt::Offload>::PLAIN)*;
+            const INTERIOR: bool = false #(|| <#types as #rt::Offload>::INTERIOR)*;
+            #body
+        }
+    }
+}
+
+fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
+    let rt = runtime();
+    let members: Vec<_> = mapped.iter().map(|field| &field.member).collect();
+    let infos = mapped
+        .iter()
+        .zip(&members)
+        .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
+    let skipped = skipped.iter().map(|field| member_name(&field.member));
+    quote! {
+        fn describe() -> #rt::Shape {
+            #rt::Shape::of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])
+        }
+
+        #[inline]
+        unsafe fn copy_relaxed(__from: *const Self, __to: *mut Self) {
+            #(unsafe { #rt::Offload::copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
+        }
+    }
+}
+
+fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> TokenStream {
+    let (rt, mut slots) = (runtime(), 0usize..);
+    let is_castable = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    let (mut infos, mut inspections, mut builds) = (Vec::new(), Vec::new(), Vec::new());
+    let mut discriminant = quote!(-1);
+    for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
+        let (ident, label) = (&variant.ident, names::text(&variant.ident));
+        let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
+        let types = fields.iter().map(|field| field.ty);
+        let slots: Vec<_> = slots.by_ref().take(fields.len()).collect();
+        let bindings: Vec<_> = slots.iter().map(|slot| format_ident!("__field{slot}")).collect();
+        discriminant = match &variant.discriminant {
+            _ if is_castable => quote!(Self::#ident as i128),
+            Some((_, value)) => quote!((#value) as i128),
+            None => quote!(#discriminant + 1),
+        };
+        let field_infos = fields.iter().map(|field| field.info(quote!(0)));
+        infos.push(quote!((#label, #discriminant, ::std::vec![#(#field_infos),*])));
+        inspections.push(quote! {
+            Self::#ident { #(#members: #bindings),* } => {
+                #(__fields[#slots] = ::core::ptr::from_ref(#bindings).cast();)*
+                #number
+            }
+        });
+        builds.push(quote!(#number => Self::#ident { #(#members: __fields[#slots].cast::<#types>().read_unaligned()),* }));
+    }
+    quote! {
+        fn describe() -> #rt::Shape {
+            #rt::Shape::of_enum::<Self>(
+                #name,
+                ::std::vec![#(#infos),*],
+                |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
+                |__variant, __fields, __to| unsafe {
+                    __to.cast::<Self>().write(match __variant { #(#builds,)* _ => ::core::unreachable!() })
+                },
+            )
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Finds the directives in a host function.
+
+use syn::{Block, Expr, Macro, Signature, Stmt};
+
+use crate::clause::{self, Directive, Kind};
+use crate::region::Region;
+use crate::scope::{Rewriter, Scope};
+use crate::{Errors, parallel};
+
+pub struct Host<'a> {
+    pub errors: &'a mut Errors,
+    pub scope: Scope,
+    /// The enclosing data regions, outermost first.
+    pub regions: Vec<Region>,
+    in_async: bool,
+}
+
+pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
+    let (serial, known_errors) = (block.clone(), errors.0.len());
+    let in_async = signature.asyncness.is_some();
+    let mut host = Host { errors, scope: Scope::default(), regions: Vec::new(), in_async };
+    host.scope.bind_parameters(signature);
+    host.block(block);
+    if errors.0.len() > known_errors {
+        // The serial program adds no errors of its own to ours.
+        *block = serial;
+    }
+    clause::strip(block);
+}
+
+impl Rewriter for Host<'_> {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        match stmt {
+            Stmt::Macro(call) if call.attrs.iter().any(clause::is_offload) => {
+                let call = call.clone();
+                *stmt = Stmt::Expr(
+                    Expr::Macro(syn::ExprMacro { attrs: call.attrs, mac: call.mac }),
+                    call.semi_token,
+                );
+            }
+            Stmt::Local(local) => {
+                let directives = clause::take(&mut local.attrs);
+                match local.init.as_mut().and_then(|init| clause::attributes_of(&mut init.expr)) {
+                    Some(attributes) => attributes.extend(directives),
+                    None => directives.iter().for_each(|at| {
+                        self.errors.add(at, "put this directive on a loop or a block")
+                    }),
+                }
+            }
+            Stmt::Item(syn::Item::Macro(definition)) => self.check_hidden_uses(&definition.mac),
+            _ => {}
+        }
+    }
+
+    fn mac(&mut self, mac: &mut Macro) {
+        self.macro_in_region(mac);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        let attributes = clause::attributes_of(expr).map(clause::take).unwrap_or_default();
+        let Some(first) = attributes.first() else {
+            let is_async = matches!(
+                expr,
+                Expr::Async(_) | Expr::Closure(syn::ExprClosure { asyncness: Some(_), .. })
+            );
+            let outer = self.in_async;
+            self.in_async |= is_async;
+            if !self.region_use(expr) {
+                self.descend(expr);
+            }
+            self.in_async = outer;
+            return;
+        };
+        if self.in_async {
+            self.errors.add(
+                first,
+                "a directive cannot stand in `async` code; move the loop into a plain function",
+            );
+        }
+        let directive = Directive::parse(&attributes, self.errors);
+        let others = clause::attributes_of(expr).map(std::mem::take).unwrap_or_default();
+        let expansion = match (directive.kind(), &mut *expr) {
+            (Kind::Loop, Expr::ForLoop(looped)) => parallel::expand(self, directive, looped),
+            (Kind::Data, _) => self.data_region(directive, expr),
+            (Kind::Update, _) => self.update(&directive, expr),
+            (Kind::Refill, _) => {
+                return self.errors.add(first, "`refill` goes on a loop inside a parallel loop");
+            }
+            (Kind::Loop, _) => {
+                let message = "only a `for` loop can run in parallel; to keep data on the device here, write `#[offload(data, map(..))]`";
+                return self.errors.add(first, message);
+            }
+        };
+        *expr = Expr::Verbatim(quote::quote!(#(#others)* #expansion));
+    }
+}

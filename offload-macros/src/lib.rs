@@ -1,0 +1,61 @@
+//! The macros of the `offload` library, which re-exports and documents them.
+//!
+//! They see syntax but no types. So beside the user's code, which runs on the CPU, they emit a
+//! *shadow*: a copy that never runs, with probes through which rustc reports types and callees. The
+//! runtime joins those to a plain tree of the same code. Nothing here knows about CUDA.
+
+mod clause;
+mod derive;
+mod host;
+mod item;
+mod library;
+mod names;
+mod parallel;
+mod place;
+mod region;
+mod scope;
+mod shadow;
+mod sibling;
+mod tree;
+
+use proc_macro::TokenStream;
+
+/// Problems found so far, so that all are reported together.
+#[derive(Default)]
+struct Errors(Vec<syn::Error>);
+
+impl Errors {
+    fn add(&mut self, at: impl quote::ToTokens, message: impl std::fmt::Display) {
+        self.0.push(syn::Error::new_spanned(at, message));
+    }
+
+    fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result.map_err(|error| self.0.push(error)).ok()
+    }
+
+    fn around(expand: impl FnOnce(&mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
+        let mut errors = Errors::default();
+        let mut tokens = expand(&mut errors);
+        tokens.extend(errors.0.into_iter().map(syn::Error::into_compile_error));
+        tokens.into()
+    }
+}
+
+#[proc_macro_attribute]
+pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    Errors::around(|errors| item::expand(arguments.into(), item.into(), errors))
+}
+
+#[proc_macro_derive(Offload, attributes(offload))]
+pub fn derive_offload(input: TokenStream) -> TokenStream {
+    Errors::around(|errors| match errors.keep(syn::parse(input)) {
+        Some(input) => derive::expand(&input, errors),
+        None => Default::default(),
+    })
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn device_library(input: TokenStream) -> TokenStream {
+    Errors::around(|errors| library::expand(input.into(), errors))
+}

@@ -1,0 +1,83 @@
+//! The names that generated code uses.
+
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+/// The runtime's support module, with every token at the given span.
+#[derive(Clone, Copy)]
+pub struct Runtime(pub Span);
+
+impl ToTokens for Runtime {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        thread_local!(static NAME: std::cell::RefCell<(String, String)> = Default::default());
+        // One server process may expand the macros of several crates.
+        let package = std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
+        let name = NAME.with_borrow_mut(|(known, name)| {
+            if name.is_empty() || *known != package {
+                *known = package;
+                *name = match crate_name("offload-runtime") {
+                    Ok(FoundCrate::Name(renamed)) if renamed != "offload_runtime" => renamed,
+                    _ => "offload".into(),
+                };
+            }
+            Ident::new(name, self.0)
+        });
+        tokens.extend(quote_spanned!(self.0=> ::#name::__rt));
+    }
+}
+
+pub fn runtime() -> Runtime {
+    Runtime(Span::call_site())
+}
+
+/// A variable that the user's code cannot see. Its prefix keeps it apart in the tree as well.
+pub fn hidden(name: impl std::fmt::Display) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// The same variable, reported at the user's token.
+pub fn located(mut hidden: Ident, at: Span) -> Ident {
+    hidden.set_span(hidden.span().located_at(at));
+    hidden
+}
+
+/// The device twin of a function. Its name is the error that a call of an unmarked one gives.
+pub fn sibling(function: &Ident) -> Ident {
+    Ident::new(&format!("{}__is_not_marked_offload", function.unraw()), function.span())
+}
+
+pub fn text(ident: &Ident) -> String {
+    ident.unraw().to_string()
+}
+
+pub fn is_capitalised(ident: &Ident) -> bool {
+    text(ident).trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+pub fn is_primitive(name: &str) -> bool {
+    const NAMES: [&str; 14] = [
+        "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64",
+        "bool", "char",
+    ];
+    NAMES.contains(&name)
+}
+
+/// The line and column of a token, counting from 1.
+pub fn position(span: Span) -> (u32, u32) {
+    let span = span.unwrap();
+    (span.line() as u32, span.column() as u32)
+}
+
+/// Source text for a message, spaced as a person would.
+pub fn spelled(tokens: impl ToTokens) -> String {
+    let mut text = tokens.into_token_stream().to_string();
+    for (wide, tight) in
+        [(" . ", "."), (" [", "["), (" (", "("), ("* ", "*"), (" :: ", "::"), (" .. ", "..")]
+    {
+        text = text.replace(wide, tight);
+    }
+    text
+}

@@ -1,0 +1,67 @@
+//! Jumps that would leave a parallel loop.
+
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Lifetime};
+
+use crate::Errors;
+
+struct Exits<'a> {
+    errors: &'a mut Errors,
+    own_label: Option<&'a Lifetime>,
+    inner_labels: Vec<Lifetime>,
+    inner_loops: usize,
+}
+
+pub fn check(body: &Block, own_label: Option<&Lifetime>, errors: &mut Errors) {
+    Exits { errors, own_label, inner_labels: Vec::new(), inner_loops: 0 }.visit_block(body);
+}
+
+impl Exits<'_> {
+    fn stays_inside(&self, label: Option<&Lifetime>) -> bool {
+        label.map_or(self.inner_loops > 0, |label| self.inner_labels.contains(label))
+    }
+
+    fn refuse(&mut self, at: impl quote::ToTokens, what: &str) {
+        self.errors.add(
+            at,
+            format!(
+                "{what} cannot leave a parallel loop, whose iterations have no order. `continue` ends one \
+                 iteration; a `reduction(||: found)` or `reduction(min: first)` carries a result out"
+            ),
+        );
+    }
+}
+
+impl Visit<'_> for Exits<'_> {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        let (label, is_loop) = match expr {
+            Expr::Closure(_) => return,
+            Expr::ForLoop(e) => (e.label.as_ref(), true),
+            Expr::While(e) => (e.label.as_ref(), true),
+            Expr::Loop(e) => (e.label.as_ref(), true),
+            Expr::Block(e) => (e.label.as_ref(), false),
+            _ => (None, false),
+        };
+        match expr {
+            Expr::Return(jump) => self.refuse(jump.return_token, "`return`"),
+            Expr::Try(attempt) => self.refuse(attempt.question_token, "`?`"),
+            Expr::Break(jump) if !self.stays_inside(jump.label.as_ref()) => {
+                self.refuse(jump.break_token, "`break`")
+            }
+            Expr::Continue(syn::ExprContinue { label: Some(label), .. })
+                if !self.stays_inside(Some(label)) && Some(label) != self.own_label =>
+            {
+                self.refuse(label, "a `continue` of an outer loop");
+            }
+            _ => {}
+        }
+        let (labels, loops) = (self.inner_labels.len(), self.inner_loops);
+        self.inner_labels.extend(label.map(|label| label.name.clone()));
+        self.inner_loops += usize::from(is_loop);
+        visit::visit_expr(self, expr);
+        self.inner_labels.truncate(labels);
+        self.inner_loops = loops;
+    }
+}

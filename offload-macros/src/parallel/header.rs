@@ -1,0 +1,204 @@
+//! Loop headers. Each becomes a trip count, which the host evaluates once, and an expression for
+//! the item at a counter. After that every loop is an index loop, on the CPU and on devices alike.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, Ident, parse_quote};
+
+use crate::host::Host;
+use crate::names::{self, hidden, runtime};
+use crate::place::{self, FieldPath};
+use crate::scope::{Rewriter, Sort};
+
+type Item = Box<dyn Fn(TokenStream) -> TokenStream>;
+
+pub struct Axis {
+    pub count: Ident,
+    pub item: Item,
+}
+
+pub struct Header<'h, 'a> {
+    pub host: &'h mut Host<'a>,
+    /// Statements that must run before the launch.
+    pub setup: TokenStream,
+    /// The buffers that `iter_mut` and its like lend to the body.
+    pub written: Vec<FieldPath>,
+    pub hoisted: usize,
+}
+
+impl Header<'_, '_> {
+    /// Evaluates something once, into a variable that the body can capture.
+    fn hoist(&mut self, value: TokenStream, sort: Sort) -> Ident {
+        self.hoisted += 1;
+        let name = hidden(format_args!("header{}", self.hoisted));
+        self.setup.extend(quote!(let #name = #value;));
+        self.host.scope.add(name.clone(), sort);
+        name
+    }
+
+    fn hoist_user(&mut self, expr: &Expr) -> Ident {
+        let mut expr = place::bare(expr).clone();
+        self.host.expr(&mut expr);
+        self.hoist(expr.into_token_stream(), Sort::Unknown)
+    }
+
+    fn number(&mut self, value: TokenStream) -> Ident {
+        self.hoist(quote!(::core::convert::identity::<usize>(#value)), Sort::Primitive)
+    }
+
+    fn argument(&mut self, call: &syn::ExprMethodCall) -> Ident {
+        let value = self.hoist_user(&call.args[0]);
+        self.number(quote!(#value))
+    }
+
+    fn counted(
+        &mut self,
+        count: TokenStream,
+        item: impl Fn(TokenStream) -> TokenStream + 'static,
+    ) -> Axis {
+        Axis { count: self.number(count), item: Box::new(item) }
+    }
+
+    pub fn axis(&mut self, header: &Expr) -> Axis {
+        let rt = runtime();
+        let call = match place::bare(header) {
+            Expr::MethodCall(call) => call,
+            Expr::Reference(borrow) => {
+                return self.elements(&borrow.expr, borrow.mutability.is_some());
+            }
+            other => return self.sequence(other),
+        };
+        let (receiver, name) = (&*call.receiver, call.method.to_string());
+        let nonzero = Ident::new("nonzero", call.method.span());
+        match (name.as_str(), call.args.len()) {
+            ("iter" | "iter_mut", 0) => self.elements(receiver, name == "iter_mut"),
+            ("into_iter", 0) => self.axis(receiver),
+            ("chunks" | "chunks_mut" | "chunks_exact" | "chunks_exact_mut" | "windows", 1) => {
+                let mutable = name.ends_with("_mut").then(|| quote!(mut));
+                let ((slice, len), size) =
+                    (self.buffer(receiver, mutable.is_some()), self.argument(call));
+                self.setup.extend(quote!(#rt::Counter::#nonzero(#size, #name);));
+                match name.trim_end_matches("_mut") {
+                    "windows" => self.counted(
+                        quote!((#len + 1).saturating_sub(#size)),
+                        move |k| quote!(&#slice[#k..#k + #size]),
+                    ),
+                    "chunks_exact" => self.counted(
+                        quote!(#len / #size),
+                        move |k| quote!(&#mutable #slice[#k * #size..#k * #size + #size]),
+                    ),
+                    _ => {
+                        let size = self.number(quote!(#size.min(#len.max(1))));
+                        self.counted(quote!(#len.div_ceil(#size)), move |k| {
+                            quote!(&#mutable #slice[#k * #size..(#k * #size + #size).min(#len)])
+                        })
+                    }
+                }
+            }
+            ("rev" | "enumerate" | "copied" | "cloned", 0) => {
+                let Axis { count, item } = self.axis(receiver);
+                let last = count.clone();
+                let item: Item = match name.as_str() {
+                    "rev" => Box::new(move |k| item(quote!((#last - 1 - #k)))),
+                    "enumerate" => Box::new(move |k| {
+                        let item = item(k.clone());
+                        quote!((#k, #item))
+                    }),
+                    _ => Box::new(move |k| {
+                        let item = item(k);
+                        quote!(*#item)
+                    }),
+                };
+                Axis { count, item }
+            }
+            ("step_by" | "skip" | "take", 1) => {
+                let (Axis { count, item }, by) = (self.axis(receiver), self.argument(call));
+                match name.as_str() {
+                    "step_by" => {
+                        self.setup.extend(quote!(#rt::Counter::#nonzero(#by, #name);));
+                        self.counted(quote!(#count.div_ceil(#by)), move |k| {
+                            item(quote!((#k * #by)))
+                        })
+                    }
+                    "skip" => self.counted(quote!(#count.saturating_sub(#by)), move |k| {
+                        item(quote!((#k + #by)))
+                    }),
+                    _ => self.counted(quote!(#count.min(#by)), item),
+                }
+            }
+            ("zip", 1) => {
+                let (left, right) = (self.axis(receiver), self.axis(&call.args[0]));
+                let (left_count, right_count) = (&left.count, &right.count);
+                self.counted(quote!(#left_count.min(#right_count)), move |k| {
+                    let (left, right) = ((left.item)(k.clone()), (right.item)(k));
+                    quote!((#left, #right))
+                })
+            }
+            (
+                "map" | "filter" | "filter_map" | "flat_map" | "flatten" | "chain" | "take_while"
+                | "skip_while" | "scan",
+                _,
+            ) => {
+                let message = format!(
+                    "a parallel loop needs to know its items in advance, so `{name}` cannot be in its header; \
+                     move that work into the body, with `continue` to skip an item or `collapse` to nest"
+                );
+                self.host.errors.add(&call.method, message);
+                self.axis(receiver)
+            }
+            _ => self.sequence(header),
+        }
+    }
+
+    /// A range, or anything else that the runtime can count by its type.
+    fn sequence(&mut self, header: &Expr) -> Axis {
+        let (rt, span) = (runtime(), place::start(header));
+        let sort = if matches!(place::bare(header), Expr::Range(_)) {
+            Sort::Primitive
+        } else {
+            Sort::Unknown
+        };
+        let (value, function) =
+            (names::located(self.hoist_user(header), span), names::Runtime(span));
+        let parts = self.hoist(quote!(#function::sequence(#value)), Sort::Unknown);
+        let start = self.hoist(quote!(#parts.0), sort);
+        self.counted(quote!(#parts.1), move |k| quote!(#rt::Counter::at(#start, #k)))
+    }
+
+    fn elements(&mut self, source: &Expr, mutable: bool) -> Axis {
+        let (slice, count) = self.buffer(source, mutable);
+        let mutable = mutable.then(|| quote!(mut));
+        Axis { count, item: Box::new(move |k| quote!(&#mutable #slice[#k])) }
+    }
+
+    /// A place for the slice, and its length. A place stays one, so that it stays where it is.
+    fn buffer(&mut self, source: &Expr, mutable: bool) -> (Expr, Ident) {
+        let (rt, mut slice) = (runtime(), place::bare(source).clone());
+        if place::root(&slice).is_none_or(|root| self.host.scope.find(root).is_none()) {
+            self.host.expr(&mut slice);
+            let mutable = mutable.then(|| quote!(mut));
+            let name = self.hoist(quote!(&#mutable #slice), Sort::Unknown);
+            slice = parse_quote!(#name);
+        }
+        place::each_index(&mut slice, &mut |index| {
+            let bounds = match place::bare_mut(index) {
+                Expr::Range(range) => {
+                    range.start.iter_mut().chain(&mut range.end).map(|bound| &mut **bound).collect()
+                }
+                other => vec![other],
+            };
+            for bound in bounds {
+                let name = self.hoist_user(bound);
+                *bound = parse_quote!(#name);
+            }
+        });
+        let path = FieldPath::before_index(&slice).expect("a place");
+        let mut grid = quote!(#rt::grid(&raw const #path));
+        if place::is_indexed(&slice) {
+            let buffer = place::raw_pointer(&slice, &grid);
+            grid = quote!(#rt::grid(#buffer));
+        }
+        self.written.extend(mutable.then_some(path));
+        (parse_quote!((#slice)), self.number(quote!(unsafe { #grid }.len())))
+    }
+}

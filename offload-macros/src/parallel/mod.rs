@@ -1,0 +1,382 @@
+//! A parallel loop. Its header and its reductions are desugared first; the plain body that results
+//! then goes two ways, to the shadow for devices and to a closure for the CPU.
+
+mod exits;
+mod header;
+mod native;
+mod partials;
+mod uses;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, ExprForLoop, Ident, Lifetime, Stmt, parse_quote};
+
+use self::header::Header;
+use self::partials::{Partial, Partials};
+use self::uses::{Collector, Uses};
+use crate::clause::{self, Direction, Directive};
+use crate::host::Host;
+use crate::names::{self, hidden, runtime};
+use crate::place::{self, FieldPath};
+use crate::region::{self, Variable};
+use crate::scope::{Rewriter, Scope, Sort, bound_names};
+use crate::shadow::{Shadow, normalise_macros};
+use crate::tree::{node, object};
+
+/// A loop whose body starts by computing its items from its counters.
+struct Desugared {
+    /// For each axis, what the host runs first and the variable that then holds its trip count.
+    axes: Vec<(TokenStream, Ident)>,
+    counters: Vec<Ident>,
+    label: Option<Lifetime>,
+    body: Block,
+    writable: Vec<FieldPath>,
+}
+
+pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -> TokenStream {
+    let depth = host.scope.depth();
+    let device = host.device(&mut directive);
+    directive.threads.iter_mut().for_each(|threads| host.expr(threads));
+    declare_named(host, &directive);
+    let mut desugared = desugar(host, &directive, looped);
+    let (mut setup, sections) = sections(host, &directive);
+    let partials = partials(host, &directive, &mut desugared, &mut setup);
+    let mut collector = Collector {
+        outside: host.scope.depth(),
+        scope: host.scope.clone(),
+        errors: host.errors,
+        writable: &desugared.writable,
+        sections: &sections,
+        uses: Uses::default(),
+    };
+    collector.block(&mut desugared.body);
+    let uses = collector.uses;
+    let launch =
+        Launch { host, directive: &directive, desugared: &desugared, partials, sections, uses };
+    let mut expansion = launch.expand(setup, device);
+    // As in the serial program, an inner header is not evaluated if an outer loop is empty.
+    for (axis, (before, _)) in desugared.axes.iter().enumerate().rev() {
+        expansion = quote!(#before #expansion);
+        if let Some((_, outer)) = axis.checked_sub(1).map(|outer| &desugared.axes[outer]) {
+            expansion = quote!(if #outer > 0 { #expansion });
+        }
+    }
+    host.scope.truncate(depth);
+    quote!({ #expansion })
+}
+
+/// A name in a clause is a variable, even if a macro declared it.
+fn declare_named(host: &mut Host, directive: &Directive) {
+    for mapped in &directive.maps {
+        if host.scope.find(&mapped.path.root).is_none() && !names::is_capitalised(&mapped.path.root)
+        {
+            host.scope.add(mapped.path.root.clone(), Sort::Unknown);
+        }
+        if mapped.direction == Direction::Alloc {
+            host.errors.add(
+                &mapped.path,
+                "`alloc` goes on a `data` region; for scratch within one loop, write `private(..)`",
+            );
+        }
+    }
+}
+
+fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desugared {
+    let mut nest = vec![looped];
+    while let (Some(&outer), true) = (nest.last(), nest.len() < directive.collapse.unwrap_or(1)) {
+        let [Stmt::Expr(Expr::ForLoop(inner), _)] = &outer.body.stmts[..] else {
+            let message = "`collapse` needs this loop to hold one `for` loop and nothing else; move other statements into the innermost loop";
+            host.errors.add(outer.for_token, message);
+            break;
+        };
+        if let Some(nested) = inner.attrs.iter().find(|attribute| clause::is_offload(attribute)) {
+            host.errors.add(nested, "`collapse` already covers this loop; remove its directive");
+        }
+        let outer_names: Vec<_> = nest.iter().flat_map(|outer| bound_names(&outer.pat)).collect();
+        let mut free = FreeVariables { scope: Scope::default(), found: Vec::new() };
+        free.expr(&mut inner.expr.clone());
+        if let Some(name) = free.found.iter().find(|name| outer_names.contains(name)) {
+            host.errors.add(name, format!("collapsed loops must be rectangular, but this header depends on `{name}`; collapse fewer loops"));
+        }
+        nest.push(inner);
+    }
+    let innermost = nest[nest.len() - 1];
+    let label = innermost.label.as_ref().map(|label| label.name.clone());
+    exits::check(&innermost.body, label.as_ref(), host.errors);
+    let mut header = Header { host, setup: TokenStream::new(), written: Vec::new(), hoisted: 0 };
+    let counters: Vec<_> =
+        (0..nest.len()).map(|axis| hidden(format_args!("counter{axis}"))).collect();
+    let (mut axes, mut items) = (Vec::new(), TokenStream::new());
+    for (looped, counter) in nest.iter().zip(&counters) {
+        let axis = header.axis(&looped.expr);
+        let (pattern, item) = (&looped.pat, (axis.item)(counter.to_token_stream()));
+        items.extend(quote!(let #pattern = #item;));
+        axes.push((std::mem::take(&mut header.setup), axis.count));
+    }
+    let user_body = &innermost.body;
+    let mut body = parse_quote!({ #items #user_body; });
+    normalise_macros(&mut body);
+    let mapped = directive
+        .maps
+        .iter()
+        .filter(|mapped| mapped.direction != Direction::To)
+        .map(|mapped| &mapped.path);
+    let writable = uses::outermost(mapped.chain(&directive.independent).chain(&header.written));
+    Desugared { axes, counters, label, body, writable }
+}
+
+struct FreeVariables {
+    scope: Scope,
+    found: Vec<Ident>,
+}
+
+impl Rewriter for FreeVariables {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        self.found
+            .extend(place::variable(expr).filter(|name| self.scope.find(name).is_none()).cloned());
+        self.descend(expr);
+    }
+}
+
+/// The loop's sections and, where it has none of its own, its regions'.
+fn sections(host: &mut Host, directive: &Directive) -> (TokenStream, Vec<(FieldPath, Ident)>) {
+    let (mut setup, mut sections) = (TokenStream::new(), Vec::<(FieldPath, Ident)>::new());
+    for (mapped, range) in
+        directive.maps.iter().filter_map(|mapped| Some((mapped, mapped.section.as_ref()?)))
+    {
+        let (path, name) = (&mapped.path, hidden(format_args!("section{}", sections.len())));
+        if directive.maps.iter().filter(|other| other.path == *path).count() > 1 {
+            host.errors
+                .add(path, format!("`{path}` is mapped twice; give one section that covers both"));
+        }
+        setup.extend(host.section(&name, path, range));
+        for Variable { region, number, .. } in
+            host.held(path).iter().filter(|held| held.path == *path)
+        {
+            let method = Ident::new("require_section", directive.span());
+            setup.extend(quote!(#region.#method(#number, #name.range());));
+        }
+        sections.push((path.clone(), name));
+    }
+    for Variable { path, section, .. } in host.all_held() {
+        if let Some(section) = section.filter(|_| sections.iter().all(|(own, _)| *own != path)) {
+            sections.push((path, section));
+        }
+    }
+    sections.iter().for_each(|(_, name)| host.scope.add(name.clone(), Sort::Unknown));
+    (setup, sections)
+}
+
+fn partials(
+    host: &mut Host,
+    directive: &Directive,
+    desugared: &mut Desugared,
+    setup: &mut TokenStream,
+) -> Vec<Partial> {
+    let reductions = directive.reductions.iter().map(|(operator, place)| (Some(*operator), place));
+    let listed = reductions.chain(directive.private.iter().map(|place| (None, place)));
+    let mut partials: Vec<Partial> = Vec::new();
+    for (operator, place) in listed {
+        if partials.iter().any(|other| other.place == *place::bare(place)) {
+            host.errors.add(place, "this is already a reduction or `private`");
+        }
+        partials.push(Partial::new(partials.len(), operator, place));
+    }
+    Partials { partials: &mut partials, errors: host.errors, scope: Scope::default() }
+        .block(&mut desugared.body);
+    for partial in &partials {
+        let (pointer, mut place) = (&partial.pointer, partial.place.clone());
+        place::each_index(&mut place, &mut |index| host.expr(index));
+        // The host takes a reference to a cell, which must not be stale.
+        if place::is_indexed(&place) {
+            host.expr(&mut place.clone());
+        }
+        let lent = region::lend(&place);
+        setup.extend(quote!(let #pointer = #lent;));
+    }
+    partials.retain(|partial| partial.is_used);
+    partials
+}
+
+struct Launch<'l, 'a> {
+    host: &'l mut Host<'a>,
+    directive: &'l Directive,
+    desugared: &'l Desugared,
+    partials: Vec<Partial>,
+    sections: Vec<(FieldPath, Ident)>,
+    uses: Uses,
+}
+
+impl Launch<'_, '_> {
+    fn expand(mut self, setup: TokenStream, device: TokenStream) -> TokenStream {
+        let (rt, directive) = (runtime(), self.directive);
+        let (shadow, body) = self.shadow();
+        let (tracking, captures) = self.captures();
+        let (addresses, native) = self.native();
+        // Before the launch this ends other borrows; after it, it keeps these ones alive throughout.
+        let lends = self.desugared.writable.iter().map(region::lend).collect::<Vec<_>>();
+        let kept = self.partials.iter().filter(|partial| !place::is_indexed(&partial.place));
+        let kept = kept.map(|partial| region::lend(&partial.place));
+        let (line, column) = names::position(directive.span());
+        let file = quote::quote_spanned!(directive.span()=> ::core::file!());
+        let flags = ["fast_math", "nowait", "reproducible"].map(|flag| {
+            let (name, value) = (quote::format_ident!("{flag}"), directive.has(flag));
+            quote!(#name: #value)
+        });
+        let dynamic = directive.dynamic;
+        let counts = self.desugared.axes.iter().map(|(_, count)| count);
+        let threads = directive
+            .threads
+            .as_ref()
+            .map_or(quote!(::core::option::Option::None), |n| quote!(#rt::threads(#n)));
+        let [chosen, block, outcome, request] =
+            ["device", "threads", "outcome", "request"].map(hidden);
+        let (run, settled) =
+            (Ident::new("run", directive.span()), region::settle(quote!(#outcome), directive));
+        quote! {
+            #[allow(unused_imports)]
+            use #rt::{HoldCells as _, HoldWhole as _, Lend as _};
+            static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
+                #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
+            );
+            let (#chosen, #block) = (#device, #threads);
+            #setup
+            #(let _ = #lends;)*
+            #shadow
+            #tracking
+            #addresses
+            let #request = #rt::Request {
+                directive: &__DIRECTIVE,
+                body: #body,
+                captures: &[#(#captures),*],
+                counts: &[#(#counts),*],
+                device: #chosen,
+                threads: #block,
+            };
+            #native
+            let #outcome = unsafe { #request.#run(&__native) };
+            #(let _ = #lends;)*
+            #(let _ = #kept;)*
+            #settled;
+        }
+    }
+
+    /// The statements that hold the shadow, and an expression for the loop's `Body`.
+    fn shadow(&mut self) -> (TokenStream, TokenStream) {
+        let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
+        let (iteration, mut body) = (hidden("iteration"), self.desugared.body.clone());
+        let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
+        let mapped = |path: &FieldPath| object!(name: path.to_string(), path: path.names(), role: node!(Mapped));
+        let mut captures: Vec<_> = self.uses.captures().iter().map(mapped).collect();
+        let (copies, declarations) = shadow.grouped(|shadow| {
+            let copies = self.partials.iter().map(|partial| {
+                let (role, declaration) = partial.shadow(shadow);
+                shadow.scope.add(partial.copy.clone(), Sort::Unknown);
+                captures.push(object!(name: names::spelled(&partial.place), path: vec![partial.copy.to_string()], role: role));
+                declaration
+            });
+            copies.collect::<TokenStream>()
+        });
+        counters
+            .iter()
+            .chain([&iteration])
+            .for_each(|counter| shadow.scope.add(counter.clone(), Sort::Primitive));
+        let paths = |paths: &[FieldPath]| paths.iter().map(FieldPath::names).collect::<Vec<_>>();
+        let tree = object! {
+            captures: captures,
+            counters: counters.iter().map(Ident::to_string).collect::<Vec<_>>(),
+            iteration: iteration.to_string(),
+            label: label.as_ref().map(|label| label.ident.to_string()),
+            writable: paths(writable),
+            independent: paths(&self.directive.independent),
+            present: paths(&self.directive.present),
+            specialized: paths(&self.directive.specialize),
+            body: shadow.block(&mut body, None),
+        };
+        let label = label.iter();
+        let closure = quote!(|#iteration: usize, #(#counters: usize),*| {
+            #rt::dead();
+            #declarations
+            #copies
+            #(#label:)* loop #body
+        });
+        let (probes, source) = shadow.source(closure, &tree, self.directive.span());
+        (probes, quote!(#rt::body(move || #source)))
+    }
+
+    /// Statements that tell the regions about their variables, and each capture for the runtime.
+    fn captures(&mut self) -> (TokenStream, Vec<TokenStream>) {
+        let (mut tracking, mut captures) = (TokenStream::new(), Vec::new());
+        let mapped =
+            self.uses.captures().into_iter().map(|path| (quote!(&raw const #path), path, None));
+        let own = self.partials.iter().map(|partial| {
+            let (pointer, path) =
+                (&partial.pointer, FieldPath::before_index(&partial.place).expect("a place"));
+            (quote!(&raw const #pointer), path, Some(partial))
+        });
+        for (address, path, partial) in mapped.chain(own) {
+            let held = self.host.held(&path);
+            let reduced = partial.is_some_and(|partial| partial.operator.is_some());
+            for variable in &held {
+                let is_written = reduced
+                    || self.uses.written.iter().any(|written| written.overlaps(&variable.path));
+                if is_written && variable.direction == Direction::To {
+                    let name = &variable.path;
+                    self.host.errors.add(
+                        &path,
+                        format!("the region maps `{name}` `to`; write `map(tofrom: {name})` there"),
+                    );
+                }
+                tracking.extend(variable.track());
+            }
+            let section = self.sections.iter().find(|(mapped, _)| *mapped == path);
+            let section = section
+                .map_or(quote!(::core::option::Option::None), |(_, name)| quote!(#name.range()));
+            let (rt, regions) =
+                (names::Runtime(path.root.span()), held.iter().map(|variable| &variable.region));
+            let regions = quote!(&[#(#regions.table()),*]);
+            captures.push(quote::quote_spanned! {path.root.span()=>
+                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), section: #section, regions: #regions }
+            });
+        }
+        (tracking, captures)
+    }
+
+    /// Statements that take addresses, and one that defines `__native`.
+    fn native(&self) -> (TokenStream, TokenStream) {
+        let (rt, Desugared { counters, label, .. }) = (runtime(), self.desugared);
+        let mut body = self.desugared.body.clone();
+        clause::strip(&mut body);
+        let native::Rewritten { addresses, handles, guards } =
+            native::rewrite(&mut body, &self.uses, &self.directive.independent);
+        let (mut handlers, mut copies) = (quote!(()), quote!(()));
+        for partial in self.partials.iter().rev() {
+            let (handler, copy) = (partial.native(), &partial.copy);
+            (handlers, copies) =
+                (quote!((unsafe { #handler }, #handlers)), quote!((#copy, #copies)));
+        }
+        let [cpu, row, states, iteration] = ["cpu", "row", "states", "iteration"].map(hidden);
+        let (innermost, outer) = counters.split_last().expect("at least one loop");
+        let (axes, label) = (0..outer.len(), label.iter());
+        let closure = quote! {
+            #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
+            let __native = |#cpu: &#rt::Cpu| {
+                #handles
+                #cpu.run(#handlers, #[inline(always)] move |#row, #states| {
+                    #guards
+                    #(let #outer = #row.outer[#axes];)*
+                    #(#label:)* for #innermost in #row.counters.clone() {
+                        let #iteration = #row.base + #innermost;
+                        let #copies = #row.state(#states, #innermost);
+                        #body
+                    }
+                });
+            };
+        };
+        (addresses, closure)
+    }
+}

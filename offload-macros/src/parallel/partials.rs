@@ -1,0 +1,338 @@
+//! Reductions and `private` scratch: the variables of which each thread has its own copy. The body
+//! is rewritten to use that copy, and any use that would make the result depend on order is refused.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{BinOp, Expr, Ident, Stmt, parse_quote};
+
+use crate::Errors;
+use crate::clause::Operator;
+use crate::names::{self, hidden, located, runtime};
+use crate::place::{self, bare};
+use crate::scope::{Rewriter, Scope};
+use crate::shadow::{Shadow, binary_name};
+use crate::tree::{Node, node};
+
+pub struct Partial {
+    /// `None` for `private`.
+    pub operator: Option<Operator>,
+    pub place: Expr,
+    /// In the body, a `&mut` to the thread's copy.
+    pub copy: Ident,
+    /// Before the loop, a raw pointer to the user's variable.
+    pub pointer: Ident,
+    pub is_used: bool,
+    is_array: bool,
+}
+
+/// The operator's name in the IR, and its function in the runtime's `Reducer`.
+fn ir_name(operator: Operator) -> (&'static str, &'static str) {
+    match operator {
+        Operator::Add => ("Add", "add"),
+        Operator::Mul => ("Mul", "mul"),
+        Operator::Min => ("Min", "min"),
+        Operator::Max => ("Max", "max"),
+        Operator::BitAnd | Operator::And => ("BitAnd", "and"),
+        Operator::BitOr | Operator::Or => ("BitOr", "or"),
+        Operator::BitXor => ("BitXor", "xor"),
+        Operator::MinLoc => ("Lt", ""),
+        Operator::MaxLoc | Operator::Merge => ("Gt", ""),
+    }
+}
+
+impl Partial {
+    pub fn new(number: usize, operator: Option<Operator>, place: &Expr) -> Partial {
+        let (copy, pointer) =
+            (hidden(format_args!("own{number}")), hidden(format_args!("shared{number}")));
+        Partial {
+            operator,
+            place: bare(place).clone(),
+            copy,
+            pointer,
+            is_used: false,
+            is_array: false,
+        }
+    }
+
+    /// Its role in the tree, and the statement that gives `copy` its type in the shadow.
+    pub fn shadow(&self, shadow: &mut Shadow) -> (Node, TokenStream) {
+        let (rt, Partial { copy, pointer, .. }) = (names::Runtime(place::start(&self.place)), self);
+        let mut imagined = quote!(#rt::imagine(#pointer));
+        let role = match self.operator {
+            None => node!(Private),
+            Some(operator @ (Operator::MinLoc | Operator::MaxLoc)) => {
+                imagined = quote!(#rt::imagine_located(#pointer));
+                node!(Location, ir_name(operator).0)
+            }
+            Some(Operator::Merge) => {
+                let slot = shadow.slot();
+                imagined = quote!(#rt::imagine_merged(#slot, #pointer));
+                node!(
+                    Merge,
+                    shadow.probe(quote!(#rt::reduce_identity(#slot))),
+                    shadow.probe(quote!(#rt::reduce_merge(#slot)))
+                )
+            }
+            Some(operator) => node!(Reduction, ir_name(operator).0),
+        };
+        (role, quote!(let #copy = #imagined;))
+    }
+
+    /// The runtime's handler for it on the CPU. It must stand in an `unsafe` block.
+    pub fn native(&self) -> TokenStream {
+        let span = place::start(&self.place);
+        let (rt, pointer) = (names::Runtime(span), located(self.pointer.clone(), span));
+        let op = self.operator.map(|operator| Ident::new(ir_name(operator).0, span));
+        match self.operator {
+            None => quote!(#rt::partials::private(#pointer)),
+            Some(Operator::Merge) => quote!(#rt::partials::merged(#pointer)),
+            Some(Operator::MinLoc | Operator::MaxLoc) => {
+                quote!(#rt::partials::located(#rt::op::#op, #pointer))
+            }
+            _ if self.is_array => {
+                quote!(#rt::partials::array(#rt::op::#op, #rt::grid(#pointer.get())))
+            }
+            _ => quote!(#rt::partials::scalar(#rt::op::#op, #pointer)),
+        }
+    }
+
+    fn own(&self, at: &Expr) -> Expr {
+        let copy = located(self.copy.clone(), place::start(at));
+        parse_quote!((*#copy))
+    }
+}
+
+pub struct Partials<'a> {
+    pub partials: &'a mut [Partial],
+    pub errors: &'a mut Errors,
+    pub scope: Scope,
+}
+
+impl Partials<'_> {
+    fn named(&self, expr: &Expr) -> Option<usize> {
+        place::root(expr).filter(|root| self.scope.find(root).is_none())?;
+        self.partials.iter().position(|partial| partial.place == *bare(expr))
+    }
+
+    /// The reduction that this is, or is a cell of.
+    fn updated(&self, target: &Expr) -> Option<(usize, Operator)> {
+        match (self.named(target), bare(target)) {
+            (Some(number), _) => {
+                let is_simple = |op: &Operator| {
+                    !matches!(op, Operator::MinLoc | Operator::MaxLoc | Operator::Merge)
+                };
+                Some(number).zip(self.partials[number].operator.filter(is_simple))
+            }
+            (None, Expr::Index(cell)) => self.updated(&cell.expr),
+            _ => None,
+        }
+    }
+
+    /// The same cell of the thread's copy.
+    fn own_cell(&mut self, target: &Expr, number: usize) -> Expr {
+        match bare(target) {
+            Expr::Index(cell) if self.named(target).is_none() => {
+                let mut cell = cell.clone();
+                *cell.expr = self.own_cell(&cell.expr, number);
+                self.expr(&mut cell.index);
+                self.partials[number].is_array = true;
+                Expr::Index(cell)
+            }
+            _ => self.partials[number].own(target),
+        }
+    }
+
+    /// `x op= e`, `x = x op e` and `x = x.min(e)`, as calls that wrap and that devices recognise.
+    fn update(&mut self, expr: &Expr) -> Option<Expr> {
+        let (target, terms, (number, operator)) = match expr {
+            Expr::Binary(binary) if binary_name(&binary.op).1 => {
+                let found = self.updated(&binary.left)?;
+                (&binary.left, vec![(function_for(found.1, &binary.op)?, &*binary.right)], found)
+            }
+            Expr::Assign(assign) => {
+                let found = self.updated(&assign.left)?;
+                (
+                    &assign.left,
+                    terms(bare(&assign.left), &assign.right, found.1)
+                        .filter(|terms| !terms.is_empty())?,
+                    found,
+                )
+            }
+            _ => return None,
+        };
+        self.partials[number].is_used = true;
+        let (rt, cell, term) = (runtime(), self.own_cell(target, number), hidden("term"));
+        let is_lazy = !self.partials[number].is_array
+            && matches!(expr, Expr::Assign(a) if starts_with(&a.right, bare(target)));
+        let steps = terms.into_iter().map(|(function, value)| {
+            let (function, mut value) =
+                (Ident::new(function, place::start(value)), bare(value).clone());
+            self.expr(&mut value);
+            let step = quote!(let #term = #value; #rt::Reducer::#function(&mut #cell, #term););
+            // `x && e` does not evaluate `e` once `x` is false, and `e` may rely on that.
+            match operator {
+                Operator::And if is_lazy => quote!(if #cell { #step }),
+                Operator::Or if is_lazy => quote!(if !#cell { #step }),
+                _ => step,
+            }
+        });
+        let steps: TokenStream = steps.collect();
+        Some(parse_quote!({ #steps }))
+    }
+
+    /// `if v < best.0 { best = (v, i) }`, which also notes the iteration, to settle ties.
+    fn location(&mut self, branch: &mut syn::ExprIf) -> Option<()> {
+        let (Some(Stmt::Expr(Expr::Assign(assign), _)), 1, None) =
+            (branch.then_branch.stmts.first(), branch.then_branch.stmts.len(), &branch.else_branch)
+        else {
+            return None;
+        };
+        let number = self.named(&assign.left)?;
+        let least = match self.partials[number].operator? {
+            Operator::MinLoc => true,
+            Operator::MaxLoc => false,
+            _ => return None,
+        };
+        let Expr::Tuple(mut found) = bare(&assign.right).clone() else { return None };
+        let (own, value) =
+            (self.partials[number].own(&assign.left), bare(found.elems.first()?).clone());
+        let mut conjuncts = Vec::new();
+        split_conjunction(&mut branch.cond, &mut conjuncts);
+        let is_best = |side: &Expr| matches!(bare(side), Expr::Field(f) if f.member == syn::Member::from(0) && self.named(&f.base) == Some(number));
+        let best_side = |test: &&mut Expr| match bare(test) {
+            Expr::Binary(syn::ExprBinary {
+                left,
+                op: op @ (BinOp::Lt(_) | BinOp::Gt(_)),
+                right,
+                ..
+            }) => {
+                let on_right = matches!(op, BinOp::Lt(_)) == least;
+                let (best, other) = if on_right { (right, left) } else { (left, right) };
+                (is_best(best) && *bare(other) == value).then_some(on_right)
+            }
+            _ => None,
+        };
+        let (position, on_right) =
+            conjuncts.iter().enumerate().find_map(|(i, test)| Some((i, best_side(test)?)))?;
+        if let Expr::Binary(test) = place::bare_mut(conjuncts[position]) {
+            **(if on_right { &mut test.right } else { &mut test.left }) = parse_quote!(#own.0.0);
+        }
+        self.expr(&mut branch.cond);
+        found.elems.iter_mut().for_each(|part| self.expr(part));
+        let iteration = hidden("iteration");
+        branch.then_branch = parse_quote!({ #own = (#found, #iteration + 1); });
+        self.partials[number].is_used = true;
+        Some(())
+    }
+}
+
+/// Whether a chain of `&&` or `||` tests the target first.
+fn starts_with(value: &Expr, target: &Expr) -> bool {
+    match bare(value) {
+        Expr::Binary(lazy) if matches!(lazy.op, BinOp::And(_) | BinOp::Or(_)) => {
+            starts_with(&lazy.left, target)
+        }
+        first => first == target,
+    }
+}
+
+fn split_conjunction<'e>(condition: &'e mut Expr, parts: &mut Vec<&'e mut Expr>) {
+    if !matches!(bare(condition), Expr::Binary(both) if matches!(both.op, BinOp::And(_))) {
+        return parts.push(condition);
+    }
+    if let Expr::Binary(both) = place::bare_mut(condition) {
+        split_conjunction(&mut both.left, parts);
+        split_conjunction(&mut both.right, parts);
+    }
+}
+
+/// The `Reducer` function for an operator of the body, if the reduction allows that operator.
+fn function_for(operator: Operator, op: &BinOp) -> Option<&'static str> {
+    let (name, function) = ir_name(operator);
+    match binary_name(op).0 {
+        "Sub" if operator == Operator::Add => Some("sub"),
+        written if written == name || format!("Bit{written}") == name => Some(function),
+        _ => None,
+    }
+}
+
+/// What `value` folds into `target`, if it is `target` with operators applied.
+fn terms<'e>(
+    target: &Expr,
+    value: &'e Expr,
+    operator: Operator,
+) -> Option<Vec<(&'static str, &'e Expr)>> {
+    let (function, left, right) = match bare(value) {
+        same if same == target => return Some(Vec::new()),
+        Expr::Binary(binary) => {
+            (function_for(operator, &binary.op)?, &*binary.left, &*binary.right)
+        }
+        Expr::MethodCall(call) if call.method == operator.symbol() && call.args.len() == 1 => {
+            (ir_name(operator).1, &*call.receiver, &call.args[0])
+        }
+        Expr::Call(call)
+            if call.args.len() == 2
+                && names::spelled(&call.func).rsplit("::").next() == Some(operator.symbol()) =>
+        {
+            (ir_name(operator).1, &call.args[0], &call.args[1])
+        }
+        _ => return None,
+    };
+    let then = |mut terms: Vec<_>, term| {
+        terms.push((function, term));
+        terms
+    };
+    let commuted = || {
+        terms(target, right, operator).filter(|_| function != "sub").map(|terms| then(terms, left))
+    };
+    terms(target, left, operator).map(|terms| then(terms, right)).or_else(commuted)
+}
+
+impl Rewriter for Partials<'_> {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        if let Some(update) = self.update(expr) {
+            *expr = update;
+            return;
+        }
+        if let Expr::If(branch) = expr
+            && self.location(branch).is_some()
+        {
+            return;
+        }
+        if let Expr::MethodCall(call) = expr
+            && let Some((number, _)) =
+                self.updated(&call.receiver).filter(|_| place::asks_size(call))
+        {
+            (self.partials[number].is_used, self.partials[number].is_array) = (true, true);
+            *call.receiver = self.own_cell(&call.receiver, number);
+            return;
+        }
+        let Some(number) = self.named(expr) else { return self.descend(expr) };
+        let partial = &mut self.partials[number];
+        let name = names::spelled(&partial.place);
+        let forms = match partial.operator {
+            None | Some(Operator::Merge) => {
+                partial.is_used = true;
+                *expr = partial.own(expr);
+                return;
+            }
+            Some(Operator::MinLoc) => format!("`if v < {name}.0 {{ {name} = (v, i) }}`"),
+            Some(Operator::MaxLoc) => format!("`if v > {name}.0 {{ {name} = (v, i) }}`"),
+            Some(op @ (Operator::Min | Operator::Max)) => {
+                format!("`{name} = {name}.{}(e)`", op.symbol())
+            }
+            Some(op @ (Operator::And | Operator::Or)) => {
+                format!("`{name} = {name} {} e`", op.symbol())
+            }
+            Some(op) => format!("`{name} {0}= e` or `{name} = {name} {0} e`", op.symbol()),
+        };
+        let message = format!(
+            "each thread holds only a part of the reduction `{name}`, so the body may only use it as {forms}"
+        );
+        self.errors.add(expr.to_token_stream(), message);
+    }
+}

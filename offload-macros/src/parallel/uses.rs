@@ -1,0 +1,160 @@
+//! What the body does with the variables around it.
+
+use quote::ToTokens;
+use syn::{Expr, Ident, parse_quote};
+
+use crate::Errors;
+use crate::names::{self, runtime};
+use crate::place::{self, FieldPath};
+use crate::scope::{Rewriter, Scope};
+use crate::shadow::{NUMERIC_METHODS, binary_name};
+
+#[derive(Default)]
+pub struct Uses {
+    /// Used as a whole, not only by index or for their length.
+    pub whole: Vec<FieldPath>,
+    pub indexed: Vec<FieldPath>,
+    /// The indexed ones that the body may write.
+    pub written: Vec<FieldPath>,
+}
+
+impl Uses {
+    /// The shortest paths that cover every use.
+    pub fn captures(&self) -> Vec<FieldPath> {
+        outermost(self.whole.iter().chain(&self.indexed))
+    }
+}
+
+pub fn outermost<'p>(paths: impl Iterator<Item = &'p FieldPath> + Clone) -> Vec<FieldPath> {
+    let mut kept = Vec::new();
+    for path in paths.clone() {
+        if !paths.clone().any(|other| other.contains(path) && other != path) {
+            add(&mut kept, path);
+        }
+    }
+    kept
+}
+
+fn add(paths: &mut Vec<FieldPath>, path: &FieldPath) {
+    if !paths.contains(path) {
+        paths.push(path.clone());
+    }
+}
+
+pub struct Collector<'a> {
+    pub errors: &'a mut Errors,
+    /// The host's variables, and from `outside` on the body's own.
+    pub scope: Scope,
+    pub outside: usize,
+    pub writable: &'a [FieldPath],
+    /// Each with the hidden variable that holds its bounds.
+    pub sections: &'a [(FieldPath, Ident)],
+    pub uses: Uses,
+}
+
+impl Collector<'_> {
+    /// The captured part of a place.
+    fn captured(&self, place: &Expr) -> Option<FieldPath> {
+        FieldPath::before_index(place)
+            .filter(|path| self.scope.find(&path.root).is_some_and(|depth| depth < self.outside))
+    }
+
+    fn is_writable(&self, path: &FieldPath) -> bool {
+        self.writable.iter().any(|allowed| allowed.contains(path))
+    }
+
+    fn write(&mut self, target: &Expr, assigns: bool) {
+        match place::bare(target) {
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. })
+                if assigns =>
+            {
+                return elems.iter().for_each(|part| self.write(part, true));
+            }
+            _ => {}
+        }
+        let Some(path) = self.captured(target) else { return };
+        let name = names::spelled(target);
+        let message = match (place::is_indexed(target), self.is_writable(&path)) {
+            (true, true) => return add(&mut self.uses.written, &path),
+            (true, false) => {
+                format!("`{path}` is only read by default; add `map(tofrom: {path})` to write it")
+            }
+            (false, _) if assigns => format!(
+                "every iteration would assign the same `{name}`. To combine their values, add a reduction such as \
+                 `reduction(+: {name})` or `reduction(max: {name})`; for a temporary, declare it inside the loop"
+            ),
+            (false, _) => format!(
+                "every iteration would borrow all of `{name}` mutably. Pass `&mut {name}[i]` or `&mut {name}[lo..hi]`, \
+                 or add `private({name})` if it is scratch"
+            ),
+        };
+        self.errors.add(target.to_token_stream(), message);
+    }
+
+    /// Checks the first index of a place against its buffer's section.
+    fn confine(&mut self, place: &mut Expr, path: &FieldPath) {
+        let Some((_, section)) = self.sections.iter().find(|(mapped, _)| mapped == path) else {
+            return;
+        };
+        let (rt, name, check) =
+            (runtime(), path.to_string(), Ident::new("check", place::start(place)));
+        let mut is_first = true;
+        place::each_index(place, &mut |index| {
+            if std::mem::take(&mut is_first) {
+                *index = parse_quote!(#rt::Section::#check(#section, #name, #index));
+            }
+        });
+    }
+}
+
+impl Rewriter for Collector<'_> {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        match &*expr {
+            Expr::Assign(assign) => self.write(&assign.left, true),
+            Expr::Binary(binary) if binary_name(&binary.op).1 => self.write(&binary.left, true),
+            Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                self.write(&borrow.expr, false)
+            }
+            Expr::MethodCall(call) => match self.captured(&call.receiver) {
+                Some(path) if !place::is_indexed(&call.receiver) && place::asks_size(call) => {
+                    return add(&mut self.uses.indexed, &path);
+                }
+                // It may take `&mut self`; only rustc knows.
+                Some(path)
+                    if place::is_indexed(&call.receiver)
+                        && self.is_writable(&path)
+                        && !place::asks_size(call)
+                        && !NUMERIC_METHODS.iter().any(|name| call.method == name) =>
+                {
+                    add(&mut self.uses.written, &path);
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        match self.captured(expr) {
+            Some(path) if place::is_indexed(expr) => {
+                add(&mut self.uses.indexed, &path);
+                self.confine(expr, &path);
+                place::each_index(expr, &mut |index| self.expr(index));
+            }
+            Some(path) if FieldPath::of(expr).is_some() => {
+                if self.sections.iter().any(|(mapped, _)| *mapped == path) {
+                    self.errors.add(
+                        &path,
+                        format!(
+                            "only a section of `{path}` is mapped, so the body can only index it"
+                        ),
+                    );
+                }
+                add(&mut self.uses.whole, &path);
+            }
+            _ => self.descend(expr),
+        }
+    }
+}

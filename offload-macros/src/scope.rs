@@ -1,0 +1,231 @@
+//! A walk over code that knows which variables are in scope.
+
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::visit::Visit;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Ident, Macro, Pat, Stmt, Token, Type};
+
+use crate::names;
+
+/// What syntax alone shows of a type. It saves probes, which are most of the macro's cost.
+#[derive(Clone, PartialEq, Default)]
+pub enum Sort {
+    #[default]
+    Unknown,
+    Primitive,
+    Sequence(Box<Sort>),
+}
+
+impl Sort {
+    pub fn of(ty: &Type) -> Sort {
+        match ty {
+            Type::Paren(inner) => Sort::of(&inner.elem),
+            Type::Group(inner) => Sort::of(&inner.elem),
+            Type::Reference(reference) => Sort::of(&reference.elem),
+            Type::Slice(slice) => Sort::Sequence(Box::new(Sort::of(&slice.elem))),
+            Type::Array(array) => Sort::Sequence(Box::new(Sort::of(&array.elem))),
+            _ if primitive_name(ty).is_some() => Sort::Primitive,
+            _ => Sort::Unknown,
+        }
+    }
+}
+
+pub fn primitive_name(ty: &Type) -> Option<String> {
+    match ty {
+        Type::Group(inner) => primitive_name(&inner.elem),
+        Type::Path(path) => {
+            path.path.get_ident().map(names::text).filter(|name| names::is_primitive(name))
+        }
+        _ => None,
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Scope(Vec<(Ident, Sort)>);
+
+impl Scope {
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn truncate(&mut self, depth: usize) {
+        self.0.truncate(depth);
+    }
+
+    /// How deep the innermost variable of this name is.
+    pub fn find(&self, name: &Ident) -> Option<usize> {
+        self.0.iter().rposition(|(known, _)| known == name)
+    }
+
+    pub fn sort(&self, name: &Ident) -> Option<&Sort> {
+        self.find(name).map(|index| &self.0[index].1)
+    }
+
+    pub fn add(&mut self, name: Ident, sort: Sort) {
+        self.0.push((name, sort));
+    }
+
+    /// `sort` is that of the whole value.
+    pub fn bind(&mut self, pattern: &Pat, sort: Sort) {
+        match pattern {
+            Pat::Type(typed) => self.bind(&typed.pat, Sort::of(&typed.ty)),
+            Pat::Ident(name) if name.subpat.is_none() && is_binding(name) => {
+                self.add(name.ident.clone(), sort)
+            }
+            _ => self.0.extend(bound_names(pattern).into_iter().map(|name| (name, Sort::Unknown))),
+        }
+    }
+
+    pub fn bind_parameters(&mut self, signature: &syn::Signature) {
+        for parameter in &signature.inputs {
+            match parameter {
+                syn::FnArg::Receiver(receiver) => {
+                    self.add(receiver.self_token.into(), Sort::Unknown)
+                }
+                syn::FnArg::Typed(typed) => self.bind(&typed.pat, Sort::of(&typed.ty)),
+            }
+        }
+    }
+}
+
+/// A lone capitalised name in a pattern is a constant or a variant.
+pub fn is_binding(name: &syn::PatIdent) -> bool {
+    let decorated = name.mutability.is_some() || name.by_ref.is_some() || name.subpat.is_some();
+    decorated || !names::is_capitalised(&name.ident)
+}
+
+pub fn bound_names(pattern: &Pat) -> Vec<Ident> {
+    struct Names(Vec<Ident>);
+    impl Visit<'_> for Names {
+        fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
+            self.0.extend(is_binding(name).then(|| name.ident.clone()));
+            syn::visit::visit_pat_ident(self, name);
+        }
+    }
+    let mut names = Names(Vec::new());
+    names.visit_pat(pattern);
+    names.0
+}
+
+pub type Arguments = Punctuated<Expr, Token![,]>;
+
+pub trait Rewriter: Sized {
+    fn scope(&mut self) -> &mut Scope;
+
+    /// Handles an expression. To go on inside it, call [`descend`](Self::descend).
+    fn expr(&mut self, expr: &mut Expr);
+
+    /// A macro call. Its arguments are visited if they are expressions.
+    fn mac(&mut self, mac: &mut Macro) {
+        if let Ok(mut arguments) = mac.parse_body_with(Arguments::parse_terminated) {
+            for argument in &mut arguments {
+                match argument {
+                    // `name = value` in a format.
+                    Expr::Assign(named) => self.expr(&mut named.right),
+                    _ => self.expr(argument),
+                }
+            }
+            mac.tokens = quote!(#arguments);
+        }
+    }
+
+    fn stmt(&mut self, _stmt: &mut Stmt) {}
+
+    fn descend(&mut self, expr: &mut Expr) {
+        let depth = self.scope().depth();
+        match expr {
+            Expr::If(branch) => {
+                self.expr(&mut branch.cond);
+                self.block(&mut branch.then_branch);
+                self.scope().truncate(depth);
+                branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise));
+            }
+            Expr::Let(test) => {
+                self.expr(&mut test.expr);
+                // Its names last until the enclosing `if`, `while` or arm ends.
+                return self.scope().bind(&test.pat, Sort::Unknown);
+            }
+            Expr::Binary(binary) => {
+                self.expr(&mut binary.left);
+                return self.expr(&mut binary.right);
+            }
+            Expr::ForLoop(looped) => {
+                self.expr(&mut looped.expr);
+                self.scope().bind(&looped.pat, Sort::Unknown);
+                self.block(&mut looped.body);
+            }
+            Expr::Closure(closure) => {
+                closure.inputs.iter().for_each(|input| self.scope().bind(input, Sort::Unknown));
+                self.expr(&mut closure.body);
+            }
+            _ => visit_mut::visit_expr_mut(&mut Children(self), expr),
+        }
+        self.scope().truncate(depth);
+    }
+
+    fn block(&mut self, block: &mut Block) {
+        let depth = self.scope().depth();
+        for stmt in &mut block.stmts {
+            self.stmt(stmt);
+            match stmt {
+                Stmt::Local(local) => {
+                    if let Some(init) = &mut local.init {
+                        self.expr(&mut init.expr);
+                        init.diverge.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise));
+                    }
+                    match &local.pat {
+                        // `let N = ..` can only be a variable.
+                        Pat::Ident(name)
+                            if local.init.as_ref().is_none_or(|init| init.diverge.is_none()) =>
+                        {
+                            self.scope().add(name.ident.clone(), Sort::Unknown);
+                        }
+                        pattern => self.scope().bind(pattern, Sort::Unknown),
+                    }
+                }
+                Stmt::Expr(expr, _) => self.expr(expr),
+                Stmt::Macro(call) => self.mac(&mut call.mac),
+                Stmt::Item(_) => {}
+            }
+        }
+        self.scope().truncate(depth);
+    }
+}
+
+/// Hands the direct children of an expression back to a rewriter.
+struct Children<'a, R>(&'a mut R);
+
+impl<R: Rewriter> VisitMut for Children<'_, R> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.0.expr(expr);
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.0.block(block);
+    }
+
+    fn visit_macro_mut(&mut self, mac: &mut Macro) {
+        self.0.mac(mac);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        let depth = self.0.scope().depth();
+        self.0.scope().bind(&arm.pat, Sort::Unknown);
+        arm.guard.iter_mut().for_each(|(_, guard)| self.0.expr(guard));
+        self.0.expr(&mut arm.body);
+        self.0.scope().truncate(depth);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        self.0.expr(&mut field.expr);
+        if !matches!((&field.member, crate::place::variable(&field.expr)), (syn::Member::Named(a), Some(b)) if a == b)
+        {
+            field.colon_token.get_or_insert_default();
+        }
+    }
+
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}

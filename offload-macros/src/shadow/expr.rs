@@ -1,0 +1,268 @@
+//! Expressions.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, Lit, Pat, RangeLimits, ReturnType, UnOp};
+
+use super::Shadow;
+use crate::clause::{self, Directive, Kind};
+use crate::names::{self, hidden, located};
+use crate::place::{self, member_name};
+use crate::scope::Sort;
+use crate::tree::{Node, list, node, object};
+
+fn label(label: Option<&syn::Lifetime>) -> Option<String> {
+    label.map(|label| label.ident.to_string())
+}
+
+/// A number, perhaps negated: its digits, its suffix, and whether it is a float.
+pub fn number(expr: &Expr) -> Option<(String, &str, bool)> {
+    match place::bare(expr) {
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(int) => {
+                Some((int.base10_digits().into(), int.suffix(), int.suffix().starts_with('f')))
+            }
+            Lit::Float(float) => Some((float.base10_digits().into(), float.suffix(), true)),
+            _ => None,
+        },
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => number(&unary.expr)
+            .filter(|n| !n.0.starts_with('-'))
+            .map(|n| (format!("-{}", n.0), n.1, n.2)),
+        _ => None,
+    }
+}
+
+pub fn is_open_number(expr: &Expr) -> bool {
+    number(expr).is_some_and(|(_, suffix, _)| suffix.is_empty())
+}
+
+impl Shadow<'_> {
+    /// An expression whose type, if it is a bare number, the runtime can tell from its neighbours.
+    pub(super) fn hinted(&mut self, expr: &mut Expr) -> Node {
+        if number(expr).is_some() { self.number(expr, false) } else { self.expr(expr) }
+    }
+
+    fn number(&mut self, expr: &mut Expr, probed: bool) -> Node {
+        let (digits, suffix, is_float) = number(expr).expect("the caller checked");
+        let ty = match suffix {
+            "" if probed => match self.probe_type_of(expr, place::start(expr)) {
+                Some(probe) => node!(Probe, probe),
+                None => node!(Inferred),
+            },
+            "" => node!(Inferred),
+            _ if names::is_primitive(suffix) => node!(Primitive, suffix),
+            _ => return self.refuse(expr, "offloaded code has numbers of up to 64 bits"),
+        };
+        if is_float { node!(Float, digits, ty) } else { node!(Int, digits, ty) }
+    }
+
+    pub(super) fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Vec<Node> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn optional(&mut self, expr: &mut Option<Box<Expr>>) -> Option<Node> {
+        expr.as_mut().map(|expr| self.expr(expr))
+    }
+
+    /// Takes an expression's directives, of which device code may only have `refill`.
+    fn refills(&mut self, expr: &mut Expr) -> bool {
+        let is_open_loop = matches!(expr, Expr::While(_) | Expr::Loop(_));
+        let Some(attributes) = clause::attributes_of(expr) else { return false };
+        self.refuse_cfg(attributes);
+        let directives = clause::take(attributes);
+        let Some(first) = directives.first() else { return false };
+        match Directive::parse(&directives, self.errors).kind() {
+            Kind::Refill if is_open_loop => return true,
+            Kind::Refill => self.errors.add(first, "`refill` goes on a `while` or a `loop`"),
+            _ => self.errors.add(
+                first,
+                "a directive cannot stand inside a parallel loop; remove it, and use `collapse(n)` \
+                 on the outer loop to run nested loops in parallel",
+            ),
+        }
+        false
+    }
+
+    pub fn expr(&mut self, expr: &mut Expr) -> Node {
+        let refill = self.refills(expr);
+        if number(expr).is_some() {
+            return self.number(expr, true);
+        }
+        match expr {
+            Expr::Paren(inner) => self.expr(&mut inner.expr),
+            Expr::Group(inner) => self.expr(&mut inner.expr),
+            Expr::Lit(literal) => match &literal.lit {
+                Lit::Bool(value) => node!(Bool, value.value),
+                Lit::Char(value) => node!(Char, value.value() as u32),
+                Lit::Byte(value) => node!(Int, value.value().to_string(), node!(Primitive, "u8")),
+                Lit::Str(value) => node!(Text, value.value()),
+                _ => self.constant(expr),
+            },
+            Expr::Path(_) => self.path(expr),
+            Expr::Const(_) => self.constant(expr),
+            Expr::Field(_) | Expr::Index(_) => self.place(expr, false),
+            Expr::Unary(_) | Expr::Binary(_) => self.operator(expr),
+            Expr::Assign(assign) => {
+                let value = self.expr(&mut assign.right);
+                node!(Assign, self.target(&mut assign.left), value)
+            }
+            Expr::Reference(reference) => {
+                let mutable = reference.mutability.is_some();
+                node!(Borrow, mutable, self.place(&mut reference.expr, mutable))
+            }
+            Expr::Cast(_) => self.cast(expr),
+            Expr::Tuple(tuple) => node!(Tuple, self.exprs(&mut tuple.elems)),
+            Expr::Array(array) => {
+                let (elements, span) = (self.exprs(&mut array.elems), array.bracket_token.span.join());
+                let ty = if elements.is_empty() { self.probe_type_of(expr, span) } else { None };
+                node!(Array, elements, ty)
+            }
+            Expr::Repeat(repeat) => {
+                let (element, span) = (self.hinted(&mut repeat.expr), repeat.bracket_token.span.join());
+                node!(Repeat, element, self.probe_type_of(expr, span))
+            }
+            Expr::Range(range) => {
+                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                node!(Range, self.optional(&mut range.start), self.optional(&mut range.end), inclusive)
+            }
+            Expr::Struct(literal) => {
+                let name = literal.path.segments.last().expect("a path has a segment").ident.clone();
+                let mut fields = Vec::new();
+                for field in &mut literal.fields {
+                    self.refuse_cfg(&mut field.attrs);
+                    field.colon_token.get_or_insert_default();
+                    fields.push((member_name(&field.member), self.hinted(&mut field.expr)));
+                }
+                let base = self.optional(&mut literal.rest);
+                node!(Construct, names::text(&name), self.probe_type_of(expr, name.span()), fields, base)
+            }
+            Expr::Call(_) => self.call(expr),
+            Expr::MethodCall(_) => self.method_call(expr),
+            Expr::Macro(_) => self.macro_call(expr),
+            Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure),
+            Expr::Block(block) => self.block(&mut block.block, label(block.label.as_ref().map(|l| &l.name))),
+            Expr::If(branch) => {
+                let (condition, then) = self.scoped(|this| {
+                    (this.located(&mut branch.cond), this.block(&mut branch.then_branch, None))
+                });
+                node!(If, condition, then, branch.else_branch.as_mut().map(|(_, other)| self.expr(other)))
+            }
+            Expr::Let(test) => {
+                let subject = self.expr(&mut test.expr);
+                node!(Let, self.binding_pattern(&mut test.pat, true, Sort::Unknown), subject)
+            }
+            Expr::Match(choice) => {
+                let subject = self.expr(&mut choice.expr);
+                node!(Match, subject, choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Vec<_>>())
+            }
+            Expr::While(looped) => self.scoped(|this| {
+                let name = label(looped.label.as_ref().map(|l| &l.name));
+                let (condition, body) = (this.located(&mut looped.cond), this.block(&mut looped.body, None));
+                node!(Loop, name, refill, node!(If, condition, body, node!(Break, None::<Node>, None::<Node>)))
+            }),
+            Expr::Loop(looped) => {
+                node!(Loop, label(looped.label.as_ref().map(|l| &l.name)), refill, self.block(&mut looped.body, None))
+            }
+            Expr::ForLoop(looped) => self.scoped(|this| {
+                let counts = matches!(place::bare(&looped.expr), Expr::Range(_));
+                let iterable = this.expr(&mut looped.expr);
+                let sort = if counts { Sort::Primitive } else { Sort::Unknown };
+                let pattern = this.binding_pattern(&mut looped.pat, false, sort);
+                let name = label(looped.label.as_ref().map(|l| &l.name));
+                node!(For, name, pattern, iterable, this.block(&mut looped.body, None))
+            }),
+            Expr::Break(jump) => node!(Break, label(jump.label.as_ref()), self.optional(&mut jump.expr)),
+            Expr::Continue(jump) => node!(Continue, label(jump.label.as_ref())),
+            Expr::Return(jump) => node!(Return, self.optional(&mut jump.expr)),
+            Expr::Try(attempt) => node!(Try, self.expr(&mut attempt.expr)),
+            Expr::Unsafe(_) | Expr::RawAddr(_) => {
+                self.refuse(expr, "offloaded code is safe code; index instead, as provable bounds checks cost nothing")
+            }
+            Expr::Async(_) | Expr::Await(_) | Expr::Closure(_) => {
+                self.refuse(expr, "offloaded code cannot be `async`; await before or after the loop")
+            }
+            _ => self.refuse(expr, "this kind of expression cannot be offloaded"),
+        }
+    }
+
+    fn path(&mut self, expr: &mut Expr) -> Node {
+        match place::variable(expr).cloned() {
+            Some(name) if self.scope.find(&name).is_some() => {
+                if name == "self" && self.renames_self {
+                    *expr =
+                        Expr::Verbatim(located(hidden("self"), name.span()).into_token_stream());
+                }
+                node!(Name, names::text(&name))
+            }
+            Some(name) if self.untyped => {
+                node!(Construct, names::text(&name), None::<Node>, Vec::<Node>::new(), None::<Node>)
+            }
+            _ => self.constant(expr),
+        }
+    }
+
+    /// The left side of an assignment.
+    fn target(&mut self, expr: &mut Expr) -> Node {
+        let mut parts = |parts: &mut crate::scope::Arguments| {
+            parts.iter_mut().map(|part| self.target(part)).collect::<Vec<_>>()
+        };
+        match place::bare_mut(expr) {
+            Expr::Infer(_) => node!(Discard),
+            Expr::Tuple(tuple) => node!(Tuple, parts(&mut tuple.elems)),
+            Expr::Array(array) => node!(Array, parts(&mut array.elems), None::<Node>),
+            Expr::Range(_) | Expr::Struct(_) | Expr::Call(_) => {
+                self.refuse(expr, "in offloaded code, destructure this with `let` and then assign")
+            }
+            other => self.place(other, true),
+        }
+    }
+
+    fn arm(&mut self, arm: &mut syn::Arm) -> Node {
+        self.refuse_cfg(&mut arm.attrs);
+        arm.comma.get_or_insert_default();
+        self.scoped(|this| {
+            let pattern = this.binding_pattern(&mut arm.pat, true, Sort::Unknown);
+            let guard = arm.guard.as_mut().map(|(_, guard)| this.expr(guard));
+            list!(pattern, guard, this.located(&mut arm.body))
+        })
+    }
+
+    fn closure(&mut self, closure: &mut syn::ExprClosure) -> Node {
+        let mut moved = Vec::new();
+        if closure.capture.is_some() {
+            self.mentioned(closure.body.to_token_stream(), &mut moved);
+        }
+        self.scoped(|this| {
+            let mut params = Vec::new();
+            for input in &mut closure.inputs {
+                let ty =
+                    if let Pat::Type(typed) = input { this.probe_type(&typed.ty) } else { None };
+                params.push((this.binding_pattern(input, false, Sort::Unknown), ty));
+            }
+            let result = match &closure.output {
+                ReturnType::Type(_, ty) => this.probe_type(ty),
+                ReturnType::Default => None,
+            };
+            let body = this.located(&mut closure.body);
+            // Each closure is borrow-checked by itself, so each must start by diverging.
+            let (rt, shadow) = (names::runtime(), &closure.body);
+            *closure.body = Expr::Verbatim(quote!({ #rt::dead(); #shadow }));
+            node!(Closure, object!(moved: moved, params: params, result: result, body: body))
+        })
+    }
+
+    fn mentioned(&self, tokens: TokenStream, variables: &mut Vec<String>) {
+        for token in tokens {
+            match token {
+                proc_macro2::TokenTree::Group(group) => self.mentioned(group.stream(), variables),
+                proc_macro2::TokenTree::Ident(name)
+                    if self.scope.find(&name).is_some()
+                        && !variables.contains(&names::text(&name)) =>
+                {
+                    variables.push(names::text(&name));
+                }
+                _ => {}
+            }
+        }
+    }
+}

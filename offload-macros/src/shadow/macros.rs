@@ -1,0 +1,249 @@
+//! The macros of `std` that offloaded code may use. No others can be expanded from here.
+
+use proc_macro2::Span;
+use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Ident, Lit, LitStr, Macro, Pat, Stmt, Token, parse_quote, parse_quote_spanned};
+
+use super::Shadow;
+use crate::names::{self, hidden};
+use crate::place;
+use crate::scope::Arguments;
+use crate::tree::{Node, node};
+
+fn name_of(mac: &Macro) -> String {
+    mac.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+}
+
+/// How many arguments come before the message.
+fn leading_arguments(name: &str) -> Option<usize> {
+    match name.trim_start_matches("debug_") {
+        "panic" | "unreachable" | "todo" | "unimplemented" => Some(0),
+        "assert" => Some(1),
+        "assert_eq" | "assert_ne" => Some(2),
+        _ => None,
+    }
+}
+
+fn string(expr: &Expr) -> Option<&LitStr> {
+    if let Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) = place::bare(expr) {
+        Some(text)
+    } else {
+        None
+    }
+}
+
+/// A format string's text, cut at its placeholders, and what each of those names.
+fn split_format(format: &str) -> (Vec<String>, Vec<String>) {
+    let (mut pieces, mut placeholders, mut chars) =
+        (vec![String::new()], Vec::new(), format.chars().peekable());
+    while let Some(c) = chars.next() {
+        if c == '{' && chars.next_if_eq(&'{').is_none() {
+            let inside: String = chars.by_ref().take_while(|&c| c != '}').collect();
+            placeholders.push(inside.split(':').next().unwrap_or_default().trim().to_string());
+            pieces.push(String::new());
+        } else {
+            chars.next_if(|&next| c == '}' && next == '}');
+            pieces.last_mut().expect("not empty").push(c);
+        }
+    }
+    (pieces, placeholders)
+}
+
+/// The variables that a format string names, as in `"{x}"`.
+pub fn named_in_format(format: &LitStr) -> Vec<Ident> {
+    let names = split_format(&format.value())
+        .1
+        .into_iter()
+        .filter_map(|name| syn::parse_str::<Ident>(&name).ok());
+    names.map(|name| Ident::new(&names::text(&name), format.span())).collect()
+}
+
+fn named_argument<'e>(argument: &'e Expr, name: &str) -> Option<&'e Expr> {
+    let Expr::Assign(named) = argument else { return None };
+    place::variable(&named.left).is_some_and(|left| left == name).then_some(&*named.right)
+}
+
+fn expand_matches(mac: &Macro) -> syn::Result<Expr> {
+    mac.parse_body_with(|input: ParseStream| {
+        let (subject, _, pattern): (Expr, Token![,], _) =
+            (input.parse()?, input.parse()?, Pat::parse_multi_with_leading_vert(input)?);
+        let guard = input
+            .parse::<Option<Token![if]>>()?
+            .map(|_| input.parse::<Expr>())
+            .transpose()?
+            .into_iter();
+        input.parse::<Option<Token![,]>>()?;
+        Ok(parse_quote!((match #subject { #pattern #(if #guard)* => true, _ => false })))
+    })
+}
+
+/// Brings every use of a variable within a macro into the open, so that rewriting can see it.
+pub fn normalise_macros(block: &mut syn::Block) {
+    struct Normalise;
+    impl VisitMut for Normalise {
+        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+        fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
+            if let Stmt::Macro(call) = stmt
+                && name_of(&call.mac) == "matches"
+            {
+                *stmt = Stmt::Expr(
+                    Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() }),
+                    call.semi_token,
+                );
+            }
+            visit_mut::visit_stmt_mut(self, stmt);
+        }
+
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            if let Expr::Macro(call) = expr
+                && name_of(&call.mac) == "matches"
+                && let Ok(expanded) = expand_matches(&call.mac)
+            {
+                *expr = expanded;
+            }
+            visit_mut::visit_expr_mut(self, expr);
+        }
+
+        fn visit_macro_mut(&mut self, mac: &mut Macro) {
+            let (Some(leading), Ok(mut arguments)) = (
+                leading_arguments(&name_of(mac)),
+                mac.parse_body_with(Arguments::parse_terminated),
+            ) else {
+                return;
+            };
+            if name_of(mac).ends_with("assert") && arguments.len() == 1 {
+                // Rewriting would otherwise show in the message.
+                let text = format!("assertion failed: {}", arguments[0].to_token_stream())
+                    .replace('{', "{{")
+                    .replace('}', "}}");
+                let text = LitStr::new(&text, Span::call_site());
+                arguments.push(parse_quote!(#text));
+            }
+            for name in
+                arguments.get(leading).and_then(string).map(named_in_format).unwrap_or_default()
+            {
+                if !arguments
+                    .iter()
+                    .any(|argument| named_argument(argument, &name.to_string()).is_some())
+                {
+                    arguments.push(parse_quote!(#name = #name));
+                }
+            }
+            arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            mac.tokens = quote!(#arguments);
+        }
+    }
+    Normalise.visit_block_mut(block);
+}
+
+impl Shadow<'_> {
+    pub(super) fn macro_call(&mut self, expr: &mut Expr) -> Node {
+        let span = place::start(expr);
+        let Expr::Macro(call) = &*expr else { unreachable!("the caller checked") };
+        let name = name_of(&call.mac);
+        let arguments = call.mac.parse_body_with(Arguments::parse_terminated).map(Vec::from_iter);
+        let node = match (name.as_str(), leading_arguments(&name), arguments) {
+            ("cfg" | "line" | "column", ..) => self.constant(expr),
+            ("matches", ..) => match self.errors.keep(expand_matches(&call.mac)) {
+                Some(expanded) => self.replace(expr, expanded),
+                None => node!(Discard),
+            },
+            (_, Some(leading), Ok(arguments)) if arguments.len() >= leading => {
+                let (tested, message) = arguments.split_at(leading);
+                if message.first().is_some_and(|format| string(format).is_none()) {
+                    return self.refuse(expr, "in offloaded code the message must be a string literal");
+                }
+                match tested {
+                    [] => self.panic(expr, &name, message),
+                    _ => self.replace(expr, assertion(&name, tested, message, span)),
+                }
+            }
+            (_, Some(_), _) => self.refuse(expr, format!("the arguments of this `{name}!` are not valid")),
+            ("vec" | "format", ..) => self.refuse(expr, super::call::HEAP),
+            ("print" | "println" | "eprint" | "eprintln" | "dbg" | "write" | "writeln", ..) => self.refuse(
+                expr,
+                "offloaded code has no I/O. Push to an `Append` and print it after the loop; mark a \
+                 function that only the host calls `#[offload(host)]`",
+            ),
+            _ => self.refuse(
+                expr,
+                format!("offloaded code cannot look inside `{name}!`; write it out, or make it an `#[offload]` function"),
+            ),
+        };
+        self.at(span, node)
+    }
+
+    fn replace(&mut self, expr: &mut Expr, expanded: Expr) -> Node {
+        *expr = expanded;
+        self.expr(expr)
+    }
+
+    fn panic(&mut self, expr: &mut Expr, name: &str, message: &[Expr]) -> Node {
+        let fixed = match name {
+            "unreachable" => "internal error: entered unreachable code",
+            "todo" => "not yet implemented",
+            "unimplemented" => "not implemented",
+            _ if message.is_empty() => "explicit panic",
+            _ => "",
+        };
+        let format = message.first().and_then(string).map(LitStr::value);
+        let format = [fixed, &format.unwrap_or_default()]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(": ");
+        let (pieces, placeholders) = split_format(&format);
+        let (arguments, mut next) = (message.get(1..).unwrap_or_default(), 0..);
+        let mut values = Vec::new();
+        for placeholder in placeholders {
+            let position =
+                if placeholder.is_empty() { next.next() } else { placeholder.parse().ok() };
+            let value = match position {
+                Some(position) => arguments.get(position).map(|argument: &Expr| match argument {
+                    Expr::Assign(named) => (*named.right).clone(),
+                    other => other.clone(),
+                }),
+                None => arguments
+                    .iter()
+                    .find_map(|a| named_argument(a, &placeholder))
+                    .cloned()
+                    .or(syn::parse_str(&placeholder).ok()),
+            };
+            values.push(value.unwrap_or_else(|| parse_quote!(())));
+        }
+        let (nodes, rt) = (self.exprs(&mut values), names::runtime());
+        *expr = Expr::Verbatim(quote!(({ #(let _ = &#values;)* #rt::dead() })));
+        node!(Panic, pieces, nodes)
+    }
+}
+
+/// What an assertion stands for.
+fn assertion(name: &str, tested: &[Expr], message: &[Expr], span: Span) -> Expr {
+    let own = message.first().and_then(string).map(LitStr::value);
+    let rest = message.get(1..).unwrap_or_default();
+    let check: Expr = if let [left, right] = tested {
+        let (a, b, op) = (
+            hidden("left"),
+            hidden("right"),
+            if name.ends_with("eq") { quote!(==) } else { quote!(!=) },
+        );
+        let own = own.map_or(String::new(), |own| format!(": {own}"));
+        let format = format!(
+            "assertion `left {op} right` failed{own}\n  left: {{__left}}\n right: {{__right}}"
+        );
+        parse_quote_spanned!(span=> match (&#left, &#right) {
+            (#a, #b) => if *#a #op *#b {} else { panic!(#format, #(#rest,)* __left = *#a, __right = *#b) }
+        })
+    } else {
+        let (condition, format) = (&tested[0], own.unwrap_or("assertion failed".into()));
+        parse_quote_spanned!(span=> if (#condition) {} else { panic!(#format, #(#rest),*) })
+    };
+    if name.starts_with("debug_") {
+        parse_quote!((if cfg!(debug_assertions) { #check }))
+    } else {
+        parse_quote!((#check))
+    }
+}

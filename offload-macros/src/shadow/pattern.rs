@@ -1,0 +1,111 @@
+//! Patterns. They stay as they are in the shadow; the runtime types them by what they match.
+
+use quote::quote;
+use syn::{Expr, Pat, RangeLimits};
+
+use super::Shadow;
+use crate::names;
+use crate::place::member_name;
+use crate::scope::{Sort, is_binding};
+use crate::tree::{Node, node};
+
+fn last_name(path: &syn::Path) -> String {
+    names::text(&path.segments.last().expect("a path has a segment").ident)
+}
+
+impl Shadow<'_> {
+    /// Translates a pattern and brings its names into scope.
+    pub fn binding_pattern(&mut self, pattern: &mut Pat, refutable: bool, sort: Sort) -> Node {
+        let inner = if let Pat::Type(typed) = &*pattern { &*typed.pat } else { &*pattern };
+        match inner {
+            Pat::Ident(name) if !refutable && !is_binding(name) => {
+                self.scope.add(name.ident.clone(), Sort::Unknown)
+            }
+            _ => self.scope.bind(pattern, sort),
+        }
+        self.pattern(pattern, refutable)
+    }
+
+    fn patterns<'p>(
+        &mut self,
+        patterns: impl IntoIterator<Item = &'p mut Pat>,
+        refutable: bool,
+    ) -> Vec<Node> {
+        patterns.into_iter().map(|pattern| self.pattern(pattern, refutable)).collect()
+    }
+
+    fn pattern(&mut self, pattern: &mut Pat, refutable: bool) -> Node {
+        match pattern {
+            Pat::Wild(_) => node!(Wild),
+            Pat::Rest(_) => node!(Rest),
+            Pat::Paren(inner) => self.pattern(&mut inner.pat, refutable),
+            Pat::Type(typed) => self.pattern(&mut typed.pat, refutable),
+            Pat::Ident(name)
+                if is_binding(name) || (!refutable && self.scope.find(&name.ident).is_some()) =>
+            {
+                let inner = name.subpat.as_mut().map(|(_, inner)| self.pattern(inner, refutable));
+                if inner.is_none() && refutable {
+                    // rustc rejects this form for a lower-case constant, which would not bind.
+                    name.subpat = Some((Default::default(), Box::new(Pat::Verbatim(quote!(_)))));
+                }
+                let mutable = name.mutability.is_some();
+                let by_ref = name.by_ref.map(|_| mutable);
+                node!(Bind, names::text(&name.ident), mutable && by_ref.is_none(), by_ref, inner)
+            }
+            Pat::Ident(name) => self.path_pattern(syn::ExprPath {
+                attrs: Vec::new(),
+                qself: None,
+                path: name.ident.clone().into(),
+            }),
+            Pat::Path(path) => self.path_pattern(path.clone()),
+            Pat::Lit(literal) => node!(Equal, self.bound(&Expr::Lit(literal.clone()))),
+            Pat::Range(range) => {
+                let [start, end] =
+                    [&range.start, &range.end].map(|bound| bound.as_ref().map(|b| self.bound(b)));
+                node!(Range, start, end, matches!(range.limits, RangeLimits::Closed(_)))
+            }
+            Pat::Tuple(tuple) => node!(Tuple, self.patterns(&mut tuple.elems, refutable)),
+            Pat::TupleStruct(tuple) => node!(
+                Positional,
+                last_name(&tuple.path),
+                self.patterns(&mut tuple.elems, refutable)
+            ),
+            Pat::Struct(record) => {
+                let mut fields = Vec::new();
+                for field in &mut record.fields {
+                    field.colon_token.get_or_insert_default();
+                    fields.push((
+                        member_name(&field.member),
+                        self.pattern(&mut field.pat, refutable),
+                    ));
+                }
+                node!(Named, last_name(&record.path), fields)
+            }
+            Pat::Slice(slice) => node!(Slice, self.patterns(&mut slice.elems, refutable)),
+            Pat::Reference(reference) => node!(Deref, self.pattern(&mut reference.pat, refutable)),
+            Pat::Or(alternatives) => node!(Or, self.patterns(&mut alternatives.cases, true)),
+            other => {
+                self.errors.add(other, "this kind of pattern cannot be offloaded");
+                node!(Wild)
+            }
+        }
+    }
+
+    /// A name in capitals is read as a constant, which serves for a variant so named as well.
+    fn path_pattern(&mut self, path: syn::ExprPath) -> Node {
+        let name = last_name(&path.path);
+        if name.contains(char::is_lowercase) {
+            return node!(Positional, name, Vec::<Node>::new());
+        }
+        node!(Equal, self.bound(&Expr::Path(path)))
+    }
+
+    /// A literal or a constant within a pattern, where no probe can stand.
+    fn bound(&mut self, expr: &Expr) -> Node {
+        if !matches!(crate::place::bare(expr), Expr::Path(_)) {
+            return self.hinted(&mut expr.clone());
+        }
+        let (rt, reader) = (names::Runtime(crate::place::start(expr)), names::hidden("reader"));
+        node!(Const, self.probe(quote!(#rt::constant_of(|#reader| #reader.read(&#expr)))))
+    }
+}

@@ -1,0 +1,139 @@
+//! The proof that no iteration writes a cell that another reads or writes.
+//!
+//! Each pair of uses becomes a system over two copies of the variables: both paths' facts, equal
+//! indices, and different counters. The loop is safe if no system has a solution.
+
+use std::collections::BTreeSet;
+
+use super::interpret::{Reach, Trace};
+use super::linear::{FAR, Fact, Form, Var};
+use super::solver::is_infeasible;
+use super::usage::{Usage, writes};
+use crate::ir::*;
+
+/// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
+const MAX_FACTS: usize = 24;
+
+pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
+    let mut uses: Vec<(Path, &Reach)> = Vec::new();
+    for reach in &trace.reaches {
+        let path = reach.path();
+        // What happens through a reference is covered by the borrow that made it.
+        let direct = reach.touch.borrowed_at.is_none() && reach.touch.usage != Use::Length;
+        if direct
+            && usage.written.iter().any(|buffer| buffer.contains(&path))
+            && !is_by_value(kernel, &path, reach)
+        {
+            uses.push((path, reach));
+        }
+    }
+    for (index, (path, write)) in uses.iter().enumerate().filter(|u| writes(u.1.1.touch.usage)) {
+        for (other_index, (other_path, other)) in uses.iter().enumerate() {
+            let done = other_index < index && writes(other.touch.usage);
+            if !done && path.overlaps(other_path) && may_conflict(trace, write, other) {
+                return Err(refusal(kernel, trace, write, other));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether `independent` has made this use a relaxed atomic.
+fn is_by_value(kernel: &Kernel, path: &Path, reach: &Reach) -> bool {
+    kernel.independent.iter().any(|promised| promised.contains(path))
+        && matches!(reach.touch.usage, Use::Read | Use::Write)
+        && !reach.touch.place.ty.has_pointers
+}
+
+fn may_conflict(trace: &Trace, a: &Reach, b: &Reach) -> bool {
+    let copy = trace.bounds.len();
+    let mut system = Vec::new();
+    for (level, (first, second)) in a.indices.iter().zip(&b.indices).enumerate() {
+        let (first_hull, second_hull) = (trace.hull(a, level), trace.hull(b, level));
+        if first_hull.1 < second_hull.0 || second_hull.1 < first_hull.0 {
+            return false;
+        }
+        // Two runs meet if each starts before the other ends.
+        let (start, len) = (second.start.shifted(copy), second.len.shifted(copy));
+        let gap = start.minus(&first.start);
+        let ends = [
+            gap.as_ref().and_then(|gap| first.len.minus(gap)),
+            gap.and_then(|gap| len.add_scaled(1, &gap)),
+            Some(first.len.clone()),
+            Some(len),
+        ];
+        system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
+    }
+    system.extend(context(trace, a));
+    let shift = |fact: Fact| Fact { form: fact.form.shifted(copy), ..fact };
+    system.extend(context(trace, b).into_iter().map(shift));
+    for axis in 0..trace.axes {
+        let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
+        let orders = [(1, FAR), (-FAR, -1)];
+        for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
+            system.push(Fact { form: apart.clone(), interval });
+            if !is_infeasible(&system) {
+                return true;
+            }
+            system.pop();
+        }
+        system.push(Fact { form: apart, interval: (0, 0) });
+    }
+    false
+}
+
+fn index_vars(reach: &Reach) -> impl Iterator<Item = Var> {
+    reach.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
+}
+
+/// The facts that bear on a use's indices, and the bounds of their variables.
+fn context(trace: &Trace, reach: &Reach) -> Vec<Fact> {
+    let mut vars: BTreeSet<Var> = index_vars(reach).chain(0..trace.axes).collect();
+    let mut facts = Vec::new();
+    // Newest first: a fact defines or bounds its newest variable in terms of older ones.
+    let mut unused: Vec<&Fact> = reach.facts.0.iter().rev().map(|fact| &**fact).collect();
+    for guards in [false, true] {
+        unused.retain(|fact| {
+            let defines = fact.form.vars().last().is_some_and(|newest| vars.contains(&newest));
+            let guard = guards && fact.form.vars().all(|var| !trace.opaque[var]);
+            let wanted = (defines || guard) && facts.len() < MAX_FACTS;
+            if wanted {
+                vars.extend(fact.form.vars());
+                facts.push((*fact).clone());
+            }
+            !wanted
+        });
+    }
+    let bound = |var| Fact { form: Form::var(var), interval: trace.bounds[var] };
+    facts.extend(vars.into_iter().map(bound));
+    facts
+}
+
+fn refusal(kernel: &Kernel, trace: &Trace, write: &Reach, other: &Reach) -> Refusal {
+    let name = kernel.name(&write.path());
+    let place = name.split('[').next().unwrap_or(&name);
+    let reads = !writes(other.touch.usage);
+    let clash = if reads {
+        format!("a cell of `{name}` that another reads (at {})", other.touch.at)
+    } else {
+        format!("a cell of `{name}` that another writes too (at {})", other.touch.at)
+    };
+    let message = if index_vars(write).chain(index_vars(other)).any(|var| trace.opaque[var]) {
+        format!(
+            "cannot prove that no iteration writes {clash}. Gather instead (write `{place}[i]` and \
+             read from a second array at the computed index), or add `independent({place})` if you \
+             know that the iterations never meet"
+        )
+    } else if reads {
+        format!(
+            "one iteration may write {clash}, so the loop has a dependence. Write to a second \
+             array and swap the two after the loop"
+        )
+    } else {
+        format!(
+            "one iteration may write {clash}. Give each iteration cells of its own, or combine \
+             the writes with `reduction(+: {place})`, a `Tally` or an `Atomic`"
+        )
+    };
+    Refusal { at: write.touch.at, message }
+}

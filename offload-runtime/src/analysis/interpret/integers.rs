@@ -1,0 +1,206 @@
+//! Integer operations on linear forms. Wrap-around is modelled exactly, so that a verdict holds
+//! with and without overflow checks.
+
+use super::{Interpreter, Value};
+use crate::analysis::linear::{FAR, Form, Interval};
+use crate::ir::BinaryOp::*;
+use crate::ir::*;
+
+fn negated(op: BinaryOp) -> BinaryOp {
+    match op {
+        Eq => Ne,
+        Ne => Eq,
+        Lt => Ge,
+        Ge => Lt,
+        Le => Gt,
+        _ => Le,
+    }
+}
+
+fn not(value: Value) -> Value {
+    match value {
+        Value::Test(op, form) => Value::Test(negated(op), form),
+        Value::Int(form) => Value::Test(Eq, form),
+        Value::Both(all, parts) => Value::Both(!all, Box::new(parts.map(not))),
+        _ => Value::Unknown,
+    }
+}
+
+impl Interpreter<'_> {
+    /// A new variable. An opaque one stands for something that the proof cannot see into.
+    pub(super) fn fresh(&mut self, bounds: Interval, opaque: bool) -> Form {
+        self.trace.bounds.push(bounds);
+        self.trace.opaque.push(opaque);
+        Form::var(self.trace.bounds.len() - 1)
+    }
+
+    pub(super) fn interval(&self, form: &Form) -> Interval {
+        self.state.facts.interval(form, &self.trace.bounds)
+    }
+
+    pub(super) fn int(&mut self, operand: Operand) -> Form {
+        match self.value(operand) {
+            Value::Int(form) => form,
+            other => match self.truth(&other) {
+                Some(known) => i128::from(known).into(),
+                None => self.fresh(self.kernel.scalar(operand).limits(), true),
+            },
+        }
+    }
+
+    pub(super) fn truth(&self, value: &Value) -> Option<bool> {
+        match value {
+            Value::Int(form) => self.truth(&Value::Test(Ne, form.clone())),
+            Value::Test(op, form) => {
+                let (low, high) = self.interval(form);
+                let always = |op| match op {
+                    Eq => low == 0 && high == 0,
+                    Ne => low > 0 || high < 0,
+                    Lt => high < 0,
+                    Le => high <= 0,
+                    Gt => low > 0,
+                    _ => low >= 0,
+                };
+                if always(*op) { Some(true) } else { always(negated(*op)).then_some(false) }
+            }
+            Value::Both(all, parts) => match parts.each_ref().map(|part| self.truth(part)) {
+                known if known.contains(&Some(!all)) => Some(!all),
+                [Some(_), Some(_)] => Some(*all),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(super) fn assume_within(&mut self, form: Option<Form>, interval: Interval) {
+        if let Some(form) = form.filter(|form| !form.terms.is_empty()) {
+            self.state.facts.add(form, interval);
+        }
+    }
+
+    pub(super) fn assume(&mut self, condition: &Value, holds: bool) {
+        match if holds { condition.clone() } else { not(condition.clone()) } {
+            Value::Int(form) => self.assume(&Value::Test(Ne, form), true),
+            Value::Both(true, parts) => parts.iter().for_each(|part| self.assume(part, true)),
+            Value::Test(op, form) => {
+                let interval = match (op, self.interval(&form)) {
+                    (Eq, _) => (0, 0),
+                    (Lt, _) | (Ne, (_, 0)) => (-FAR, -1),
+                    (Gt, _) | (Ne, (0, _)) => (1, FAR),
+                    (Le, _) => (-FAR, 0),
+                    (Ge, _) => (0, FAR),
+                    _ => return,
+                };
+                self.assume_within(Some(form), interval);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn compute(&mut self, ty: Scalar, rvalue: &Rvalue) -> Value {
+        let operands = rvalue.operands();
+        if ty.is_float() || operands.iter().any(|&operand| self.kernel.scalar(operand).is_float()) {
+            return Value::Unknown;
+        }
+        let exact = match *rvalue {
+            Rvalue::Unary(UnaryOp::Not, a) if ty == Scalar::Bool => return not(self.value(a)),
+            Rvalue::Binary(op @ (BitAnd | BitOr), a, b) if ty == Scalar::Bool => {
+                return Value::Both(op == BitAnd, Box::new([self.value(a), self.value(b)]));
+            }
+            Rvalue::Binary(op, a, b) if op.is_comparison() => {
+                let difference = self.int(a).minus(&self.int(b));
+                return difference.map_or(Value::Unknown, |form| Value::Test(op, form));
+            }
+            Rvalue::Fits(op, a, b) => {
+                let ty = self.kernel.scalar(a);
+                let (least, greatest) = ty.limits();
+                let interval = self.exact(op, ty, a, b).map(|exact| self.interval(&exact));
+                let fits = interval.is_some_and(|(low, high)| least <= low && high <= greatest);
+                return if fits { Value::Int(1.into()) } else { Value::Unknown };
+            }
+            Rvalue::Unary(op, a) => Form::from(-i128::from(op == UnaryOp::Not)).minus(&self.int(a)),
+            Rvalue::Cast(a) => Some(self.int(a)),
+            Rvalue::Binary(op, a, b) => self.exact(op, ty, a, b),
+            _ => None,
+        };
+        exact.and_then(|exact| self.wrap(exact, ty)).map_or(Value::Unknown, Value::Int)
+    }
+
+    /// Subtracts the multiple of 2^bits that brings the form into its type.
+    fn wrap(&mut self, form: Form, ty: Scalar) -> Option<Form> {
+        let (least, greatest) = ty.limits();
+        let (_, wrapped) = self.divide(form.minus(&least.into())?, greatest - least + 1)?;
+        wrapped.add_scaled(1, &least.into())
+    }
+
+    /// The quotient, rounded down, and the remainder.
+    fn divide(&mut self, form: Form, divisor: i128) -> Option<(Form, Form)> {
+        let (low, high) = self.interval(&form);
+        if low <= -FAR / 2 || high >= FAR / 2 {
+            return None;
+        }
+        let bounds = (low.div_euclid(divisor), high.div_euclid(divisor));
+        if bounds.0 >= bounds.1 {
+            return Some((bounds.0.into(), form.add_scaled(-divisor, &bounds.0.into())?));
+        }
+        // `i / w` and `i % w` must share their quotient.
+        let key = (form, divisor);
+        let known = self.trace.quotients.get(&key).filter(|(_, defining)| {
+            self.state.facts.0.iter().any(|fact| std::rc::Rc::ptr_eq(fact, defining))
+        });
+        if let Some((quotient, defining)) = known {
+            return Some((quotient.clone(), defining.form.clone()));
+        }
+        let quotient = self.fresh(bounds, false);
+        let remainder = key.0.add_scaled(-divisor, &quotient)?;
+        self.state.facts.add(remainder.clone(), (0, divisor - 1));
+        let defining = self.state.facts.0.last().expect("just added").clone();
+        self.trace.quotients.insert(key, (quotient.clone(), defining));
+        Some((quotient, remainder))
+    }
+
+    /// The result before any wrap-around.
+    fn exact(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand) -> Option<Form> {
+        let (a, b) = (self.int(left), self.int(right));
+        let (a_range, b_range) = (self.interval(&a), self.interval(&b));
+        let power = |count: i128| 1i128 << count.rem_euclid(ty.bits().into());
+        let natural = a_range.0 >= 0 && b_range.0 >= 0;
+        match (op, a.as_constant(), b.as_constant()) {
+            (Add, ..) => a.add_scaled(1, &b),
+            (Sub, ..) => a.minus(&b),
+            (Mul, _, Some(factor)) => Form::default().add_scaled(factor, &a),
+            (Mul, Some(factor), _) => Form::default().add_scaled(factor, &b),
+            (Shl, _, Some(count)) => Form::default().add_scaled(power(count), &a),
+            (Shr, _, Some(count)) => Some(self.divide(a, power(count))?.0),
+            (Div, Some(a), Some(b)) => a.checked_div(b).map(Form::from),
+            (Rem, Some(a), Some(b)) => a.checked_rem(b).map(Form::from),
+            (BitAnd, Some(a), Some(b)) => Some((a & b).into()),
+            (BitOr, Some(a), Some(b)) => Some((a | b).into()),
+            (Div, _, Some(divisor @ 1..)) if natural => Some(self.divide(a, divisor)?.0),
+            (Rem, _, Some(divisor @ 1..)) if natural => Some(self.divide(a, divisor)?.1),
+            (BitAnd, _, Some(mask @ 0..)) if mask & (mask + 1) == 0 => {
+                Some(self.divide(a, mask + 1)?.1)
+            }
+            (Min | Max, ..) => self.extreme(op == Min, a, b),
+            (Mul, ..) if natural => Some(self.fresh((0, a_range.1.checked_mul(b_range.1)?), true)),
+            (Div | Shr, ..) if natural => Some(self.fresh((0, a_range.1), true)),
+            (Rem, ..) if natural => Some(self.fresh((0, b_range.1.max(1) - 1), true)),
+            (BitAnd, ..) if natural => Some(self.fresh((0, a_range.1.min(b_range.1)), true)),
+            _ => None,
+        }
+    }
+
+    fn extreme(&mut self, least: bool, a: Form, b: Form) -> Option<Form> {
+        let (low, high) = self.interval(&a.minus(&b)?);
+        if high <= 0 || low >= 0 {
+            return Some(if (high <= 0) == least { a } else { b });
+        }
+        let pick = if least { i128::min } else { i128::max };
+        let (a_range, b_range) = (self.interval(&a), self.interval(&b));
+        let result = self.fresh((pick(a_range.0, b_range.0), pick(a_range.1, b_range.1)), true);
+        for bound in [a, b] {
+            self.assume_within(result.minus(&bound), if least { (-FAR, 0) } else { (0, FAR) });
+        }
+        Some(result)
+    }
+}

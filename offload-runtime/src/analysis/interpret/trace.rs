@@ -1,0 +1,127 @@
+//! What the interpreter saw, and what that says about transfers.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::analysis::Hull;
+use crate::analysis::linear::{Fact, Facts, Form, Interval, Var};
+use crate::analysis::usage::{Usage, regions_along, writes};
+use crate::ir::*;
+
+pub struct Index {
+    pub start: Form,
+    /// 1, unless this is a sub-slice.
+    pub len: Form,
+}
+
+/// A use of elements of a capture.
+pub struct Reach {
+    pub touch: Touch,
+    /// One for each level of indexing.
+    pub indices: Vec<Index>,
+    pub facts: Facts,
+    /// The length of the outermost buffer, if this is a write that every iteration makes.
+    pub certain_len: Option<i128>,
+}
+
+impl Reach {
+    pub fn path(&self) -> Path {
+        Path::of(&self.touch.place).expect("only captures are touched")
+    }
+}
+
+pub struct Trace {
+    /// The first variables are the counters of this many parallel loops.
+    pub axes: usize,
+    pub bounds: Vec<Interval>,
+    pub opaque: Vec<bool>,
+    /// Variables that take every value within their bounds.
+    pub exhaustive: Vec<Var>,
+    pub quotients: HashMap<(Form, i128), (Form, Rc<Fact>)>,
+    pub reaches: Vec<Reach>,
+    pub proven: Vec<bool>,
+}
+
+impl Trace {
+    pub fn new(kernel: &Kernel, axes: usize) -> Trace {
+        Trace {
+            axes,
+            bounds: Vec::new(),
+            opaque: Vec::new(),
+            exhaustive: Vec::new(),
+            quotients: HashMap::new(),
+            reaches: Vec::new(),
+            proven: vec![true; kernel.sites.len()],
+        }
+    }
+
+    /// The least and greatest cell that a reach can select at one level.
+    pub fn hull(&self, reach: &Reach, level: usize) -> Interval {
+        let Index { start, len } = &reach.indices[level];
+        let start = reach.facts.interval(start, &self.bounds);
+        (start.0, start.1 + reach.facts.interval(len, &self.bounds).1 - 1)
+    }
+
+    pub fn overwritten(&self, usage: &Usage) -> Vec<Path> {
+        let is_overwritten = |buffer: &&Path| {
+            let cell = buffer.join(Step::Element);
+            let certain =
+                self.reaches.iter().filter(|r| r.certain_len.is_some() && r.path() == cell);
+            let certain: Vec<_> = certain.collect();
+            let unread = usage.regions.get(buffer).is_some_and(|access| !access.read);
+            unread && certain.first().is_some_and(|first| self.covers(&certain, first.certain_len))
+        };
+        usage.written.iter().filter(is_overwritten).cloned().collect()
+    }
+
+    /// Whether the writes, each a run of consecutive cells, leave no gap in `0..len`.
+    fn covers(&self, writes: &[&Reach], len: Option<i128>) -> bool {
+        let mut runs: Vec<_> =
+            writes.iter().filter_map(|r| self.run(&r.indices[0].start)).collect();
+        runs.sort_unstable();
+        let end =
+            runs.iter().fold(0, |end, run| if run.0 <= end { end.max(run.1 + 1) } else { end });
+        len.is_some_and(|len| end >= len)
+    }
+
+    fn run(&self, form: &Form) -> Option<Interval> {
+        let mut terms = form.terms.clone();
+        terms.sort_unstable_by_key(|term| term.1.abs());
+        let mut span = 1;
+        for (var, stride) in terms {
+            let (low, high) = self.bounds[var];
+            if !self.exhaustive.contains(&var) || (stride.abs() > span && low < high) {
+                return None;
+            }
+            span = stride.abs().checked_mul(high - low)?.checked_add(span)?;
+        }
+        Some(Facts::default().interval(form, &self.bounds))
+    }
+
+    pub fn rows(&self, usage: &Usage) -> HashMap<Path, (Option<Hull>, Option<Hull>)> {
+        let mut rows = HashMap::new();
+        let nested = usage.regions.keys().filter(|region| region.steps.contains(&Step::Element));
+        for region in nested.filter(|region| !usage.handed_out.iter().any(|p| p.contains(region))) {
+            let (mut any, mut written) = (None, None);
+            for reach in &self.reaches {
+                let (path, used) = (reach.path(), reach.touch.usage);
+                let deep = matches!(used, Use::Read | Use::Lend) && path.contains(region);
+                if !deep && !regions_along(&path).any(|along| along == *region) {
+                    continue;
+                }
+                let (low, high) = self.hull(reach, 0);
+                let clamp = |bound: i128| bound.clamp(0, usize::MAX as i128) as usize;
+                let widen = |hull: &mut Option<Hull>| {
+                    let (least, greatest) = hull.unwrap_or((usize::MAX, 0));
+                    *hull = Some((least.min(clamp(low)), greatest.max(clamp(high))));
+                };
+                widen(&mut any);
+                if writes(used) || usage.regions[region].shared {
+                    widen(&mut written);
+                }
+            }
+            rows.insert(region.clone(), (any, written));
+        }
+        rows
+    }
+}

@@ -1,0 +1,116 @@
+//! Linear forms over integer variables, and what is known about them on one path.
+
+use std::rc::Rc;
+
+pub type Var = usize;
+
+/// The least and greatest value.
+pub type Interval = (i128, i128);
+
+/// Stands for "no bound", and leaves room to add and negate.
+pub const FAR: i128 = i128::MAX / 4;
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Form {
+    /// Sorted by variable, with no zero coefficient.
+    pub terms: Vec<(Var, i128)>,
+    pub constant: i128,
+}
+
+impl From<i128> for Form {
+    fn from(constant: i128) -> Form {
+        Form { terms: Vec::new(), constant }
+    }
+}
+
+impl Form {
+    pub fn var(var: Var) -> Form {
+        Form { terms: vec![(var, 1)], constant: 0 }
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    /// `self + scale * other`, unless a number gets too large to work with.
+    pub fn add_scaled(&self, scale: i128, other: &Form) -> Option<Form> {
+        let sum = |a: i128, b: i128| {
+            a.checked_add(b.checked_mul(scale)?).filter(|sum| sum.unsigned_abs() < 1 << 100)
+        };
+        let mut terms = self.terms.clone();
+        for &(var, coefficient) in &other.terms {
+            match terms.binary_search_by_key(&var, |term| term.0) {
+                Ok(index) => terms[index].1 = sum(terms[index].1, coefficient)?,
+                Err(index) => terms.insert(index, (var, sum(0, coefficient)?)),
+            }
+        }
+        terms.retain(|term| term.1 != 0);
+        Some(Form { terms, constant: sum(self.constant, other.constant)? })
+    }
+
+    pub fn minus(&self, other: &Form) -> Option<Form> {
+        self.add_scaled(-1, other)
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> {
+        self.terms.iter().map(|term| term.0)
+    }
+
+    /// The same form over another copy of the variables.
+    pub fn shifted(&self, by: usize) -> Form {
+        Form { terms: self.terms.iter().map(|&(var, c)| (var + by, c)).collect(), ..*self }
+    }
+}
+
+/// The form lies in the interval.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Fact {
+    pub form: Form,
+    pub interval: Interval,
+}
+
+/// The facts of one path, oldest first, so that paths share a prefix.
+#[derive(Clone, Default)]
+pub struct Facts(pub Vec<Rc<Fact>>);
+
+impl Facts {
+    pub fn keep_common(&mut self, other: &Facts) {
+        let shared = self.0.iter().zip(&other.0).take_while(|(a, b)| Rc::ptr_eq(a, b)).count();
+        self.0.truncate(shared);
+    }
+
+    pub fn add(&mut self, form: Form, interval: Interval) {
+        self.0.push(Rc::new(Fact { form, interval }));
+    }
+
+    /// Bounds a form by its variables' bounds, and by facts about the form itself.
+    pub fn interval(&self, form: &Form, bounds: &[Interval]) -> Interval {
+        let (mut low, mut high) = (Some(form.constant), Some(form.constant));
+        for &(var, coefficient) in &form.terms {
+            let (least, greatest) = self.narrow(&[(var, 1)], bounds[var]);
+            let (a, b) = if coefficient > 0 { (least, greatest) } else { (greatest, least) };
+            low = low.and_then(|low| low.checked_add(a.checked_mul(coefficient)?));
+            high = high.and_then(|high| high.checked_add(b.checked_mul(coefficient)?));
+        }
+        let (low, high) =
+            (low.unwrap_or(-FAR).clamp(-FAR, FAR), high.unwrap_or(FAR).clamp(-FAR, FAR));
+        if form.terms.len() < 2 && form.terms.iter().all(|term| term.1.abs() == 1) {
+            return (low, high);
+        }
+        let (low, high) = self.narrow(&form.terms, (low - form.constant, high - form.constant));
+        (low + form.constant, high + form.constant)
+    }
+
+    fn narrow(&self, terms: &[(Var, i128)], (mut low, mut high): Interval) -> Interval {
+        for fact in self.0.iter().filter(|fact| fact.form.terms.len() == terms.len()) {
+            let (a, b) =
+                (fact.interval.0 - fact.form.constant, fact.interval.1 - fact.form.constant);
+            if fact.form.terms == terms {
+                (low, high) = (low.max(a), high.min(b));
+            } else if fact.form.terms.iter().zip(terms).all(|(x, y)| *x == (y.0, -y.1)) {
+                (low, high) = (low.max(-b), high.min(-a));
+            }
+        }
+        (low, high)
+    }
+}

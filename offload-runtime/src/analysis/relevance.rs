@@ -1,0 +1,36 @@
+//! The locals that an index, a bound or a branch depends on. The interpreter skips the rest, so a
+//! seed or a time step that changes at each launch does not cost a new verdict.
+
+use crate::ir::*;
+
+pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
+    let mut sources = vec![Vec::new(); kernel.locals.len()];
+    let mut pending = Vec::new();
+    walk(&kernel.body, &mut |stmt| match stmt {
+        Stmt::Assign(Place { root: Root::Local(local), .. }, rvalue) if is_followed(rvalue) => {
+            sources[local.0].extend(rvalue.operands());
+            if let Some(Place { root: Root::Local(from), .. }) = rvalue.place() {
+                sources[local.0].push(Operand::Local(*from));
+            }
+        }
+        Stmt::If(condition, ..) | Stmt::Check { holds: condition, .. } => pending.push(*condition),
+        Stmt::For { start, end, .. } => pending.extend([start, end]),
+        Stmt::Touch(touch) => pending.extend(touch.place.operands()),
+        _ => {}
+    });
+    let mut relevant = vec![false; kernel.locals.len()];
+    while let Some(operand) = pending.pop() {
+        if let Operand::Local(local) = operand
+            && !kernel.locals[local.0].ty.scalar().is_some_and(Scalar::is_float)
+            && !std::mem::replace(&mut relevant[local.0], true)
+        {
+            pending.append(&mut sources[local.0]);
+        }
+    }
+    relevant
+}
+
+fn is_followed(rvalue: &Rvalue) -> bool {
+    use Rvalue::*;
+    !matches!(rvalue, Call(..) | Atomic(..) | Transmute(_) | Binary(BinaryOp::BitXor, ..))
+}

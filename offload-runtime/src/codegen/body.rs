@@ -1,0 +1,343 @@
+//! Statements, places and operations as C++.
+
+use std::collections::BTreeSet;
+
+use super::types::{self, Types};
+use super::{Parameters, Passing, Scratch, Tuning};
+use crate::ir::*;
+
+pub struct Printer<'a> {
+    pub kernel: &'a Kernel,
+    pub parameters: &'a Parameters,
+    pub tuning: &'a Tuning,
+    pub types: Types,
+    proven: &'a [bool],
+    text: String,
+    line: Location,
+    printed_line: Option<Location>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(
+        kernel: &'a Kernel,
+        parameters: &'a Parameters,
+        tuning: &'a Tuning,
+        proven: &'a [bool],
+    ) -> Self {
+        let (types, text) = Default::default();
+        Printer {
+            kernel,
+            parameters,
+            tuning,
+            types,
+            proven,
+            text,
+            line: kernel.at,
+            printed_line: None,
+        }
+    }
+
+    pub fn local(&self, local: LocalId) -> String {
+        match types::identifier(self.kernel.locals[local.0].name).trim_start_matches('_') {
+            "" => format!("v{}", local.0),
+            name => format!("v{}_{name}", local.0),
+        }
+    }
+
+    /// The locals that outlive an iteration, or else those of the body.
+    pub fn declarations(&mut self, persistent: bool) -> String {
+        let kernel = self.kernel;
+        if !persistent {
+            let mut locals = mentioned(&kernel.body);
+            locals.extend(kernel.counters.iter().chain([&kernel.iteration]));
+            return self.declare(locals, false);
+        }
+        self.declare((0..kernel.locals.len()).map(LocalId).collect(), true)
+    }
+
+    fn declare(&mut self, locals: BTreeSet<LocalId>, persistent: bool) -> String {
+        let mut text = String::new();
+        for id in locals {
+            let local = &self.kernel.locals[id.0];
+            if (local.kind == LocalKind::Persistent) == persistent && local.ty.size > 0 {
+                let zeroed = if persistent { "{}" } else { "" };
+                text += &format!("    {} {}{zeroed};\n", self.types.name(local.ty), self.local(id));
+            }
+        }
+        text
+    }
+
+    /// Points each `private` slice at this thread's cells.
+    pub fn scratch(&mut self) -> String {
+        let mut text = String::new();
+        for (&(capture, local), scratch) in self.kernel.privates.iter().zip(&self.tuning.scratch) {
+            let Some(cells) = self.kernel.locals[local.0].ty.target() else { continue };
+            let element = self.types.name(cells.element().unwrap_or(cells));
+            let (name, template) = (self.local(local), self.root(Root::Capture(capture)));
+            text += &match scratch {
+                Scratch::Local(capacity) => format!(
+                    "  {element} {name}_cells[{capacity}] = {{}};\n  \
+                     {name} = {{{name}_cells, {template}.len}};\n"
+                ),
+                Scratch::Global => format!("  {name} = own_row({template});\n"),
+            };
+        }
+        text
+    }
+
+    /// Calls a prelude function for each array reduction that blocks gather in shared memory.
+    pub fn gathering(&mut self, function: &str) -> String {
+        let mut text = String::new();
+        for (index, (path, capacity)) in self.tuning.gathered.iter().enumerate() {
+            let reductions = &self.kernel.array_reductions;
+            let op =
+                reductions.iter().find(|array| array.capture == path.capture).expect("listed").op;
+            let ty = self.kernel.ty_at(&path.join(Step::Element)).scalar().expect("flat");
+            let root = Root::Capture(path.capture);
+            let mut place = Place::new(root, self.kernel.root_ty(root));
+            for step in &path.steps {
+                place = place.project(if let Step::Field(f) = *step {
+                    Proj::Field(f)
+                } else {
+                    Proj::Deref
+                });
+            }
+            let (cells, len) = match place.ty.kind {
+                Kind::Array(_, len) => (format!("{}.at", self.place(&place)), len.to_string()),
+                _ => (format!("{}.at", self.place(&place)), format!("{}.len", self.place(&place))),
+            };
+            if function == "gather_begin" {
+                text += &format!("  SHARED {} gathered{index}[{capacity}];\n", types::scalar(ty));
+            }
+            let identity =
+                op.identity(ty).map_or(String::new(), |id| format!(", {}", self.operand(id)));
+            text += &format!("  {function}<{op:?}>(gathered{index}, {cells}, {len}{identity});\n");
+        }
+        text
+    }
+
+    /// With `standalone`, the block declares its own locals and a fault merely ends it.
+    pub fn block(&mut self, block: &[Stmt], standalone: bool) -> String {
+        self.printed_line = None;
+        self.statements(block, 2);
+        let text = std::mem::take(&mut self.text);
+        if !standalone {
+            return text;
+        }
+        let locals = self.declare(mentioned(block), false);
+        format!("  [&]() INLINE {{\n{locals}{text}    return Done;\n  }}();\n")
+    }
+
+    fn print(&mut self, depth: usize, code: &str) {
+        self.text += &format!("{:1$}{code}\n", "", 2 * depth.min(20));
+    }
+
+    /// Prints one Rust line's statements on one C++ line, so that a single directive covers them.
+    fn print_code(&mut self, depth: usize, code: &str) {
+        let here = Location { column: 0, ..self.line };
+        if self.printed_line == Some(here) && self.text.ends_with(";\n") {
+            self.text.pop();
+            self.text += &format!(" {code}\n");
+        } else {
+            let safe = |c: char| if c == '"' || c == '\\' || c.is_control() { '/' } else { c };
+            let file: String = here.file.chars().map(safe).collect();
+            self.text += &format!("#line {} \"{file}\"\n", here.line.max(1));
+            self.print(depth, code);
+        }
+        self.printed_line = Some(here);
+    }
+
+    fn nested(&mut self, head: &str, block: &[Stmt], depth: usize) {
+        self.print(depth, &format!("{head}{{"));
+        self.statements(block, depth + 1);
+        self.print(depth, "}");
+    }
+
+    fn statements(&mut self, block: &[Stmt], depth: usize) {
+        for stmt in block {
+            match stmt {
+                Stmt::Assign(place, _) if place.ty.size == 0 => {}
+                Stmt::Assign(place, rvalue) => {
+                    let code =
+                        format!("{} = {};", self.place(place), self.rvalue(rvalue, place.ty));
+                    self.print_code(depth, &code);
+                }
+                Stmt::If(condition, then, otherwise) => {
+                    let condition = self.operand(*condition);
+                    if let ([], [Stmt::Break(label)]) = (&then[..], &otherwise[..]) {
+                        self.print_code(
+                            depth,
+                            &format!("if (!{condition}) goto after{};", label.0),
+                        );
+                    } else if then.is_empty() {
+                        self.nested(&format!("if (!{condition}) "), otherwise, depth);
+                    } else {
+                        self.nested(&format!("if ({condition}) "), then, depth);
+                        self.nested("else ", otherwise, depth);
+                    }
+                }
+                Stmt::Scope(label, body) => {
+                    self.nested("", body, depth);
+                    self.print(depth, &format!("after{}: {{}}", label.0));
+                }
+                Stmt::Break(label) => self.print_code(depth, &format!("goto after{};", label.0)),
+                Stmt::Loop { body, .. } => self.nested("for (;; keep_looping()) ", body, depth),
+                Stmt::For { counter, start, end, body } => {
+                    let (k, start, end) =
+                        (self.local(*counter), self.operand(*start), self.operand(*end));
+                    self.nested(&format!("for ({k} = {start}; {k} < {end}; ++{k}) "), body, depth);
+                }
+                Stmt::Check { site, .. } if self.proven[*site] => {}
+                Stmt::Check { holds, site, values } => {
+                    let values =
+                        values.iter().map(|value| format!(", bits_of({})", self.operand(*value)));
+                    let (values, holds): (String, _) = (values.collect(), self.operand(*holds));
+                    let code = format!(
+                        "if (UNLIKELY(!{holds})) return fail(args.launch, {site}{values});"
+                    );
+                    self.print_code(depth, &code);
+                }
+                Stmt::Line(at) => self.line = *at,
+                Stmt::Yield => self.print_code(depth, "return Yielded;"),
+                Stmt::Touch(_) => {}
+            }
+        }
+    }
+
+    fn operand(&self, operand: Operand) -> String {
+        match operand {
+            Operand::Const(ty, bits) => types::literal(ty, bits),
+            Operand::Local(local) => self.local(local),
+        }
+    }
+
+    fn root(&mut self, root: Root) -> String {
+        let ty = self.types.name(self.kernel.root_ty(root));
+        match root {
+            Root::Local(local) => self.local(local),
+            Root::Table(table) => format!("(*({ty}*)table{table})"),
+            Root::Capture(capture) => match self.parameters.captures[capture] {
+                Passing::Inline(_) => format!("args.c{capture}"),
+                Passing::Indirect(_) => format!("(*args.c{capture})"),
+            },
+        }
+    }
+
+    /// An lvalue; for a slice, its `Slice`.
+    fn place(&mut self, place: &Place) -> String {
+        let mut ty = self.kernel.root_ty(place.root);
+        let mut text = if ty.size == 0 { "nothing<Empty>()".into() } else { self.root(place.root) };
+        for (depth, &proj) in place.path.iter().enumerate() {
+            let part = proj.apply(ty);
+            let has_storage = ty.size > 0 || ty.is_slice();
+            let cells = || self.cells(place, depth).unwrap_or(format!("{text}.at"));
+            text = match proj {
+                Proj::Range { start, len } => {
+                    let cells = if has_storage { cells() } else { "8".into() };
+                    let element = self.types.name(Step::Element.apply(ty));
+                    let (start, len) = (self.operand(start), self.operand(len));
+                    format!("Slice<{element}>{{({element}*){cells} + {start}, {len}}}")
+                }
+                Proj::Deref if part.is_slice() => text,
+                _ if !has_storage || part.size == 0 => {
+                    format!("nothing<{}>()", self.types.name(part))
+                }
+                Proj::Deref => format!("(*{text})"),
+                Proj::Field(field) => {
+                    format!("{text}.{}", types::field(ty.record().expect("a record"), field))
+                }
+                Proj::Index(index) => format!("{}[{}]", cells(), self.operand(index)),
+            };
+            ty = part;
+        }
+        text
+    }
+
+    /// The pointer that stands in for the buffer at the first `depth` projections, if one does.
+    fn cells(&self, place: &Place, depth: usize) -> Option<String> {
+        let mut path = Path::of(place)?;
+        path.steps.truncate(depth);
+        let gathered = self.tuning.gathered.iter().position(|(known, _)| *known == path);
+        let direct = self.parameters.direct.iter().position(|known| known.path == path);
+        gathered.map(|index| format!("gathered{index}")).or(direct.map(|index| format!("b{index}")))
+    }
+
+    fn rvalue(&mut self, rvalue: &Rvalue, ty: Ty) -> String {
+        let name = self.types.name(ty);
+        let list = |this: &Self, operands: &[Operand]| {
+            operands.iter().map(|operand| this.operand(*operand)).collect::<Vec<_>>().join(", ")
+        };
+        match rvalue {
+            Rvalue::Use(operand) => self.operand(*operand),
+            Rvalue::Load(place) => {
+                match self.tuning.constants.iter().find(|known| known.0 == *place) {
+                    Some((_, bits)) => {
+                        types::literal(ty.scalar().expect("constants are scalars"), *bits)
+                    }
+                    None => self.place(place),
+                }
+            }
+            Rvalue::Address(place) if place.ty.is_slice() => {
+                match self.cells(place, place.path.len()) {
+                    Some(cells) => {
+                        let element = self.types.name(Step::Element.apply(place.ty));
+                        format!("{name}{{({element}*){cells}, {}.len}}", self.place(place))
+                    }
+                    None => self.place(place),
+                }
+            }
+            Rvalue::Address(place) => format!("({name})&{}", self.place(place)),
+            Rvalue::Len(place) => format!("{}.len", self.place(place)),
+            Rvalue::Unary(op, a) => format!("{op:?}::of({})", self.operand(*a)),
+            Rvalue::Binary(op, a, b) => {
+                let (a, b) = (self.operand(*a), self.operand(*b));
+                match comparison(*op) {
+                    Some(symbol) => format!("{a} {symbol} {b}"),
+                    None => format!("{op:?}::of({a}, {b})"),
+                }
+            }
+            Rvalue::Fits(op, a, b) => format!("{op:?}::fits({})", list(self, &[*a, *b])),
+            Rvalue::Cast(a) => format!("cast<{name}>({})", self.operand(*a)),
+            Rvalue::Transmute(a) => format!("transmute<{name}>({})", self.operand(*a)),
+            Rvalue::Call(function, arguments) => {
+                format!("rust_{function}({})", list(self, arguments))
+            }
+            Rvalue::Zeroed => format!("zeroed<{name}>()"),
+            Rvalue::Atomic(op, place) => {
+                let cell = format!("({name}*)&{}", self.place(place));
+                let (function, operands) = match *op {
+                    AtomicOp::Load => return format!("atomic_load({cell})"),
+                    AtomicOp::Store(a) => ("atomic_store".into(), vec![a]),
+                    AtomicOp::Swap(a) => ("atomic_update<Replace>".into(), vec![a]),
+                    AtomicOp::Update(op, a) => (format!("atomic_update<{op:?}>"), vec![a]),
+                    AtomicOp::CompareExchange(a, b) => {
+                        ("atomic_compare_exchange".into(), vec![a, b])
+                    }
+                };
+                format!("{function}({cell}, {})", list(self, &operands))
+            }
+        }
+    }
+}
+
+fn comparison(op: BinaryOp) -> Option<&'static str> {
+    use BinaryOp::*;
+    let symbols = [(Eq, "=="), (Ne, "!="), (Lt, "<"), (Le, "<="), (Gt, ">"), (Ge, ">=")];
+    symbols.iter().find(|(known, _)| *known == op).map(|&(_, symbol)| symbol)
+}
+
+fn mentioned(block: &[Stmt]) -> BTreeSet<LocalId> {
+    let mut locals = BTreeSet::new();
+    walk(block, &mut |stmt| match stmt {
+        Stmt::Assign(place, rvalue) => {
+            for place in rvalue.place().into_iter().chain([place]) {
+                if let Root::Local(local) = place.root {
+                    locals.insert(local);
+                }
+            }
+        }
+        Stmt::For { counter, .. } => drop(locals.insert(*counter)),
+        _ => {}
+    });
+    locals
+}

@@ -1,0 +1,156 @@
+//! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
+
+mod body;
+mod types;
+
+use std::fmt::Write;
+
+use crate::ir::*;
+
+const PRELUDE: &str = concat!(
+    include_str!("prelude/platform.cuh"),
+    include_str!("prelude/numbers.cuh"),
+    include_str!("prelude/atomics.cuh"),
+    include_str!("prelude/schedule.cuh"),
+);
+
+pub const ENTRY: &str = "offload_loop";
+
+/// The words of `Launch` in the prelude, which come after the buffer pointers in the parameters.
+pub const HEADER_WORDS: usize = 15;
+
+/// Where a capture's inline part lives.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Passing {
+    /// In the parameters, at this offset among the captures.
+    Inline(usize),
+    /// In device memory, with its address at this offset.
+    Indirect(usize),
+}
+
+/// A buffer at a fixed position in a capture. As a `__restrict__` parameter of its own it tells the
+/// device compiler what Rust's borrows guarantee.
+#[derive(Clone, Debug)]
+pub struct Direct {
+    pub path: Path,
+    pub written: bool,
+}
+
+/// The layout of a kernel's parameters.
+#[derive(Clone, Debug)]
+pub struct Parameters {
+    pub direct: Vec<Direct>,
+    pub captures: Vec<Passing>,
+    pub capture_bytes: usize,
+}
+
+/// Where one `private` variable's cells are.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scratch {
+    /// An array of this capacity in each thread's local memory, which the GPU interleaves.
+    Local(usize),
+    /// Consecutive rows of the buffer that the capture points to, one for each thread.
+    Global,
+}
+
+/// The choices that make one compiled form of a kernel.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Tuning {
+    pub dynamic: bool,
+    pub fast_math: bool,
+    /// Iterations that a thread runs side by side.
+    pub unroll: usize,
+    /// The iteration count fits in 32 bits.
+    pub narrow: bool,
+    pub max_threads: Option<u32>,
+    pub scratch: Vec<Scratch>,
+    /// Array reductions that each block gathers in shared memory, with the cells set aside for it.
+    pub gathered: Vec<(Path, usize)>,
+    pub constants: Vec<(Place, u64)>,
+}
+
+pub fn source(
+    kernel: &Kernel,
+    parameters: &Parameters,
+    tuning: &Tuning,
+    proven: &[bool],
+) -> String {
+    let mut printer = body::Printer::new(kernel, parameters, tuning, proven);
+    let definition = definition(&mut printer).expect("writing to a string");
+    let mut tables = String::new();
+    for (index, table) in kernel.tables.iter().enumerate().filter(|(_, table)| table.ty.size > 0) {
+        let bytes: Vec<_> = table.bytes.iter().map(u8::to_string).collect();
+        tables += &format!("alignas(16) TABLE u8 table{index}[] = {{{}}};\n", bytes.join(","));
+    }
+    format!("{PRELUDE}\n{}{tables}\n{definition}", printer.types.definitions)
+}
+
+fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
+    let (kernel, parameters, tuning) = (printer.kernel, printer.parameters, printer.tuning);
+    let mut out = String::new();
+    let mut fields = Vec::new();
+    for (index, (capture, passing)) in kernel.captures.iter().zip(&parameters.captures).enumerate()
+    {
+        fields.push(match *passing {
+            Passing::Inline(offset) => (format!("c{index}"), capture.ty, offset),
+            Passing::Indirect(offset) => (format!("c{index}"), capture.ty.reference(), offset),
+        });
+    }
+    let captures = printer.types.members(fields, parameters.capture_bytes);
+    writeln!(out, "struct Arguments {{\n  Launch launch;\n{captures}}};\n")?;
+
+    let (mut declared, mut unpacked) = (String::new(), String::new());
+    for (index, direct) in parameters.direct.iter().enumerate() {
+        let element = printer.types.name(kernel.ty_at(&direct.path.join(Step::Element)));
+        let pointer = format!("{}{element}*", if direct.written { "" } else { "const " });
+        write!(declared, "{pointer} __restrict__ b{index}, ")?;
+        write!(unpacked, "({pointer})words[{index}], ")?;
+    }
+    let bounds = tuning.max_threads.map_or(String::new(), |n| format!("MAX_THREADS({n}) "));
+    writeln!(out, "KERNEL void {bounds}{ENTRY}({declared}PARAMETER Arguments args) {{")?;
+    out += &printer.declarations(true);
+    out += &printer.scratch();
+    out += &printer.gathering("gather_begin");
+    if let Some(reductions) = &kernel.reductions {
+        out += &printer.block(&reductions.start, true);
+    }
+
+    let index = if tuning.narrow { "u32" } else { "u64" };
+    let mut counters =
+        format!("    {index} rest = k;\n    {} = k;\n", printer.local(kernel.iteration));
+    for (axis, counter) in kernel.counters.iter().enumerate().rev() {
+        let value =
+            if axis == 0 { "rest".into() } else { format!("split(rest, args.launch, {axis})") };
+        writeln!(counters, "    {} = {value};", printer.local(*counter))?;
+    }
+    let (locals, body) = (printer.declarations(false), printer.block(&kernel.body, false));
+    if let Some(resuming) = kernel.resuming.map(|local| printer.local(local)) {
+        writeln!(out, "{locals}  auto begin = [&]({index} k) INLINE {{\n{counters}  }};")?;
+        writeln!(out, "  auto step = [&]() INLINE {{\n{body}    return Done;\n  }};")?;
+        let dynamic = tuning.dynamic;
+        writeln!(out, "  run_refilled<{index}, {dynamic}>(args.launch, {resuming}, begin, step);")?;
+    } else {
+        writeln!(out, "  auto iterate = [&]({index} k) INLINE {{\n{locals}{counters}{body}")?;
+        writeln!(out, "    return Done;\n  }};")?;
+        match tuning.dynamic {
+            true => writeln!(out, "  run_dynamic<{index}>(args.launch, iterate);")?,
+            false => {
+                writeln!(out, "  run_static<{index}, {}>(args.launch, iterate);", tuning.unroll)?
+            }
+        }
+    }
+
+    out += &printer.gathering("gather_end");
+    if let Some(reductions) = &kernel.reductions {
+        let (state, other) = (printer.local(reductions.state), printer.local(reductions.other));
+        for (name, block) in [("merge", &reductions.merge), ("finish", &reductions.finish)] {
+            writeln!(out, "  auto {name} = [&]() INLINE {{\n{}  }};", printer.block(block, true))?;
+        }
+        writeln!(out, "  reduce_grid(args.launch, {state}, {other}, merge, finish);")?;
+    } else if tuning.dynamic {
+        writeln!(out, "  is_last_block(args.launch);")?;
+    }
+    let arguments = format!("{unpacked}unpack<Arguments>(words + {})", parameters.direct.len());
+    writeln!(out, "}}\nEMULATED_ENTRY({ENTRY}({arguments}))")?;
+    Ok(out)
+}

@@ -1,0 +1,201 @@
+// How iterations reach threads, how a fault is reported, and how threads' results are combined.
+
+// Device memory that is all zero between launches, followed by each block's partial result.
+struct Control { u64 next_iteration; u32 finished_blocks; u32 unused[13]; };
+
+// Host memory. `kernel` is 0 until a fault is recorded.
+struct Fault { u64 kernel, site, values[4]; };
+
+struct Launch {
+  u64 iterations;
+  u64 counts[4];
+  u64 reciprocals[4];
+  u64 batch;
+  u64 kernel;
+  Control* control;
+  u32* fault_claimed;
+  Fault* fault;
+  void* result;
+};
+
+enum Outcome { Done, Yielded, Failed };
+
+// A trap would poison the context, so a thread that fails takes no more work and leaves normally.
+DEVICE Outcome fail(const Launch& launch, u64 site, u64 a = 0, u64 b = 0, u64 c = 0, u64 d = 0) {
+  if (atomic_update<Replace>(launch.fault_claimed, 1u) == 0) {
+    *launch.fault = Fault{launch.kernel, site, {a, b, c, d}};
+  }
+  return Failed;
+}
+
+DEVICE u64 thread_in_grid() { return u64(block_in_grid()) * block_size() + thread_in_block(); }
+DEVICE u64 grid_threads() { return u64(grid_size()) * block_size(); }
+
+// Which copy of a `Tally` this thread adds to.
+DEVICE u64 rust_replica(u64 mask) { return thread_in_block() + block_in_grid() & u32(mask); }
+
+template <class T> DEVICE Slice<T> own_row(Slice<T> first) {
+  return {first.at + thread_in_grid() * first.len, first.len};
+}
+
+// Takes the innermost counter off a flat index; in 32 bits, by multiplying.
+DEVICE u64 split(u64& rest, const Launch& launch, int axis) {
+  u64 counter = rest % launch.counts[axis];
+  rest /= launch.counts[axis];
+  return counter;
+}
+DEVICE u32 split(u32& rest, const Launch& launch, int axis) {
+  u32 count = launch.counts[axis];
+  u32 outer = count == 1 ? rest : u32(high_product(launch.reciprocals[axis], u64(rest)));
+  u32 counter = rest - outer * count;
+  rest = outer;
+  return counter;
+}
+
+// A block takes tiles of UNROLL iterations a thread, so that their loads are in flight together.
+template <class Index, int UNROLL, class F> DEVICE void run_static(const Launch& launch, F iterate) {
+  Index count = launch.iterations, tile = block_size() * UNROLL;
+  Index k = Index(block_in_grid()) * tile + thread_in_block();
+  if constexpr (UNROLL > 1) {
+    for (; k + (UNROLL - 1) * block_size() < count; k += Index(grid_size()) * tile) {
+#pragma unroll
+      for (int part = 0; part < UNROLL; ++part) {
+        if (iterate(k + part * block_size()) == Failed) return;
+      }
+    }
+  }
+#pragma unroll 1
+  for (; k < count; k += UNROLL > 1 ? Index(block_size()) : Index(grid_size()) * tile) {
+    if (iterate(k) == Failed) return;
+  }
+}
+
+template <class Index, class F> DEVICE void run_dynamic(const Launch& launch, F iterate) {
+  u32 lane = thread_in_block() % WARP;
+  for (bool failed = false; !any_lane(failed);) {
+    u64 first = 0;
+    if (lane == 0) first = atomic_update<Add>(&launch.control->next_iteration, launch.batch * WARP);
+    first = from_first_lane(first);
+    if (first >= launch.iterations) return;
+    u64 end = Min::of(first + launch.batch * WARP, launch.iterations);
+#pragma unroll 1
+    for (u64 k = first + lane; k < end && !failed; k += WARP) failed = iterate(Index(k)) == Failed;
+  }
+}
+
+// The vote makes the warp converge before each step.
+template <class Index, bool DYNAMIC, class Begin, class Step>
+DEVICE void run_refilled(const Launch& launch, bool& resuming, Begin begin, Step step) {
+  Index count = launch.iterations, next = DYNAMIC ? 0 : thread_in_grid(), end = DYNAMIC ? 0 : count;
+  for (bool working = true; any_lane(working);) {
+    resuming = opaque(resuming);
+    if (working && !resuming) {
+      if (DYNAMIC && next == end) {
+        u64 first = atomic_update<Add>(&launch.control->next_iteration, launch.batch);
+        next = Min::of(first, launch.iterations);
+        end = Min::of(first + launch.batch, launch.iterations);
+      }
+      working = next < end;
+      begin(next);
+      next += DYNAMIC ? 1 : grid_threads();
+    }
+    if (working) {
+      Outcome outcome = step();
+      resuming = outcome == Yielded;
+      working = outcome != Failed;
+    }
+  }
+}
+
+// True in the block that finishes last, which also clears the control words for the next launch.
+DEVICE bool is_last_block(const Launch& launch) {
+  SHARED bool last;
+  sync_block();
+  if (thread_in_block() == 0) {
+    fence();
+    last = atomic_update<Add>(&launch.control->finished_blocks, 1u) == grid_size() - 1;
+    if (last) *launch.control = Control{};
+    fence();
+  }
+  sync_block();
+  return last;
+}
+
+template <class T> struct Words { u32 at[(sizeof(T) + 3) / 4]; };
+
+template <class T> DEVICE Words<T> words_of(const T& value) {
+  Words<T> words{};
+  memcpy(&words, &value, sizeof value);
+  return words;
+}
+
+// Leaves in lane 0 the merge of the first `lanes` lanes, by a fixed tree.
+template <class T, class Merge> DEVICE void reduce_warp(u32 lanes, T& state, T& other, Merge merge) {
+  for (u32 distance = WARP / 2; distance > 0; distance /= 2) {
+    Words<T> words = words_of(state);
+    for (u32& word : words.at) word = from_lane_above(word, distance);
+    memcpy(&other, &words, sizeof other);
+    u32 lane = thread_in_block() % WARP;
+    if (lane < distance && lane + distance < lanes) merge();
+  }
+}
+
+// Leaves in thread 0 the merge of the first `threads` threads.
+template <class T, class Merge> DEVICE void reduce_block(u32 threads, T& state, T& other, Merge merge) {
+  SHARED u32 of_warp[32];
+  u32 warp = thread_in_block() / WARP, warps = (threads + WARP - 1) / WARP;
+  reduce_warp(warp < warps ? threads - warp * WARP : 0, state, other, merge);
+  // A word at a time, so that a state of any size fits.
+  Words<T> words = words_of(state);
+  for (u32& word : words.at) {
+    if (thread_in_block() % WARP == 0) of_warp[warp] = word;
+    sync_block();
+    if (thread_in_block() < warps) word = of_warp[thread_in_block()];
+    sync_block();
+  }
+  memcpy(&state, &words, sizeof state);
+  if (warp == 0) reduce_warp(warps, state, other, merge);
+}
+
+// No step depends on timing, so under a static schedule the bits are the same on every run.
+template <class T, class Merge, class Finish>
+DEVICE void reduce_grid(const Launch& launch, T& state, T& other, Merge merge, Finish finish) {
+  Words<T>* of_block = (Words<T>*)(launch.control + 1);
+  reduce_block(block_size(), state, other, merge);
+  if (grid_size() > 1 && thread_in_block() == 0) of_block[block_in_grid()] = words_of(state);
+  if (!is_last_block(launch)) return;
+  if (grid_size() > 1) {
+    for (u32 block = thread_in_block(); block < grid_size(); block += block_size()) {
+      Words<T> words;
+      for (u32 i = 0; i < sizeof words / 4; ++i) words.at[i] = atomic_load(of_block[block].at + i);
+      memcpy(&other, &words, sizeof other);
+      if (block == thread_in_block()) state = other;
+      else merge();
+    }
+    reduce_block(Min::of(block_size(), grid_size()), state, other, merge);
+  }
+  if (thread_in_block() == 0) {
+    finish();
+    *(T*)launch.result = state;
+  }
+}
+
+// An operator without an identity here is idempotent, so its cells start from the totals so far.
+template <class Op, class T, class... Identity>
+DEVICE void gather_begin(T* gathered, const T* cells, u64 len, Identity... identity) {
+  for (u32 i = thread_in_block(); i < len; i += block_size()) {
+    if constexpr (sizeof...(identity) > 0) gathered[i] = T(identity...);
+    else gathered[i] = atomic_load(cells + i);
+  }
+  sync_block();
+}
+
+template <class Op, class T, class... Identity>
+DEVICE void gather_end(const T* gathered, T* cells, u64 len, Identity... identity) {
+  sync_block();
+  for (u32 i = thread_in_block(); i < len; i += block_size()) {
+    if ((true && ... && (bits_of(gathered[i]) != bits_of(identity)))) {
+      atomic_update<Op>(cells + i, gathered[i]);
+    }
+  }
+}

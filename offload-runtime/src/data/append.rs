@@ -1,0 +1,172 @@
+//! A bounded list that any iteration may push to.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::marshal::{Cells, Segment};
+use super::shape::{Form, Known, Offload, Shape, Sink, shape_of};
+use super::tally::sink_ty;
+use super::threads;
+use crate::device::{Allocation, Device};
+use crate::error::{Result, or_panic};
+use crate::ir::{Scalar, Ty};
+
+/// A list of at most a given length that any iteration may push to, from behind `&self`.
+///
+/// The order of the items is unspecified, as is which ones are dropped once it is full. They stay
+/// on the device until the host asks. Whatever holds one must be mapped `tofrom`.
+pub struct Append<T> {
+    capacity: usize,
+    parts: Box<Parts<T>>,
+}
+
+struct Parts<T> {
+    /// Pushes that the host knows of, dropped ones included.
+    pushed: AtomicUsize,
+    /// Sharded by thread, so that a lock is rarely contended.
+    shards: Box<[Mutex<Vec<T>>]>,
+    /// A count of pushes, then room for the items that still fit.
+    on_device: Mutex<Option<Allocation>>,
+    is_away: AtomicBool,
+}
+
+impl<T> std::panic::RefUnwindSafe for Parts<T> {}
+
+const COUNT_BYTES: usize = 16;
+
+impl<T: Offload> Append<T> {
+    /// An empty list that keeps at most `capacity` items, which are plain data.
+    pub fn with_capacity(capacity: usize) -> Self {
+        const { assert!(T::PLAIN, "an Append holds plain data: no Vec, reference or skipped field") };
+        let shards = (0..threads::expected()).map(|_| Mutex::default()).collect();
+        let (pushed, on_device, is_away) = Default::default();
+        Append { capacity, parts: Box::new(Parts { pushed, shards, on_device, is_away }) }
+    }
+
+    /// The most items that it keeps.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Adds an item, or counts it as dropped if the list is full.
+    #[track_caller]
+    pub fn push(&self, item: T) {
+        if self.parts.is_away.load(Acquire) {
+            or_panic(self.fetch(&mut self.parts.on_device.lock()));
+        }
+        if self.parts.pushed.fetch_add(1, Relaxed) < self.capacity {
+            self.parts.shards[threads::number() % self.parts.shards.len()].lock().push(item);
+        }
+    }
+
+    /// The number of items kept.
+    #[track_caller]
+    pub fn len(&self) -> usize {
+        self.pushes().min(self.capacity)
+    }
+
+    /// Whether it holds no item.
+    #[track_caller]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of items that did not fit.
+    #[track_caller]
+    pub fn dropped(&self) -> usize {
+        self.pushes().saturating_sub(self.capacity)
+    }
+
+    /// The items kept.
+    #[track_caller]
+    pub fn to_vec(&self) -> Vec<T>
+    where
+        T: Clone,
+    {
+        or_panic(self.fetch(&mut self.parts.on_device.lock()));
+        self.parts.shards.iter().flat_map(|shard| shard.lock().clone()).collect()
+    }
+
+    /// Empties the list and resets [`dropped`](Self::dropped), with no transfer.
+    pub fn clear(&mut self) {
+        *self = Append::with_capacity(self.capacity);
+    }
+
+    #[track_caller]
+    fn pushes(&self) -> usize {
+        let on_device = self.parts.on_device.lock();
+        self.parts.pushed.load(Relaxed) + or_panic(on_device.as_ref().map_or(Ok(0), pushes_on))
+    }
+
+    fn room(&self) -> usize {
+        self.capacity.saturating_sub(self.parts.pushed.load(Relaxed))
+    }
+
+    fn fetch(&self, on_device: &mut Option<Allocation>) -> Result<()> {
+        let Some(memory) = on_device else { return Ok(()) };
+        let pushes = pushes_on(memory)?;
+        let len = pushes.min(self.room());
+        let mut items = Vec::<T>::with_capacity(len);
+        let segments = &[Segment { data: items.as_mut_ptr().cast(), len }];
+        // SAFETY: the vector has room, and the device wrote that many items of plain data.
+        unsafe {
+            Cells { shape: shape_of::<T>(), segments }.download(memory, COUNT_BYTES)?;
+            items.set_len(len);
+        }
+        self.parts.shards[0].lock().append(&mut items);
+        self.parts.pushed.fetch_add(pushes, Relaxed);
+        self.parts.is_away.store(false, Release);
+        *on_device = None;
+        Ok(())
+    }
+}
+
+fn pushes_on(memory: &Allocation) -> Result<usize> {
+    let mut count = 0usize;
+    memory.device.settle()?;
+    // SAFETY: the target is one word.
+    unsafe { memory.download(0, (&raw mut count).cast(), size_of::<usize>())? };
+    Ok(count)
+}
+
+impl<T: Offload> Sink for Append<T> {
+    fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
+        let mut on_device = self.parts.on_device.lock();
+        if on_device.as_ref().is_none_or(|memory| memory.device != device) {
+            self.fetch(&mut on_device)?;
+            let bytes =
+                self.room().saturating_mul(shape_of::<T>().ty.size).saturating_add(COUNT_BYTES);
+            *on_device = Some(Allocation::zeroed(device, bytes, name)?);
+            self.parts.is_away.store(true, Release);
+        }
+        let address = on_device.as_ref().expect("just set").address;
+        Ok(vec![address + COUNT_BYTES as u64, self.room() as u64, address, self.capacity as u64])
+    }
+}
+
+impl<T> Known for Append<T> {
+    type Same = Self;
+}
+
+// SAFETY: `bind` returns the words of this device type.
+unsafe impl<T: Offload> Offload for Append<T> {
+    const PLAIN: bool = false;
+    fn describe() -> Shape {
+        let word = Ty::from(Scalar::U64);
+        let ty =
+            sink_ty("Append", shape_of::<T>().ty, &[("pushes", word.owned()), ("capacity", word)]);
+        // SAFETY: only the lifetime of the trait object changes; callers borrow the list meanwhile.
+        let open = |list: *const u8| unsafe {
+            std::mem::transmute(list.cast::<Self>() as *const dyn Sink)
+        };
+        Shape::converted::<Self>(ty, Form::Sink(open))
+    }
+}
+
+impl<T: Offload + Clone + std::fmt::Debug> std::fmt::Debug for Append<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_vec().fmt(f)
+    }
+}

@@ -1,0 +1,211 @@
+//! Raw, bounds-checked handles to the cells of a buffer. They never form a reference to all of it,
+//! so threads can write cells of their own side by side.
+
+use std::ops::{Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ptr::slice_from_raw_parts_mut;
+
+pub struct Grid<T, const N: usize> {
+    pub(super) data: *mut T,
+    pub(super) shape: [usize; N],
+}
+
+impl<T, const N: usize> Clone for Grid<T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const N: usize> Copy for Grid<T, N> {}
+
+// SAFETY: it is an address and a shape. Whoever makes one answers for the accesses through it.
+unsafe impl<T, const N: usize> Send for Grid<T, N> {}
+// SAFETY: as above.
+unsafe impl<T, const N: usize> Sync for Grid<T, N> {}
+
+impl<T, const N: usize> Grid<T, N> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.shape.iter().product()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> [usize; N] {
+        self.shape
+    }
+
+    #[inline(always)]
+    pub fn all(self) -> *mut [T] {
+        slice_from_raw_parts_mut(self.data, self.len())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn locate<I: Position<T, N>>(self, index: I) -> *mut I::Output {
+        index.locate(self)
+    }
+}
+
+/// For buffers that the loop only reads.
+impl<T, const N: usize, I: Position<T, N>> Index<I> for Grid<T, N> {
+    type Output = I::Output;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &I::Output {
+        // SAFETY: the position is checked, and the maker of the grid vouches for its cells.
+        unsafe { &*index.locate(*self) }
+    }
+}
+
+/// An index into a buffer of `N` dimensions: `[usize; N]`, or for one dimension a `usize` or a range.
+#[diagnostic::on_unimplemented(
+    message = "a buffer of {N} dimensions cannot be indexed by `{Self}`"
+)]
+pub trait Position<T, const N: usize> {
+    type Output: ?Sized;
+
+    #[track_caller]
+    fn locate(self, grid: Grid<T, N>) -> *mut Self::Output;
+}
+
+#[cold]
+#[track_caller]
+fn out_of_bounds(len: usize, index: usize, axis: Option<usize>) -> ! {
+    let axis = axis.map_or(String::new(), |axis| format!(" on axis {axis}"));
+    panic!("index out of bounds: the len is {len} but the index is {index}{axis}")
+}
+
+impl<T> Position<T, 1> for usize {
+    type Output = T;
+
+    #[inline(always)]
+    fn locate(self, grid: Grid<T, 1>) -> *mut T {
+        if self >= grid.shape[0] {
+            out_of_bounds(grid.shape[0], self, None);
+        }
+        // SAFETY: it is within the buffer.
+        unsafe { grid.data.add(self) }
+    }
+}
+
+impl<T, const N: usize> Position<T, N> for [usize; N] {
+    type Output = T;
+
+    #[inline(always)]
+    fn locate(self, grid: Grid<T, N>) -> *mut T {
+        let mut flat = 0;
+        for (axis, (index, len)) in self.into_iter().zip(grid.shape).enumerate() {
+            if index >= len {
+                out_of_bounds(len, index, Some(axis));
+            }
+            flat = flat * len + index;
+        }
+        // SAFETY: it is within the buffer.
+        unsafe { grid.data.add(flat) }
+    }
+}
+
+/// Any of Rust's ranges of `usize`.
+pub trait Span {
+    /// Panics as slicing does.
+    #[track_caller]
+    fn within(self, len: usize) -> Range<usize>;
+}
+
+macro_rules! spans {
+    ($($range:ty => $start:expr),*) => {$(
+        impl Span for $range {
+            #[inline(always)]
+            fn within(self, len: usize) -> Range<usize> {
+                let start: fn(&Self) -> usize = $start;
+                // Slicing units checks the range as Rust does, with its messages.
+                let units = &[(); usize::MAX][..len];
+                start(&self)..start(&self) + units[self].len()
+            }
+        }
+
+        impl<T> Position<T, 1> for $range {
+            type Output = [T];
+
+            #[inline(always)]
+            fn locate(self, grid: Grid<T, 1>) -> *mut [T] {
+                let range = self.within(grid.shape[0]);
+                slice_from_raw_parts_mut(grid.data.wrapping_add(range.start), range.len())
+            }
+        }
+    )*};
+}
+
+spans!(
+    Range<usize> => |range| range.start,
+    RangeInclusive<usize> => |range| *range.start(),
+    RangeFrom<usize> => |range| range.start,
+    RangeTo<usize> => |_| 0,
+    RangeToInclusive<usize> => |_| 0,
+    RangeFull => |_| 0
+);
+
+/// A buffer whose cells a loop can reach one by one.
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot write a `{Self}` by index",
+    note = "index the Vec, slice, array or `Array` inside it, in the loop body"
+)]
+pub trait Indexable<const N: usize> {
+    type Cell;
+
+    /// It does not bring an `Array` up to date; the launch has.
+    ///
+    /// # Safety
+    /// `this` is valid, and the grid is used only as the buffer's borrow allows.
+    unsafe fn grid(this: *const Self) -> Grid<Self::Cell, N>;
+}
+
+impl<T> Indexable<1> for [T] {
+    type Cell = T;
+
+    #[inline(always)]
+    unsafe fn grid(this: *const Self) -> Grid<T, 1> {
+        Grid { data: this.cast_mut().cast(), shape: [this.len()] }
+    }
+}
+
+impl<T, const LEN: usize> Indexable<1> for [T; LEN] {
+    type Cell = T;
+
+    #[inline(always)]
+    unsafe fn grid(this: *const Self) -> Grid<T, 1> {
+        Grid { data: this.cast_mut().cast(), shape: [LEN] }
+    }
+}
+
+impl<T> Indexable<1> for Vec<T> {
+    type Cell = T;
+
+    #[inline(always)]
+    unsafe fn grid(this: *const Self) -> Grid<T, 1> {
+        // SAFETY: as the caller promises. This borrows the header alone.
+        let vec = unsafe { &*this };
+        Grid { data: vec.as_ptr().cast_mut(), shape: [vec.len()] }
+    }
+}
+
+macro_rules! through {
+    ($($pointer:ty),*) => {$(
+        impl<B: Indexable<N> + ?Sized, const N: usize> Indexable<N> for $pointer {
+            type Cell = B::Cell;
+
+            #[inline(always)]
+            unsafe fn grid(this: *const Self) -> Grid<B::Cell, N> {
+                // SAFETY: it is laid out as a raw pointer, and reading it so reborrows nothing.
+                unsafe { B::grid(this.cast::<*const B>().read()) }
+            }
+        }
+    )*};
+}
+
+through!(&B, &mut B, Box<B>);

@@ -1,0 +1,346 @@
+//! Puts what one loop can touch on its device, and brings back what it wrote.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::marshal::{Cells, Found, Image, Segment};
+use super::plan::{Buffer, Run, bundle};
+use super::region::{Entry, Table};
+use super::residency::Residency;
+use super::shape::{Form, Shape};
+use crate::analysis::{Hull, Verdict};
+use crate::device::{Address, Allocation, Device};
+use crate::error::{Error, Result};
+use crate::ir::{Kind, Location, Ty};
+
+/// A buffer that the loop writes.
+enum Written {
+    Resident(*const Residency),
+    Transient { memory: Arc<Allocation>, shape: &'static Shape, segments: Vec<Segment> },
+}
+
+/// The variable being mapped.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub regions: &'a [&'a Table],
+    pub section: Option<&'a Range<usize>>,
+}
+
+pub struct Mapper<'a> {
+    device: Device,
+    verdict: &'a Verdict,
+    at: Location,
+    /// Uploads may be skipped only if a fault is seen before anything else reads the buffer.
+    waits: bool,
+    memory: Vec<Arc<Allocation>>,
+    written: Vec<Written>,
+    /// Residencies that got memory for this loop, which they give back if it cannot run.
+    grown: Vec<*const Residency>,
+    /// Whether some buffer lives on the device only for this loop.
+    pub has_transients: bool,
+}
+
+fn includes(hull: Option<Hull>, row: Option<usize>) -> bool {
+    row.is_none_or(|row| hull.is_some_and(|(first, last)| first <= row && row <= last))
+}
+
+/// Writes device words at a byte offset.
+pub fn put_words(image: &mut [MaybeUninit<u8>], offset: usize, words: &[u64]) {
+    let bytes = words.iter().flat_map(|word| word.to_ne_bytes());
+    for (slot, byte) in image[offset..][..size_of_val(words)].iter_mut().zip(bytes) {
+        slot.write(byte);
+    }
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(device: Device, verdict: &'a Verdict, at: Location, waits: bool) -> Self {
+        let (memory, written, grown) = Default::default();
+        Mapper { device, verdict, at, waits, memory, written, grown, has_transients: false }
+    }
+
+    /// Maps the buffers under some values, and stores their addresses in the values' device image.
+    /// The CPU has no images, and only brings resident buffers up to date.
+    ///
+    /// # Safety
+    /// The runs are values of `shape`. They stay borrowed, exclusively where they are written, for
+    /// as long as the mapper lives.
+    #[track_caller]
+    pub unsafe fn map(
+        &mut self,
+        buffers: &[Buffer],
+        (shape, runs, in_slice): (&'static Shape, &[Run], bool),
+        scope: Scope,
+        image: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        let on_cpu = self.device.is_cpu();
+        for buffer in buffers.iter().filter(|buffer| buffer.used || !on_cpu) {
+            // SAFETY: as the caller promises; what the values point to is borrowed with them.
+            unsafe {
+                let found = buffer.find(shape, runs, in_slice);
+                let Some(target) = buffer.target() else {
+                    self.bind_sinks(buffer, &found, image)?;
+                    continue;
+                };
+                let runs = buffer.open(&found, scope.section);
+                let addresses = match buffer.used {
+                    true => self.place(buffer, target, &runs, scope)?,
+                    false => vec![0; runs.len()],
+                };
+                for ((one, run), address) in
+                    found.iter().zip(&runs).zip(addresses).filter(|_| !on_cpu)
+                {
+                    let words = [address, run.extent.len as u64];
+                    put_words(image, one.device_offset, &words[..buffer.holder.ty.size / 8]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn bind_sinks(
+        &mut self,
+        buffer: &Buffer,
+        found: &[Found],
+        image: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        let Form::Sink(open) = buffer.holder.form else { unreachable!("not a pointer") };
+        for one in found.iter().filter(|_| buffer.used && !self.device.is_cpu()) {
+            // SAFETY: `one.host` is a sink of the holder's type.
+            let words = unsafe { &*open(one.host) }.bind(self.device, &buffer.name)?;
+            put_words(image, one.device_offset, &words);
+        }
+        Ok(())
+    }
+
+    /// The device address of element 0 of each run.
+    #[track_caller]
+    unsafe fn place(
+        &mut self,
+        buffer: &Buffer,
+        target: &'static Shape,
+        runs: &[Run],
+        scope: Scope,
+    ) -> Result<Vec<Address>> {
+        let cell = target.cell();
+        let mut addresses = vec![0; runs.len()];
+        let bundles = match buffer.inner.is_empty() {
+            true => bundle(cell, runs),
+            false => Vec::from_iter((!runs.is_empty()).then(|| (0..runs.len()).collect())),
+        };
+        let rows = self.verdict.rows.get(&buffer.path).filter(|_| buffer.inner.is_empty());
+        for members in bundles {
+            let reached = |hull| members.iter().any(|&index| includes(hull, runs[index].row));
+            if rows.is_some_and(|rows| !reached(rows.0)) {
+                continue;
+            }
+            let written = buffer.written && rows.is_none_or(|rows| reached(rows.1));
+            let first = &runs[members[0]];
+            let segments: Vec<_> = members.iter().map(|&index| runs[index].segment(cell)).collect();
+            let cells = Cells { shape: cell, segments: &segments };
+            let entry =
+                scope.regions.iter().find_map(|table| table.entry(cell, first, members.len()));
+            let entry = entry.filter(|_| target.ty.is_slice());
+            let mut start = first.window.start;
+            // SAFETY: as the caller promises. A residency lives as long as what it tracks.
+            let base = unsafe {
+                match (first.extent.residency.as_ref(), entry) {
+                    (Some(residency), _) => self.resident(buffer, residency, cells, written)?,
+                    (None, entry) if !buffer.inner.is_empty() => {
+                        let scope = Scope {
+                            section: scope.section.filter(|_| !target.ty.is_slice()),
+                            ..scope
+                        };
+                        self.nested(buffer, cells, runs, scope, entry.as_deref())?
+                    }
+                    (None, Some(entry))
+                        if entry.window.start <= start && first.window.end <= entry.window.end =>
+                    {
+                        start = entry.window.start;
+                        self.resident(buffer, &entry.residency, entry.cells(), written)?
+                    }
+                    (None, entry) => {
+                        // A swap has left a section of another variable here.
+                        if let Some(entry) = entry {
+                            entry.residency.fetch(entry.cells())?;
+                            entry.residency.wrote(None, self.at);
+                        }
+                        self.transient(buffer, cells, written)?
+                    }
+                }
+            };
+            let mut address = base.wrapping_sub((start * cell.ty.size) as u64);
+            for &index in &members {
+                addresses[index] = address;
+                address = address.wrapping_add((runs[index].window.len() * cell.ty.size) as u64);
+            }
+        }
+        Ok(addresses)
+    }
+
+    #[track_caller]
+    fn not_present(&self, buffer: &Buffer, why: &str) -> ! {
+        let (name, at, device) = (&buffer.name, self.at, self.device);
+        panic!(
+            "`present` failed in the loop at {at}: `{name}` would be copied to {device}, because {why}"
+        )
+    }
+
+    #[track_caller]
+    unsafe fn resident(
+        &mut self,
+        buffer: &Buffer,
+        residency: &Residency,
+        cells: Cells,
+        written: bool,
+    ) -> Result<Address> {
+        let overwritten = self.waits && self.verdict.overwritten.contains(&buffer.path);
+        if buffer.present
+            && !overwritten
+            && let Some(why) = residency.why_stale(self.device)
+        {
+            self.not_present(buffer, &why);
+        }
+        // SAFETY: the cells are what this residency tracks.
+        let (memory, is_new) =
+            unsafe { residency.send(cells, self.device, overwritten, &buffer.name)? };
+        self.grown.extend(is_new.then_some(std::ptr::from_ref(residency)));
+        if written {
+            self.written.push(Written::Resident(residency));
+        }
+        Ok(memory)
+    }
+
+    #[track_caller]
+    fn require_no_copy(&self, buffer: &Buffer) {
+        if buffer.present && buffer.target().is_some_and(|target| target.ty.is_slice()) {
+            self.not_present(
+                buffer,
+                "it is neither an `Array`, nor a view of one, nor in a data region",
+            );
+        }
+    }
+
+    #[track_caller]
+    unsafe fn transient(
+        &mut self,
+        buffer: &Buffer,
+        cells: Cells,
+        written: bool,
+    ) -> Result<Address> {
+        self.require_no_copy(buffer);
+        if self.device.is_cpu() {
+            return Ok(0);
+        }
+        let memory = Arc::new(Allocation::new(self.device, cells.device_bytes(), &buffer.name)?);
+        if !self.verdict.overwritten.contains(&buffer.path) {
+            // SAFETY: as the caller of `map` promises.
+            unsafe { cells.upload(&memory, 0)? };
+        }
+        self.has_transients = true;
+        Ok(self.keep(memory, written.then_some(cells)))
+    }
+
+    /// Elements that hold pointers. They are encoded afresh, and in a region sent only if changed.
+    #[track_caller]
+    unsafe fn nested(
+        &mut self,
+        buffer: &Buffer,
+        cells: Cells,
+        runs: &[Run],
+        scope: Scope,
+        entry: Option<&Entry>,
+    ) -> Result<Address> {
+        let in_slice = buffer.target().is_some_and(|target| target.ty.is_slice());
+        // SAFETY: as the caller of `map` promises.
+        unsafe {
+            let mut image = if self.device.is_cpu() { Image::new() } else { cells.encode() };
+            self.map(&buffer.inner, (cells.shape, runs, in_slice), scope, &mut image)?;
+            if self.device.is_cpu() {
+                return Ok(0);
+            }
+            let mut sent = entry.map(|entry| entry.sent.lock());
+            let reusable = sent.as_mut().and_then(|sent| sent.take()).filter(|(known, memory)| {
+                memory.device == self.device && same_cells(cells.shape, known, &image)
+            });
+            let memory = match reusable {
+                Some((_, memory)) => memory,
+                None => self.send_image(&image, &buffer.name)?,
+            };
+            if let Some(sent) = sent.as_mut().filter(|_| !buffer.written) {
+                **sent = Some((image, memory.clone()));
+            }
+            Ok(self.keep(memory, buffer.written.then_some(cells)))
+        }
+    }
+
+    pub fn send_image(&self, image: &[MaybeUninit<u8>], name: &str) -> Result<Arc<Allocation>> {
+        let memory = Allocation::new(self.device, image.len(), name)?;
+        // SAFETY: the image is that long.
+        unsafe { memory.upload(0, image.as_ptr().cast(), image.len())? };
+        Ok(Arc::new(memory))
+    }
+
+    /// Holds memory until the loop has run, and then copies it back into `written`.
+    pub fn keep(&mut self, memory: Arc<Allocation>, written: Option<Cells>) -> Address {
+        if let Some(Cells { shape, segments }) = written {
+            self.has_transients = true;
+            self.written.push(Written::Transient {
+                memory: memory.clone(),
+                shape,
+                segments: segments.to_vec(),
+            });
+        }
+        let address = memory.address;
+        self.memory.push(memory);
+        address
+    }
+
+    /// The loop could not be started.
+    pub fn abandon(self, error: Error) -> Error {
+        // SAFETY: the variables are still borrowed.
+        self.grown.iter().for_each(|residency| unsafe { &**residency }.release(self.device));
+        error
+    }
+
+    /// The loop has been started and, unless it is `nowait`, has ended. After a fault the host keeps
+    /// what it had wherever the device holds no faithful copy of the unwritten cells.
+    pub fn finish(self, faulted: bool) -> Result<()> {
+        for written in &self.written {
+            // SAFETY: the variables are still borrowed exclusively.
+            unsafe {
+                match written {
+                    Written::Resident(residency) => {
+                        if !faulted || (**residency).is_current_on(self.device) {
+                            (**residency).wrote(Some(self.device), self.at);
+                        }
+                    }
+                    Written::Transient { .. } if faulted => {}
+                    Written::Transient { memory, shape, segments } => {
+                        Cells { shape, segments }.download(memory, 0)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Compares two images number by number, as their padding may be uninitialised.
+fn same_cells(shape: &Shape, a: &Image, b: &Image) -> bool {
+    fn same(ty: Ty, a: &[MaybeUninit<u8>], b: &[MaybeUninit<u8>]) -> bool {
+        match ty.kind() {
+            Kind::Record(record) => record
+                .fields
+                .iter()
+                .all(|field| same(field.ty, &a[field.offset..], &b[field.offset..])),
+            Kind::Array(element, len) => {
+                (0..*len).all(|i| same(*element, &a[i * element.size..], &b[i * element.size..]))
+            }
+            // SAFETY: encoding initialises every number and pointer.
+            _ => unsafe { a[..ty.size].assume_init_ref() == b[..ty.size].assume_init_ref() },
+        }
+    }
+    let size = shape.ty.size.max(1);
+    a.len() == b.len() && a.chunks(size).zip(b.chunks(size)).all(|(a, b)| same(shape.ty, a, b))
+}

@@ -1,0 +1,24 @@
+//! Host data on devices: describing it, copying it deeply, and knowing where it is current.
+
+mod append;
+mod array;
+mod atomic;
+mod builtin;
+pub mod cells;
+pub mod mapper;
+pub mod marshal;
+pub mod number;
+pub mod plan;
+pub mod region;
+pub mod residency;
+pub mod shape;
+mod tally;
+mod threads;
+mod view;
+
+pub use append::Append;
+pub use array::Array;
+pub use atomic::Atomic;
+pub use shape::Offload;
+pub use tally::Tally;
+pub use view::{AsView, AsViewMut, View, ViewMut};

@@ -1,0 +1,162 @@
+//! The buffers under a variable, as a tree, and the walk that finds them in a value.
+
+use std::ops::Range;
+
+use super::marshal::{Found, Segment, each_at};
+use super::shape::{Extent, Form, PointerKind, Shape};
+use crate::ir::{Path, Step};
+
+/// One position in a type that holds a pointer or a sink. In a value it may occur many times, as
+/// the rows of a `Vec<Vec<_>>` do.
+pub struct Buffer {
+    /// The region behind it.
+    pub path: Path,
+    /// From an element of the enclosing buffer, or from the variable, to the pointer.
+    pub route: Vec<Step>,
+    pub holder: &'static Shape,
+    pub inner: Vec<Buffer>,
+    /// No `&` lies on the way to its cells.
+    pub exclusive: bool,
+    /// The rest is filled in for one loop.
+    pub name: String,
+    pub used: bool,
+    pub written: bool,
+    pub present: bool,
+}
+
+impl Buffer {
+    /// The buffers directly under a value.
+    pub fn under(shape: &'static Shape, path: &Path, exclusive: bool) -> Vec<Buffer> {
+        let mut buffers = Vec::new();
+        collect(shape, path.clone(), Vec::new(), exclusive, &mut buffers);
+        buffers
+    }
+
+    /// What its pointer points to; a sink has nothing.
+    pub fn target(&self) -> Option<&'static Shape> {
+        if let Form::Pointer { target, .. } = self.holder.form { Some(target) } else { None }
+    }
+
+    pub fn may_be_resident(&self) -> bool {
+        let kind = |kind| matches!(kind, PointerKind::Resident | PointerKind::Viewed(_));
+        matches!(self.holder.form, Form::Pointer { kind: k, .. } if kind(k))
+    }
+
+    pub fn each_mut(buffers: &mut [Buffer], visit: &mut impl FnMut(&mut Buffer)) {
+        for buffer in buffers {
+            visit(buffer);
+            Buffer::each_mut(&mut buffer.inner, visit);
+        }
+    }
+
+    /// Every occurrence within the given runs of elements.
+    ///
+    /// # Safety
+    /// The runs are values of the shape that this buffer is under.
+    pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Vec<Found> {
+        let (mut found, mut device_offset) = (Vec::new(), 0);
+        for run in runs {
+            for index in run.window.clone() {
+                let host = run.extent.data.wrapping_add(index * shape.host_size);
+                let row = run.row.or(in_slice.then_some(index));
+                let start = Found { shape, host, device_offset, row };
+                // SAFETY: the window lies within the run.
+                unsafe { each_at(start, &self.route, &mut |one| found.push(one)) };
+                device_offset += shape.ty.size;
+            }
+        }
+        found
+    }
+
+    /// What the occurrences of a pointer point to.
+    ///
+    /// # Safety
+    /// They came from [`find`](Self::find).
+    pub unsafe fn open(&self, found: &[Found], section: Option<&Range<usize>>) -> Vec<Run> {
+        let Form::Pointer { open, target, .. } = self.holder.form else { return Vec::new() };
+        let open = |one: &Found| {
+            // SAFETY: `one.host` is a value of the holder's shape.
+            let extent = unsafe { open(one.host) };
+            let section = section.filter(|_| target.ty.is_slice() && extent.residency.is_null());
+            Run { extent, window: section.cloned().unwrap_or(0..extent.len), row: one.row }
+        };
+        found.iter().map(open).collect()
+    }
+}
+
+fn collect(
+    shape: &'static Shape,
+    path: Path,
+    route: Vec<Step>,
+    exclusive: bool,
+    out: &mut Vec<Buffer>,
+) {
+    let mut descend = |step, inner| {
+        collect(inner, path.join(step), [&route[..], &[step]].concat(), exclusive, out);
+    };
+    let (path, inner, exclusive) = match &shape.form {
+        _ if !shape.ty.has_pointers => return,
+        Form::Fields(fields) => {
+            return fields
+                .iter()
+                .enumerate()
+                .for_each(|(i, field)| descend(Step::Field(i), field.1));
+        }
+        Form::Enum { fields, .. } => {
+            return fields
+                .iter()
+                .enumerate()
+                .for_each(|(i, field)| descend(Step::Field(i + 1), field));
+        }
+        Form::Array(element, _) => return descend(Step::Element, element),
+        Form::Pointer { target, kind, .. } => {
+            let (path, exclusive) = (path.join(Step::Deref), exclusive && !kind.is_read_only());
+            let cell = if target.ty.is_slice() { path.join(Step::Element) } else { path.clone() };
+            (path, Buffer::under(target.cell(), &cell, exclusive), exclusive)
+        }
+        // A sink's first field points to its device part.
+        Form::Sink(_) => (path.join(Step::Field(0)).join(Step::Deref), Vec::new(), exclusive),
+        Form::Scalar | Form::Slice(_) => unreachable!("neither holds a pointer inline"),
+    };
+    let (name, used, written, present) = (String::new(), true, false, false);
+    out.push(Buffer { path, route, holder: shape, inner, exclusive, name, used, written, present });
+}
+
+/// The elements behind one pointer.
+#[derive(Clone)]
+pub struct Run {
+    pub extent: Extent,
+    /// The part that is mapped.
+    pub window: Range<usize>,
+    pub row: Option<usize>,
+}
+
+impl Run {
+    /// A variable, as a run of one.
+    pub fn single(host: *const u8) -> Run {
+        let extent = Extent { data: host.cast_mut(), len: 1, residency: std::ptr::null() };
+        Run { extent, window: 0..1, row: None }
+    }
+
+    pub fn segment(&self, cell: &Shape) -> Segment {
+        Segment { data: self.extent.data, len: self.extent.len }.part(cell, self.window.clone())
+    }
+}
+
+/// Sorts runs without pointers into those that travel together: a large one or one of a few goes
+/// alone, straight from its host memory, and the rest are packed into one copy.
+pub fn bundle(cell: &Shape, runs: &[Run]) -> Vec<Vec<usize>> {
+    const FEW: usize = 4;
+    const LARGE_BYTES: usize = 64 << 10;
+    let (mut bundles, mut packed) = (Vec::new(), Vec::new());
+    for (index, run) in runs.iter().enumerate().filter(|(_, run)| !run.window.is_empty()) {
+        let large = run.window.len() * cell.ty.size >= LARGE_BYTES;
+        if runs.len() <= FEW || large || !run.extent.residency.is_null() {
+            bundles.push(vec![index]);
+        } else {
+            packed.push(index);
+        }
+    }
+    bundles.extend((!packed.is_empty()).then_some(packed));
+    bundles
+}

@@ -1,0 +1,271 @@
+//! A description of a host type, by which the library walks, copies and compares its values.
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+
+use super::residency::Residency;
+use crate::device::Device;
+use crate::error::Result;
+use crate::ir::{Field, Origin, Record, Ty};
+
+/// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
+/// type and no blanket one, `T::Same` stays unknown for as long as `T` does.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in offloaded code",
+    note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one"
+)]
+pub trait Known {
+    type Same: ?Sized;
+}
+
+/// A type that offloaded code can use, and that `map` copies deeply.
+///
+/// Get it with `#[derive(Offload)]`. It covers the primitives, and arrays, tuples, slices,
+/// references, `Vec`, `Box`, `Option` and `Result` of such types.
+///
+/// # Safety
+/// The hidden items describe the type's memory. Only the derive may implement them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in offloaded code",
+    note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
+    note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`"
+)]
+pub unsafe trait Offload: Known<Same = Self> {
+    /// It has no pointers and no skipped fields.
+    #[doc(hidden)]
+    const PLAIN: bool;
+
+    /// It holds an `Atomic` inline, so a copy of it is not as good as the original.
+    #[doc(hidden)]
+    const INTERIOR: bool = false;
+
+    #[doc(hidden)]
+    fn describe() -> Shape;
+
+    /// The number of elements, if this is a slice.
+    #[doc(hidden)]
+    fn count(_: *const Self) -> usize {
+        1
+    }
+
+    /// Copies by relaxed atomic accesses to each number.
+    #[doc(hidden)]
+    unsafe fn copy_relaxed(_from: *const Self, _to: *mut Self) {
+        unreachable!("lowering refuses other types under `independent`")
+    }
+}
+
+/// What a pointer points to.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub data: *mut u8,
+    pub len: usize,
+    /// Null unless the data tracks where it is current.
+    pub residency: *const Residency,
+}
+
+/// A write-only collector that keeps a part of its own on each device.
+pub trait Sink {
+    /// The words of its device struct.
+    fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>>;
+}
+
+/// Stores the address of each field of the active variant, and returns the variant's number.
+pub type Inspect = unsafe fn(*const u8, &mut [*const u8]) -> usize;
+
+/// Writes a variant, moving its fields from the given addresses.
+pub type Build = unsafe fn(usize, &[*const u8], *mut u8);
+
+pub enum Form {
+    Scalar,
+    /// The host offset and shape of each device field.
+    Fields(Vec<(usize, &'static Shape)>),
+    /// The fields of all variants, as in the device type but without its tag.
+    Enum {
+        fields: Vec<&'static Shape>,
+        inspect: Inspect,
+        build: Build,
+    },
+    Array(&'static Shape, usize),
+    Slice(&'static Shape),
+    Pointer {
+        target: &'static Shape,
+        kind: PointerKind,
+        open: unsafe fn(*const u8) -> Extent,
+    },
+    Sink(unsafe fn(*const u8) -> *const dyn Sink),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PointerKind {
+    Shared,
+    Unique,
+    Owned,
+    /// The cells of an `Array`.
+    Resident,
+    /// The cells of a `View` or, if `true`, a `ViewMut`.
+    Viewed(bool),
+}
+
+impl PointerKind {
+    pub fn is_read_only(self) -> bool {
+        matches!(self, PointerKind::Shared | PointerKind::Viewed(false))
+    }
+}
+
+#[doc(hidden)]
+pub struct Shape {
+    pub ty: Ty,
+    pub host_size: usize,
+    pub form: Form,
+    /// The host bytes are the device bytes.
+    pub mirrored: bool,
+}
+
+/// One field, as the derive sees it.
+#[doc(hidden)]
+pub struct FieldInfo {
+    pub name: &'static str,
+    pub offset: usize,
+    pub shape: &'static Shape,
+    pub read_only: bool,
+}
+
+impl FieldInfo {
+    pub fn new<T: Offload>(name: &'static str, offset: usize, read_only: bool) -> FieldInfo {
+        FieldInfo { name, offset, shape: shape_of::<T>(), read_only }
+    }
+
+    fn field(&self) -> Field {
+        Field {
+            name: self.name.into(),
+            ty: self.shape.ty,
+            offset: self.offset,
+            read_only: self.read_only,
+        }
+    }
+}
+
+pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
+    cached(typeid::of::<T>(), std::any::type_name::<T>(), T::describe)
+}
+
+fn cached(id: TypeId, name: &str, describe: fn() -> Shape) -> &'static Shape {
+    static SHAPES: LazyLock<Mutex<HashMap<TypeId, &'static Shape>>> = LazyLock::new(Mutex::default);
+    thread_local!(static OPEN: RefCell<Vec<TypeId>> = const { RefCell::new(Vec::new()) });
+    if let Some(shape) = SHAPES.lock().get(&id) {
+        return shape;
+    }
+    if OPEN.with_borrow(|open| open.contains(&id)) {
+        OPEN.take();
+        panic!(
+            "`{name}` contains itself, so it cannot be mapped; keep its nodes in one Vec and link them by index"
+        );
+    }
+    OPEN.with_borrow_mut(|open| open.push(id));
+    let shape = describe();
+    OPEN.with_borrow_mut(Vec::pop);
+    SHAPES.lock().entry(id).or_insert_with(|| Box::leak(Box::new(shape)))
+}
+
+fn user_origin<T>() -> Origin {
+    Origin::User { id: typeid::of::<T>(), needs_drop: std::mem::needs_drop::<T>() }
+}
+
+impl Shape {
+    /// A struct of plain fields keeps rustc's layout, so that slices of it are copied as they are.
+    pub fn of_struct<T>(
+        name: &'static str,
+        fields: Vec<FieldInfo>,
+        skipped: &'static [&'static str],
+    ) -> Shape {
+        let device_fields = fields.iter().map(FieldInfo::field).collect();
+        let record = Record { skipped, ..Record::new(name, user_origin::<T>(), device_fields) };
+        let natural =
+            |field: &FieldInfo| field.shape.mirrored && field.shape.ty.align <= align_of::<T>();
+        let aligned = |field: &FieldInfo| field.offset.is_multiple_of(field.shape.ty.align);
+        let keeps_layout = skipped.is_empty() && fields.iter().all(|f| natural(f) && aligned(f));
+        let ty = if keeps_layout && align_of::<T>() <= 16 {
+            record.into_ty_at_offsets(size_of::<T>(), align_of::<T>())
+        } else {
+            record.into_ty()
+        };
+        Shape::with_fields::<T>(ty, fields)
+    }
+
+    /// A tuple or a struct of the library, which lowering can also make, so its layout is C's.
+    pub(super) fn of_builtin<T>(
+        name: &'static str,
+        origin: Origin,
+        fields: Vec<FieldInfo>,
+    ) -> Shape {
+        let ty = Record::new(name, origin, fields.iter().map(FieldInfo::field).collect()).into_ty();
+        Shape::with_fields::<T>(ty, fields)
+    }
+
+    fn with_fields<T>(ty: Ty, fields: Vec<FieldInfo>) -> Shape {
+        let record = ty.record().expect("a record");
+        let agrees = |(host, device): (&FieldInfo, &Field)| {
+            host.shape.mirrored && host.offset == device.offset
+        };
+        let mirrored = ty.size == size_of::<T>()
+            && record.skipped.is_empty()
+            && fields.iter().zip(&record.fields).all(agrees);
+        let form = Form::Fields(fields.iter().map(|field| (field.offset, field.shape)).collect());
+        Shape { ty, host_size: size_of::<T>(), form, mirrored }
+    }
+
+    /// From each variant's name, discriminant and fields, whose offsets are not used.
+    pub fn of_enum<T>(
+        name: &'static str,
+        variants: Vec<(&'static str, i128, Vec<FieldInfo>)>,
+        inspect: Inspect,
+        build: Build,
+    ) -> Shape {
+        let fields =
+            variants.iter().flat_map(|variant| &variant.2).map(|field| field.shape).collect();
+        let on_device = |(name, discriminant, fields): (_, _, Vec<FieldInfo>)| {
+            (name, discriminant, fields.iter().map(FieldInfo::field).collect())
+        };
+        let variants = variants.into_iter().map(on_device).collect();
+        let ty = Record::enumeration(name, user_origin::<T>(), variants).into_ty();
+        Shape::converted::<T>(ty, Form::Enum { fields, inspect, build })
+    }
+
+    pub(super) fn converted<T>(ty: Ty, form: Form) -> Shape {
+        Shape { ty, host_size: size_of::<T>(), form, mirrored: false }
+    }
+
+    pub(super) fn pointer<P, T: Offload + ?Sized>(
+        kind: PointerKind,
+        open: unsafe fn(*const u8) -> Extent,
+    ) -> Shape {
+        let target = shape_of::<T>();
+        let owns = matches!(kind, PointerKind::Owned | PointerKind::Resident);
+        let ty = if owns { target.ty.owned() } else { target.ty.reference() };
+        Shape::converted::<P>(ty, Form::Pointer { target, kind, open })
+    }
+
+    /// The elements of a slice, or else the shape itself.
+    pub fn cell(&'static self) -> &'static Shape {
+        if let Form::Slice(element) = self.form { element } else { self }
+    }
+
+    /// Whether this shape, or any under it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Shape) -> bool) -> bool {
+        test(self)
+            || match &self.form {
+                Form::Scalar | Form::Sink(_) => false,
+                Form::Fields(fields) => fields.iter().any(|(_, field)| field.any(test)),
+                Form::Enum { fields, .. } => fields.iter().any(|field| field.any(test)),
+                Form::Array(inner, _)
+                | Form::Slice(inner)
+                | Form::Pointer { target: inner, .. } => inner.any(test),
+            }
+    }
+}

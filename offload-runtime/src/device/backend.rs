@@ -1,0 +1,50 @@
+//! The little that a device with memory of its own has to provide.
+
+use crate::error::Result;
+use std::mem::MaybeUninit;
+
+/// An address in device memory.
+pub type Address = u64;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub multiprocessors: u32,
+    /// Threads that a multiprocessor can hold.
+    pub threads_each: u32,
+    pub max_block: u32,
+    pub warp: u32,
+    pub l2_bytes: usize,
+}
+
+/// Work is done in the order of the calls, from whichever thread.
+///
+/// The unsafe methods need their addresses to be valid for the given sizes, and a kernel's
+/// parameters to match its source.
+pub trait Backend: Send + Sync {
+    fn limits(&self) -> Limits;
+    /// `None` if there is no room.
+    fn allocate(&self, bytes: usize) -> Result<Option<Address>>;
+    unsafe fn free(&self, address: Address, bytes: usize);
+    /// Zeroed host memory that kernels can write, at the same address. It is never freed.
+    fn mailbox(&self, bytes: usize) -> Result<*mut u8>;
+    /// The host memory may be reused as soon as this returns.
+    unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()>;
+    /// Returns when the bytes have arrived.
+    unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()>;
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()>;
+    unsafe fn zero(&self, at: Address, bytes: usize) -> Result<()>;
+    fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>>;
+    fn wait(&self) -> Result<()>;
+}
+
+/// A compiled kernel.
+pub trait Module: Send + Sync {
+    /// How many blocks of this size one multiprocessor runs at once.
+    fn resident_blocks(&self, threads: u32) -> Result<u32>;
+    unsafe fn launch(
+        &self,
+        blocks: u32,
+        threads: u32,
+        parameters: &[MaybeUninit<u64>],
+    ) -> Result<()>;
+}

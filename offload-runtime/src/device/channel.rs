@@ -1,0 +1,166 @@
+//! How a kernel reports back: its reductions' results and its first fault.
+//!
+//! Kernels write both straight into host memory, so a launch needs no copy to learn them. A launch
+//! that waits has a channel to itself; `nowait` launches share one, which every wait inspects.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Address, Device};
+use crate::error::{Error, Result};
+use crate::ir::{Location, Site};
+
+/// `Fault` in the prelude.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+struct Record {
+    kernel: u64,
+    site: u64,
+    values: [u64; Site::MAX_VALUES],
+}
+
+/// The size of `Control` in the prelude, and of the slot before it that holds the fault's claim.
+const CONTROL_BYTES: usize = 64;
+const RESULT_OFFSET: usize = 64;
+
+static SITES: Mutex<Vec<Arc<[Site]>>> = Mutex::new(Vec::new());
+
+/// Returns the number by which a kernel names itself in a fault. It is never 0.
+pub fn register_sites(sites: &[Site]) -> u64 {
+    let mut kernels = SITES.lock();
+    kernels.push(sites.into());
+    kernels.len() as u64
+}
+
+/// A panic of device code.
+pub struct Fault {
+    pub message: String,
+    pub at: Location,
+    device: Device,
+}
+
+impl Fault {
+    #[track_caller]
+    pub fn raise(self) -> ! {
+        panic!("{}\n  at {}, on {}", self.message, self.at, self.device)
+    }
+}
+
+pub struct Channel {
+    device: Device,
+    mailbox: *mut u8,
+    result_bytes: usize,
+    scratch: Address,
+    partial_bytes: usize,
+}
+
+// SAFETY: the mailbox is plain memory that this channel alone points to on the host.
+unsafe impl Send for Channel {}
+
+#[derive(Default)]
+pub struct Channels {
+    idle: Mutex<Vec<Channel>>,
+    deferred: Mutex<Option<Channel>>,
+}
+
+impl Channel {
+    fn new(device: Device, result_bytes: usize, partial_bytes: usize) -> Result<Channel> {
+        let result_bytes = result_bytes.next_power_of_two().max(1 << 10);
+        let partial_bytes = partial_bytes.next_power_of_two().max(1 << 16);
+        let (backend, bytes) = (device.backend(), 2 * CONTROL_BYTES + partial_bytes);
+        let name = "the partial results of a reduction".into();
+        let scratch = backend.allocate(bytes)?.ok_or(Error::OutOfMemory { name, bytes })?;
+        // SAFETY: just allocated.
+        unsafe { backend.zero(scratch, 2 * CONTROL_BYTES)? };
+        let mailbox = backend.mailbox(RESULT_OFFSET + result_bytes)?;
+        Ok(Channel { device, mailbox, result_bytes, scratch, partial_bytes })
+    }
+
+    /// `control`, `fault_claimed`, `fault` and `result` of `Launch` in the prelude.
+    pub fn addresses(&self) -> [u64; 4] {
+        let mailbox = self.mailbox as u64;
+        [self.scratch + CONTROL_BYTES as u64, self.scratch, mailbox, self.result() as u64]
+    }
+
+    pub fn result(&self) -> *const u8 {
+        self.mailbox.wrapping_add(RESULT_OFFSET)
+    }
+
+    fn record(&self) -> Record {
+        // SAFETY: the mailbox starts with a record, and any bits are a valid one.
+        unsafe { self.mailbox.cast::<Record>().read_volatile() }
+    }
+
+    /// The device must have finished the launches that use this channel.
+    pub fn take_fault(&mut self) -> Result<Option<Fault>> {
+        let record = self.record();
+        if record.kernel == 0 {
+            return Ok(None);
+        }
+        // SAFETY: both belong to this channel, and no kernel is using it.
+        unsafe {
+            self.mailbox.cast::<Record>().write_volatile(Record::default());
+            self.device.backend().zero(self.scratch, CONTROL_BYTES)?;
+        }
+        let site = SITES.lock()[record.kernel as usize - 1][record.site as usize].clone();
+        Ok(Some(Fault { message: site.message(&record.values), at: site.at, device: self.device }))
+    }
+}
+
+impl Device {
+    pub(crate) fn with_channel<R>(
+        self,
+        result_bytes: usize,
+        partial_bytes: usize,
+        launch: impl FnOnce(&mut Channel) -> Result<R>,
+    ) -> Result<R> {
+        let idle = &self.0.channels.idle;
+        let fits = |c: &Channel| c.result_bytes >= result_bytes && c.partial_bytes >= partial_bytes;
+        let reused = {
+            let mut idle = idle.lock();
+            idle.iter().rposition(fits).map(|index| idle.swap_remove(index))
+        };
+        let mut channel =
+            reused.map_or_else(|| Channel::new(self, result_bytes, partial_bytes), Ok)?;
+        let result = launch(&mut channel)?;
+        idle.lock().push(channel);
+        Ok(result)
+    }
+
+    pub(crate) fn with_deferred_channel(
+        self,
+        launch: impl FnOnce(&Channel) -> Result<()>,
+    ) -> Result<()> {
+        let mut deferred = self.0.channels.deferred.lock();
+        if deferred.is_none() {
+            *deferred = Some(Channel::new(self, 0, 0)?);
+        }
+        launch(deferred.as_ref().expect("just set"))
+    }
+
+    /// The fault of a `nowait` loop that has finished, if there is one.
+    pub(crate) fn deferred_fault(self) -> Result<Option<Fault>> {
+        match self.0.channels.deferred.lock().as_mut() {
+            Some(channel) if channel.record().kernel != 0 => {
+                // Another thread may have queued more since the caller's wait.
+                self.backend().wait()?;
+                channel.take_fault()
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Waits for the device, and panics if a `nowait` loop did.
+    #[track_caller]
+    pub(crate) fn settle(self) -> Result<()> {
+        if self.is_cpu() {
+            return Ok(());
+        }
+        self.backend().wait()?;
+        match self.deferred_fault()? {
+            Some(fault) if !std::thread::panicking() => fault.raise(),
+            _ => Ok(()),
+        }
+    }
+}

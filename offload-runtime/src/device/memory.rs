@@ -1,0 +1,92 @@
+//! Owned device memory. Every transfer goes through here, and is counted.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Address, Device};
+use crate::error::{Error, Result};
+
+pub struct Allocation {
+    pub device: Device,
+    pub address: Address,
+    pub bytes: usize,
+}
+
+/// Atomics on bytes work on the word around them, so sizes are rounded up.
+fn padded(bytes: usize) -> Option<usize> {
+    bytes.max(1).checked_next_multiple_of(16)
+}
+
+impl Allocation {
+    /// `name` is the user's variable, for the error.
+    pub fn new(device: Device, bytes: usize, name: &str) -> Result<Allocation> {
+        let state = device.0;
+        let out_of_memory = || Error::OutOfMemory { name: name.into(), bytes };
+        let size = padded(bytes).ok_or_else(out_of_memory)?;
+        let reserve =
+            |used: usize| used.checked_add(bytes).filter(|&sum| sum <= state.memory_limit);
+        state.bytes_in_use.fetch_update(Relaxed, Relaxed, reserve).map_err(|_| out_of_memory())?;
+        let address = device.backend().allocate(size).and_then(|a| a.ok_or_else(out_of_memory));
+        if address.is_err() {
+            state.bytes_in_use.fetch_sub(bytes, Relaxed);
+        }
+        Ok(Allocation { device, address: address?, bytes })
+    }
+
+    pub fn zeroed(device: Device, bytes: usize, name: &str) -> Result<Allocation> {
+        let allocation = Allocation::new(device, bytes, name)?;
+        allocation.zero()?;
+        Ok(allocation)
+    }
+
+    fn at(&self, offset: usize, bytes: usize) -> Address {
+        assert!(offset + bytes <= self.bytes, "a transfer stays within its allocation");
+        self.address + offset as u64
+    }
+
+    pub fn zero(&self) -> Result<()> {
+        // SAFETY: the range is this allocation.
+        unsafe { self.device.backend().zero(self.address, self.bytes) }
+    }
+
+    /// # Safety
+    /// `from` is readable for `bytes`, which may include padding.
+    pub unsafe fn upload(&self, offset: usize, from: *const u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.device.0.copies.fetch_add(1, Relaxed);
+        self.device.0.bytes_to_device.fetch_add(bytes as u64, Relaxed);
+        // SAFETY: `at` checks the device range, and the caller vouches for the host range.
+        unsafe { self.device.backend().upload(self.at(offset, bytes), from, bytes) }
+    }
+
+    /// # Safety
+    /// `to` is writable for `bytes`.
+    pub unsafe fn download(&self, offset: usize, to: *mut u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.device.0.copies.fetch_add(1, Relaxed);
+        self.device.0.bytes_to_host.fetch_add(bytes as u64, Relaxed);
+        // SAFETY: `at` checks the device range, and the caller vouches for the host range.
+        unsafe { self.device.backend().download(to, self.at(offset, bytes), bytes) }
+    }
+
+    /// Copies within one device. The two ranges do not overlap.
+    pub fn copy_from(&self, offset: usize, source: &Allocation, bytes: usize) -> Result<()> {
+        assert!(
+            self.device == source.device && (self.address != source.address || offset >= bytes)
+        );
+        // SAFETY: `at` checks both ranges, and the assertion that they are apart.
+        unsafe { self.device.backend().copy(self.at(offset, bytes), source.at(0, bytes), bytes) }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.device.0.bytes_in_use.fetch_sub(self.bytes, Relaxed);
+        let size = padded(self.bytes).expect("it was allocated");
+        // SAFETY: it came from this backend, which frees it after the work queued so far.
+        unsafe { self.device.backend().free(self.address, size) }
+    }
+}

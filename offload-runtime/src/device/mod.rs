@@ -1,0 +1,251 @@
+//! Devices: choosing one, and its memory, compiler and faults.
+
+mod backend;
+mod cache;
+mod channel;
+mod cuda;
+mod emu;
+mod memory;
+mod nvrtc;
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
+
+pub(crate) use backend::{Address, Backend, Limits, Module};
+pub(crate) use channel::{Fault, register_sites};
+pub(crate) use memory::Allocation;
+use parking_lot::Mutex;
+
+use crate::error::{Error, Result, or_panic};
+
+/// Where loops run: the CPU, a CUDA GPU, or the emulator.
+///
+/// A loop takes the first of: its `device(..)` clause, the innermost [`scope`](Device::scope) on
+/// its thread, and `OFFLOAD_DEVICE`.
+#[derive(Clone, Copy)]
+pub struct Device(&'static State);
+
+struct State {
+    name: String,
+    /// The CPU has none.
+    backend: Option<&'static dyn Backend>,
+    memory_limit: usize,
+    bytes_in_use: AtomicUsize,
+    launches: AtomicU64,
+    copies: AtomicU64,
+    bytes_to_device: AtomicU64,
+    bytes_to_host: AtomicU64,
+    compile_nanos: AtomicU64,
+    channels: channel::Channels,
+}
+
+/// Running totals of one device, over all threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Loops run.
+    pub launches: u64,
+    /// Transfers, in either direction.
+    pub copies: u64,
+    /// Bytes of buffers sent. Kernel parameters do not count.
+    pub bytes_to_device: u64,
+    /// Bytes of buffers fetched. The results of scalar reductions do not count.
+    pub bytes_to_host: u64,
+    /// Device memory that holds the program's data now.
+    pub bytes_in_use: u64,
+    /// Time spent translating, compiling and loading loops.
+    pub compile_time: std::time::Duration,
+}
+
+thread_local! {
+    static SCOPED: Cell<Option<Device>> = const { Cell::new(None) };
+}
+
+impl Device {
+    fn new(name: String, backend: Option<&'static dyn Backend>, memory_limit: usize) -> Device {
+        Device(Box::leak(Box::new(State {
+            name,
+            backend,
+            memory_limit,
+            bytes_in_use: AtomicUsize::new(0),
+            launches: AtomicU64::new(0),
+            copies: AtomicU64::new(0),
+            bytes_to_device: AtomicU64::new(0),
+            bytes_to_host: AtomicU64::new(0),
+            compile_nanos: AtomicU64::new(0),
+            channels: channel::Channels::default(),
+        })))
+    }
+
+    /// The loop's own Rust body, on rayon. Nothing is copied.
+    pub fn cpu() -> Device {
+        static CPU: LazyLock<Device> =
+            LazyLock::new(|| Device::new("cpu".into(), None, usize::MAX));
+        *CPU
+    }
+
+    /// The CUDA GPU with this number, counting from 0.
+    pub fn cuda(ordinal: usize) -> Result<Device> {
+        static OPEN: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+        let mut open = OPEN.lock();
+        if let Some(device) = open.get(&ordinal) {
+            return Ok(*device);
+        }
+        let backend = Box::leak(Box::new(cuda::Cuda::open(ordinal)?));
+        let device = Device::new(format!("cuda:{ordinal}"), Some(backend), usize::MAX);
+        open.insert(ordinal, device);
+        Ok(device)
+    }
+
+    /// The generated device source, built by the system's C++ compiler and run on the CPU in
+    /// memory of its own. It tests translation and mapping where there is no GPU.
+    pub fn emu() -> Result<Device> {
+        static EMU: LazyLock<Result<Device>> = LazyLock::new(|| {
+            let backend = Box::leak(Box::new(emu::Emu::open()?));
+            Ok(Device::new("emu".into(), Some(backend), usize::MAX))
+        });
+        EMU.clone()
+    }
+
+    fn auto() -> Device {
+        static AUTO: LazyLock<Device> = LazyLock::new(|| {
+            Device::cuda(0).unwrap_or_else(|error| {
+                if cuda::gpu_is_fitted() {
+                    eprintln!("offload: running on the CPU, because {error}");
+                }
+                Device::cpu()
+            })
+        });
+        *AUTO
+    }
+
+    /// The device that a loop without a `device` clause would use on this thread.
+    ///
+    /// # Panics
+    /// If `OFFLOAD_DEVICE` names one that cannot be used; see [`try_current`](Device::try_current).
+    #[track_caller]
+    pub fn current() -> Device {
+        or_panic(Device::try_current())
+    }
+
+    /// As [`current`](Device::current), with an error in place of the panic.
+    #[inline]
+    pub fn try_current() -> Result<Device> {
+        static CONFIGURED: OnceLock<Result<Device>> = OnceLock::new();
+        let configured = || match std::env::var_os("OFFLOAD_DEVICE") {
+            Some(name) if !name.is_empty() => name.to_string_lossy().parse(),
+            _ => Ok(Device::auto()),
+        };
+        SCOPED.get().map_or_else(|| CONFIGURED.get_or_init(configured).clone(), Ok)
+    }
+
+    /// Makes this the current device of the calling thread while `work` runs. Other threads,
+    /// rayon's among them, are not affected: there, use the `device` clause.
+    pub fn scope<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Device>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                SCOPED.set(self.0);
+            }
+        }
+        let _restore = Restore(SCOPED.replace(Some(*self)));
+        work()
+    }
+
+    /// A new device on the same hardware that may hold at most `bytes`, with statistics of its
+    /// own. It lasts as long as the process. The CPU holds nothing, so there the limit is moot.
+    pub fn with_memory_limit(&self, bytes: usize) -> Device {
+        Device::new(self.0.name.clone(), self.0.backend, bytes)
+    }
+
+    /// Whether this runs the native body on the host.
+    pub fn is_cpu(&self) -> bool {
+        self.0.backend.is_none()
+    }
+
+    /// Waits for every `nowait` loop.
+    ///
+    /// # Panics
+    /// If one of them did.
+    #[track_caller]
+    pub fn wait(&self) {
+        or_panic(self.settle());
+    }
+
+    /// What this device has done so far.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            launches: self.0.launches.load(Relaxed),
+            copies: self.0.copies.load(Relaxed),
+            bytes_to_device: self.0.bytes_to_device.load(Relaxed),
+            bytes_to_host: self.0.bytes_to_host.load(Relaxed),
+            bytes_in_use: self.0.bytes_in_use.load(Relaxed) as u64,
+            compile_time: std::time::Duration::from_nanos(self.0.compile_nanos.load(Relaxed)),
+        }
+    }
+
+    pub(crate) fn backend(self) -> &'static dyn Backend {
+        self.0.backend.expect("the CPU has no memory or compiler of its own")
+    }
+
+    pub(crate) fn shares_hardware(self, other: Device) -> bool {
+        std::ptr::addr_eq(self.backend(), other.backend())
+    }
+
+    pub(crate) fn count_launch(self) {
+        self.0.launches.fetch_add(1, Relaxed);
+    }
+
+    /// Counts the time that `work` takes as compile time.
+    pub(crate) fn compiling<R>(self, work: impl FnOnce() -> R) -> R {
+        let start = std::time::Instant::now();
+        let result = work();
+        self.0.compile_nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        result
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    /// Accepts what `OFFLOAD_DEVICE` does: `auto`, `cpu`, `cuda`, `cuda:N` and `emu`.
+    fn from_str(name: &str) -> Result<Device> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "auto" => Ok(Device::auto()),
+            "cpu" => Ok(Device::cpu()),
+            "emu" => Device::emu(),
+            "cuda" => Device::cuda(0),
+            other => match other.strip_prefix("cuda:").and_then(|number| number.parse().ok()) {
+                Some(ordinal) => Device::cuda(ordinal),
+                None => Err(Error::UnknownDevice { name: name.into() }),
+            },
+        }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.name)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+// A device's state stays consistent through a panic, so tests may catch one around a loop.
+impl std::panic::RefUnwindSafe for State {}

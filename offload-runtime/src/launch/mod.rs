@@ -1,0 +1,196 @@
+//! The one path from a directive to the CPU or a device.
+
+pub mod cpu;
+mod host_values;
+mod on_device;
+mod prepared;
+mod tuning;
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::OnceLock;
+
+use prepared::Prepared;
+
+use crate::analysis::Verdict;
+use crate::data::mapper::{Mapper, Scope};
+use crate::data::plan::Run;
+use crate::data::region::Table;
+use crate::data::shape::Shape;
+use crate::device::Device;
+use crate::error::Result;
+use crate::ir::{Location, Refusal};
+use crate::lower::tree::{Library, Source};
+
+/// What one directive keeps between launches. In generic code it serves every instantiation.
+#[doc(hidden)]
+pub struct Directive {
+    at: Location,
+    options: Options,
+    instances: OnceLock<Box<Instance>>,
+}
+
+struct Instance {
+    body: TypeId,
+    prepared: std::result::Result<Prepared, Refusal>,
+    next: OnceLock<Box<Instance>>,
+}
+
+/// The clauses that have no run-time part.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Options {
+    pub dynamic: bool,
+    pub fast_math: bool,
+    pub nowait: bool,
+    pub reproducible: bool,
+}
+
+impl Directive {
+    pub const fn new(file: &'static str, line: u32, column: u32, options: Options) -> Directive {
+        Directive { at: Location { file, line, column }, options, instances: OnceLock::new() }
+    }
+}
+
+/// One variable, or field of one, that a loop uses.
+#[doc(hidden)]
+pub struct Captured<'a> {
+    pub value: *const u8,
+    pub shape: fn() -> &'static Shape,
+    pub section: Option<Range<usize>>,
+    /// The data regions that hold some part of it.
+    pub regions: &'a [&'a Table],
+}
+
+/// A loop's body, for one instantiation of the function around it.
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub id: TypeId,
+    pub source: fn() -> Source,
+    pub library: Library,
+}
+
+#[doc(hidden)]
+pub struct Request<'a> {
+    pub directive: &'static Directive,
+    pub body: Body,
+    pub captures: &'a [Captured<'a>],
+    /// The trip count of each collapsed loop, outermost first.
+    pub counts: &'a [usize],
+    /// What the `device` and `if` clauses chose.
+    pub device: Option<Device>,
+    pub threads: Option<usize>,
+}
+
+/// A request that has passed every check.
+struct Launch<'a> {
+    request: &'a Request<'a>,
+    prepared: &'a Prepared,
+    verdict: &'a Verdict,
+    device: Device,
+    iterations: usize,
+}
+
+#[track_caller]
+fn refuse(directive: &Directive, refusal: &Refusal) -> ! {
+    panic!("cannot offload the loop at {}: {}\n  at {}", directive.at, refusal.message, refusal.at)
+}
+
+impl Request<'_> {
+    #[inline]
+    fn prepared(&self, device: Device) -> &'static std::result::Result<Prepared, Refusal> {
+        let mut slot = &self.directive.instances;
+        loop {
+            let instance = slot.get_or_init(|| {
+                let prepared = device.compiling(|| Prepared::new(self));
+                Box::new(Instance { body: self.body.id, prepared, next: OnceLock::new() })
+            });
+            if instance.body == self.body.id {
+                return &instance.prepared;
+            }
+            slot = &instance.next;
+        }
+    }
+
+    /// Runs the loop. `native` is its Rust body, for the CPU.
+    ///
+    /// # Safety
+    /// The body, the captures and `native` come from one expansion of the macro. The captures are
+    /// borrowed for the call, exclusively where a clause lets the loop write them.
+    #[track_caller]
+    pub unsafe fn run(&self, native: &dyn Fn(&cpu::Cpu)) -> Result<()> {
+        let device = self.device.map_or_else(Device::try_current, Ok)?;
+        let prepared = match self.prepared(device) {
+            Ok(prepared) => prepared,
+            Err(refusal) => refuse(self.directive, refusal),
+        };
+        if self.counts.contains(&0) {
+            return Ok(());
+        }
+        let iterations =
+            self.counts.iter().try_fold(1usize, |total, &count| total.checked_mul(count));
+        let Some(iterations) = iterations.filter(|&total| total <= isize::MAX as usize) else {
+            let message = format!("{:?} is too many iterations to count", self.counts);
+            refuse(self.directive, &Refusal { at: self.directive.at, message });
+        };
+        // SAFETY: as the caller promises.
+        unsafe {
+            let verdict = match prepared.verdict(self) {
+                Ok(verdict) => verdict,
+                Err(refusal) => refuse(self.directive, &refusal),
+            };
+            let launch =
+                Launch { request: self, prepared, verdict: &verdict.verdict, device, iterations };
+            if device.is_cpu() { launch.on_cpu(native) } else { launch.on_device() }
+        }
+    }
+}
+
+impl Launch<'_> {
+    fn scope(&self, capture: usize) -> Scope<'_> {
+        let Captured { regions, section, .. } = &self.request.captures[capture];
+        Scope { regions, section: section.as_ref() }
+    }
+
+    #[track_caller]
+    unsafe fn on_cpu(&self, native: &dyn Fn(&cpu::Cpu)) -> Result<()> {
+        let directive = self.request.directive;
+        let mut mapper = Mapper::new(self.device, self.verdict, directive.at, true);
+        for (number, input) in self.prepared.inputs.iter().enumerate() {
+            let captured = &self.request.captures[number];
+            if input.is_tracked || !captured.regions.is_empty() {
+                // SAFETY: as the caller promises.
+                unsafe {
+                    let value = [Run::single(input.locate(captured))];
+                    mapper.map(
+                        &input.buffers,
+                        (input.shape, &value, false),
+                        self.scope(number),
+                        &mut [],
+                    )?;
+                }
+            }
+        }
+        self.device.count_launch();
+        let cpu = cpu::Cpu {
+            counts: self.request.counts,
+            iterations: self.iterations,
+            cost: self.prepared.usage.cost,
+            options: directive.options,
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));
+        mapper.finish(outcome.is_err())?;
+        outcome.map_err(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            match text.or(payload.downcast_ref::<&str>().copied()) {
+                // The hook has printed the exact line; a caller that catches this learns the loop's.
+                Some(text) => resume_unwind(Box::new(format!(
+                    "{text}\n  in the loop at {}, on cpu",
+                    directive.at
+                ))),
+                None => resume_unwind(payload),
+            }
+        })
+    }
+}

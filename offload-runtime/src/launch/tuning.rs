@@ -1,0 +1,216 @@
+//! Picks a compiled form of a kernel, and its grid.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Launch;
+use super::host_values::Reader;
+use crate::analysis::Key;
+use crate::codegen::{self, Scratch, Tuning};
+use crate::device::{Device, Limits, Module};
+use crate::error::Result;
+use crate::ir::*;
+
+const DEFAULT_THREADS: usize = 256;
+/// Bodies up to this cost run several iterations a thread.
+const UNROLLED_COST: usize = 60;
+/// Larger scratch would make the driver set aside gigabytes of local memory.
+const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
+const GLOBAL_SCRATCH_BYTES: usize = 2 << 30;
+const GATHERED_BYTES: usize = 32 << 10;
+
+pub struct Variant {
+    device: Device,
+    tuning: Tuning,
+    /// The checks that it leaves out.
+    proven: Vec<bool>,
+    resident_blocks: u32,
+    pub module: Box<dyn Module>,
+}
+
+#[derive(Default)]
+pub struct Variants(Mutex<Vec<Arc<Variant>>>);
+
+pub struct Grid {
+    pub variant: Arc<Variant>,
+    pub blocks: u32,
+    pub threads: u32,
+    /// Iterations that a thread takes at a time, under a dynamic schedule.
+    pub batch: usize,
+    /// For each `private` capture whose rows are in global memory, their total size.
+    pub scratch_bytes: Vec<(usize, usize)>,
+}
+
+impl Launch<'_> {
+    /// # Safety
+    /// As for [`Request::run`](super::Request::run).
+    pub(super) unsafe fn grid(&self) -> Result<Grid> {
+        let (kernel, limits) = (&self.prepared.kernel, self.device.backend().limits());
+        // SAFETY: as the caller promises.
+        let reader = unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) };
+        let asked = self.request.threads.unwrap_or(DEFAULT_THREADS);
+        let threads =
+            (asked.clamp(1, limits.max_block as usize) as u32).next_multiple_of(limits.warp);
+        let mut row_bytes = Vec::new();
+        let scratch = kernel.privates.iter().map(|&(capture, local)| {
+            let cells = kernel.locals[local.0].ty.target().and_then(Ty::element);
+            let len =
+                cells.and_then(|_| reader.value(capture, &[Key::Deref])).unwrap_or(0) as usize;
+            let bytes = len * cells.map_or(0, |cell| cell.size);
+            if bytes <= LOCAL_SCRATCH_BYTES {
+                return Scratch::Local(len.next_power_of_two().max(8));
+            }
+            row_bytes.push((capture, bytes));
+            Scratch::Global
+        });
+        let (options, usage) = (self.request.directive.options, &self.prepared.usage);
+        let is_light = !usage.has_loops && usage.cost <= UNROLLED_COST && !options.dynamic;
+        let tuning = Tuning {
+            dynamic: options.dynamic,
+            fast_math: options.fast_math,
+            unroll: if is_light { 4 } else { 1 },
+            narrow: self.iterations < 1 << 31,
+            max_threads: Some(threads),
+            scratch: scratch.collect(),
+            gathered: gathered(kernel, &reader),
+            constants: self.constants(&reader),
+        };
+        let variant = self.variant(tuning, threads)?;
+        let mut blocks = self.blocks(&variant, threads, limits);
+        if let Some(row) = row_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
+            blocks = blocks.min((GLOBAL_SCRATCH_BYTES / row / threads as usize).max(1));
+        }
+        let all_threads = blocks * threads as usize;
+        let scratch_bytes =
+            row_bytes.iter().map(|&(c, row)| (c, row.saturating_mul(all_threads))).collect();
+        let batch = (self.iterations / all_threads / 64).clamp(1, 16);
+        Ok(Grid { variant, blocks: blocks as u32, threads, batch, scratch_bytes })
+    }
+
+    fn blocks(&self, variant: &Variant, threads: u32, limits: Limits) -> usize {
+        let (kernel, tuning) = (&self.prepared.kernel, &variant.tuning);
+        let tile = threads as usize * tuning.unroll;
+        let per_multiprocessor = if tuning.dynamic {
+            variant.resident_blocks
+        } else if kernel.reductions.is_some() {
+            // Not from occupancy, which varies with the checks: the grid decides a float sum's bits.
+            (limits.threads_each / threads).max(1)
+        } else if self.prepared.refilled.is_some()
+            || !tuning.scratch.is_empty()
+            || !tuning.gathered.is_empty()
+            || limits.warp == 1
+        {
+            variant.resident_blocks
+        } else {
+            // The hardware balances blocks better than a fixed share does.
+            return self.iterations.div_ceil(tile).min((1 << 31) / tile);
+        };
+        self.iterations.div_ceil(tile).min((per_multiprocessor * limits.multiprocessors) as usize)
+    }
+
+    /// The scalars that `specialize` names, wherever the body reads them at a fixed place.
+    fn constants(&self, reader: &Reader) -> Vec<(Place, u64)> {
+        let value = |(place, keys): &(Place, Vec<Key>)| {
+            let Root::Capture(capture) = place.root else { unreachable!("a capture") };
+            Some((place.clone(), place.ty.scalar()?.encode(reader.value(capture, keys)?)))
+        };
+        self.prepared.specialized.iter().filter_map(value).collect()
+    }
+
+    /// A form that leaves out only checks that cannot fail now. A new one keeps every check that
+    /// an earlier launch needed, so that a loop settles on one form.
+    fn variant(&self, tuning: Tuning, threads: u32) -> Result<Arc<Variant>> {
+        let mut variants = self.prepared.variants.0.lock();
+        let now = &self.verdict.proven;
+        let alike = |known: &&Arc<Variant>| {
+            known.device.shares_hardware(self.device) && known.tuning == tuning
+        };
+        let is_safe =
+            |known: &&Arc<Variant>| known.proven.iter().zip(now).all(|(was, is)| *is || !was);
+        if let Some(known) = variants.iter().filter(alike).find(is_safe) {
+            return Ok(known.clone());
+        }
+        let proven: Vec<_> = match variants.iter().rfind(alike) {
+            Some(last) => last.proven.iter().zip(now).map(|(was, is)| *was && *is).collect(),
+            None => now.clone(),
+        };
+        let module = self.device.compiling(|| {
+            let kernel = self.prepared.refilled.as_ref().unwrap_or(&self.prepared.kernel);
+            let source = codegen::source(kernel, &self.prepared.parameters, &tuning, &proven);
+            dump(kernel.at, &source);
+            self.device.backend().compile(&source, tuning.fast_math)
+        })?;
+        let resident_blocks = module.resident_blocks(threads)?;
+        variants.push(Arc::new(Variant {
+            device: self.device,
+            tuning,
+            proven,
+            resident_blocks,
+            module,
+        }));
+        Ok(variants.last().expect("just pushed").clone())
+    }
+}
+
+/// The places that `specialize` covers, with their keys.
+pub fn specialized_places(
+    kernel: &Kernel,
+    usage: &crate::analysis::Usage,
+) -> Vec<(Place, Vec<Key>)> {
+    let mut places = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        if let Stmt::Assign(_, Rvalue::Load(place)) = stmt
+            && let Some(path) = Path::of(place).filter(|path| !usage.may_change(path))
+            && kernel.specialized.iter().any(|named| named.contains(&path))
+            && let Some(keys) = place.path.iter().map(Key::fixed).collect()
+            && places.iter().all(|(known, _)| known != place)
+        {
+            places.push((place.clone(), keys));
+        }
+    });
+    places
+}
+
+/// The flat array reductions that fit in shared memory, each with its rounded-up length.
+fn gathered(kernel: &Kernel, reader: &Reader) -> Vec<(Path, usize)> {
+    let mut room = GATHERED_BYTES;
+    let fit = |array: &ArrayReduction| {
+        let (mut path, mut keys) = (Path { capture: array.capture, steps: Vec::new() }, Vec::new());
+        let mut ty = kernel.ty_at(&path);
+        while ty.element().is_none() {
+            let (step, key) = if ty.record().is_some() {
+                (Step::Field(0), Key::Field(0))
+            } else {
+                (Step::Deref, Key::Deref)
+            };
+            (path, ty) = (path.join(step), step.apply(ty));
+            keys.push(key);
+        }
+        let len = if let Kind::Array(_, len) = ty.kind {
+            len
+        } else {
+            reader.value(array.capture, &keys)? as usize
+        };
+        let capacity = len.next_power_of_two().max(256);
+        room = room.checked_sub(capacity.checked_mul(ty.element()?.scalar()?.size())?)?;
+        Some((path, capacity))
+    };
+    kernel.array_reductions.iter().filter_map(fit).collect()
+}
+
+/// `OFFLOAD_DUMP`: keeps the generated source.
+fn dump(at: Location, source: &str) {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    let Some(directory) = std::env::var_os("OFFLOAD_DUMP").map(std::path::PathBuf::from) else {
+        return;
+    };
+    let stem = std::path::Path::new(at.file).file_stem().unwrap_or_default().display();
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(source) as u32;
+    let file = directory.join(format!("{stem}-{}-{hash:08x}.cu", at.line));
+    if let Err(error) =
+        std::fs::create_dir_all(&directory).and_then(|()| std::fs::write(&file, source))
+    {
+        eprintln!("offload: cannot write {}: {error}", file.display());
+    }
+}

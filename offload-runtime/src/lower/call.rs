@@ -1,0 +1,299 @@
+//! Inlining of the user's functions, of closures and of the device library.
+
+use std::rc::Rc;
+
+use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
+use super::value::Value;
+use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS};
+use crate::ir::*;
+
+const ITERATOR: &str = "Iterator";
+
+impl Lowerer {
+    pub(super) fn callee(&self, probe: ProbeId) -> Flow<Callee> {
+        match self.probe(probe)? {
+            Probe::Callee(callee) => Ok(callee),
+            _ => unreachable!("the macro pairs a call with its probe"),
+        }
+    }
+
+    pub(super) fn call_expr(&mut self, probe: ProbeId, arguments: &'static [Expr]) -> Flow {
+        let callee = self.callee(probe)?;
+        self.call(callee, None, arguments)
+    }
+
+    pub(super) fn method_expr(
+        &mut self,
+        name: &str,
+        probe: Option<ProbeId>,
+        receiver: &'static Expr,
+        arguments: &'static [Expr],
+    ) -> Flow {
+        let receiver = self.place(receiver)?;
+        match probe {
+            Some(probe) => self.call(self.callee(probe)?, Some(receiver), arguments),
+            None => {
+                let (function, receiver) = self.dispatch(None, name, receiver)?;
+                let arguments = [vec![receiver], self.exprs(arguments)?].concat();
+                self.inline_library(function, arguments, None)
+            }
+        }
+    }
+
+    pub(super) fn parameter_ty(&self, callee: Callee, index: usize) -> Flow<Option<Ty>> {
+        let Callee::User { source, .. } = callee else { return Ok(None) };
+        let source = source();
+        self.probed_ty_in(&source, tree::parse::<Function>(source.tree).params[index].1)
+    }
+
+    /// A receiver is adjusted to the callee's `self`, as method syntax does.
+    pub(super) fn call(
+        &mut self,
+        callee: Callee,
+        receiver: Option<Value>,
+        arguments: &'static [Expr],
+    ) -> Flow {
+        let mut values = Vec::new();
+        match callee {
+            Callee::Library { class, name, result } => {
+                let function = match receiver {
+                    Some(receiver) => {
+                        let (function, receiver) = self.dispatch(Some(class), name, receiver)?;
+                        values.push(receiver);
+                        function
+                    }
+                    None => self.library_function(class, name).expect("its sibling exists"),
+                };
+                values.extend(self.exprs(arguments)?);
+                self.inline_library(function, values, result)
+            }
+            Callee::User { source, .. } => {
+                let source = source();
+                let function = tree::parse::<Function>(source.tree);
+                let mut params = function.params.iter();
+                if let Some(receiver) = receiver {
+                    let ty = self.probed_ty_in(&source, params.next().and_then(|this| this.1))?;
+                    values.push(self.adjust(receiver, function.receiver, ty)?);
+                }
+                for (argument, (_, ty)) in arguments.iter().zip(params) {
+                    values.push(match self.probed_ty_in(&source, *ty)? {
+                        Some(ty) => self.expr_as(argument, ty)?,
+                        None => self.expr(argument, None)?,
+                    });
+                }
+                self.call_with(callee, values)
+            }
+        }
+    }
+
+    pub(super) fn call_with(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow {
+        let Callee::User { id, source } = callee else { unreachable!("a marked function") };
+        let source = source();
+        let function = tree::parse::<Function>(source.tree);
+        if let Some(first) = self.calls.iter().position(|(caller, _)| *caller == id) {
+            let names = self.calls[first..].iter().map(|(_, name)| *name);
+            let cycle: Vec<_> = names.chain([function.name.as_str()]).collect();
+            return self.refuse(format!(
+                "offloaded code cannot be recursive ({}); write it as a loop, with an array for a \
+                 stack",
+                cycle.join(" -> ")
+            ));
+        }
+        self.calls.push((id, &function.name));
+        let frame = Frame { source: Rc::new(source), ..Frame::default() };
+        let result =
+            self.inline(frame, &function.params, function.result, &function.body, arguments);
+        self.calls.pop();
+        result
+    }
+
+    /// Autoderef, then autoref, to a `self` parameter of type `to`.
+    fn adjust(&mut self, receiver: Value, kind: Option<Receiver>, to: Option<Ty>) -> Flow {
+        let to = to.expect("`self` is always probed");
+        let mut chain = std::iter::successors(Some(receiver.ty()), |ty| ty.target());
+        if kind == Some(Receiver::Value) && chain.any(|ty| ty == to) {
+            let value = self.deref_to(receiver, to)?;
+            return self.read(value);
+        }
+        let target = self.deref_to(receiver, to.target().unwrap_or(to))?;
+        self.borrow(target, kind == Some(Receiver::Mutable))
+    }
+
+    fn inline(
+        &mut self,
+        frame: Frame,
+        params: &'static [(Pat, Option<ProbeId>)],
+        result: Option<ProbeId>,
+        body: &'static Expr,
+        arguments: Vec<Value>,
+    ) -> Flow {
+        if self.kernel.locals.len() > MAX_LOCALS {
+            return self.refuse(
+                "this loop is too large with every call inlined; turn repeated calls into a loop",
+            );
+        }
+        let result = self.probed_ty_in(&frame.source, result)?;
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let value = self.join(result, |this, exit| {
+            this.frame.returns_to = Some(exit);
+            for ((pattern, ty), mut argument) in params.iter().zip(arguments) {
+                if let Some(ty) = this.probed_ty(*ty)? {
+                    argument = this.coerce(argument, ty)?;
+                }
+                this.matches(pattern, argument, None)?;
+            }
+            this.expr(body, result)
+        });
+        self.frame = caller;
+        self.emit(Stmt::Line(self.at));
+        value
+    }
+
+    pub(super) fn closure(&mut self, closure: &'static tree::Closure) -> Flow {
+        let (mut fields, mut copies) = (Vec::new(), Vec::new());
+        for name in &closure.moved {
+            if let Some(Value::At(spot)) = self.variable(name)?
+                && !self.is_frozen(&spot.place)
+            {
+                fields.push(Field::new(name, spot.place.ty));
+                copies.push(self.read(Value::At(spot))?);
+            }
+        }
+        let ty = Record::new("closure", Origin::Closure(self.closures.len()), fields).into_ty();
+        self.closures.push((closure, self.frame.clone()));
+        self.record(ty, None, copies)
+    }
+
+    pub(super) fn invoke(&mut self, closure: Value, arguments: Vec<Value>) -> Flow {
+        let closure = self.peel(closure)?;
+        let Some(record @ Record { origin: Origin::Closure(number), .. }) = closure.ty().record()
+        else {
+            return self.refuse("only closures can be called here; write `|x| f(x)`");
+        };
+        let (code, mut frame) = self.closures[*number].clone();
+        frame.breakables.clear();
+        if !record.fields.is_empty() {
+            let state = self.borrow(closure, true)?;
+            for field in &record.fields {
+                let moved = self.field(state.clone(), &field.name)?;
+                frame.names.push((&field.name, Binding::Value(moved)));
+            }
+        }
+        self.inline(frame, &code.params, code.result, &code.body, arguments)
+    }
+
+    fn library_function(&self, class: &str, name: &str) -> Option<&'static Function> {
+        let mut entries = self.library.iter().copied().flatten();
+        entries.find(|entry| entry.1 == name && entry.0 == class).map(|entry| tree::parse(entry.2))
+    }
+
+    /// The library classes that a type belongs to, most specific first.
+    fn classes(&self, ty: Ty) -> Vec<&'static str> {
+        match (ty.kind(), ty.library_name()) {
+            (Kind::Scalar(scalar), _) if scalar.is_float() => {
+                vec![scalar.name(), "float", "number"]
+            }
+            (Kind::Scalar(scalar), _) if scalar.is_int() => vec![scalar.name(), "int", "number"],
+            (Kind::Scalar(scalar), _) => vec![scalar.name(), "number"],
+            (Kind::Array(..), _) => vec!["array", "slice"],
+            (Kind::Slice(_), _) => vec!["slice"],
+            (_, Some(name)) if self.library_function(name, "next").is_some() => {
+                vec![name, ITERATOR]
+            }
+            (_, Some(name)) => vec![name],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Finds a library method by the receiver's type, and adjusts the receiver to it. `class` is
+    /// where rustc found the method; the library's own calls have none.
+    fn dispatch(
+        &mut self,
+        class: Option<&'static str>,
+        name: &str,
+        receiver: Value,
+    ) -> Flow<(&'static Function, Value)> {
+        let mut receiver = receiver;
+        let consumes_iterator = self
+            .library_function(ITERATOR, name)
+            .is_some_and(|function| function.receiver == Some(Receiver::Value));
+        let peeled = std::iter::successors(Some(receiver.ty()), |ty| ty.target()).last();
+        let is_iterator = self.classes(peeled.expect("not empty")).contains(&ITERATOR);
+        if consumes_iterator && class.map_or(is_iterator, |class| class == ITERATOR) {
+            receiver = self.read(receiver)?;
+            receiver = self.iterator(receiver)?;
+        }
+        let function = loop {
+            let mut classes = self.classes(receiver.ty());
+            match class {
+                Some("any") => classes = vec!["any"],
+                Some(ITERATOR) | None => {}
+                Some(class) => classes.retain(|candidate| *candidate == class),
+            }
+            if let Some(found) = classes.iter().find_map(|class| self.library_function(class, name))
+            {
+                break found;
+            }
+            if receiver.ty().target().is_none() {
+                let ty = receiver.ty();
+                return self.refuse(format!("`{name}` on this `{ty}` cannot be offloaded"));
+            }
+            receiver = self.deref(receiver)?;
+        };
+        let receiver = match function.receiver {
+            // These read no cell, so they may be asked of a buffer that the loop writes.
+            _ if matches!(name, "len" | "is_empty" | "shape") => {
+                Value::Ref(self.spill(receiver)?, false)
+            }
+            Some(Receiver::Shared) => self.borrow(receiver, false)?,
+            Some(Receiver::Mutable) => self.borrow(receiver, true)?,
+            _ => self.read(receiver)?,
+        };
+        Ok((function, receiver))
+    }
+
+    pub(super) fn method(
+        &mut self,
+        class: Option<&'static str>,
+        name: &str,
+        receiver: Value,
+        arguments: Vec<Value>,
+    ) -> Flow {
+        let (function, receiver) = self.dispatch(class, name, receiver)?;
+        self.inline_library(function, [vec![receiver], arguments].concat(), None)
+    }
+
+    fn inline_library(
+        &mut self,
+        function: &'static Function,
+        arguments: Vec<Value>,
+        result: Option<Ty>,
+    ) -> Flow {
+        // As in `core`, overflow checks follow the caller.
+        let overflow_checks = self.frame.source.overflow_checks;
+        let source = Rc::new(Source { overflow_checks, ..Source::default() });
+        let frame = Frame { source, in_library: true, result, ..Frame::default() };
+        self.inline(frame, &function.params, None, &function.body, arguments)
+    }
+
+    /// `IntoIterator::into_iter`.
+    pub(super) fn iterator(&mut self, value: Value) -> Flow {
+        let ty = value.ty();
+        let peeled = std::iter::successors(Some(ty), |ty| ty.target()).last().expect("not empty");
+        let classes = self.classes(peeled);
+        let is_iterator = classes.contains(&ITERATOR);
+        let defines =
+            |name| classes.iter().any(|class| self.library_function(class, name).is_some());
+        match value {
+            Value::Ref(..) if is_iterator => self.library_record("ByRef", vec![("inner", value)]),
+            Value::Ref(_, true) if defines("iter_mut") => self.method(None, "iter_mut", value, vec![]),
+            Value::Ref(..) if defines("iter") => self.method(None, "iter", value, vec![]),
+            _ if defines("into_items") => self.method(None, "into_items", value, vec![]),
+            _ if is_iterator => Ok(value),
+            _ => self.refuse(format!(
+                "offloaded code cannot iterate over a `{ty}`; loop over a range or a slice, or call \
+                 a method of your own in a `while let`"
+            )),
+        }
+    }
+}

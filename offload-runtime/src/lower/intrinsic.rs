@@ -1,0 +1,165 @@
+//! What the device library cannot say in Rust: `intrinsic::name(..)`.
+
+use super::value::{Spot, Value};
+use super::{Flow, Lowerer};
+use crate::ir::BinaryOp::*;
+use crate::ir::*;
+
+fn operator(name: &str) -> Option<BinaryOp> {
+    let known = [
+        ("add", Add),
+        ("sub", Sub),
+        ("mul", Mul),
+        ("div", Div),
+        ("rem", Rem),
+        ("and", BitAnd),
+        ("or", BitOr),
+        ("xor", BitXor),
+        ("shl", Shl),
+        ("shr", Shr),
+        ("min", Min),
+        ("max", Max),
+    ];
+    known.iter().find(|(known, _)| *known == name).map(|&(_, op)| op)
+}
+
+fn integer(bytes: usize, signed: bool) -> Scalar {
+    use Scalar::*;
+    let types = if signed { [I8, I16, I32, I64] } else { [U8, U16, U32, U64] };
+    types[bytes.ilog2() as usize]
+}
+
+impl Lowerer {
+    pub(super) fn intrinsic(&mut self, name: &'static str, arguments: Vec<Value>) -> Flow {
+        let argument = |index: usize| arguments[index].clone();
+        match name {
+            "into_iter" => self.iterator(argument(0)),
+            "len" => {
+                let sequence = self.target(argument(0))?;
+                let len = self.len(&sequence);
+                Ok(self.value(len))
+            }
+            // The shape of an `Array`, which like a length does not count as its data.
+            "header" => {
+                let Value::Ref(spot, _) = argument(0) else { unreachable!("a reference") };
+                self.touch(&spot, Use::Length);
+                let copy = self.local(spot.place.ty, "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(spot.place)));
+                Ok(copy.into())
+            }
+            "element" | "subslice" => {
+                let mutable = matches!(argument(0), Value::Ref(_, true));
+                let sequence = self.target(argument(0))?;
+                let start = self.operand(argument(1))?;
+                let len = arguments.get(2).map(|len| self.operand(len.clone())).transpose()?;
+                let part = self.select(sequence, start, len);
+                self.borrow(Value::At(part), mutable)
+            }
+            "zeroed" => {
+                let place = self.local(self.result_ty(), "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
+                Ok(place.into())
+            }
+            "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
+            "unsupported" => match argument(0) {
+                Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),
+                _ => unreachable!("a message"),
+            },
+            // A plain store to a cell that this thread alone has claimed.
+            "publish" => {
+                let cell = self.deref(argument(0))?;
+                let cell = self.spill(cell)?;
+                self.touch(&cell, Use::Shared);
+                self.initialise(cell.place, argument(1)).map(|()| Value::UNIT)
+            }
+            "from_fn" => self.array_from_fn(self.result_ty(), |this, index| {
+                this.invoke(argument(0), vec![this.value(index)])
+            }),
+            "copy" => {
+                let target = self.deref_to(argument(0), self.result_ty())?;
+                self.read(target)
+            }
+            _ => match name.split_once('_') {
+                Some(("atomic", op)) => self.atomic(op, Use::Shared, &arguments),
+                Some(("reduce", op)) => self.reduce(op, &arguments),
+                _ => {
+                    let operands = arguments.into_iter().map(|value| self.operand(value));
+                    let operands = operands.collect::<Flow<Vec<_>>>()?;
+                    let result = self.scalar_intrinsic(name, operands);
+                    Ok(self.value(result))
+                }
+            },
+        }
+    }
+
+    fn result_ty(&self) -> Ty {
+        self.frame.result.expect("the library function is marked `#[typed]`")
+    }
+
+    fn target(&mut self, pointer: Value) -> Flow<Spot> {
+        let target = self.peel(pointer)?;
+        self.spill(target)
+    }
+
+    fn scalar_intrinsic(&mut self, name: &'static str, operands: Vec<Operand>) -> Operand {
+        let (first, ty) = (operands[0], self.kernel.scalar(operands[0]));
+        let number = |value: i128| Operand::Const(ty, ty.encode(value));
+        if let Some(op) = operator(name) {
+            return self.binary(op, first, operands[1]);
+        }
+        if let Some(op) = name.strip_suffix("_fits").and_then(operator) {
+            return self.compute(Scalar::Bool, Rvalue::Fits(op, first, operands[1]));
+        }
+        match name {
+            "cast_like" => self.cast(first, self.kernel.scalar(operands[1])),
+            "cast_to_result" => self.cast(first, self.result_ty().scalar().expect("a number")),
+            "unsigned" => self.cast(first, integer(ty.size(), false)),
+            "signed" => self.cast(first, integer(ty.size(), true)),
+            "least" => number(ty.limits().0),
+            "greatest" => number(ty.limits().1),
+            "bits" => Operand::Const(Scalar::U32, ty.bits().into()),
+            "is_float" => Operand::Const(Scalar::Bool, ty.is_float().into()),
+            "to_bits" => self.compute(integer(ty.size(), false), Rvalue::Transmute(first)),
+            "from_bits" => {
+                let float = if ty.size() == 4 { Scalar::F32 } else { Scalar::F64 };
+                self.compute(float, Rvalue::Transmute(first))
+            }
+            "count_ones" | "leading_zeros" | "trailing_zeros" => {
+                self.compute(Scalar::U32, Rvalue::Call(name, operands))
+            }
+            _ => self.compute(ty, Rvalue::Call(name, operands)),
+        }
+    }
+
+    fn atomic(&mut self, op: &str, usage: Use, arguments: &[Value]) -> Flow {
+        let cell = self.target(arguments[0].clone())?;
+        let operands = arguments[1..].iter().map(|value| self.operand(value.clone()));
+        let operands = operands.collect::<Flow<Vec<_>>>()?;
+        let ty = cell.place.ty.scalar().expect("atomics are scalars");
+        let operands: Vec<_> = operands.into_iter().map(|value| self.cast(value, ty)).collect();
+        let op = match op {
+            "load" => AtomicOp::Load,
+            "store" => AtomicOp::Store(operands[0]),
+            "swap" => AtomicOp::Swap(operands[0]),
+            "compare_exchange" => AtomicOp::CompareExchange(operands[0], operands[1]),
+            _ => AtomicOp::Update(operator(op).expect("an operator"), operands[0]),
+        };
+        self.touch(&cell, usage);
+        let before = self.compute(ty, Rvalue::Atomic(op, cell.place));
+        Ok(self.value(before))
+    }
+
+    /// One update of a reduction: in the thread's own state, or in a shared array.
+    fn reduce(&mut self, op: &str, arguments: &[Value]) -> Flow {
+        let cell = self.target(arguments[0].clone())?;
+        if matches!(cell.place.root, Root::Capture(_)) {
+            self.atomic(op, Use::Reduce, arguments)?;
+        } else {
+            let before = self.operand(Value::At(cell.clone()))?;
+            let value = self.operand(arguments[1].clone())?;
+            let after = self.binary(operator(op).expect("an operator"), before, value);
+            self.initialise(cell.place, self.value(after))?;
+        }
+        Ok(Value::UNIT)
+    }
+}

@@ -1,0 +1,273 @@
+//! The parallel loop itself: its captures, clauses and reductions.
+
+use std::rc::Rc;
+
+use super::tree::{self, Expr, Library, Role, Source};
+use super::value::{Spot, Value};
+use super::{Binding, Flow, Frame, Lowerer, Stop, reached};
+use crate::ir::*;
+
+/// The type of one capture.
+#[derive(Clone, Copy)]
+pub struct Input {
+    pub ty: Ty,
+    /// The variable is a reference to `ty`, which the launch has followed.
+    pub by_reference: bool,
+    /// Some element of it is a `&mut`.
+    pub holds_unique_refs: bool,
+}
+
+/// Array reductions up to this size stay in each thread's registers.
+const SMALL_ARRAY_BYTES: usize = 64;
+
+pub fn lower(
+    at: Location,
+    source: Source,
+    inputs: Vec<Input>,
+    library: Library,
+) -> Result<Kernel, Refusal> {
+    let spec = tree::parse::<tree::Loop>(source.tree);
+    let captures = spec.captures.iter().zip(&inputs);
+    let index = Local { ty: Scalar::U64.into(), name: "iteration", kind: LocalKind::Temporary };
+    let counter = Local { name: "counter", ..index };
+    let kernel = Kernel {
+        at,
+        captures: captures
+            .map(|(c, input)| Capture { name: c.name.clone(), ty: input.ty })
+            .collect(),
+        locals: [vec![index], vec![counter; spec.counters.len()]].concat(),
+        tables: Vec::new(),
+        sites: Vec::new(),
+        iteration: LocalId(0),
+        counters: (1..=spec.counters.len()).map(LocalId).collect(),
+        body: Vec::new(),
+        reductions: None,
+        array_reductions: Vec::new(),
+        privates: Vec::new(),
+        writable: Vec::new(),
+        independent: Vec::new(),
+        present: Vec::new(),
+        specialized: Vec::new(),
+        resuming: None,
+    };
+    let mut lowerer = Lowerer {
+        kernel,
+        library,
+        spec,
+        inputs,
+        block: Vec::new(),
+        at,
+        frame: Frame { source: Rc::new(source), sees_captures: true, ..Frame::default() },
+        calls: Vec::new(),
+        closures: Vec::new(),
+        deferred: Vec::new(),
+        labels: 0,
+        exits: Default::default(),
+        patches: Default::default(),
+    };
+    match lowerer.parallel_loop() {
+        Err(Stop::Refused(refusal)) => Err(refusal),
+        _ => Ok(lowerer.kernel),
+    }
+}
+
+impl Lowerer {
+    fn parallel_loop(&mut self) -> Flow<()> {
+        let spec = self.spec;
+        self.kernel.writable = self.clause_paths(&spec.writable)?;
+        self.kernel.independent = self.clause_paths(&spec.independent)?;
+        self.kernel.present = self.clause_paths(&spec.present)?;
+        self.kernel.specialized = self.clause_paths(&spec.specialized)?;
+        self.bind_privates()?;
+        self.bind_reductions()?;
+        for (number, name) in [&spec.iteration].into_iter().chain(&spec.counters).enumerate() {
+            let counter = self.kernel.local(LocalId(number));
+            self.frame.names.push((name, Binding::Value(counter.into())));
+        }
+        self.kernel.body = self.piece(|this| {
+            let never_taken = this.label();
+            this.pass(spec.label.as_deref(), never_taken, |this| this.expr(&spec.body, None))
+        })?;
+        Ok(())
+    }
+
+    fn piece(&mut self, build: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
+        let (block, end) = self.nested(build);
+        reached(end)?;
+        Ok(self.finish(block))
+    }
+
+    fn capture_place(&self, capture: usize) -> Place {
+        Place::new(Root::Capture(capture), self.inputs[capture].ty)
+    }
+
+    /// The capture that an expression such as `self.rho` names, if it names one exactly.
+    pub(super) fn captured(&mut self, expr: &'static Expr) -> Flow<Option<Value>> {
+        if !self.frame.sees_captures {
+            return Ok(None);
+        }
+        let (mut path, mut base) = (Vec::new(), expr);
+        while let Expr::Field(inner, field) = base {
+            path.insert(0, field);
+            base = inner.bare();
+        }
+        let Expr::Name(variable) = base else { return Ok(None) };
+        path.insert(0, variable);
+        let named = |spec: &tree::CaptureSpec| spec.path.iter().eq(path.iter().copied());
+        let capture = self.spec.captures.iter().position(named);
+        let Some(capture) = capture.filter(|_| self.binding(variable).is_none()) else {
+            return Ok(None);
+        };
+        let place = self.capture_place(capture);
+        if !self.inputs[capture].by_reference {
+            return Ok(Some(place.into()));
+        }
+        Ok(Some(Value::Referent(place.into())))
+    }
+
+    /// The parts of captures that a clause's places cover.
+    fn clause_paths(&mut self, places: &[Vec<String>]) -> Flow<Vec<Path>> {
+        let mut paths = Vec::new();
+        for place in places {
+            for (capture, spec) in self.spec.captures.iter().enumerate() {
+                if !spec.path.starts_with(place) && !place.starts_with(&spec.path) {
+                    continue;
+                }
+                let mut value = Value::from(self.capture_place(capture));
+                for field in place.iter().skip(spec.path.len()) {
+                    value = self.field(value, field)?;
+                }
+                paths.extend(Path::of(&self.spill(value)?.place));
+            }
+        }
+        Ok(paths)
+    }
+
+    fn bind_role(&mut self, capture: usize, place: Place) {
+        let name = self.spec.captures[capture].path[0].as_str();
+        let spot = Spot { borrowed_at: Some(place.path.len()), place };
+        self.frame.names.push((name, Binding::Value(Value::Ref(spot, true))));
+    }
+
+    fn bind_privates(&mut self) -> Flow<()> {
+        for (capture, spec) in self.spec.captures.iter().enumerate() {
+            if spec.role == Role::Private {
+                let ty = self.inputs[capture].ty;
+                let cells = ty.target().filter(|target| target.is_slice());
+                if cells.unwrap_or(ty).holds(&Ty::is_tied_to_host) {
+                    return self.refuse(format!(
+                        "`private({})` needs a Vec, slice or array of plain data, not a `{ty}`",
+                        spec.name
+                    ));
+                }
+                let ty = cells.map_or(ty, Ty::reference);
+                let local = self.kernel.add_local(ty, "scratch", LocalKind::Persistent);
+                self.kernel.privates.push((capture, local));
+                let mut place = self.kernel.local(local);
+                if ty.target().is_some() {
+                    place = place.project(Proj::Deref);
+                }
+                self.bind_role(capture, place);
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_reductions(&mut self) -> Flow<()> {
+        let mut parts = Vec::new();
+        for (capture, spec) in self.spec.captures.iter().enumerate() {
+            let ty = self.inputs[capture].ty;
+            match spec.role {
+                Role::Mapped | Role::Private => {}
+                Role::Reduction(op) if ty.has_pointers || ty.size > SMALL_ARRAY_BYTES => {
+                    self.kernel.array_reductions.push(ArrayReduction { capture, op });
+                    self.kernel.writable.push(Path { capture, steps: Vec::new() });
+                    self.bind_role(capture, self.capture_place(capture));
+                }
+                _ if ty.holds(&Ty::is_tied_to_host) => {
+                    return self.refuse(format!(
+                        "`{}` cannot be reduced, as a `{ty}` is not plain data; use arrays in it",
+                        spec.name
+                    ));
+                }
+                Role::Location(_) => parts.push((capture, Ty::tuple([ty, Scalar::U64.into()]))),
+                _ => parts.push((capture, ty)),
+            }
+        }
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let ty = Ty::tuple(parts.iter().map(|&(_, ty)| ty));
+        let captures: Vec<_> = parts.iter().map(|&(capture, _)| capture).collect();
+        let state = self.kernel.add_local(ty, "reduced", LocalKind::Persistent);
+        let other = self.kernel.add_local(ty, "other", LocalKind::Persistent);
+        let (state_place, other_place) = (self.kernel.local(state), self.kernel.local(other));
+        let each = |this: &mut Self, build: fn(&mut Self, usize, Place, Place) -> Flow<()>| {
+            this.piece(|this| {
+                captures.iter().enumerate().try_for_each(|(index, &capture)| {
+                    let part = |place: &Place| place.clone().project(Proj::Field(index));
+                    build(this, capture, part(&state_place), part(&other_place))
+                })
+            })
+        };
+        let start = each(self, |this, capture, state, _| this.start_reduction(capture, state))?;
+        let merge = each(self, Self::merge_reduction)?;
+        let finish = each(self, |this, capture, state, other| {
+            this.initialise(other.clone(), state.clone().into())?;
+            this.initial_value(capture, state.clone())?;
+            this.merge_reduction(capture, state, other)
+        })?;
+        for (index, &capture) in captures.iter().enumerate() {
+            self.bind_role(capture, state_place.clone().project(Proj::Field(index)));
+        }
+        self.kernel.reductions = Some(Reductions { state, other, captures, start, merge, finish });
+        Ok(())
+    }
+
+    fn initial_value(&mut self, capture: usize, state: Place) -> Flow<()> {
+        let mut value = self.read(self.capture_place(capture).into())?;
+        if let Role::Location(_) = self.spec.captures[capture].role {
+            value = Value::Tuple(vec![value, self.value(Operand::index(0))]);
+        }
+        self.initialise(state, value)
+    }
+
+    fn start_reduction(&mut self, capture: usize, state: Place) -> Flow<()> {
+        match self.spec.captures[capture].role {
+            Role::Reduction(op) if op.identity(Scalar::U8).is_some() => {
+                self.each_scalar(state.clone(), state, &|this, cell, _| {
+                    let identity = cell.ty.scalar().and_then(|scalar| op.identity(scalar));
+                    this.initialise(cell, this.value(identity.expect("as for any type")))
+                })
+            }
+            Role::Merge(identity, _) => {
+                let identity = self.call_with(self.callee(identity)?, Vec::new())?;
+                self.initialise(state, identity)
+            }
+            // The other operators may meet the initial value any number of times.
+            _ => self.initial_value(capture, state),
+        }
+    }
+
+    fn merge_reduction(&mut self, capture: usize, state: Place, other: Place) -> Flow<()> {
+        match self.spec.captures[capture].role {
+            Role::Reduction(op) => self.each_scalar(state, other, &|this, cell, other| {
+                let (left, right) =
+                    (this.operand(cell.clone().into())?, this.operand(other.into())?);
+                let merged = this.binary(op, left, right);
+                this.initialise(cell, this.value(merged))
+            }),
+            Role::Location(better) => {
+                let name = if better == BinaryOp::Lt { "keep_least" } else { "keep_greatest" };
+                let arguments = vec![self.borrow(state.into(), true)?, self.read(other.into())?];
+                let support = self.library_record("Located", Vec::new())?;
+                self.method(None, name, support, arguments).map(drop)
+            }
+            Role::Merge(_, merge) => {
+                let arguments = vec![self.borrow(state.into(), true)?, self.read(other.into())?];
+                self.call_with(self.callee(merge)?, arguments).map(drop)
+            }
+            Role::Mapped | Role::Private => unreachable!("not a reduction"),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Fields, dereferences, borrows and bounds-checked indexing.
+
+use super::value::{Spot, Value};
+use super::{Flow, Lowerer};
+use crate::ir::*;
+
+impl Lowerer {
+    pub(super) fn deref(&mut self, value: Value) -> Flow {
+        match value {
+            Value::Ref(spot, _) | Value::Referent(spot) => Ok(Value::At(spot)),
+            Value::At(spot) if spot.place.ty.target().is_some() => {
+                // Pointers in captures never change; one in a variable may, so it is copied first.
+                let stable =
+                    matches!(spot.place.root, Root::Capture(_)) || self.is_frozen(&spot.place);
+                if stable {
+                    return Ok(Value::At(spot.project(Proj::Deref)));
+                }
+                let pointer = self.local(spot.place.ty, "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(pointer.clone(), Rvalue::Load(spot.place)));
+                Ok(pointer.project(Proj::Deref).into())
+            }
+            _ => self.refuse(format!(
+                "offloaded code does not follow the `Deref` of `{}`; name the field instead",
+                value.ty()
+            )),
+        }
+    }
+
+    /// Follows every pointer.
+    pub(super) fn peel(&mut self, mut value: Value) -> Flow {
+        while value.ty().target().is_some() {
+            value = self.deref(value)?;
+        }
+        Ok(value)
+    }
+
+    /// Dereferences, and at last unsizes, until the value has the given type.
+    pub(super) fn deref_to(&mut self, mut value: Value, to: Ty) -> Flow {
+        while value.ty() != to {
+            value = match value.ty().kind {
+                Kind::Array(element, len) if element.slice() == to => {
+                    let whole = Proj::Range { start: Operand::index(0), len: Operand::index(len) };
+                    Value::At(self.spill(value)?.project(whole))
+                }
+                _ => self.deref(value)?,
+            };
+        }
+        Ok(value)
+    }
+
+    pub(super) fn borrow(&mut self, value: Value, mutable: bool) -> Flow {
+        let mut spot = self.spill(value)?;
+        if self.is_independent(&spot.place) {
+            if mutable || spot.place.ty.is_slice() {
+                let name = self.kernel.name(&Path::of(&spot.place).expect("a capture"));
+                return self.refuse(format!(
+                    "`{name}` is `independent`, so its cells are read and written by value; copy \
+                     the cell, change the copy and assign it back"
+                ));
+            }
+            let copy = self.read(Value::At(spot))?;
+            spot = self.spill(copy)?;
+        } else if mutable && self.is_frozen(&spot.place) && !spot.place.ty.is_slice() {
+            spot = self.store_new(Value::At(spot), "", LocalKind::Variable)?.into();
+        } else if let Some(local) = spot.place.local().filter(|_| mutable) {
+            let kind = &mut self.kernel.locals[local.0].kind;
+            if matches!(kind, LocalKind::Temporary | LocalKind::Join) {
+                *kind = LocalKind::Variable;
+            }
+        }
+        if spot.borrowed_at.is_none() {
+            self.touch(&spot, Use::Borrow { mutable });
+            spot.borrowed_at = Some(spot.place.path.len());
+        }
+        Ok(Value::Ref(spot, mutable))
+    }
+
+    /// A field by position, with no dereferencing.
+    pub(super) fn part(&mut self, value: Value, field: usize) -> Flow {
+        match value {
+            Value::Tuple(mut parts) => Ok(parts.swap_remove(field)),
+            value => Ok(Value::At(self.spill(value)?.project(Proj::Field(field)))),
+        }
+    }
+
+    pub(super) fn field_index(&self, ty: Ty, variant: Option<usize>, name: &str) -> Flow<usize> {
+        let record = ty.record();
+        match record.and_then(|record| record.field(variant, name)) {
+            Some(field) => Ok(field),
+            None if record.is_some_and(|record| record.skipped.contains(&name)) => {
+                self.refuse(format!(
+                    "field `{name}` of `{ty}` is `#[offload(skip)]`, so it stays on the host; \
+                     remove the attribute, or copy what the loop needs into a variable"
+                ))
+            }
+            None => self.refuse(format!(
+                "`{ty}` has no field `{name}`, and offloaded code does not follow `Deref`; name \
+                 the field that holds it"
+            )),
+        }
+    }
+
+    pub(super) fn field(&mut self, value: Value, name: &str) -> Flow {
+        let value = self.peel(value)?;
+        let field = self.field_index(value.ty(), None, name)?;
+        self.part(value, field)
+    }
+
+    /// The length of an array or slice.
+    pub(super) fn len(&mut self, spot: &Spot) -> Operand {
+        match (spot.place.ty.kind(), spot.place.path.last()) {
+            (Kind::Array(_, len), _) => Operand::index(*len),
+            (_, Some(Proj::Range { len, .. })) => *len,
+            _ => {
+                let mut pointer = spot.clone();
+                pointer.place.path.pop();
+                self.touch(&pointer, Use::Length);
+                self.compute(Scalar::U64, Rvalue::Len(spot.place.clone()))
+            }
+        }
+    }
+
+    /// An element (without a `len`) or a sub-slice, with no bounds check.
+    pub(super) fn select(&mut self, mut spot: Spot, start: Operand, len: Option<Operand>) -> Spot {
+        let mut start = start;
+        let element = spot.place.ty.element().expect("an array or slice");
+        if let Some(&Proj::Range { start: base, .. }) = spot.place.path.last() {
+            spot.place.path.pop();
+            start = self.binary(BinaryOp::Add, base, start);
+        }
+        spot.place.ty = element.slice();
+        spot.project(len.map_or(Proj::Index(start), |len| Proj::Range { start, len }))
+    }
+
+    /// `container[index]` for arrays, slices and `Array`.
+    pub(super) fn index(&mut self, container: Value, index: Value) -> Flow {
+        let mut container = self.peel(container)?;
+        if container.ty().library_name() == Some("Array") {
+            let cells = self.field(container.clone(), "cells")?;
+            let cells = self.deref(cells)?;
+            if matches!(index.ty().kind, Kind::Array(..)) {
+                let flat = self.flat_index(container, index)?;
+                let cells = self.spill(cells)?;
+                return Ok(Value::At(self.select(cells, flat, None)));
+            }
+            container = cells;
+        }
+        if container.ty().element().is_none() {
+            return self.refuse(format!("offloaded code cannot index a `{}`", container.ty()));
+        }
+        let spot = self.spill(container)?;
+        let len = self.len(&spot);
+        if index.ty().scalar().is_some() {
+            let index = self.operand(index)?;
+            let inside = self.binary(BinaryOp::Lt, index, len);
+            let message = "index out of bounds: the len is {} but the index is {}";
+            self.check(inside, message, &[len, index]);
+            return Ok(Value::At(self.select(spot, index, None)));
+        }
+        let bounds = self.method(None, "checked_bounds", index, vec![self.value(len)])?;
+        let (start, end) = (self.part(bounds.clone(), 0)?, self.part(bounds, 1)?);
+        let (start, end) = (self.operand(start)?, self.operand(end)?);
+        let len = self.binary(BinaryOp::Sub, end, start);
+        Ok(Value::At(self.select(spot, start, Some(len))))
+    }
+
+    /// Row-major, with each axis checked on its own.
+    fn flat_index(&mut self, array: Value, index: Value) -> Flow<Operand> {
+        let shape = self.field(array, "shape")?;
+        let (shape, index) = (self.spill(shape)?, self.spill(index)?);
+        let Kind::Array(_, axes) = index.place.ty.kind else { unreachable!("an array index") };
+        let mut flat = Operand::index(0);
+        for axis in 0..axes {
+            let on_axis = |spot: &Spot| spot.clone().project(Proj::Index(Operand::index(axis)));
+            // Like a length, the shape is no part of the data that the loop reads.
+            self.touch(&shape, Use::Length);
+            let len = self.compute(Scalar::U64, Rvalue::Load(on_axis(&shape).place));
+            let position = self.operand(Value::At(on_axis(&index)))?;
+            let inside = self.binary(BinaryOp::Lt, position, len);
+            let message = format!(
+                "index out of bounds: the len is {{}} but the index is {{}} on axis {axis}"
+            );
+            self.check(inside, &message, &[len, position]);
+            let row = self.binary(BinaryOp::Mul, flat, len);
+            flat = self.binary(BinaryOp::Add, row, position);
+        }
+        Ok(flat)
+    }
+}

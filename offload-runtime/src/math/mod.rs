@@ -1,0 +1,1 @@
+//! Maths functions that give the same bits on every device.

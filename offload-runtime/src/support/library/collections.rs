@@ -1,0 +1,178 @@
+//! Slices, arrays, `Array` and ranges.
+
+use std::cmp::Ordering;
+use std::ops::{Range, RangeInclusive};
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+
+use crate::{Array, Offload, View, ViewMut};
+
+offload_macros::device_library! {
+    impl<T> Slices for [T] as slice {
+        fn len(&self) -> usize;
+        fn is_empty(&self) -> bool { self.len() == 0 }
+        fn as_slice(&self) -> &[T] { &self[..] }
+        fn as_mut_slice(&mut self) -> &mut [T] { &mut self[..] }
+        fn get(&self, index: usize) -> Option<&T> { if index < self.len() { Some(intrinsic::element(self, index)) } else { None } }
+        fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+            if index < self.len() { Some(intrinsic::element(self, index)) } else { None }
+        }
+        fn first(&self) -> Option<&T> { self.get(0) }
+        fn last(&self) -> Option<&T> { self.get(self.len().wrapping_sub(1)) }
+        fn first_mut(&mut self) -> Option<&mut T> { self.get_mut(0) }
+        fn last_mut(&mut self) -> Option<&mut T> { self.get_mut(self.len().wrapping_sub(1)) }
+        fn split_at(&self, mid: usize) -> (&[T], &[T]) {
+            assert!(mid <= self.len(), "mid > len");
+            (&self[..mid], &self[mid..])
+        }
+        fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
+            assert!(mid <= self.len(), "mid > len");
+            (&mut self[..mid], &mut self[mid..])
+        }
+        fn iter(&self) -> Iter<'_, T> { Indexed { source: Elements { slice: self }, start: 0, end: self.len() } }
+        fn iter_mut(&mut self) -> IterMut<'_, T> { Indexed { source: Elements { slice: self }, start: 0, end: self.len() } }
+        fn windows(&self, size: usize) -> Windows<'_, T> {
+            assert!(size != 0, "window size must be non-zero");
+            Indexed { source: Pieces { slice: self, size: size, step: 1 }, start: 0, end: (self.len() + 1).max(size) - size }
+        }
+        fn chunks(&self, size: usize) -> Chunks<'_, T> { Pieces { slice: self, size: size, step: size }.chunks(true) }
+        fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> { Pieces { slice: self, size: size, step: size }.chunks(true) }
+        fn chunks_exact(&self, size: usize) -> ChunksExact<'_, T> { Pieces { slice: self, size: size, step: size }.chunks(false) }
+        fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
+            Pieces { slice: self, size: size, step: size }.chunks(false)
+        }
+        fn swap(&mut self, a: usize, b: usize) {
+            let (first, second) = (self[a], self[b]);
+            self[a] = second;
+            self[b] = first;
+        }
+        fn reverse(&mut self) { for i in 0..self.len() / 2 { self.swap(i, self.len() - 1 - i); } }
+        fn fill(&mut self, value: T) where T: Copy { for i in 0..self.len() { *intrinsic::element(self, i) = value; } }
+        fn copy_from_slice(&mut self, source: &[T]) where T: Copy {
+            let (to, from) = (self.len(), source.len());
+            assert!(to == from, "copy_from_slice: source slice length ({from}) does not match destination slice length ({to})");
+            for i in 0..to { *intrinsic::element(self, i) = *intrinsic::element(source, i); }
+        }
+        fn contains(&self, wanted: &T) -> bool { self.iter().any(|element| element == wanted) }
+        fn partition_point<P: FnMut(&T) -> bool>(&self, before: P) -> usize {
+            match self.binary_search_by(|element| if before(element) { Less } else { Greater }) {
+                Ok(index) | Err(index) => index,
+            }
+        }
+        fn binary_search(&self, wanted: &T) -> Result<usize, usize> {
+            self.binary_search_by(|element| if element < wanted { Less } else if element > wanted { Greater } else { Equal })
+        }
+        fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(&'a self, order: F) -> Result<usize, usize> where T: 'a {
+            let (mut base, mut size) = (0, self.len());
+            if size == 0 { return Err(0); }
+            while size > 1 {
+                let half = size / 2;
+                if order(intrinsic::element(self, base + half)) != Greater { base += half; }
+                size -= half;
+            }
+            match order(intrinsic::element(self, base)) {
+                Equal => Ok(base),
+                Less => Err(base + 1),
+                _ => Err(base),
+            }
+        }
+    }
+
+    impl slice {
+        fn item_at(&self, counter: usize) { &self[counter] }
+    }
+
+    impl<T, const N: usize> Arrays for [T; N] as array {
+        #[typed] fn map<F: FnMut(T) -> U, U: Offload>(self, f: F) -> [U; N] {
+            intrinsic::from_fn(|index| f(*intrinsic::element(&self, index)))
+        }
+    }
+
+    impl array {
+        fn into_items(self) { Indexed { source: Values { array: self }, start: 0, end: self.len() } }
+    }
+
+    impl<T, const N: usize> Grids for Array<T, N> as Array {
+        fn len(&self) -> usize { self.cells.len() }
+        fn is_empty(&self) -> bool { self.cells.len() == 0 }
+        fn shape(&self) -> [usize; N] { intrinsic::header(&self.shape) }
+        fn as_slice(&self) -> &[T] { &*self.cells }
+        fn iter(&self) -> Iter<'_, T> { self.cells.iter() }
+    }
+
+    impl<'a, T, const N: usize> GridViews for View<'a, T, N> as Array {
+        fn len(&self) -> usize;
+        fn is_empty(&self) -> bool;
+        fn shape(&self) -> [usize; N];
+        fn as_slice(&self) -> &'a [T];
+        fn iter(&self) -> Iter<'a, T>;
+    }
+
+    impl<'a, T, const N: usize> GridViewsMut for ViewMut<'a, T, N> as Array {
+        fn len(&self) -> usize;
+        fn is_empty(&self) -> bool;
+        fn shape(&self) -> [usize; N];
+        fn as_slice(&self) -> &[T];
+        fn iter(&self) -> Iter<'_, T>;
+    }
+
+    impl<T> Ranges for Range<T> as Range {
+        fn contains(&self, item: &T) -> bool { self.start <= *item && *item < self.end }
+        fn is_empty(&self) -> bool { !(self.start < self.end) }
+        fn len(&self) -> usize { intrinsic::unsigned(self.end.max(self.start).wrapping_sub(self.start)) as usize }
+    }
+
+    impl<T> InclusiveRanges for RangeInclusive<T> as RangeInclusive {
+        fn contains(&self, item: &T) -> bool { self.start <= *item && *item <= self.end }
+        fn is_empty(&self) -> bool { !(self.start <= self.end) }
+    }
+
+    impl Range {
+        fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: self.len() } }
+        fn next(&mut self) { if self.start < self.end { self.start += 1; Some(self.start - 1) } else { None } }
+        fn next_back(&mut self) { if self.start < self.end { self.end -= 1; Some(self.end) } else { None } }
+        fn checked_bounds(self, len: usize) {
+            let (start, end) = (self.start, self.end);
+            assert!(start <= len, "range start index {start} out of range for slice of length {len}");
+            assert!(end <= len, "range end index {end} out of range for slice of length {len}");
+            assert!(start <= end, "slice index starts at {start} but ends at {end}");
+            (start, end)
+        }
+    }
+
+    impl RangeInclusive {
+        fn into_items(self) {
+            let below = (self.start..self.end).len();
+            Indexed { source: Counting { first: self.start }, start: 0, end: if self.start <= self.end { below.saturating_add(1) } else { 0 } }
+        }
+        fn next(&mut self) {
+            let item = self.start;
+            if item > self.end { return None; }
+            if item < self.end { self.start += 1; } else { (self.start, self.end) = (item | 1, item & !intrinsic::cast_like(1, item)); }
+            Some(item)
+        }
+        fn checked_bounds(self, len: usize) {
+            let (start, end) = (self.start, self.end);
+            assert!(start <= len, "range start index {start} out of range for slice of length {len}");
+            assert!(end < len, "range end index {end} out of range for slice of length {len}");
+            (start..end + 1).checked_bounds(len)
+        }
+    }
+
+    impl RangeFrom {
+        fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: !0 } }
+        fn next(&mut self) { self.start += 1; Some(self.start - 1) }
+        fn checked_bounds(self, len: usize) { (self.start..len).checked_bounds(len) }
+    }
+
+    impl RangeTo {
+        fn checked_bounds(self, len: usize) { (0..self.end).checked_bounds(len) }
+    }
+
+    impl RangeToInclusive {
+        fn checked_bounds(self, len: usize) { (0..=self.end).checked_bounds(len) }
+    }
+
+    impl RangeFull {
+        fn checked_bounds(self, len: usize) { (0, len) }
+    }
+}

@@ -1,0 +1,40 @@
+//! The methods of `std` and of this crate, as devices run them.
+//!
+//! Each signature lets a shadow type-check as the real method does. Each body is inlined by
+//! lowering, and typed from its arguments alone: a bare number takes the type of the other operand,
+//! or else `usize`. `intrinsic::` functions are in `lower/intrinsic.rs`, or else in the prelude.
+
+mod collections;
+mod enums;
+pub mod functions;
+mod iterators;
+mod numbers;
+mod shared;
+
+use crate::lower::tree::Library;
+
+pub const LIBRARY: Library = &[
+    numbers::FUNCTIONS,
+    collections::FUNCTIONS,
+    iterators::FUNCTIONS,
+    enums::FUNCTIONS,
+    shared::FUNCTIONS,
+    functions::FUNCTIONS,
+];
+
+/// The traits that give types their siblings. A shadow imports them, without their names.
+pub mod methods {
+    pub use super::collections::{
+        Arrays as _, GridViews as _, GridViewsMut as _, Grids as _, InclusiveRanges as _,
+        Ranges as _, Slices as _,
+    };
+    pub use super::enums::{Options as _, OptionsOfRefs as _, Orderings as _, Results as _};
+    pub use super::iterators::{IntoIterators as _, Iterators as _};
+    pub use super::numbers::{
+        Bools as _, Conversions as _, Copies as _, F32s as _, F64s as _, Floats as _, Ints as _,
+        Primitives as _,
+    };
+    pub use super::shared::{
+        Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
+    };
+}

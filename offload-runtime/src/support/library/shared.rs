@@ -1,0 +1,92 @@
+//! This crate's shared-write types, and what desugared loops call.
+
+use crate::__rt::partials::Term;
+use crate::__rt::{Counter, Reducer, Section, SectionIndex, Start};
+use crate::{Append, Atomic, Tally};
+
+offload_macros::device_library! {
+    impl<T> Atomics for Atomic<T> as Atomic {
+        fn load(&self) -> T { intrinsic::atomic_load(&self.value) }
+        fn store(&self, value: T) { intrinsic::atomic_store(&self.value, value); }
+        fn swap(&self, value: T) -> T { intrinsic::atomic_swap(&self.value, value) }
+        fn fetch_add(&self, value: T) -> T { intrinsic::atomic_add(&self.value, value) }
+        fn fetch_sub(&self, value: T) -> T { intrinsic::atomic_sub(&self.value, value) }
+        fn fetch_min(&self, value: T) -> T { intrinsic::atomic_min(&self.value, value) }
+        fn fetch_max(&self, value: T) -> T { intrinsic::atomic_max(&self.value, value) }
+        fn fetch_and(&self, value: T) -> T { intrinsic::atomic_and(&self.value, value) }
+        fn fetch_or(&self, value: T) -> T { intrinsic::atomic_or(&self.value, value) }
+        fn fetch_xor(&self, value: T) -> T { intrinsic::atomic_xor(&self.value, value) }
+        fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+            let before = intrinsic::atomic_compare_exchange(&self.value, current, new);
+            if intrinsic::to_bits(before) == intrinsic::to_bits(current) { Ok(before) } else { Err(before) }
+        }
+        fn fetch_update<F: Fn(T) -> Option<T>>(&self, update: F) -> Result<T, T> {
+            loop {
+                let before = self.load();
+                let Some(new) = update(before) else { return Err(before) };
+                if self.compare_exchange(before, new).is_ok() { return Ok(before); }
+            }
+        }
+    }
+
+    impl<T> Tallies for Tally<T> as Tally {
+        fn len(&self) -> usize { self.len }
+        fn is_empty(&self) -> bool { self.len == 0 }
+        fn add(&self, index: usize, value: T) {
+            let len = self.len;
+            assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
+            let replica = intrinsic::replica(self.replica_mask).wrapping_mul(self.stride);
+            intrinsic::atomic_add(intrinsic::element(&self.cells, replica.wrapping_add(index)), value);
+        }
+    }
+
+    impl<T> Appends for Append<T> as Append {
+        fn capacity(&self) -> usize { self.capacity }
+        fn push(&self, item: T) {
+            let slot = intrinsic::atomic_add(&self.pushes, 1);
+            if slot < self.cells.len() { intrinsic::publish(intrinsic::element(&self.cells, slot), item); }
+        }
+    }
+
+    impl Counters for Counter as Counter {
+        fn at<S: Start>(start: S, counter: usize) -> S::Item { start.item_at(counter) }
+    }
+
+    impl int {
+        fn item_at(self, counter: usize) { self.wrapping_add(intrinsic::cast_like(counter, self)) }
+    }
+
+    impl Sections for Section as Section {
+        fn check<I: SectionIndex>(section: Section, name: &str, index: I) -> I::Checked {
+            let Section { start, end, len } = section;
+            if intrinsic::is_number(index) {
+                assert!(start <= index && index < end, "index {index} is outside the mapped section {name}[{start}..{end}]");
+                index
+            } else {
+                let (from, to) = index.checked_bounds(len);
+                assert!(from == to || (start <= from && to <= end), "range {from}..{to} is outside the mapped section {name}[{start}..{end}]");
+                from..to
+            }
+        }
+    }
+
+    impl Reducers for Reducer as Reducer {
+        fn add<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_add(total, term) }
+        fn sub<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_sub(total, term) }
+        fn mul<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_mul(total, term) }
+        fn min<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_min(total, term) }
+        fn max<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_max(total, term) }
+        fn and<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_and(total, term) }
+        fn or<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_or(total, term) }
+        fn xor<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_xor(total, term) }
+    }
+
+    impl Located {
+        fn keep_least(self, best: &mut T, other: T) {
+            if other.0.0 < best.0.0 || (other.0.0 == best.0.0 && other.1 < best.1) { *best = other; }
+        }
+        fn keep_greatest(self, best: &mut T, other: T) {
+            if other.0.0 > best.0.0 || (other.0.0 == best.0.0 && other.1 < best.1) { *best = other; }
+        }
+    }
+}

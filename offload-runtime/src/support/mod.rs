@@ -1,0 +1,24 @@
+//! What the macros' output calls. None of it is public API.
+
+#![allow(missing_docs)]
+
+mod directive;
+mod library;
+mod native;
+pub mod partials;
+mod probe;
+
+pub use directive::*;
+pub use library::{functions, methods};
+pub use native::*;
+pub use partials::{
+    Reducer, imagine, imagine_located, imagine_merged, reduce_identity, reduce_merge,
+};
+pub use probe::*;
+
+pub use crate::data::region::Region;
+pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};
+pub use crate::error::or_panic;
+pub use crate::launch::cpu::Cpu;
+pub use crate::launch::{Captured, Directive, Options, Request};
+pub use crate::lower::tree::{Callee, Probe};

@@ -1,0 +1,162 @@
+//! The handles through which a loop's native body reaches its captures.
+//!
+//! They are all `Sync`, whatever they point to. Lowering has checked that the body touches only
+//! parts that are `Offload`, which threads can share, and the proof that its writes are apart.
+
+use std::mem::MaybeUninit;
+use std::ops::{Deref, Index, IndexMut};
+
+use crate::data::cells::{Grid, Indexable};
+use crate::data::shape::Offload;
+
+/// A variable that the body only reads. A small one is copied, so that no store can seem to change
+/// it. The name is what rustc shows to a user who calls a `&mut self` method on it.
+pub struct SharedByAllIterations<T> {
+    copy: MaybeUninit<[u128; 4]>,
+    original: *const T,
+}
+
+impl<T> Clone for SharedByAllIterations<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for SharedByAllIterations<T> {}
+
+// SAFETY: see the module's note.
+unsafe impl<T> Sync for SharedByAllIterations<T> {}
+
+const fn is_copied<T: Offload>() -> bool {
+    !T::INTERIOR
+        && size_of::<T>() <= size_of::<[u128; 4]>()
+        && align_of::<T>() <= align_of::<u128>()
+}
+
+impl<T: Offload> Deref for SharedByAllIterations<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the variable is borrowed for the launch, and a copy is never dropped or changed.
+        unsafe {
+            &*if const { is_copied::<T>() } { self.copy.as_ptr().cast() } else { self.original }
+        }
+    }
+}
+
+/// # Safety
+/// The variable stays borrowed while the result is used.
+#[inline(always)]
+pub unsafe fn hold<T: Offload>(original: *const T) -> SharedByAllIterations<T> {
+    let mut copy = MaybeUninit::<[u128; 4]>::uninit();
+    if const { is_copied::<T>() } {
+        // SAFETY: it fits.
+        unsafe { copy.as_mut_ptr().cast::<T>().copy_from_nonoverlapping(original, 1) };
+    }
+    SharedByAllIterations { copy, original }
+}
+
+/// A variable that the body only indexes. A built-in buffer is held as its grid, anything else whole.
+pub struct Indexed<T>(pub *const T);
+
+pub struct ReadCells<T, const N: usize>(Grid<T, N>);
+
+impl<T, const N: usize> Clone for ReadCells<T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const N: usize> Copy for ReadCells<T, N> {}
+
+impl<T, const N: usize> Deref for ReadCells<T, N> {
+    type Target = Grid<T, N>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Grid<T, N> {
+        &self.0
+    }
+}
+
+pub trait HoldCells<T, const N: usize> {
+    /// # Safety
+    /// As for [`hold`].
+    unsafe fn hold(&self) -> ReadCells<T, N>;
+}
+
+impl<B: Indexable<N>, const N: usize> HoldCells<B::Cell, N> for Indexed<B> {
+    #[inline(always)]
+    unsafe fn hold(&self) -> ReadCells<B::Cell, N> {
+        // SAFETY: as the caller promises.
+        ReadCells(unsafe { B::grid(self.0) })
+    }
+}
+
+pub trait HoldWhole<T> {
+    /// # Safety
+    /// As for [`hold`].
+    unsafe fn hold(&self) -> SharedByAllIterations<T>;
+}
+
+impl<T: Offload> HoldWhole<T> for &Indexed<T> {
+    #[inline(always)]
+    unsafe fn hold(&self) -> SharedByAllIterations<T> {
+        // SAFETY: as the caller promises.
+        unsafe { hold(self.0) }
+    }
+}
+
+/// # Safety
+/// As for [`Indexable::grid`].
+#[inline(always)]
+pub unsafe fn grid<B: Indexable<N> + ?Sized, const N: usize>(buffer: *const B) -> Grid<B::Cell, N> {
+    // SAFETY: as the caller promises.
+    unsafe { B::grid(buffer) }
+}
+
+/// Stands for a written buffer in borrow checking, so that one iteration cannot alias its own cells.
+pub struct Guard;
+
+/// A cell that this iteration alone may write.
+pub struct Cell<T: ?Sized>(pub *mut T);
+
+impl<T: ?Sized> Index<Cell<T>> for Guard {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, cell: Cell<T>) -> &T {
+        // SAFETY: the macro passes a checked position, which no other iteration writes.
+        unsafe { &*cell.0 }
+    }
+}
+
+impl<T: ?Sized> IndexMut<Cell<T>> for Guard {
+    #[inline(always)]
+    fn index_mut(&mut self, cell: Cell<T>) -> &mut T {
+        // SAFETY: the macro passes a checked position, which no other iteration touches.
+        unsafe { &mut *cell.0 }
+    }
+}
+
+/// Reads an `independent` cell.
+///
+/// # Safety
+/// The cell is valid, made of numbers, and only accessed through this and [`store`].
+#[inline(always)]
+pub unsafe fn load<T: Offload>(cell: *mut T) -> T {
+    let mut value = MaybeUninit::uninit();
+    // SAFETY: as the caller promises; every number is copied.
+    unsafe {
+        T::copy_relaxed(cell, value.as_mut_ptr());
+        value.assume_init()
+    }
+}
+
+/// # Safety
+/// As for [`load`].
+#[inline(always)]
+pub unsafe fn store<T: Offload>(cell: *mut T, mut value: T) {
+    // SAFETY: as the caller promises.
+    unsafe { T::copy_relaxed(&raw mut value, cell) }
+}

@@ -1,0 +1,281 @@
+//! Reductions and `private` scratch on the CPU.
+//!
+//! Each constructor is unsafe because its variable must stay lent until the launch ends.
+
+#![allow(clippy::missing_safety_doc)]
+
+use std::marker::PhantomData;
+
+use super::directive::Lent;
+use super::op;
+use super::probe::{Call, DeviceFn, Slot, dead};
+use crate::data::cells::Grid;
+use crate::data::number::{Number, Primitive};
+use crate::data::shape::Offload;
+use crate::ir::{BinaryOp, Operand};
+use crate::launch::cpu::Partials;
+use crate::lower::tree::Probe;
+
+/// A type for `reduction(merge: ..)`. Its `impl` takes `#[offload]`.
+///
+/// Each thread starts from `identity`, and the threads' values are merged in no fixed order. So
+/// `merge` must be associative and commutative.
+#[crate::offload]
+pub trait Reduce: Sized {
+    /// The value that changes nothing when merged.
+    fn identity() -> Self;
+
+    /// Folds `other` into `self`.
+    fn merge(&mut self, other: Self);
+}
+
+pub trait Operator: Sync {
+    const OP: BinaryOp;
+}
+
+macro_rules! operators {
+    ($($name:ident)*) => {$(
+        impl Operator for op::$name {
+            const OP: BinaryOp = BinaryOp::$name;
+        }
+    )*};
+}
+
+operators!(Add Mul Min Max BitAnd BitOr BitXor Lt Gt);
+
+/// The right side of an update: a number, or a reference to one.
+pub trait Term<T> {
+    fn value(self) -> T;
+}
+
+impl<T: Primitive> Term<T> for T {
+    #[inline(always)]
+    fn value(self) -> T {
+        self
+    }
+}
+
+impl<T: Primitive> Term<T> for &T {
+    #[inline(always)]
+    fn value(self) -> T {
+        *self
+    }
+}
+
+/// The updates of a reduction, under which integers wrap.
+pub enum Reducer {}
+
+macro_rules! updates {
+    ($($name:ident $op:ident $bound:ident),*) => {
+        impl Reducer {$(
+            #[inline(always)]
+            #[allow(clippy::should_implement_trait)]
+            pub fn $name<T: $bound, V: Term<T>>(total: &mut T, term: V) {
+                *total = total.combine(BinaryOp::$op, term.value());
+            }
+        )*}
+    };
+}
+
+updates!(add Add Number, sub Sub Number, mul Mul Number, min Min Primitive, max Max Primitive,
+    and BitAnd Primitive, or BitOr Primitive, xor BitXor Primitive);
+
+/// A number, or arrays of them.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be reduced by an operator",
+    note = "reduce numbers, or cells of an array as in `h[k] += 1`; for a type of your own, use `reduction(merge: ..)`"
+)]
+pub trait Numbers: Copy {
+    const HAS_FLOATS: bool;
+
+    fn starting(self, op: BinaryOp) -> Self;
+    fn merged(self, op: BinaryOp, other: Self) -> Self;
+}
+
+impl<T: Primitive> Numbers for T {
+    const HAS_FLOATS: bool = matches!(T::SCALAR, crate::ir::Scalar::F32 | crate::ir::Scalar::F64);
+
+    /// An operator without an identity may meet the initial value any number of times.
+    #[inline(always)]
+    fn starting(self, op: BinaryOp) -> T {
+        if let Some(Operand::Const(_, bits)) = op.identity(T::SCALAR) {
+            T::from_word(bits)
+        } else {
+            self
+        }
+    }
+
+    #[inline(always)]
+    fn merged(self, op: BinaryOp, other: T) -> T {
+        self.combine(op, other)
+    }
+}
+
+impl<T: Numbers, const N: usize> Numbers for [T; N] {
+    const HAS_FLOATS: bool = T::HAS_FLOATS;
+
+    fn starting(self, op: BinaryOp) -> Self {
+        self.map(|part| part.starting(op))
+    }
+
+    fn merged(self, op: BinaryOp, other: Self) -> Self {
+        std::array::from_fn(|index| self[index].merged(op, other[index]))
+    }
+}
+
+pub struct Scalar<Op, T>(Lent<T>, PhantomData<Op>);
+
+pub unsafe fn scalar<Op: Operator, T: Numbers>(_: Op, total: Lent<T>) -> Scalar<Op, T> {
+    Scalar(total, PhantomData)
+}
+
+impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
+    type State = T;
+    const WANTS_LANES: bool = T::HAS_FLOATS;
+    const IS_SMALL: bool = true;
+
+    #[inline(always)]
+    fn start(&self) -> T {
+        // SAFETY: it is lent, and not written until `finish`.
+        unsafe { *self.0.get() }.starting(Op::OP)
+    }
+
+    #[inline(always)]
+    fn merge(&self, state: &mut T, later: T) {
+        *state = state.merged(Op::OP, later);
+    }
+
+    fn finish(&self, state: T) {
+        // SAFETY: it is lent, and every task has ended.
+        self.merge(unsafe { &mut *self.0.get() }, state);
+    }
+}
+
+pub struct Cells<Op, T>(Grid<T, 1>, PhantomData<Op>);
+
+pub unsafe fn array<Op: Operator, T: Numbers>(_: Op, totals: Grid<T, 1>) -> Cells<Op, T> {
+    Cells(totals, PhantomData)
+}
+
+fn merge_cells<T: Numbers>(op: BinaryOp, cells: &mut [T], later: Vec<T>) {
+    cells.iter_mut().zip(later).for_each(|(cell, other)| *cell = cell.merged(op, other));
+}
+
+impl<Op: Operator, T: Numbers> Partials for Cells<Op, T> {
+    type State = Vec<T>;
+
+    fn start(&self) -> Vec<T> {
+        // SAFETY: it is lent, and not written until `finish`.
+        unsafe { &*self.0.all() }.iter().map(|cell| cell.starting(Op::OP)).collect()
+    }
+
+    fn merge(&self, state: &mut Vec<T>, later: Vec<T>) {
+        merge_cells(Op::OP, state, later);
+    }
+
+    fn finish(&self, state: Vec<T>) {
+        // SAFETY: it is lent, and every task has ended.
+        merge_cells(Op::OP, unsafe { &mut *self.0.all() }, state);
+    }
+}
+
+/// `minloc` and `maxloc`. Beside the best so far is 1 more than its iteration, or 0 at the start.
+pub struct Located<Op, V, I>(Lent<(V, I)>, PhantomData<Op>);
+
+pub unsafe fn located<Op: Operator, V: Primitive, I: Copy>(
+    _: Op,
+    best: Lent<(V, I)>,
+) -> Located<Op, V, I> {
+    Located(best, PhantomData)
+}
+
+impl<Op: Operator, V: Primitive, I: Copy> Partials for Located<Op, V, I> {
+    type State = ((V, I), usize);
+
+    fn start(&self) -> Self::State {
+        // SAFETY: it is lent, and not written until `finish`.
+        (unsafe { *self.0.get() }, 0)
+    }
+
+    fn merge(&self, state: &mut Self::State, other: Self::State) {
+        let (ours, theirs) = (state.0.0, other.0.0);
+        let is_better = if Op::OP == BinaryOp::Lt { theirs < ours } else { theirs > ours };
+        if is_better || (theirs == ours && other.1 < state.1) {
+            *state = other;
+        }
+    }
+
+    fn finish(&self, state: Self::State) {
+        // SAFETY: it is lent, and every task has ended.
+        unsafe { *self.0.get() = state.0 };
+    }
+}
+
+pub struct Merged<T>(Lent<T>);
+
+pub unsafe fn merged<T: Reduce>(total: Lent<T>) -> Merged<T> {
+    Merged(total)
+}
+
+impl<T: Reduce> Partials for Merged<T> {
+    type State = T;
+
+    fn start(&self) -> T {
+        T::identity()
+    }
+
+    fn merge(&self, state: &mut T, later: T) {
+        state.merge(later);
+    }
+
+    fn finish(&self, state: T) {
+        // SAFETY: it is lent, and every task has ended.
+        unsafe { &mut *self.0.get() }.merge(state);
+    }
+}
+
+pub struct Private<T: ?Sized>(Lent<T>);
+
+pub unsafe fn private<T: ToOwned + ?Sized>(template: Lent<T>) -> Private<T> {
+    Private(template)
+}
+
+impl<T: ToOwned + ?Sized> Partials for Private<T> {
+    type State = T::Owned;
+
+    fn start(&self) -> T::Owned {
+        // SAFETY: it is lent, and never written.
+        unsafe { &*self.0.get() }.to_owned()
+    }
+
+    fn merge(&self, _: &mut T::Owned, _: T::Owned) {}
+
+    fn finish(&self, _: T::Owned) {}
+}
+
+// These give a thread's copy its type in the shadow.
+
+pub fn imagine<'a, T: ?Sized>(_: Lent<T>) -> &'a mut T {
+    dead()
+}
+
+pub fn imagine_located<'a, T>(_: Lent<T>) -> &'a mut (T, usize) {
+    dead()
+}
+
+pub fn imagine_merged<'a, T>(_: Slot<T>, _: Lent<T>) -> &'a mut T {
+    dead()
+}
+
+fn probe_of<R, F: DeviceFn>(_: impl FnOnce() -> Call<R, F>) -> fn() -> Probe {
+    F::probe
+}
+
+pub fn reduce_identity<T: Reduce + Offload>(_: Slot<T>) -> fn() -> Probe {
+    probe_of(|| T::identity__is_not_marked_offload())
+}
+
+#[allow(unreachable_code)]
+pub fn reduce_merge<T: Reduce + Offload>(_: Slot<T>) -> fn() -> Probe {
+    probe_of(|| T::merge__is_not_marked_offload(super::anything(), super::anything()))
+}

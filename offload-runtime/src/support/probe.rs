@@ -1,0 +1,424 @@
+//! Carries types, constants and callees out of a shadow, which is never run.
+//!
+//! A slot takes on a type by inference. Code is named by the type of a closure that captures
+//! nothing but slots; such a closure has no bytes, so a value of it can be made from its type.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::library::LIBRARY;
+use crate::data::marshal::{self, each_field};
+use crate::data::number::Operand;
+use crate::data::shape::{Form, Known, Offload, Shape, shape_of};
+use crate::data::{Array, View, ViewMut};
+use crate::ir::Ty;
+use crate::launch::Body;
+use crate::lower::tree::{Callee, Constant, Probe, Source};
+
+pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+type Deferred = fn() -> Probe;
+
+fn conjure<F: Copy>() -> F {
+    const {
+        assert!(
+            size_of::<F>() == 0,
+            "offloaded code names a variable that a macro declared; list it in `map(to: ..)`"
+        )
+    };
+    // SAFETY: `F` is a closure with no bytes, which the macros made to be called in this way.
+    unsafe { std::mem::zeroed() }
+}
+
+#[inline(always)]
+pub fn slot<T: ?Sized>() -> Slot<T> {
+    Slot(PhantomData)
+}
+
+pub fn dead() -> ! {
+    unreachable!("a shadow is never run")
+}
+
+pub fn anything<T>() -> T {
+    dead()
+}
+
+pub fn val<T>(_: Slot<T>, value: T) -> T {
+    value
+}
+
+pub fn at<T: ?Sized>(_: Slot<T>, place: &T) -> &T {
+    place
+}
+
+pub fn group<F: Fn() -> [Deferred; N] + Copy, const N: usize>(_: Slot<F>, _: F) {}
+
+pub fn probes<F: Fn() -> [Deferred; N] + Copy, const N: usize>(
+    _: Slot<F>,
+) -> fn() -> Vec<Deferred> {
+    || conjure::<F>()().into()
+}
+
+pub fn source(
+    file: &'static str,
+    tree: &'static str,
+    overflow_checks: bool,
+    groups: &[fn() -> Vec<Deferred>],
+) -> Source {
+    Source { file, tree, overflow_checks, probes: groups.iter().map(|group| group()).collect() }
+}
+
+#[inline]
+pub fn body<F: Fn() -> Source + Copy>(_: F) -> Body {
+    Body { id: typeid::of::<F>(), source: || conjure::<F>()(), library: LIBRARY }
+}
+
+pub fn ty<T: Offload + ?Sized>() -> Ty {
+    shape_of::<T>().ty
+}
+
+pub fn type_of<T: Offload + ?Sized>() -> Deferred {
+    || Probe::Type(ty::<T>())
+}
+
+pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
+    type_of::<T>()
+}
+
+pub struct Reader<T: ?Sized>(Option<Probe>, PhantomData<T>);
+
+impl<T: Offload> Reader<T> {
+    pub fn read(&mut self, value: &T) {
+        let shape = shape_of::<T>();
+        let is_live = |part: &Shape| {
+            part.ty.library_name() == Some("Atomic")
+                || part.ty.needs_drop() && part.ty.target().is_some()
+        };
+        // SAFETY: the value has this shape.
+        self.0 = Some(
+            match unsafe { read_constant(shape, std::ptr::from_ref(value).cast(), &is_live) } {
+                Some(constant) => Probe::Const(constant),
+                None => Probe::Refused(format!(
+                    "a constant or static `{}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop",
+                    type_name::<T>()
+                )),
+            },
+        );
+    }
+}
+
+unsafe fn read_constant(
+    shape: &'static Shape,
+    host: *const u8,
+    is_live: &impl Fn(&Shape) -> bool,
+) -> Option<Constant> {
+    // SAFETY: each part lies where its shape says.
+    unsafe {
+        let array = |element: &'static Shape, data: *const u8, len: usize| {
+            let ty = element.ty.array(len);
+            let elements = (0..len).map(|index| data.add(index * element.host_size));
+            if element.ty.has_pointers || element.any(is_live) {
+                let elements = elements.map(|host| read_constant(element, host, is_live));
+                return Some(Constant::Array(ty, elements.collect::<Option<_>>()?));
+            }
+            let mut bytes = vec![0; ty.size];
+            for (index, host) in elements.enumerate() {
+                marshal::encode_numbers(
+                    element,
+                    host,
+                    bytes.as_mut_ptr().add(index * element.ty.size),
+                );
+            }
+            Some(Constant::Bytes(ty, bytes))
+        };
+        match shape.form {
+            Form::Fields(_) | Form::Enum { .. } if shape.ty.library_name() != Some("Atomic") => {
+                let mut fields = Vec::new();
+                let variant = each_field(shape, host, |_, field, host| {
+                    fields.push(read_constant(field, host, is_live))
+                });
+                Some(Constant::Record {
+                    ty: shape.ty,
+                    variant,
+                    fields: fields.into_iter().collect::<Option<_>>()?,
+                })
+            }
+            _ if is_live(shape) => None,
+            Form::Array(element, len) => array(element, host, len),
+            Form::Pointer { target, open, .. } => {
+                let extent = open(host);
+                let target = match target.form {
+                    Form::Slice(element) => array(element, extent.data, extent.len),
+                    _ => read_constant(target, extent.data, is_live),
+                };
+                Some(Constant::Ref(shape.ty, Box::new(target?)))
+            }
+            _ => {
+                let mut bits = [0; 8];
+                bits.as_mut_ptr().copy_from_nonoverlapping(host, shape.ty.scalar()?.size());
+                Some(Constant::Scalar(shape.ty.scalar()?, u64::from_le_bytes(bits)))
+            }
+        }
+    }
+}
+
+pub fn konst<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>, _: F) -> T {
+    dead()
+}
+
+pub fn constant<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>) -> Deferred {
+    || {
+        let mut reader = Reader(None, PhantomData);
+        conjure::<F>()(&mut reader);
+        reader.0.expect("the closure reads its constant")
+    }
+}
+
+pub fn constant_of<T, F: Fn(&mut Reader<T>) + Copy>(_: F) -> Deferred {
+    constant::<T, F>(slot())
+}
+
+/// What a sibling returns: the function's result type, and the way to its code.
+pub struct Call<R, F>(PhantomData<(R, F)>);
+
+pub trait DeviceFn {
+    fn probe() -> Probe;
+}
+
+pub trait Returns {
+    type Result;
+}
+
+impl<R> Returns for fn() -> R {
+    type Result = R;
+}
+
+pub type Never = <fn() -> ! as Returns>::Result;
+
+pub fn call<R, F>(_: Slot<F>, _: Call<R, F>) -> R {
+    dead()
+}
+
+pub fn callee<F: DeviceFn>(_: Slot<F>) -> Deferred {
+    F::probe
+}
+
+pub struct Marked<F>(F);
+
+impl<F: Fn() -> Source + Copy> DeviceFn for Marked<F> {
+    fn probe() -> Probe {
+        Probe::Callee(Callee::User { id: typeid::of::<F>(), source: || conjure::<F>()() })
+    }
+}
+
+pub fn marked<R, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>> {
+    dead()
+}
+
+pub fn operator<F: Fn() -> Source + Copy>(_: F) -> Probe {
+    Marked::<F>::probe()
+}
+
+pub struct InLibrary<F>(F);
+
+impl<F: Fn() -> Callee + Copy> DeviceFn for InLibrary<F> {
+    fn probe() -> Probe {
+        Probe::Callee(conjure::<F>()())
+    }
+}
+
+pub fn library<R, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>> {
+    dead()
+}
+
+pub struct HostOnly<F>(F);
+
+impl<F: Fn() -> &'static str + Copy> DeviceFn for HostOnly<F> {
+    fn probe() -> Probe {
+        Probe::Refused(format!(
+            "`{}` is a host function, so offloaded code cannot call it",
+            conjure::<F>()()
+        ))
+    }
+}
+
+pub fn host_only<R, F: Fn() -> &'static str + Copy>(_: F) -> Call<R, HostOnly<F>> {
+    dead()
+}
+
+/// A call's sibling is found in the type namespace and its function in the value namespace, where
+/// an unmarked function may hide the marked one. So the two names are compared.
+fn same_function<Native>(marked: &str, probe: Probe) -> Probe {
+    let native = type_name::<Native>();
+    match native.strip_prefix(marked) {
+        Some(generics) if generics.is_empty() || generics.starts_with('<') => probe,
+        _ => Probe::Refused(format!(
+            "function `{native}` hides `{marked}` here, and is not marked; add `#[offload]` to it"
+        )),
+    }
+}
+
+pub struct MarkedFunction<Holder, Native, F>(Holder, Native, F);
+
+impl<Holder, Native, F: Fn() -> Source + Copy> DeviceFn for MarkedFunction<Holder, Native, F> {
+    fn probe() -> Probe {
+        same_function::<Native>(
+            type_name::<Holder>().trim_end_matches("<()>"),
+            Marked::<F>::probe(),
+        )
+    }
+}
+
+pub fn marked_function<R, Holder, Native, F: Fn() -> Source + Copy>(
+    _: F,
+) -> Call<R, MarkedFunction<Holder, Native, F>> {
+    dead()
+}
+
+pub struct StdFunction<Native, Name, F>(Native, Name, F);
+
+impl<Native, Name: Fn() -> &'static str + Copy, F: Fn() -> Callee + Copy> DeviceFn
+    for StdFunction<Native, Name, F>
+{
+    fn probe() -> Probe {
+        same_function::<Native>(
+            conjure::<Name>()().split('<').next().unwrap_or_default(),
+            InLibrary::<F>::probe(),
+        )
+    }
+}
+
+pub fn std_function<R, Native, Name, F>(_: Name, _: F) -> Call<R, StdFunction<Native, Name, F>>
+where
+    Name: Fn() -> &'static str + Copy,
+    F: Fn() -> Callee + Copy,
+{
+    dead()
+}
+
+/// What a call finds where its function has no sibling, by number of arguments.
+pub mod unmarked {
+    use super::{Call, HostOnly, dead};
+
+    #[diagnostic::on_unimplemented(
+        message = "offloaded code cannot call `{Self}`",
+        label = "this function is not marked",
+        note = "add `#[offload]` to a function of your own; call any other before or after the loop"
+    )]
+    pub trait IsMarked {}
+
+    macro_rules! arities {
+        ([$($done:ident)*]) => {};
+        ([$($done:ident)*] $name:ident $next:ident $($rest:ident)*) => {
+            pub enum $name {}
+            impl $name {
+                #[allow(clippy::too_many_arguments)]
+                pub fn sibling<F: IsMarked + FnOnce($($done),*) -> R, R, $($done),*>(_: F, $(_: $done),*) -> Call<R, HostOnly<fn() -> &'static str>> {
+                    dead()
+                }
+            }
+            arities!([$($done)* $next] $($rest)*);
+        };
+    }
+
+    arities!([] Of0 A0 Of1 A1 Of2 A2 Of3 A3 Of4 A4 Of5 A5 Of6 A6 Of7 A7 Of8 A8 Of9 A9 Of10 A10 Of11 A11 Of12 A12 Of13 A13 Of14 A14 Of15 A15 Of16 A16);
+}
+
+/// Markers for operators.
+pub mod op {
+    macro_rules! markers {
+        ($($name:ident)*) => { $(#[derive(Clone, Copy)] pub struct $name;)* };
+    }
+
+    markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut Min Max Lt Gt);
+    markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "offloaded code cannot use this operator on `{Self}` and `{Right}`",
+    note = "add `#[offload]` to the operator's `impl`, or bound a generic type by `Real` or `Int`"
+)]
+pub trait Overload<Op, Right: ?Sized> {
+    fn probe() -> Probe;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Op, Left: Operand, Right: Operand> Overload<Op, Right> for Left {
+    fn probe() -> Probe {
+        Probe::Builtin
+    }
+}
+
+pub fn overload<Op, Left: Known + ?Sized, Right: Known + ?Sized>(
+    _: Op,
+    _: Slot<Left>,
+    _: Slot<Right>,
+) -> Deferred
+where
+    Left::Same: Overload<Op, Right::Same>,
+{
+    <Left::Same>::probe
+}
+
+#[diagnostic::on_unimplemented(
+    message = "offloaded code cannot index a `{Self}` by `{Position}`",
+    note = "add `#[offload]` to its `impl Index` and `impl IndexMut`"
+)]
+pub trait Indexing<Op, Position: ?Sized> {
+    fn probe() -> Probe {
+        Probe::Builtin
+    }
+}
+
+impl<Op, P, T> Indexing<Op, P> for [T] {}
+impl<Op, P, T> Indexing<Op, P> for Vec<T> {}
+impl<Op, P, T, const N: usize> Indexing<Op, P> for [T; N] {}
+impl<Op, P, T, const N: usize> Indexing<Op, P> for Array<T, N> {}
+impl<Op, P, T, const N: usize> Indexing<Op, P> for View<'_, T, N> {}
+impl<Op, P, T, const N: usize> Indexing<Op, P> for ViewMut<'_, T, N> {}
+
+macro_rules! through {
+    ($($pointer:ty),*) => {$(
+        impl<Op, P, T: Indexing<Op, P> + ?Sized> Indexing<Op, P> for $pointer {
+            fn probe() -> Probe {
+                T::probe()
+            }
+        }
+    )*};
+}
+
+through!(&T, &mut T, Box<T>);
+
+pub fn indexing<Op, Container: Known + ?Sized, Position: Known>(
+    _: Op,
+    _: Slot<Container>,
+    _: Slot<Position>,
+) -> Deferred
+where
+    Container::Same: Indexing<Op, Position::Same>,
+{
+    <Container::Same>::probe
+}
+
+macro_rules! known_ranges {
+    ($($range:ident),*) => {$(
+        impl<T> Known for $range<T> {
+            type Same = Self;
+        }
+    )*};
+}
+
+known_ranges!(RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);
+
+impl Known for RangeFull {
+    type Same = Self;
+}

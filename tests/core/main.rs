@@ -1,0 +1,7 @@
+//! The spine: loops, mapping, shared writes and faults, on every device.
+
+#![forbid(unsafe_code)]
+
+mod basics;
+mod faults;
+mod shared_writes;
