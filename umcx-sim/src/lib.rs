@@ -1,1 +1,11 @@
-//! Empty.
+//! A Monte Carlo photon transport simulator that reads MCX's input files.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod config;
+mod error;
+pub mod input;
+
+pub use config::Config;
+pub use error::{Error, Result};

@@ -1,0 +1,1 @@
+//! Reads MCX input files into a [`Config`](crate::Config).
