@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::marshal::{Cells, Segment};
+use super::marshal::{self, Cells, Segment};
 use super::shape::{Form, Known, Offload, Shape, Sink, shape_of};
 use super::tally::sink_ty;
 use super::threads;
@@ -100,6 +100,11 @@ impl<T: Offload> Append<T> {
         self.parts.pushed.load(Relaxed) + or_panic(on_device.as_ref().map_or(Ok(0), pushes_on))
     }
 
+    fn forget_device_part(&self) {
+        *self.parts.on_device.lock() = None;
+        self.parts.is_away.store(false, Release);
+    }
+
     fn room(&self) -> usize {
         self.capacity.saturating_sub(self.parts.pushed.load(Relaxed))
     }
@@ -143,6 +148,49 @@ impl<T: Offload> Sink for Append<T> {
         }
         let address = on_device.as_ref().expect("just set").address;
         Ok(vec![address + COUNT_BYTES as u64, self.room() as u64, address, self.capacity as u64])
+    }
+
+    fn is_on(&self, device: Device) -> bool {
+        self.parts.on_device.lock().as_ref().is_some_and(|memory| memory.device == device)
+    }
+
+    fn unbind(&self, _: Device) {
+        self.forget_device_part();
+    }
+
+    fn contents(&self) -> Result<(Vec<u8>, usize)> {
+        self.fetch(&mut self.parts.on_device.lock())?;
+        let (shape, mut cells) = (shape_of::<T>(), Vec::new());
+        for shard in &self.parts.shards {
+            for item in shard.lock().iter() {
+                let (item, start) = (std::ptr::from_ref(item).cast(), cells.len());
+                cells.resize(start + shape.ty.size, 0);
+                // SAFETY: there is zeroed room for one `T`.
+                unsafe { marshal::encode_numbers(shape, item, cells[start..].as_mut_ptr()) };
+            }
+        }
+        // Items of no size can only be counted.
+        let kept = cells.len().checked_div(shape.ty.size).unwrap_or(0);
+        Ok((cells, self.parts.pushed.load(Relaxed) - kept))
+    }
+
+    unsafe fn restore(&self, cells: &[u8], dropped: usize) {
+        let shape = shape_of::<T>();
+        self.forget_device_part();
+        self.parts.shards.iter().for_each(|shard| shard.lock().clear());
+        let pushed = cells.len().checked_div(shape.ty.size).unwrap_or(0) + dropped;
+        self.parts.pushed.store(pushed, Relaxed);
+        let len = if shape.ty.size == 0 { pushed.min(self.capacity) } else { pushed - dropped };
+        let mut items = self.parts.shards[0].lock();
+        items.reserve(len);
+        // SAFETY: the vector has room, and the cells are that many items of plain data.
+        unsafe {
+            for index in 0..len {
+                let item = items.as_mut_ptr().add(index).cast();
+                marshal::decode(shape, cells[index * shape.ty.size..].as_ptr(), item);
+            }
+            items.set_len(len);
+        }
     }
 }
 

@@ -9,6 +9,8 @@ pub struct Allocation {
     pub device: Device,
     pub address: Address,
     pub bytes: usize,
+    /// The user's variable.
+    pub name: Box<str>,
 }
 
 /// Atomics on bytes work on the word around them, so sizes are rounded up.
@@ -17,7 +19,6 @@ fn padded(bytes: usize) -> Option<usize> {
 }
 
 impl Allocation {
-    /// `name` is the user's variable, for the error.
     pub fn new(device: Device, bytes: usize, name: &str) -> Result<Allocation> {
         let state = device.0;
         let out_of_memory = || Error::OutOfMemory { name: name.into(), bytes };
@@ -29,7 +30,7 @@ impl Allocation {
         if address.is_err() {
             state.bytes_in_use.fetch_sub(bytes, Relaxed);
         }
-        Ok(Allocation { device, address: address?, bytes })
+        Ok(Allocation { device, address: address?, bytes, name: name.into() })
     }
 
     pub fn zeroed(device: Device, bytes: usize, name: &str) -> Result<Allocation> {
