@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Runs the library and its peers in turn, checks their results, and prints speed ratios.
+
+A ratio above 1 means that the library is faster. The range is over the rounds.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+PEERS = Path(__file__).resolve().parent / "peers"
+STREAM = ["copy", "mul", "add", "triad", "dot"]
+WORKLOADS = {
+    "gpu": [
+        *(f"{kernel}_f32:{2**28}" for kernel in STREAM),
+        *(f"{kernel}_f64:{2**27}" for kernel in STREAM),
+        *(f"{name}:{2**28}" for name in ["sum", "minloc", "histogram", "round_trip"]),
+        *["stencil7:512", "d3q19:256", f"nbody:{2**18}", f"escape:{2**24}"],
+        *["triad_f64:256", "dot_f64:256"],
+    ],
+    "cpu": [
+        *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
+        *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
+        *["d3q19:24", "d3q19:120", "short_loop:1000"],
+    ],
+}
+
+# Escape times are chaotic near the set's edge, so they feel how each compiler contracts.
+TOLERANCE = {"escape": 0.05}
+
+Command = list[str | Path]
+
+
+def programs(suite: str, binary: Path, build: Path) -> dict[str, Command]:
+    """Builds the peers, and returns each program's command."""
+    peer = build / "peer"
+    if suite == "gpu":
+        flags = ["-O3", "-arch=native", "--use_fast_math", "--extended-lambda", "-w"]
+        subprocess.run(["nvcc", *flags, PEERS / "workloads.cu", "-o", peer], check=True)
+        return {"offload": [binary, "offload"], "CUDA or CUB": [peer]}
+    flags = ["-O3", "-march=native", "-fopenmp"]
+    subprocess.run(["gcc", *flags, PEERS / "workloads.c", "-o", peer], check=True)
+    return {**{name: [binary, name] for name in ["offload", "rayon", "serial"]}, "OpenMP": [peer]}
+
+
+def measure(command: Command, suite: str, workloads: list[str]) -> dict[str, tuple[float, float]]:
+    """The seconds and the check value of each workload that the program has."""
+    environment = {**os.environ, "OFFLOAD_DEVICE": "cuda" if suite == "gpu" else "cpu"}
+    output = subprocess.check_output([*command, *workloads], env=environment, text=True)
+    rows = (line.split() for line in output.splitlines())
+    return {name: (float(seconds), float(check)) for name, seconds, check in rows}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", choices=list(WORKLOADS))
+    parser.add_argument("only", nargs="*", help="prefixes of the workloads to run")
+    parser.add_argument("--binary", type=Path, default=Path("target/release/workloads"))
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    workloads = [w for w in WORKLOADS[arguments.suite] if w.startswith(tuple(arguments.only or [""]))]
+    times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    checks: dict[str, float] = {}
+    with tempfile.TemporaryDirectory() as build:
+        commands = programs(arguments.suite, arguments.binary.resolve(), Path(build))
+        for _ in range(arguments.rounds):
+            for program, command in commands.items():
+                for workload, (seconds, check) in measure(command, arguments.suite, workloads).items():
+                    expected = checks.setdefault(workload, check)
+                    tolerance = TOLERANCE.get(workload.split(":")[0], 1e-4)
+                    if not math.isclose(check, expected, rel_tol=tolerance):
+                        sys.exit(f"{workload}: {program} gives {check}, but offload gives {expected}")
+                    times[workload][program].append(seconds)
+    print("| Workload | offload, µs | Peer | Peer, µs | Ratio | Range |\n|---|---|---|---|---|---|")
+    for workload, by_program in times.items():
+        ours = by_program.pop("offload")
+        for peer, theirs in by_program.items():
+            ratios = [their / our for their, our in zip(theirs, ours, strict=True)]
+            print(
+                f"| {workload} | {1e6 * statistics.median(ours):.2f} | {peer} "
+                f"| {1e6 * statistics.median(theirs):.2f} | {statistics.median(ratios):.3f} "
+                f"| {min(ratios):.3f} to {max(ratios):.3f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

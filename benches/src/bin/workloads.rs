@@ -1,0 +1,41 @@
+//! Usage: `workloads offload|rayon|serial NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
+
+use offload_benches::{Measured, annotated, by_rayon};
+
+fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
+    Some(match (program, name) {
+        ("rayon", "triad_f64") => by_rayon::triad(size),
+        ("rayon", "dot_f64") => by_rayon::dot(size),
+        ("rayon", "stencil5") => by_rayon::stencil5(size),
+        ("rayon", "components") => by_rayon::components(size),
+        ("serial" | "offload", "short_loop") => annotated::short_loop(size, program == "offload"),
+        ("offload", "sum") => annotated::sum(size),
+        ("offload", "minloc") => annotated::minloc(size),
+        ("offload", "histogram") => annotated::histogram(size),
+        ("offload", "stencil5") => annotated::stencil5(size),
+        ("offload", "stencil7") => annotated::stencil7(size),
+        ("offload", "components") => annotated::components(size),
+        ("offload", "d3q19") => annotated::d3q19(size),
+        ("offload", "nbody") => annotated::nbody(size),
+        ("offload", "escape") => annotated::escape(size),
+        ("offload", "round_trip") => annotated::round_trip(size),
+        ("offload", _) => match name.split_once('_')? {
+            (kernel, "f32") => annotated::stream::<f32>(kernel, size),
+            (kernel, _) => annotated::stream::<f64>(kernel, size),
+        },
+        _ => return None,
+    })
+}
+
+fn main() {
+    let mut arguments = std::env::args().skip(1);
+    let program = arguments.next().expect("a program");
+    for workload in arguments {
+        let (name, size) = workload.split_once(':').expect("NAME:SIZE");
+        if let Some(Measured { seconds, check }) =
+            run(&program, name, size.parse().expect("a size"))
+        {
+            println!("{workload} {seconds:e} {check:e}");
+        }
+    }
+}
