@@ -1,0 +1,111 @@
+//! Builds the grid from a raw volume, a JData array or shapes.
+
+use super::array::{self, Element, Values};
+use super::node::whole;
+use super::{Node, Reader, filled, json, keys, shapes};
+use crate::Result;
+use crate::config::Grid;
+
+const MEDIA_FORMATS: [(&str, Element); 3] =
+    [("byte", Element::U8), ("short", Element::U16), ("integer", Element::U32)];
+
+/// Labels, x fastest.
+#[derive(Default)]
+pub struct Volume {
+    pub dims: [usize; 3],
+    pub labels: Vec<u32>,
+}
+
+impl Volume {
+    /// A volume of one label, whose sides are `dims`, as `size` states.
+    pub fn filled(label: u32, dims: [usize; 3], size: &Node) -> Result<Volume> {
+        let count = Grid::voxel_count(dims).map_err(|error| match error {
+            crate::Error::Invalid { problem, .. } => size.error(problem),
+            other => other,
+        })?;
+        Ok(Volume { dims, labels: filled(label, count, size.key())? })
+    }
+
+    fn from_values(
+        values: &Values,
+        dims: [usize; 3],
+        z_fastest: bool,
+        node: &Node,
+    ) -> Result<Self> {
+        let mut volume = Volume::filled(0, dims, node)?;
+        let [nx, ny, nz] = dims;
+        for (at, value) in values.iter().enumerate() {
+            let index =
+                if z_fastest { at / (ny * nz) + nx * (at / nz % ny + ny * (at % nz)) } else { at };
+            let label = whole(value).and_then(|label| label.try_into().ok());
+            let problem = || format!("value {at} is {value}; a label is a whole number, 0 or more");
+            volume.labels[index] = label.ok_or_else(|| node.error(problem()))?;
+        }
+        Ok(volume)
+    }
+}
+
+pub fn read(root: &Node, origin: f32, reader: &mut Reader) -> Result<Grid> {
+    let domain = root.get("Domain");
+    let voxel_size = voxel_size(&domain)?;
+    let element = domain.get("MediaFormat").or(Element::U8, |name| name.choice(&MEDIA_FORMATS))?;
+    let (dim, file) = (domain.get("Dim"), domain.get("VolumeFile"));
+    let (inline, overlay) = (root.get("Shapes"), root.get("Overlay"));
+
+    let volume = match (file.or("", Node::text)?, inline.is_blank()) {
+        ("", true) if overlay.is_blank() => {
+            return Err(inline.error("is missing, and so is Domain.VolumeFile; give one of them"));
+        }
+        ("", true) => Volume::filled(0, dim.list(Node::count)?, &dim)?,
+        ("", false) => from_shapes(&inline, &dim, origin, reader)?,
+        (_, false) => return Err(file.error("is given, and so is Shapes; give only one of them")),
+        (name, true) if name.to_ascii_lowercase().contains(".json") => {
+            let contents = json::read(&reader.locate(&file)?)?;
+            let shapes = Node::new(&contents["Shapes"], format!("{name}: Shapes"));
+            keys::review(&shapes, "Shapes", reader)?;
+            from_shapes(&shapes, &dim, origin, reader)?
+        }
+        (_, true) => {
+            let dims = dim.list(Node::count)?;
+            let values = array::raw_file(&file, element, dims, reader)?;
+            let z_fastest = domain.get("RowMajor").or(false, Node::switch)?;
+            Volume::from_values(&values, dims, z_fastest, &file)?
+        }
+    };
+    let Volume { dims, labels } =
+        if overlay.is_blank() { volume } else { shapes::paint(volume, &overlay, origin, reader)? };
+    Ok(Grid { dims, labels, voxel_size })
+}
+
+fn from_shapes(shapes: &Node, dim: &Node, origin: f32, reader: &mut Reader) -> Result<Volume> {
+    if array::is_jdata(shapes) {
+        let order = shapes.get("_ArrayOrder_");
+        if order.or("", Node::text)?.starts_with(['c', 'C', 'f', 'F']) {
+            reader.warn(&order, "ignored, as in MCX: the values are read with z fastest");
+        }
+        return Volume::from_values(
+            &array::jdata(shapes)?,
+            array::jdata_dims(shapes)?,
+            true,
+            shapes,
+        );
+    }
+    if !shapes.value.is_array() && !shapes.value.is_object() {
+        return Err(shapes.expected("a list of shapes or a JData array"));
+    }
+    let has_grid = shapes.one_or_many().iter().any(|shape| !shape.get("Grid").is_absent());
+    let blank =
+        if has_grid { Volume::default() } else { Volume::filled(0, dim.list(Node::count)?, dim)? };
+    shapes::paint(blank, shapes, origin, reader)
+}
+
+/// `LengthUnit`, or `Step` if that is 1.
+fn voxel_size(domain: &Node) -> Result<f32> {
+    let unit = domain.get("LengthUnit").or(1.0, Node::real)?;
+    let step = domain.get("Step");
+    let [x, y, z] = step.or([1.0; 3], |step| step.list(Node::real))?;
+    if x != y || x != z || x <= 0.0 {
+        return Err(step.error("must be three equal, positive numbers: voxels are cubes"));
+    }
+    Ok(if unit == 1.0 { x } else { unit })
+}

@@ -1,0 +1,81 @@
+//! Assembles a [`Config`] from the sections of a document.
+
+use std::path::PathBuf;
+
+use super::{Node, Reader, grid, session, source};
+use crate::config::{DEFAULT_SEED, Detector, Gates, Medium};
+use crate::{Config, Result};
+
+pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
+    let session = root.get("Session").object()?;
+    let domain = root.get("Domain").object()?;
+    let optode = root.get("Optode").object()?;
+
+    let output = session::output(&session, reader)?;
+    reader.folders.extend([PathBuf::new(), output.folder.clone()]);
+    let origin = origin(&domain.get("OriginType"), reader)?;
+    let (boundaries, detecting_faces) = session::boundaries(&session.get("BCFlags"))?;
+    Ok(Config {
+        photons: session.get("Photons").count()?,
+        seed: session.get("RNGSeed").or(DEFAULT_SEED, |seed| session::seed(seed, reader))?,
+        reflect: session.get("DoMismatch").or(true, Node::switch)?,
+        specular: session.get("DoSpecular").or(false, Node::switch)?,
+        min_energy: session.get("MinEnergy").or(0.0, Node::real)?,
+        gates: gates(&root.get("Forward").object()?, reader)?,
+        media: media(&domain.get("Media"))?,
+        sources: source::read(&optode.get("Source"), origin, reader)?,
+        detectors: detectors(&optode.get("Detector"), origin)?,
+        // Last, so that a slip elsewhere is reported before a large volume is built.
+        grid: grid::read(root, origin, reader)?,
+        boundaries,
+        detecting_faces,
+        reproducible: false,
+        output,
+    })
+}
+
+/// The coordinate that the document gives to the grid's lowest corner.
+fn origin(origin_type: &Node, reader: &mut Reader) -> Result<f32> {
+    if origin_type.is_absent() {
+        let doubt = "not given, so positions are used as they are; MCX would subtract 1 from them";
+        reader.warn(origin_type, doubt);
+    }
+    Ok(if origin_type.or(true, Node::switch)? { 0.0 } else { 1.0 })
+}
+
+fn gates(forward: &Node, reader: &mut Reader) -> Result<Gates> {
+    let start = forward.get("T0").or(0.0, Node::number)?;
+    let (end, step) = (forward.get("T1").number()?, forward.get("Dt").number()?);
+    if end > start && step > 2.0 * (end - start) {
+        reader.warn(&forward.get("Dt"), "longer than T1 - T0; a fluence rate is divided by it");
+    }
+    Ok(Gates { start, end, step })
+}
+
+fn media(list: &Node) -> Result<Vec<Medium>> {
+    if !list.value.is_array() {
+        return Err(list.expected("a list of media, the background first"));
+    }
+    let medium = |item: &Node| {
+        let [mua, mus, g, n] = if item.value.is_object() {
+            let property = |name| item.get(name).real();
+            [property("mua")?, property("mus")?, property("g")?, property("n")?]
+        } else {
+            item.list(Node::real)?
+        };
+        Ok(Medium { mua, mus, g, n })
+    };
+    list.one_or_many().iter().map(medium).collect()
+}
+
+fn detectors(list: &Node, origin: f32) -> Result<Vec<Detector>> {
+    if list.is_blank() {
+        return Ok(Vec::new());
+    }
+    let detector = |item: Node| {
+        let item = item.object()?;
+        let position = item.get("Pos").list(Node::real)?.map(|x: f32| x - origin);
+        Ok(Detector { position, radius: item.get("R").real()? })
+    };
+    list.one_or_many().into_iter().map(detector).collect()
+}
