@@ -2,12 +2,13 @@
 
 use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};
+use std::num::TryFromIntError;
 use std::ops::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::shape::{Form, Known, Offload, Shape};
-use crate::ir::{BinaryOp, Scalar};
+use crate::ir::{BinaryOp, Origin, Record, Scalar};
 
 /// An operand of a built-in operator: a primitive, or a reference to one.
 pub trait Operand {}
@@ -20,6 +21,8 @@ pub trait Primitive:
 {
     /// What a `Tally` of this type sums in.
     type Wide: Primitive;
+    /// What `to_le_bytes` gives.
+    type Bytes: Offload;
     const SCALAR: Scalar;
 
     fn to_word(self) -> u64;
@@ -70,6 +73,7 @@ macro_rules! primitive {
         #[allow(clippy::redundant_closure_call)]
         impl Primitive for $ty {
             type Wide = $wide;
+            type Bytes = [u8; size_of::<$ty>()];
             const SCALAR: Scalar = Scalar::$scalar;
 
             #[inline]
@@ -202,6 +206,8 @@ macro_rules! real_methods {
             fn to_degrees() -> Self; fn to_radians() -> Self;
             fn is_nan() -> bool; fn is_finite() -> bool; fn is_infinite() -> bool;
             fn is_sign_positive() -> bool; fn is_sign_negative() -> bool;
+            fn is_normal() -> bool; fn is_subnormal() -> bool;
+            fn midpoint(other: Self) -> Self; fn next_up() -> Self; fn next_down() -> Self;
         }
     };
 }
@@ -310,6 +316,8 @@ macro_rules! int_methods {
             fn count_ones() -> u32; fn count_zeros() -> u32;
             fn leading_zeros() -> u32; fn trailing_zeros() -> u32;
             fn rotate_left(n: u32) -> Self; fn rotate_right(n: u32) -> Self;
+            fn swap_bytes() -> Self; fn reverse_bits() -> Self; fn midpoint(other: Self) -> Self;
+            fn isqrt() -> Self; fn ilog2() -> u32; fn ilog10() -> u32;
         }
     };
 }
@@ -344,6 +352,8 @@ pub trait Int:
     const BITS: u32;
     /// The unsigned type of the same width.
     type Unsigned: Int;
+    /// The signed type of the same width.
+    type Signed: Int;
 
     /// `value as Self`.
     fn from_f64(value: f64) -> Self;
@@ -364,7 +374,7 @@ pub trait Int:
 }
 
 macro_rules! ints {
-    ($($ty:ident $unsigned:ident $scalar:ident $atomic:ident $wide:ident),*) => {$(
+    ($($ty:ident $unsigned:ident $signed:ident $scalar:ident $atomic:ident $wide:ident),*) => {$(
         primitive!($ty, $scalar, $atomic, $wide, |x| x as $unsigned as u64, |word| word as $ty, |wide| wide as $ty,
             |a: $ty, op, b: $ty| match op {
                 BinaryOp::Add => a.wrapping_add(b),
@@ -386,6 +396,7 @@ macro_rules! ints {
             const MAX: Self = $ty::MAX;
             const BITS: u32 = $ty::BITS;
             type Unsigned = $unsigned;
+            type Signed = $signed;
 
             conversions!($ty);
             int_methods!(implement $ty);
@@ -411,8 +422,28 @@ macro_rules! ints {
 }
 
 ints!(
-    u8 u8 U8 AtomicU8 u64, u16 u16 U16 AtomicU16 u64, u32 u32 U32 AtomicU32 u64,
-    u64 u64 U64 AtomicU64 u64, usize usize U64 AtomicU64 u64,
-    i8 u8 I8 AtomicU8 i64, i16 u16 I16 AtomicU16 i64, i32 u32 I32 AtomicU32 i64,
-    i64 u64 I64 AtomicU64 i64, isize usize I64 AtomicU64 i64
+    u8 u8 i8 U8 AtomicU8 u64, u16 u16 i16 U16 AtomicU16 u64, u32 u32 i32 U32 AtomicU32 u64,
+    u64 u64 i64 U64 AtomicU64 u64, usize usize isize U64 AtomicU64 u64,
+    i8 u8 i8 I8 AtomicU8 i64, i16 u16 i16 I16 AtomicU16 i64, i32 u32 i32 I32 AtomicU32 i64,
+    i64 u64 i64 I64 AtomicU64 i64, isize usize isize I64 AtomicU64 i64
 );
+
+impl Known for TryFromIntError {
+    type Same = Self;
+}
+
+// SAFETY: its fields are private, so devices see an enum whose one variant is rebuilt on the host.
+unsafe impl Offload for TryFromIntError {
+    const PLAIN: bool = true;
+    fn describe() -> Shape {
+        let name = "TryFromIntError";
+        let ty = Record::enumeration(name, Origin::Library, vec![(name, 0, vec![])]).into_ty();
+        let form = Form::Enum {
+            fields: Vec::new(),
+            inspect: |_, _| 0,
+            // SAFETY: the caller passes room for the value.
+            build: |_, _, to| unsafe { to.cast::<Self>().write(u8::try_from(-1).unwrap_err()) },
+        };
+        Shape::converted::<Self>(ty, form)
+    }
+}

@@ -55,11 +55,10 @@ impl Lowerer {
                 let part = self.select(sequence, start, len);
                 self.borrow(Value::At(part), mutable)
             }
-            "zeroed" => {
-                let place = self.local(self.result_ty(), "", LocalKind::Temporary);
-                self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
-                Ok(place.into())
-            }
+            "zeroed" => Ok(self.all_zeros(self.result_ty())),
+            // Field 0 of a `Result` is its tag.
+            "zeroed_ok" => Ok(self.all_zeros(Step::Field(1).apply(self.result_ty()))),
+            "zeroed_err" => Ok(self.all_zeros(Step::Field(2).apply(self.result_ty()))),
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
                 Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),
@@ -96,6 +95,12 @@ impl Lowerer {
         self.frame.result.expect("the library function is marked `#[typed]`")
     }
 
+    fn all_zeros(&mut self, ty: Ty) -> Value {
+        let place = self.local(ty, "", LocalKind::Temporary);
+        self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
+        place.into()
+    }
+
     fn target(&mut self, pointer: Value) -> Flow<Spot> {
         let target = self.peel(pointer)?;
         self.spill(target)
@@ -113,6 +118,11 @@ impl Lowerer {
         match name {
             "cast_like" => self.cast(first, self.kernel.scalar(operands[1])),
             "cast_to_result" => self.cast(first, self.result_ty().scalar().expect("a number")),
+            "bits_to_result" => {
+                let result = self.result_ty().scalar().expect("a number");
+                let bits = self.cast(first, integer(result.size(), false));
+                self.compute(result, Rvalue::Transmute(bits))
+            }
             "unsigned" => self.cast(first, integer(ty.size(), false)),
             "signed" => self.cast(first, integer(ty.size(), true)),
             "least" => number(ty.limits().0),

@@ -22,14 +22,23 @@ template <class T> DEVICE u64 bits_of(T value) { return transmute<Bits<T>>(value
 #define MATH(name) name
 DEVICE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
 DEVICE i64 high_product(i64 a, i64 b) { return __mul64hi(a, b); }
+DEVICE u32 ones(u32 x) { return __popc(x); }
 DEVICE u32 ones(u64 x) { return __popcll(x); }
+DEVICE u32 zeros_before(u32 x) { return __clz(x); }
 DEVICE u32 zeros_before(u64 x) { return __clzll(x); }
+DEVICE u32 reversed(u32 x) { return __brev(x); }
+DEVICE u64 reversed(u64 x) { return __brevll(x); }
 #else
 #define MATH(name) __builtin_##name
 DEVICE u64 high_product(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 DEVICE i64 high_product(i64 a, i64 b) { return (__int128)a * b >> 64; }
 DEVICE u32 ones(u64 x) { return __builtin_popcountll(x); }
-DEVICE u32 zeros_before(u64 x) { return x ? __builtin_clzll(x) : 64; }
+template <class T> DEVICE u32 zeros_before(T x) { return (x ? __builtin_clzll(x) : 64) - (64 - WIDTH<T>); }
+template <class T> DEVICE T reversed(T x) {
+  T result = 0;
+  for (u32 bit = 0; bit < WIDTH<T>; ++bit) result = result << 1 | (x >> bit & 1);
+  return result;
+}
 #endif
 
 #define MATH_1(rust, c)                                      \
@@ -49,16 +58,32 @@ MATH_1(asin, asin) MATH_1(acos, acos) MATH_1(atan, atan)
 MATH_1(sinh, sinh) MATH_1(cosh, cosh) MATH_1(tanh, tanh)
 MATH_1(asinh, asinh) MATH_1(acosh, acosh) MATH_1(atanh, atanh)
 MATH_2(powf, pow) MATH_2(atan2, atan2) MATH_2(hypot, hypot) MATH_2(copysign, copysign)
-MATH_2(fmod, fmod) MATH_2(fmin, fmin) MATH_2(fmax, fmax)
+MATH_2(fmod, fmod)
+#ifdef __CUDACC__
+MATH_2(fmin, fmin) MATH_2(fmax, fmax)
+#else
+// The C library's would let a signalling NaN win.
+template <class T> DEVICE T rust_fmin(T x, T y) { return y < x || x != x ? y : x; }
+template <class T> DEVICE T rust_fmax(T x, T y) { return y > x || x != x ? y : x; }
+#endif
 DEVICE f32 rust_mul_add(f32 x, f32 y, f32 z) { return MATH(fmaf)(x, y, z); }
 DEVICE f64 rust_mul_add(f64 x, f64 y, f64 z) { return MATH(fma)(x, y, z); }
 
-template <class T> DEVICE u32 rust_count_ones(T x) { return ones(bits_of(x)); }
+template <class T> DEVICE Word<T> word_of(T x) { return Bits<T>(x); }
+template <class T> DEVICE u32 rust_count_ones(T x) { return ones(word_of(x)); }
 template <class T> DEVICE u32 rust_leading_zeros(T x) {
-  return zeros_before(bits_of(x)) - (64 - WIDTH<T>);
+  return zeros_before(word_of(x)) - (WIDTH<Word<T>> - WIDTH<T>);
 }
 template <class T> DEVICE u32 rust_trailing_zeros(T x) {
-  return ones(Bits<T>(~bits_of(x) & (bits_of(x) - 1)));
+  return rust_count_ones(T(~word_of(x) & (word_of(x) - 1)));
+}
+template <class T> DEVICE T rust_reverse_bits(T x) {
+  return T(reversed(word_of(x)) >> (WIDTH<Word<T>> - WIDTH<T>));
+}
+template <class T> DEVICE T rust_swap_bytes(T x) {
+  Word<T> result = 0;
+  for (u32 bit = 0; bit < WIDTH<T>; bit += 8) result = result << 8 | (word_of(x) >> bit & 255);
+  return T(result);
 }
 
 // `as`: from a float it saturates, and NaN becomes 0.

@@ -1,6 +1,7 @@
 //! Numbers and `bool`.
 
 use std::cmp::Ordering;
+use std::num::TryFromIntError;
 
 use crate::data::number::Primitive;
 use crate::{Int, Offload, Real};
@@ -51,6 +52,8 @@ offload_macros::device_library! {
         fn is_nan(self) -> bool { self != self }
         fn is_finite(self) -> bool { self.abs() < 1e999 }
         fn is_infinite(self) -> bool { self.abs() == 1e999 }
+        fn is_normal(self) -> bool { self.is_finite() && self.abs() >= self.least_normal() }
+        fn is_subnormal(self) -> bool { self != 0.0 && self.abs() < self.least_normal() }
         fn is_sign_negative(self) -> bool { intrinsic::signed(intrinsic::to_bits(self)) < 0 }
         fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
         fn clamp(self, min: T, max: T) -> T {
@@ -75,6 +78,16 @@ offload_macros::device_library! {
             }
             if n < 0 { 1.0 / power } else { power }
         }
+        fn midpoint(self, other: T) -> T {
+            let sum = self + other;
+            if sum.is_finite() { sum / 2.0 } else { self / 2.0 + other / 2.0 }
+        }
+        fn next_up(self) -> T {
+            let bits = intrinsic::signed(intrinsic::to_bits(self));
+            if !(self < 1e999) { return self; }
+            intrinsic::from_bits(if bits << 1 == 0 { intrinsic::cast_like(1, bits) } else if bits < 0 { bits - 1 } else { bits + 1 })
+        }
+        fn next_down(self) -> T { -(-self).next_up() }
         fn total_cmp(&self, other: &T) -> Ordering { self.total_key().cmp(&other.total_key()) }
         fn to_f64(self) -> f64 { self as f64 }
         #[typed] fn from_f64(value: f64) -> T { intrinsic::cast_to_result(value) }
@@ -91,13 +104,19 @@ offload_macros::device_library! {
     impl F32s for f32 as f32 {
         fn to_bits(self) -> u32;
         fn from_bits(bits: u32) -> f32;
-        fn is_normal(self) -> bool { self.is_finite() && self.abs() >= 1.17549435e-38 }
+    }
+
+    impl f32 {
+        fn least_normal(self) { intrinsic::cast_like(1.1754943508222875e-38, self) }
     }
 
     impl F64s for f64 as f64 {
         fn to_bits(self) -> u64;
         fn from_bits(bits: u64) -> f64;
-        fn is_normal(self) -> bool { self.is_finite() && self.abs() >= 2.2250738585072014e-308 }
+    }
+
+    impl f64 {
+        fn least_normal(self) { 2.2250738585072014e-308 }
     }
 
     impl<T: Int> Ints for T as int {
@@ -106,6 +125,14 @@ offload_macros::device_library! {
         fn count_ones(self) -> u32;
         fn leading_zeros(self) -> u32;
         fn trailing_zeros(self) -> u32;
+        fn swap_bytes(self) -> T;
+        fn reverse_bits(self) -> T;
+        fn to_le(self) -> T { self }
+        fn to_be(self) -> T { self.swap_bytes() }
+        fn from_le(value: T) -> T { value }
+        fn from_be(value: T) -> T { value.swap_bytes() }
+        fn cast_signed(self) -> T::Signed { intrinsic::signed(self) }
+        fn cast_unsigned(self) -> T::Unsigned { intrinsic::unsigned(self) }
         fn count_zeros(self) -> u32 { (!self).count_ones() }
         fn leading_ones(self) -> u32 { (!self).leading_zeros() }
         fn trailing_ones(self) -> u32 { (!self).trailing_zeros() }
@@ -121,7 +148,24 @@ offload_macros::device_library! {
         fn wrapping_shr(self, rhs: u32) -> T { intrinsic::shr(self, rhs) }
         fn wrapping_neg(self) -> T { intrinsic::cast_like(0, self).wrapping_sub(self) }
         fn wrapping_abs(self) -> T { if self < 0 { self.wrapping_neg() } else { self } }
-        fn wrapping_add_signed<S: Int>(self, rhs: S) -> T { self.wrapping_add(intrinsic::cast_like(rhs, self)) }
+        fn wrapping_div(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self } else { self / rhs } }
+        fn wrapping_rem(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self ^ self } else { self % rhs } }
+        fn wrapping_pow(self, exp: u32) -> T { self.overflowing_pow(exp).0 }
+        fn wrapping_add_signed(self, rhs: T::Signed) -> T { self.wrapping_add(intrinsic::cast_like(rhs, self)) }
+        fn wrapping_add_unsigned(self, rhs: T::Unsigned) -> T { self.wrapping_add(intrinsic::cast_like(rhs, self)) }
+        fn wrapping_sub_unsigned(self, rhs: T::Unsigned) -> T { self.wrapping_sub(intrinsic::cast_like(rhs, self)) }
+        fn unbounded_shl(self, rhs: u32) -> T { self.checked_shl(rhs).unwrap_or(self ^ self) }
+        fn unbounded_shr(self, rhs: u32) -> T { self.checked_shr(rhs).unwrap_or(self >> (intrinsic::bits(self) - 1) >> 1) }
+        fn overflowing_neg(self) -> (T, bool) { (self ^ self).overflowing_sub(self) }
+        fn overflowing_pow(self, exp: u32) -> (T, bool) {
+            let (mut base, mut rest, mut power, mut fits) = (self, exp, intrinsic::cast_like(1, self), true);
+            while rest > 0 {
+                if rest & 1 == 1 { (power, fits) = (power.wrapping_mul(base), fits & intrinsic::mul_fits(power, base)); }
+                rest >>= 1;
+                if rest > 0 { (base, fits) = (base.wrapping_mul(base), fits & intrinsic::mul_fits(base, base)); }
+            }
+            (power, !fits)
+        }
         fn overflowing_add(self, rhs: T) -> (T, bool) { (self.wrapping_add(rhs), !intrinsic::add_fits(self, rhs)) }
         fn overflowing_sub(self, rhs: T) -> (T, bool) { (self.wrapping_sub(rhs), !intrinsic::sub_fits(self, rhs)) }
         fn overflowing_mul(self, rhs: T) -> (T, bool) { (self.wrapping_mul(rhs), !intrinsic::mul_fits(self, rhs)) }
@@ -130,9 +174,37 @@ offload_macros::device_library! {
         fn checked_mul(self, rhs: T) -> Option<T> { intrinsic::mul_fits(self, rhs).then_some(self.wrapping_mul(rhs)) }
         fn checked_div(self, rhs: T) -> Option<T> { if self.divides_by(rhs) { Some(self / rhs) } else { None } }
         fn checked_rem(self, rhs: T) -> Option<T> { if self.divides_by(rhs) { Some(self % rhs) } else { None } }
+        fn checked_div_euclid(self, rhs: T) -> Option<T> { self.divides_by(rhs).then(|| self.div_euclid(rhs)) }
+        fn checked_rem_euclid(self, rhs: T) -> Option<T> { self.divides_by(rhs).then(|| self.rem_euclid(rhs)) }
+        fn checked_neg(self) -> Option<T> { (self ^ self).checked_sub(self) }
+        fn checked_abs(self) -> Option<T> { if self < 0 { self.checked_neg() } else { Some(self) } }
+        fn checked_shl(self, rhs: u32) -> Option<T> { (rhs < intrinsic::bits(self)).then_some(self.wrapping_shl(rhs)) }
+        fn checked_shr(self, rhs: u32) -> Option<T> { (rhs < intrinsic::bits(self)).then_some(self.wrapping_shr(rhs)) }
+        fn checked_pow(self, exp: u32) -> Option<T> {
+            let (power, overflowed) = self.overflowing_pow(exp);
+            (!overflowed).then_some(power)
+        }
+        fn checked_add_signed(self, rhs: T::Signed) -> Option<T> {
+            let sum = self.wrapping_add_signed(rhs);
+            ((sum < self) == (rhs < 0)).then_some(sum)
+        }
+        fn checked_isqrt(self) -> Option<T> { (self >= 0).then(|| self.isqrt()) }
+        fn checked_ilog(self, base: T) -> Option<u32> { (self > 0 && base > 1).then(|| self.ilog(base)) }
+        fn checked_ilog2(self) -> Option<u32> { (self > 0).then(|| self.ilog2()) }
+        fn checked_ilog10(self) -> Option<u32> { (self > 0).then(|| self.ilog10()) }
+        fn checked_next_power_of_two(self) -> Option<T> { self.below_next_power_of_two().checked_add(intrinsic::cast_like(1, self)) }
+        fn checked_next_multiple_of(self, rhs: T) -> Option<T> {
+            let remainder = self.checked_rem(rhs)?;
+            if remainder == 0 { Some(self) } else { self.checked_add(rhs - remainder) }
+        }
         fn saturating_add(self, rhs: T) -> T { self.checked_add(rhs).unwrap_or(self.limit(rhs < 0)) }
         fn saturating_sub(self, rhs: T) -> T { self.checked_sub(rhs).unwrap_or(self.limit(rhs >= 0)) }
         fn saturating_mul(self, rhs: T) -> T { self.checked_mul(rhs).unwrap_or(self.limit((self < 0) != (rhs < 0))) }
+        fn saturating_div(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self.limit(false) } else { self / rhs } }
+        fn saturating_neg(self) -> T { self.checked_neg().unwrap_or(self.limit(false)) }
+        fn saturating_abs(self) -> T { self.checked_abs().unwrap_or(self.limit(false)) }
+        fn saturating_pow(self, exp: u32) -> T { self.checked_pow(exp).unwrap_or(self.limit(self < 0 && exp & 1 == 1)) }
+        fn saturating_add_signed(self, rhs: T::Signed) -> T { self.checked_add_signed(rhs).unwrap_or(self.limit(rhs < 0)) }
         fn abs(self) -> T { if self < 0 { -self } else { self } }
         fn unsigned_abs(self) -> T::Unsigned { intrinsic::unsigned(self.wrapping_abs()) }
         fn abs_diff(self, other: T) -> T::Unsigned { intrinsic::unsigned(self.max(other).wrapping_sub(self.min(other))) }
@@ -154,6 +226,25 @@ offload_macros::device_library! {
         fn ilog2(self) -> u32 {
             assert!(self > 0, "argument of integer logarithm must be positive");
             intrinsic::bits(self) - 1 - self.leading_zeros()
+        }
+        fn ilog10(self) -> u32 { self.ilog(intrinsic::cast_like(10, self)) }
+        fn ilog(self, base: T) -> u32 {
+            assert!(base > 1, "base of integer logarithm must be at least 2");
+            assert!(self > 0, "argument of integer logarithm must be positive");
+            let (mut rest, mut divisions) = (self, 0u32);
+            while rest >= base { (rest, divisions) = (rest / base, divisions + 1); }
+            divisions
+        }
+        fn isqrt(self) -> T {
+            assert!(self >= 0, "argument of integer square root cannot be negative");
+            // Rounding to f64 can make the root one too large, but never too small.
+            let root = ((self as f64).sqrt() as u32) as u64;
+            intrinsic::cast_like(if root * root > self as u64 { root - 1 } else { root }, self)
+        }
+        fn next_power_of_two(self) -> T { self.below_next_power_of_two() + 1 }
+        fn midpoint(self, other: T) -> T {
+            let floor = ((self ^ other) >> 1).wrapping_add(self & other);
+            if floor < 0 { floor.wrapping_add((self ^ other) & 1) } else { floor }
         }
         fn rotate_left(self, n: u32) -> T {
             let bits = intrinsic::unsigned(self);
@@ -179,7 +270,16 @@ offload_macros::device_library! {
 
     impl int {
         fn limit(self, low: bool) { if low { intrinsic::least(self) } else { intrinsic::greatest(self) } }
-        fn divides_by(self, rhs: T) { rhs != 0 && !(rhs < 0 && !rhs == 0 && self == intrinsic::least(self)) }
+        fn quotient_overflows(self, rhs: T) { rhs < 0 && !rhs == 0 && self == intrinsic::least(self) }
+        fn divides_by(self, rhs: T) { rhs != 0 && !self.quotient_overflows(rhs) }
+        fn below_next_power_of_two(self) {
+            if self <= 1 { self ^ self } else { intrinsic::greatest(self) >> (self - 1).leading_zeros() }
+        }
+        fn converted(self, to: T, error: E) {
+            let converted = intrinsic::cast_like(self, to);
+            let is_same = intrinsic::cast_like(converted, self) == self && (converted < 0) == (self < 0);
+            if is_same { Ok(converted) } else { Err(error) }
+        }
     }
 
     impl<T: Primitive> Primitives for T as number {
@@ -188,9 +288,30 @@ offload_macros::device_library! {
         }
     }
 
+    impl number {
+        fn byte(self, index: usize) { (intrinsic::to_bits(self) >> (8 * index)) as u8 }
+    }
+
     impl<T: Primitive> Conversions for T as number {
         #[typed] fn from<S: Primitive + Into<T>>(value: S) -> T { intrinsic::cast_to_result(value) }
         #[typed] fn into<D: Primitive>(self) -> D where T: Into<D> { intrinsic::cast_to_result(self) }
+        #[typed] fn try_from<S: Int>(value: S) -> Result<T, TryFromIntError> where T: TryFrom<S, Error = TryFromIntError> {
+            value.converted(intrinsic::zeroed_ok(), intrinsic::zeroed_err())
+        }
+        #[typed] fn try_into<D: Int>(self) -> Result<D, TryFromIntError> where T: TryInto<D, Error = TryFromIntError> {
+            self.converted(intrinsic::zeroed_ok(), intrinsic::zeroed_err())
+        }
+        // Every device is little-endian.
+        #[typed] fn to_le_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
+        #[typed] fn to_ne_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
+        #[typed] fn to_be_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| intrinsic::to_bits(self).swap_bytes().byte(index)) }
+        #[typed] fn from_le_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
+        #[typed] fn from_ne_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
+        #[typed] fn from_be_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().big_endian()) }
+    }
+
+    impl Iterator {
+        fn big_endian(self) { self.fold(0, |word, byte| word << 8 | *byte as u64) }
     }
 
     impl Bools for bool as bool {
