@@ -21,6 +21,8 @@ pub struct Limits {
 /// The unsafe methods need their addresses to be valid for the given sizes, and a kernel's
 /// parameters to match its source.
 pub trait Backend: Send + Sync {
+    /// One line for `doctor`.
+    fn describe(&self) -> String;
     fn limits(&self) -> Limits;
     /// `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<Address>>;
@@ -35,6 +37,10 @@ pub trait Backend: Send + Sync {
     unsafe fn zero(&self, at: Address, bytes: usize) -> Result<()>;
     fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>>;
     fn wait(&self) -> Result<()>;
+    /// The `CUstream` that all work goes on, if this is a GPU.
+    fn stream(&self) -> Option<*mut std::ffi::c_void> {
+        None
+    }
 }
 
 /// A compiled kernel.

@@ -11,16 +11,14 @@ use sha2::{Digest, Sha256};
 
 use crate::error::Result;
 
-fn directory() -> Option<PathBuf> {
+pub fn location() -> Option<PathBuf> {
     let chosen = std::env::var_os("OFFLOAD_CACHE_DIR").filter(|path| !path.is_empty());
-    let directory =
-        chosen.map(PathBuf::from).or(dirs::cache_dir().map(|dir| dir.join("offload")))?;
-    make_private(&directory).then_some(directory)
+    chosen.map(PathBuf::from).or(dirs::cache_dir().map(|dir| dir.join("offload")))
 }
 
 /// Entries are machine code, so a directory that someone else can write is not used.
 #[cfg(unix)]
-fn make_private(directory: &Path) -> bool {
+pub fn make_private(directory: &Path) -> bool {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
     let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(directory);
     let owner = rustix::process::geteuid().as_raw();
@@ -29,13 +27,13 @@ fn make_private(directory: &Path) -> bool {
 }
 
 #[cfg(not(unix))]
-fn make_private(directory: &Path) -> bool {
+pub fn make_private(directory: &Path) -> bool {
     std::fs::create_dir_all(directory).is_ok()
 }
 
 /// `key` holds all that decides the result: compiler, architecture, options and source.
 pub fn get_or_build(key: &[&str], build: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-    get_or_build_in(directory().as_deref(), key, build)
+    get_or_build_in(location().filter(|path| make_private(path)).as_deref(), key, build)
 }
 
 fn get_or_build_in(

@@ -1,11 +1,14 @@
 //! A GPU, through cudarc's driver bindings. All work goes on one stream of the primary context.
 
+mod staging;
+
 use std::ffi::{CStr, CString, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
+use self::staging::Direction;
 use super::nvrtc::Nvrtc;
 use super::{Address, Backend, Limits, Module};
 use crate::codegen::ENTRY;
@@ -17,8 +20,10 @@ pub struct Cuda {
     /// Absent where the driver has no stream-ordered allocator.
     pool: Option<sys::CUmemoryPool>,
     limits: Limits,
+    model: String,
     architecture: String,
     nvrtc: &'static Nvrtc,
+    staging: parking_lot::Mutex<Vec<staging::Lane>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -59,7 +64,7 @@ pub fn gpu_is_fitted() -> bool {
     !hidden && (on_bus || count_gpus().is_ok_and(|count| count > 0))
 }
 
-fn count_gpus() -> Result<usize> {
+pub fn count_gpus() -> Result<usize> {
     let unavailable = |reason| Err(Error::Unavailable { reason });
     // SAFETY: cudarc panics on a call without the library, so that is tested first.
     unsafe {
@@ -83,6 +88,19 @@ fn count_gpus() -> Result<usize> {
     }
 }
 
+/// The newest CUDA that the driver supports, as 1000 * major + 10 * minor.
+pub fn driver_version() -> Result<i32> {
+    count_gpus()?;
+    let mut version = 0;
+    // SAFETY: the driver is loaded, since it counted the GPUs.
+    check(unsafe { sys::cuDriverGetVersion(&mut version) })?;
+    if version < 12000 {
+        let reason = "the NVIDIA driver is older than CUDA 12; install 525 or newer".into();
+        return Err(Error::Unavailable { reason });
+    }
+    Ok(version)
+}
+
 impl Cuda {
     pub fn open(ordinal: usize) -> Result<Cuda> {
         let count = count_gpus()?;
@@ -92,13 +110,7 @@ impl Cuda {
         }
         // SAFETY: the driver is loaded and started, and each call gets a valid place to write.
         unsafe {
-            let (mut version, mut device) = (0, 0);
-            check(sys::cuDriverGetVersion(&mut version))?;
-            if version < 12000 {
-                let reason = "the NVIDIA driver is older than CUDA 12; install 525 or newer".into();
-                return Err(Error::Unavailable { reason });
-            }
-            let nvrtc = Nvrtc::find(version / 1000)?;
+            let (version, mut device) = (driver_version()?, 0);
             check(sys::cuDeviceGet(&mut device, ordinal as i32))?;
             let attribute = |which| {
                 let mut value = 0;
@@ -120,6 +132,13 @@ impl Cuda {
                     format!("cuda:{ordinal} has compute capability {major}.{minor}; 6.0 is needed");
                 return Err(Error::Unavailable { reason });
             }
+            // NVRTC 13 compiles for nothing older than 7.5.
+            let nvrtc = Nvrtc::find(if (major, minor) < (7, 5) { 12 } else { version / 1000 })?;
+            let (mut name, mut bytes) = ([0; 256], 0);
+            check(sys::cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
+            check(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
+            let name = CStr::from_ptr(name.as_ptr()).to_string_lossy();
+            let model = format!("{name}, {} MiB", bytes >> 20);
             let (mut context, mut stream, mut pool) = (null_mut(), null_mut(), None);
             check(sys::cuDevicePrimaryCtxRetain(&mut context, device))?;
             check(sys::cuCtxSetCurrent(context))?;
@@ -140,6 +159,8 @@ impl Cuda {
                 stream,
                 pool,
                 limits,
+                model,
+                staging: Default::default(),
                 architecture: format!("sm_{major}{minor}"),
                 nvrtc,
             })
@@ -155,6 +176,11 @@ impl Cuda {
 }
 
 impl Backend for Cuda {
+    fn describe(&self) -> String {
+        let Cuda { model, architecture, limits, .. } = self;
+        format!("{model}, {architecture}, {} multiprocessors", limits.multiprocessors)
+    }
+
     fn limits(&self) -> Limits {
         self.limits
     }
@@ -201,11 +227,21 @@ impl Backend for Cuda {
     }
 
     unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
+        if bytes >= staging::THRESHOLD_BYTES {
+            self.wait()?;
+            // SAFETY: as the caller promises; the host range is only read.
+            return unsafe { self.staged_copy(Direction::ToDevice, from.cast_mut(), to, bytes) };
+        }
         // SAFETY: as the caller promises. The driver has staged pageable memory when it returns.
         self.call(|| unsafe { sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.stream) })
     }
 
     unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()> {
+        if bytes >= staging::THRESHOLD_BYTES {
+            self.wait()?;
+            // SAFETY: as the caller promises.
+            return unsafe { self.staged_copy(Direction::ToHost, to, from, bytes) };
+        }
         // SAFETY: as the caller promises.
         self.call(|| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.stream) })?;
         self.wait()
@@ -231,6 +267,10 @@ impl Backend for Cuda {
             self.call(|| sys::cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
         }
         Ok(Box::new(Kernel { cuda: self, function }))
+    }
+
+    fn stream(&self) -> Option<*mut c_void> {
+        Some(self.stream.cast())
     }
 
     fn wait(&self) -> Result<()> {

@@ -63,6 +63,10 @@ impl Emu {
 }
 
 impl Backend for Emu {
+    fn describe(&self) -> String {
+        format!("built by {}", self.version.lines().next().unwrap_or_default())
+    }
+
     fn limits(&self) -> Limits {
         Limits { multiprocessors: 3, threads_each: 1, max_block: 1, warp: 1, l2_bytes: 1 << 16 }
     }
