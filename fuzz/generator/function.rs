@@ -68,7 +68,7 @@ struct Choice<'a> {
 /// A function whose outermost expression comes from `root`. It returns a digest of that
 /// expression's value and of every parameter that it assigned.
 pub fn generate(name: &str, groups: &[Group], root: (&Group, &Rule), rng: &mut Rng) -> Function {
-    let (returns_option, size) = (root.0.tries || rng.u8(..5) == 0, rng.usize(2..=6));
+    let (returns_option, size) = (root.0.tries || rng.u8(..5) == 0, rng.usize(2..=8));
     let (parameters, locals, frozen) = Default::default();
     let mut this = Builder { rng, groups, parameters, locals, frozen, returns_option };
     let mut bindings = Bindings::default();
