@@ -4,4 +4,5 @@
 
 mod basics;
 mod faults;
+mod reproducible;
 mod shared_writes;

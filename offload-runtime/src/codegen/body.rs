@@ -85,37 +85,6 @@ impl<'a> Printer<'a> {
         text
     }
 
-    /// Calls a prelude function for each array reduction that blocks gather in shared memory.
-    pub fn gathering(&mut self, function: &str) -> String {
-        let mut text = String::new();
-        for (index, (path, capacity)) in self.tuning.gathered.iter().enumerate() {
-            let reductions = &self.kernel.array_reductions;
-            let op =
-                reductions.iter().find(|array| array.capture == path.capture).expect("listed").op;
-            let ty = self.kernel.ty_at(&path.join(Step::Element)).scalar().expect("flat");
-            let root = Root::Capture(path.capture);
-            let mut place = Place::new(root, self.kernel.root_ty(root));
-            for step in &path.steps {
-                place = place.project(if let Step::Field(f) = *step {
-                    Proj::Field(f)
-                } else {
-                    Proj::Deref
-                });
-            }
-            let (cells, len) = match place.ty.kind {
-                Kind::Array(_, len) => (format!("{}.at", self.place(&place)), len.to_string()),
-                _ => (format!("{}.at", self.place(&place)), format!("{}.len", self.place(&place))),
-            };
-            if function == "gather_begin" {
-                text += &format!("  SHARED {} gathered{index}[{capacity}];\n", types::scalar(ty));
-            }
-            let identity =
-                op.identity(ty).map_or(String::new(), |id| format!(", {}", self.operand(id)));
-            text += &format!("  {function}<{op:?}>(gathered{index}, {cells}, {len}{identity});\n");
-        }
-        text
-    }
-
     /// With `standalone`, the block declares its own locals and a fault merely ends it.
     pub fn block(&mut self, block: &[Stmt], standalone: bool) -> String {
         self.printed_line = None;
@@ -204,7 +173,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn operand(&self, operand: Operand) -> String {
+    pub(super) fn operand(&self, operand: Operand) -> String {
         match operand {
             Operand::Const(ty, bits) => types::literal(ty, bits),
             Operand::Local(local) => self.local(local),
@@ -224,7 +193,7 @@ impl<'a> Printer<'a> {
     }
 
     /// An lvalue; for a slice, its `Slice`.
-    fn place(&mut self, place: &Place) -> String {
+    pub(super) fn place(&mut self, place: &Place) -> String {
         let mut ty = self.kernel.root_ty(place.root);
         let mut text = if ty.size == 0 { "nothing<Empty>()".into() } else { self.root(place.root) };
         for (depth, &proj) in place.path.iter().enumerate() {
@@ -257,9 +226,11 @@ impl<'a> Printer<'a> {
     fn cells(&self, place: &Place, depth: usize) -> Option<String> {
         let mut path = Path::of(place)?;
         path.steps.truncate(depth);
+        let chunked = self.tuning.chunked.iter().flatten().position(|known| *known == path);
         let gathered = self.tuning.gathered.iter().position(|(known, _)| *known == path);
         let direct = self.parameters.direct.iter().position(|known| known.path == path);
-        gathered.map(|index| format!("gathered{index}")).or(direct.map(|index| format!("b{index}")))
+        let named = [("own", chunked), ("gathered", gathered), ("b", direct)];
+        named.into_iter().find_map(|(name, index)| Some(format!("{name}{}", index?)))
     }
 
     fn rvalue(&mut self, rvalue: &Rvalue, ty: Ty) -> String {
@@ -304,11 +275,19 @@ impl<'a> Printer<'a> {
             }
             Rvalue::Zeroed => format!("zeroed<{name}>()"),
             Rvalue::Atomic(op, place) => {
+                if let AtomicOp::Update(_, value) = *op
+                    && let Some(addition) = self.exact_addition(place, value)
+                {
+                    return addition;
+                }
+                let mut chunked = self.tuning.chunked.iter().flatten();
+                let is_own = chunked.any(|rows| place.root == Root::Capture(rows.capture));
                 let cell = format!("({name}*)&{}", self.place(place));
                 let (function, operands) = match *op {
                     AtomicOp::Load => return format!("atomic_load({cell})"),
                     AtomicOp::Store(a) => ("atomic_store".into(), vec![a]),
                     AtomicOp::Swap(a) => ("atomic_update<Replace>".into(), vec![a]),
+                    AtomicOp::Update(op, a) if is_own => (format!("own_update<{op:?}>"), vec![a]),
                     AtomicOp::Update(op, a) => (format!("atomic_update<{op:?}>"), vec![a]),
                     AtomicOp::CompareExchange(a, b) => {
                         ("atomic_compare_exchange".into(), vec![a, b])

@@ -1,6 +1,7 @@
 //! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
 
 mod body;
+mod reductions;
 mod types;
 
 use std::fmt::Write;
@@ -12,6 +13,8 @@ const PRELUDE: &str = concat!(
     include_str!("prelude/numbers.cuh"),
     include_str!("prelude/atomics.cuh"),
     include_str!("prelude/schedule.cuh"),
+    include_str!("prelude/reductions.cuh"),
+    include_str!("prelude/reproducible.cuh"),
 );
 
 pub const ENTRY: &str = "offload_loop";
@@ -58,6 +61,9 @@ pub enum Scratch {
 pub struct Tuning {
     pub dynamic: bool,
     pub fast_math: bool,
+    pub reproducible: bool,
+    /// If the loop runs in chunks, the arrays of which each chunk has a copy.
+    pub chunked: Option<Vec<Path>>,
     /// Iterations that a thread runs side by side.
     pub unroll: usize,
     /// The iteration count fits in 32 bits.
@@ -110,10 +116,13 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
     writeln!(out, "KERNEL void {bounds}{ENTRY}({declared}PARAMETER Arguments args) {{")?;
     out += &printer.declarations(true);
     out += &printer.scratch();
-    out += &printer.gathering("gather_begin");
+    let (gather_begin, gather_end) = printer.gathering();
+    out += &gather_begin;
     if let Some(reductions) = &kernel.reductions {
-        out += &printer.block(&reductions.start, true);
+        out += &printer.reduction_steps(reductions);
+        out += "  start();\n";
     }
+    out.extend(tuning.chunked.as_ref().map(|arrays| printer.chunk_rows(arrays)));
 
     let index = if tuning.narrow { "u32" } else { "u64" };
     let mut counters =
@@ -132,20 +141,16 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
     } else {
         writeln!(out, "  auto iterate = [&]({index} k) INLINE {{\n{locals}{counters}{body}")?;
         writeln!(out, "    return Done;\n  }};")?;
-        match tuning.dynamic {
-            true => writeln!(out, "  run_dynamic<{index}>(args.launch, iterate);")?,
-            false => {
-                writeln!(out, "  run_static<{index}, {}>(args.launch, iterate);", tuning.unroll)?
-            }
-        }
+        out += &match &tuning.chunked {
+            Some(arrays) => printer.run_chunks(index, arrays),
+            None if tuning.dynamic => format!("  run_dynamic<{index}>(args.launch, iterate);\n"),
+            None => format!("  run_static<{index}, {}>(args.launch, iterate);\n", tuning.unroll),
+        };
     }
 
-    out += &printer.gathering("gather_end");
-    if let Some(reductions) = &kernel.reductions {
+    out += &gather_end;
+    if let Some(reductions) = kernel.reductions.as_ref().filter(|_| tuning.chunked.is_none()) {
         let (state, other) = (printer.local(reductions.state), printer.local(reductions.other));
-        for (name, block) in [("merge", &reductions.merge), ("finish", &reductions.finish)] {
-            writeln!(out, "  auto {name} = [&]() INLINE {{\n{}  }};", printer.block(block, true))?;
-        }
         writeln!(out, "  reduce_grid(args.launch, {state}, {other}, merge, finish);")?;
     } else if tuning.dynamic {
         writeln!(out, "  is_last_block(args.launch);")?;

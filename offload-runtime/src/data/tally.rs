@@ -1,10 +1,15 @@
 //! A write-only array of sums.
 
+mod exact_sum;
+
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 
+use self::exact_sum::ExactSum;
 use super::atomic::Atomic;
 use super::number::{Number, Primitive};
 use super::shape::{Form, Known, Offload, Shape, Sink, shape_of};
@@ -18,6 +23,9 @@ use crate::ir::{BinaryOp, Field, Origin, Record, Scalar, Ty};
 /// Each CPU thread adds to a copy of its own, and a GPU spreads its atomics over as many copies as
 /// suit its cache. `f32` is summed in `f64`, and integers wrap. The sums stay on the device until
 /// the host asks. Whatever holds one must be mapped `tofrom`.
+///
+/// In a `reproducible` loop floats are summed exactly, so the order does not matter. That takes 64
+/// bytes a sum for `f32`, and 280 for `f64`.
 pub struct Tally<T> {
     len: usize,
     parts: Box<Parts>,
@@ -32,7 +40,29 @@ struct Parts {
     of_thread: Box<[Sums]>,
     /// For threads without a part of their own, and for what has come back from devices.
     common: Sums,
-    on_devices: Mutex<Vec<Allocation>>,
+    exact: OnceLock<Box<[AtomicU64]>>,
+    /// Each with whether it holds exact sums.
+    on_devices: Mutex<Vec<(Allocation, bool)>>,
+}
+
+thread_local! {
+    static EXACT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// While it lives, this thread's additions and launches are, or are not, for exact sums.
+pub struct SumMode(bool);
+
+impl Drop for SumMode {
+    fn drop(&mut self) {
+        EXACT.set(self.0);
+    }
+}
+
+impl Tally<()> {
+    #[inline]
+    pub(crate) fn sum_exactly(exact: bool) -> SumMode {
+        SumMode(EXACT.replace(exact))
+    }
 }
 
 impl std::panic::RefUnwindSafe for Parts {}
@@ -46,7 +76,8 @@ impl<T: Number> Tally<T> {
     pub fn zeros(len: usize) -> Self {
         let copies = threads::expected().min(HOST_COPIES_BYTES / len.saturating_mul(8).max(1));
         let of_thread = (0..copies).map(|_| OnceLock::new()).collect();
-        let parts = Parts { of_thread, common: OnceLock::new(), on_devices: Mutex::default() };
+        let (common, exact, on_devices) = Default::default();
+        let parts = Parts { of_thread, common, exact, on_devices };
         Tally { len, parts: Box::new(parts), element: PhantomData }
     }
 
@@ -69,12 +100,53 @@ impl<T: Number> Tally<T> {
     #[inline]
     #[track_caller]
     pub fn add(&self, index: usize, value: T) {
+        if Self::is_exact() {
+            return self.add_exactly(index, value);
+        }
         match self.parts.of_thread.get(threads::number()) {
             Some(own) => {
                 let cell = &self.cells(own)[index];
                 cell.store(added(cell.load(), value.widen()));
             }
             None => add_shared(&self.cells(&self.parts.common)[index], value.widen()),
+        }
+    }
+
+    fn exact_sums(&self) -> std::slice::Chunks<'_, AtomicU64> {
+        let words = ExactSum::of(T::SCALAR).words;
+        let zeros = || (0..self.len * words).map(|_| AtomicU64::new(0)).collect();
+        self.parts.exact.get_or_init(zeros).chunks(words)
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn add_exactly(&self, index: usize, value: T) {
+        let Some(sum) = self.exact_sums().nth(index) else {
+            panic!("index out of bounds: the len is {} but the index is {index}", self.len)
+        };
+        ExactSum::of(T::SCALAR).add(sum, f64::from_bits(value.widen().to_word()));
+    }
+
+    /// Moves the devices' parts to the host.
+    #[track_caller]
+    fn fetch(&self) {
+        let mut on_devices = self.parts.on_devices.lock();
+        while let Some((memory, is_exact)) = on_devices.last() {
+            or_panic(memory.device.settle());
+            let mut words = vec![0u64; memory.bytes / 8];
+            // SAFETY: the vector is as large as the allocation.
+            or_panic(unsafe { memory.download(0, words.as_mut_ptr().cast(), memory.bytes) });
+            if *is_exact {
+                let sums = words.chunks(ExactSum::of(T::SCALAR).words);
+                self.exact_sums().zip(sums).for_each(|(sum, other)| ExactSum::merge(sum, other));
+            } else {
+                for (index, cell) in self.cells(&self.parts.common).iter().enumerate() {
+                    let replicas = words[index..].iter().step_by(self.stride());
+                    let add = |sum, word: &u64| added(sum, T::Wide::from_word(*word));
+                    add_shared(cell, T::Wide::from_word(replicas.fold(0, add)));
+                }
+            }
+            on_devices.pop();
         }
     }
 
@@ -87,23 +159,17 @@ impl<T: Number> Tally<T> {
     /// The sums as they are kept: `f64`, `i64` or `u64`.
     #[track_caller]
     pub fn to_wide_vec(&self) -> Vec<T::Wide> {
-        let mut on_devices = self.parts.on_devices.lock();
-        while let Some(memory) = on_devices.last() {
-            or_panic(memory.device.settle());
-            let mut words = vec![0u64; memory.bytes / 8];
-            // SAFETY: the vector is as large as the allocation.
-            or_panic(unsafe { memory.download(0, words.as_mut_ptr().cast(), memory.bytes) });
-            let cells = self.cells(&self.parts.common);
-            for replica in words.chunks(self.stride()) {
-                let values = replica.iter().map(|&word| T::Wide::from_word(word));
-                cells.iter().zip(values).for_each(|(cell, value)| add_shared(cell, value));
-            }
-            on_devices.pop();
-        }
+        self.fetch();
         let mut totals = vec![T::Wide::default(); self.len];
         for part in self.parts.of_thread.iter().chain([&self.parts.common]).filter_map(Sums::get) {
             for (total, cell) in totals.iter_mut().zip(part) {
                 *total = total.combine(BinaryOp::Add, T::Wide::from_word(cell.load()));
+            }
+        }
+        if self.parts.exact.get().is_some() {
+            for (total, sum) in totals.iter_mut().zip(self.exact_sums()) {
+                let sum = T::Wide::from_word(ExactSum::of(T::SCALAR).rounded(sum).to_bits());
+                *total = total.combine(BinaryOp::Add, sum);
             }
         }
         totals
@@ -127,6 +193,11 @@ fn add_shared<W: Primitive>(cell: &Atomic<u64>, value: W) {
 }
 
 impl<T: Primitive> Tally<T> {
+    #[inline]
+    fn is_exact() -> bool {
+        matches!(T::SCALAR, Scalar::F32 | Scalar::F64) && EXACT.get()
+    }
+
     /// An odd number of cache lines, so that one sum's replicas fall in different cache slices.
     fn stride(&self) -> usize {
         (self.len.div_ceil(16) | 1) * 16
@@ -135,19 +206,21 @@ impl<T: Primitive> Tally<T> {
 
 impl<T: Primitive> Sink for Tally<T> {
     fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
-        let replica_bytes = self.stride().saturating_mul(8);
-        let fit = device.backend().limits().l2_bytes / 3 / replica_bytes;
+        let (is_exact, ExactSum { words, skipped }) = (Self::is_exact(), ExactSum::of(T::SCALAR));
+        let stride = if is_exact { self.len.saturating_mul(words) } else { self.stride() };
+        let replica_bytes = stride.saturating_mul(8);
+        let fit = if is_exact { 1 } else { device.backend().limits().l2_bytes / 3 / replica_bytes };
         let replicas = 1 << fit.clamp(1, MAX_REPLICAS).ilog2();
         let mut on_devices = self.parts.on_devices.lock();
-        let index = match on_devices.iter().position(|memory| memory.device == device) {
-            Some(index) => index,
-            None => {
-                on_devices.push(Allocation::zeroed(device, replicas * replica_bytes, name)?);
-                on_devices.len() - 1
-            }
-        };
-        let sizes = [replicas * self.stride(), self.len, self.stride(), replicas - 1];
-        Ok([on_devices[index].address].into_iter().chain(sizes.map(|size| size as u64)).collect())
+        let known =
+            on_devices.iter().position(|part| (part.0.device, part.1) == (device, is_exact));
+        if known.is_none() {
+            on_devices
+                .push((Allocation::zeroed(device, replicas * replica_bytes, name)?, is_exact));
+        }
+        let address = on_devices[known.unwrap_or(on_devices.len() - 1)].0.address;
+        let sizes = [replicas * stride, self.len, stride, replicas - 1, words, skipped];
+        Ok([address].into_iter().chain(sizes.map(|size| size as u64)).collect())
     }
 }
 
@@ -166,7 +239,8 @@ impl<T> Known for Tally<T> {
 unsafe impl<T: Primitive> Offload for Tally<T> {
     const PLAIN: bool = false;
     fn describe() -> Shape {
-        let sizes = ["len", "stride", "replica_mask"].map(|name| (name, Scalar::U64.into()));
+        let sizes = ["len", "stride", "replica_mask", "words", "skipped"]
+            .map(|name| (name, Scalar::U64.into()));
         let ty = sink_ty("Tally", shape_of::<T::Wide>().ty, &sizes);
         Shape::converted::<Self>(ty, Form::Sink(|tally| tally.cast::<Self>()))
     }

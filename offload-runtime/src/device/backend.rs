@@ -45,6 +45,10 @@ pub trait Backend: Send + Sync {
 
 /// A compiled kernel.
 pub trait Module: Send + Sync {
+    /// The registers that each thread uses, on a device that has such a thing.
+    fn registers(&self) -> Option<u32> {
+        None
+    }
     /// How many blocks of this size one multiprocessor runs at once.
     fn resident_blocks(&self, threads: u32) -> Result<u32>;
     unsafe fn launch(

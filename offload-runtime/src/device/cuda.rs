@@ -290,6 +290,15 @@ unsafe impl Send for Kernel {}
 unsafe impl Sync for Kernel {}
 
 impl Module for Kernel {
+    fn registers(&self) -> Option<u32> {
+        let (mut count, attribute) = (0, sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS);
+        // SAFETY: the function is loaded in this context.
+        let asked = self
+            .cuda
+            .call(|| unsafe { sys::cuFuncGetAttribute(&mut count, attribute, self.function) });
+        asked.ok().map(|()| count as u32)
+    }
+
     fn resident_blocks(&self, threads: u32) -> Result<u32> {
         let mut blocks = 0;
         // SAFETY: the function is loaded in this context.

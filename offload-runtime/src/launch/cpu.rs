@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::Launch;
+use crate::data::Tally;
+
 /// Waking the pool costs about as much as this many operations.
 const SERIAL_WORK: usize = 200_000;
 /// Accumulators that consecutive iterations take in turn, so that a float sum vectorises.
@@ -85,6 +88,21 @@ pub struct Cpu<'a> {
     pub(super) iterations: usize,
     pub(super) cost: usize,
     pub(super) options: super::Options,
+    /// The length of the chunks that `reproducible` asks for.
+    pub(super) chunk: Option<usize>,
+}
+
+impl Launch<'_> {
+    #[inline]
+    pub(super) fn cpu(&self) -> Cpu<'_> {
+        Cpu {
+            counts: self.request.counts,
+            iterations: self.iterations,
+            cost: self.prepared.usage.cost,
+            options: self.request.directive.options,
+            chunk: self.chunks().map(|chunks| chunks.len),
+        }
+    }
 }
 
 /// The fields that stay on the host are all that could make a state or a body unfit for another
@@ -96,6 +114,9 @@ unsafe impl<T> Send for Portable<T> {}
 
 impl Cpu<'_> {
     pub fn run<P: Partials>(&self, partials: P, body: impl Fn(Row<P>, &mut [P::State]) + Sync) {
+        if let Some(len) = self.chunk {
+            return partials.finish(self.chunks(&partials, &body, len, 0..self.iterations).0);
+        }
         let work = self.iterations.saturating_mul(self.cost);
         if work < SERIAL_WORK || self.iterations == 1 {
             return partials.finish(self.task(
@@ -131,13 +152,36 @@ impl Cpu<'_> {
         partials.finish(merged(&partials, states.into_iter().map(|state| state.0)));
     }
 
+    /// Merges chunks by the tree that devices use: the left part is the largest power of two.
+    fn chunks<P: Partials>(
+        &self,
+        partials: &P,
+        body: &(impl Fn(Row<P>, &mut [P::State]) + Sync),
+        len: usize,
+        range: Range<usize>,
+    ) -> Portable<P::State> {
+        let count = range.len().div_ceil(len);
+        if count == 1 {
+            return Portable(self.task(partials, body, &mut std::iter::once(range)));
+        }
+        let middle = range.start + len * (count.next_power_of_two() / 2);
+        let left = || self.chunks(partials, body, len, range.start..middle);
+        let right = || self.chunks(partials, body, len, middle..range.end);
+        let is_worth_sharing = range.len().saturating_mul(self.cost) >= SERIAL_WORK;
+        let (mut left, right) =
+            if is_worth_sharing { rayon::join(left, right) } else { (left(), right()) };
+        partials.merge(&mut left.0, right.0);
+        left
+    }
+
     fn task<P: Partials>(
         &self,
         partials: &P,
         body: &impl Fn(Row<P>, &mut [P::State]),
         ranges: &mut dyn Iterator<Item = Range<usize>>,
     ) -> P::State {
-        if has_lanes::<P>() {
+        let _mode = Tally::sum_exactly(self.options.reproducible);
+        if has_lanes::<P>() && self.chunk.is_none() {
             let mut lanes: [_; LANES] = std::array::from_fn(|_| partials.start());
             ranges.for_each(|range| self.rows(body, range, &mut lanes));
             merged(partials, lanes.into_iter())
@@ -225,7 +269,7 @@ fn run_lanes<P: Partials>(
 ) {
     let Range { mut start, end } = row.counters;
     while start < end {
-        let stop = if has_lanes::<P>() { end.min(start + LANES) } else { end };
+        let stop = if has_lanes::<P>() { end.min(start + states.len()) } else { end };
         let lanes = if has_lanes::<P>() { stop - start } else { 1 };
         body(Row { counters: start..stop, ..row }, &mut states[..lanes]);
         start = stop;

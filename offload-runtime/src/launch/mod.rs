@@ -173,12 +173,7 @@ impl Launch<'_> {
             }
         }
         self.device.count_launch();
-        let cpu = cpu::Cpu {
-            counts: self.request.counts,
-            iterations: self.iterations,
-            cost: self.prepared.usage.cost,
-            options: directive.options,
-        };
+        let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));
         mapper.finish(outcome.is_err())?;
         outcome.map_err(|payload| {

@@ -45,7 +45,7 @@ impl Launch<'_> {
             }
             let state =
                 kernel.reductions.as_ref().map_or(0, |all| kernel.locals[all.state.0].ty.size);
-            let partials = state.next_multiple_of(4) * grid.blocks as usize;
+            let partials = grid.partial_bytes;
             let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
                 start(channel.addresses())?;
                 self.device.backend().wait()?;

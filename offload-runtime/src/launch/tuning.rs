@@ -1,5 +1,7 @@
 //! Picks a compiled form of a kernel, and its grid.
 
+mod reductions;
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -8,6 +10,7 @@ use super::Launch;
 use super::host_values::Reader;
 use crate::analysis::Key;
 use crate::codegen::{self, Scratch, Tuning};
+use crate::data::Tally;
 use crate::device::{Device, Limits, Module};
 use crate::error::Result;
 use crate::ir::*;
@@ -18,7 +21,6 @@ const UNROLLED_COST: usize = 60;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
 const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
 const GLOBAL_SCRATCH_BYTES: usize = 2 << 30;
-const GATHERED_BYTES: usize = 32 << 10;
 
 pub struct Variant {
     device: Device,
@@ -36,10 +38,14 @@ pub struct Grid {
     pub variant: Arc<Variant>,
     pub blocks: u32,
     pub threads: u32,
-    /// Iterations that a thread takes at a time, under a dynamic schedule.
+    /// Iterations that a thread takes at a time, under a dynamic schedule or in chunks.
     pub batch: usize,
     /// For each `private` capture whose rows are in global memory, their total size.
     pub scratch_bytes: Vec<(usize, usize)>,
+    /// The room that partial results need.
+    pub partial_bytes: usize,
+    /// Has tallies bound as the kernel expects them, for as long as the grid is in use.
+    _sum_mode: Box<dyn std::any::Any>,
 }
 
 impl Launch<'_> {
@@ -66,26 +72,45 @@ impl Launch<'_> {
         });
         let (options, usage) = (self.request.directive.options, &self.prepared.usage);
         let is_light = !usage.has_loops && usage.cost <= UNROLLED_COST && !options.dynamic;
+        let (chunks, arrays) = (self.chunks(), reductions::reduced_arrays(kernel, &reader));
+        let (gathered, chunked) = match chunks {
+            Some(_) => (Vec::new(), Some(arrays.into_iter().map(|array| array.path).collect())),
+            None => (reductions::gathered(&arrays), None),
+        };
         let tuning = Tuning {
-            dynamic: options.dynamic,
+            dynamic: options.dynamic && chunks.is_none(),
+            reproducible: options.reproducible,
+            chunked,
             fast_math: options.fast_math,
-            unroll: if is_light { 4 } else { 1 },
+            unroll: if is_light && chunks.is_none() { 4 } else { 1 },
             narrow: self.iterations < 1 << 31,
             max_threads: Some(threads),
             scratch: scratch.collect(),
-            gathered: gathered(kernel, &reader),
+            gathered,
             constants: self.constants(&reader),
         };
         let variant = self.variant(tuning, threads)?;
         let mut blocks = self.blocks(&variant, threads, limits);
+        blocks = chunks
+            .as_ref()
+            .map_or(blocks, |chunks| blocks.min(chunks.count.div_ceil(threads as usize)));
         if let Some(row) = row_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
             blocks = blocks.min((GLOBAL_SCRATCH_BYTES / row / threads as usize).max(1));
         }
         let all_threads = blocks * threads as usize;
         let scratch_bytes =
             row_bytes.iter().map(|&(c, row)| (c, row.saturating_mul(all_threads))).collect();
-        let batch = (self.iterations / all_threads / 64).clamp(1, 16);
-        Ok(Grid { variant, blocks: blocks as u32, threads, batch, scratch_bytes })
+        let state = kernel.reductions.as_ref().map_or(0, |all| kernel.locals[all.state.0].ty.size);
+        let (batch, partial_bytes) = match chunks {
+            Some(chunks) => (chunks.len, chunks.bytes),
+            None => (
+                (self.iterations / all_threads / 64).clamp(1, 16),
+                state.next_multiple_of(4) * blocks,
+            ),
+        };
+        let (blocks, _sum_mode) =
+            (blocks as u32, Box::new(Tally::sum_exactly(options.reproducible)));
+        Ok(Grid { variant, blocks, threads, batch, scratch_bytes, partial_bytes, _sum_mode })
     }
 
     fn blocks(&self, variant: &Variant, threads: u32, limits: Limits) -> usize {
@@ -136,7 +161,8 @@ impl Launch<'_> {
             None => now.clone(),
         };
         let module = self.device.compiling(|| {
-            let kernel = self.prepared.refilled.as_ref().unwrap_or(&self.prepared.kernel);
+            let refilled = self.prepared.refilled.as_ref().filter(|_| tuning.chunked.is_none());
+            let kernel = refilled.unwrap_or(&self.prepared.kernel);
             let source = codegen::source(kernel, &self.prepared.parameters, &tuning, &proven);
             dump(kernel.at, &source);
             self.device.backend().compile(&source, tuning.fast_math)
@@ -170,33 +196,6 @@ pub fn specialized_places(
         }
     });
     places
-}
-
-/// The flat array reductions that fit in shared memory, each with its rounded-up length.
-fn gathered(kernel: &Kernel, reader: &Reader) -> Vec<(Path, usize)> {
-    let mut room = GATHERED_BYTES;
-    let fit = |array: &ArrayReduction| {
-        let (mut path, mut keys) = (Path { capture: array.capture, steps: Vec::new() }, Vec::new());
-        let mut ty = kernel.ty_at(&path);
-        while ty.element().is_none() {
-            let (step, key) = if ty.record().is_some() {
-                (Step::Field(0), Key::Field(0))
-            } else {
-                (Step::Deref, Key::Deref)
-            };
-            (path, ty) = (path.join(step), step.apply(ty));
-            keys.push(key);
-        }
-        let len = if let Kind::Array(_, len) = ty.kind {
-            len
-        } else {
-            reader.value(array.capture, &keys)? as usize
-        };
-        let capacity = len.next_power_of_two().max(256);
-        room = room.checked_sub(capacity.checked_mul(ty.element()?.scalar()?.size())?)?;
-        Some((path, capacity))
-    };
-    kernel.array_reductions.iter().filter_map(fit).collect()
 }
 
 /// `OFFLOAD_DUMP`: keeps the generated source.
