@@ -31,8 +31,8 @@ pub mod methods {
     pub use super::enums::{Options as _, OptionsOfRefs as _, Orderings as _, Results as _};
     pub use super::iterators::{IntoIterators as _, Iterators as _};
     pub use super::numbers::{
-        Bools as _, Conversions as _, Copies as _, F32s as _, F64s as _, Floats as _, Ints as _,
-        Primitives as _,
+        Bools as _, Conversions as _, Copies as _, F32s as _, F64s as _, Floats as _,
+        IntOrders as _, Ints as _, Primitives as _,
     };
     pub use super::shared::{
         Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,

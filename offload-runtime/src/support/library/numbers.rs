@@ -119,9 +119,17 @@ offload_macros::device_library! {
         fn least_normal(self) { 2.2250738585072014e-308 }
     }
 
-    impl<T: Int> Ints for T as int {
+    impl<T: Int> IntOrders for T as int {
         fn min(self, other: T) -> T;
         fn max(self, other: T) -> T;
+        fn cmp(&self, other: &T) -> Ordering { if *self < *other { Less } else if *self > *other { Greater } else { Equal } }
+        fn clamp(self, min: T, max: T) -> T {
+            assert!(min <= max, "min > max. min = {min}, max = {max}");
+            self.max(min).min(max)
+        }
+    }
+
+    impl<T: Int> Ints for T as int {
         fn count_ones(self) -> u32;
         fn leading_zeros(self) -> u32;
         fn trailing_zeros(self) -> u32;
@@ -136,11 +144,6 @@ offload_macros::device_library! {
         fn count_zeros(self) -> u32 { (!self).count_ones() }
         fn leading_ones(self) -> u32 { (!self).leading_zeros() }
         fn trailing_ones(self) -> u32 { (!self).trailing_zeros() }
-        fn cmp(&self, other: &T) -> Ordering { if *self < *other { Less } else if *self > *other { Greater } else { Equal } }
-        fn clamp(self, min: T, max: T) -> T {
-            assert!(min <= max, "min > max. min = {min}, max = {max}");
-            self.max(min).min(max)
-        }
         fn wrapping_add(self, rhs: T) -> T { intrinsic::add(self, rhs) }
         fn wrapping_sub(self, rhs: T) -> T { intrinsic::sub(self, rhs) }
         fn wrapping_mul(self, rhs: T) -> T { intrinsic::mul(self, rhs) }
