@@ -177,7 +177,7 @@ fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> Tok
                 ::std::vec![#(#infos),*],
                 |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
                 |__variant, __fields, __to| unsafe {
-                    __to.cast::<Self>().write(match __variant { #(#builds,)* _ => ::core::unreachable!() })
+                    __to.cast::<Self>().write_unaligned(match __variant { #(#builds,)* _ => ::core::unreachable!() })
                 },
             )
         }

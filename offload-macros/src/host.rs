@@ -3,7 +3,7 @@
 use syn::{Block, Expr, Macro, Signature, Stmt};
 
 use crate::clause::{self, Directive, Kind};
-use crate::region::Region;
+use crate::region::{LocalMacro, Region};
 use crate::scope::{Rewriter, Scope};
 use crate::{Errors, parallel};
 
@@ -12,13 +12,15 @@ pub struct Host<'a> {
     pub scope: Scope,
     /// The enclosing data regions, outermost first.
     pub regions: Vec<Region>,
+    pub macros: Vec<LocalMacro>,
     in_async: bool,
 }
 
 pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let (serial, known_errors) = (block.clone(), errors.0.len());
     let in_async = signature.asyncness.is_some();
-    let mut host = Host { errors, scope: Scope::default(), regions: Vec::new(), in_async };
+    let mut host =
+        Host { errors, scope: Scope::default(), regions: Vec::new(), macros: Vec::new(), in_async };
     host.scope.bind_parameters(signature);
     host.block(block);
     if errors.0.len() > known_errors {
@@ -51,7 +53,10 @@ impl Rewriter for Host<'_> {
                     }),
                 }
             }
-            Stmt::Item(syn::Item::Macro(definition)) => self.check_hidden_uses(&definition.mac),
+            Stmt::Item(syn::Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. })) => {
+                let (name, body, depth) = (name.clone(), mac.tokens.clone(), self.scope.depth());
+                self.macros.push(LocalMacro { name, body, depth });
+            }
             _ => {}
         }
     }

@@ -47,7 +47,7 @@ impl IntoShape<1> for usize {
 }
 
 #[track_caller]
-fn count<const N: usize>(shape: [usize; N]) -> usize {
+pub(super) fn count<const N: usize>(shape: [usize; N]) -> usize {
     let count = shape.iter().try_fold(1usize, |count, &len| count.checked_mul(len.max(1)));
     assert!(count.is_some(), "an array of shape {shape:?} has too many elements");
     shape.iter().product()
@@ -225,6 +225,18 @@ impl<T: Offload> Array<T> {
 impl<T: Offload> From<Vec<T>> for Array<T> {
     fn from(elements: Vec<T>) -> Self {
         Array::from_vec(elements.len(), elements)
+    }
+}
+
+impl<T: Offload, const N: usize> From<Array<T, N>> for Vec<T> {
+    fn from(array: Array<T, N>) -> Self {
+        array.into_vec()
+    }
+}
+
+impl<T: Offload> Extend<T> for Array<T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, more: I) {
+        self.edit(|elements| elements.extend(more));
     }
 }
 

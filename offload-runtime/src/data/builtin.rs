@@ -166,7 +166,7 @@ macro_rules! enumeration {
                 };
                 // SAFETY: the caller passes the variant's fields, and room for the value.
                 let build: Build = |variant, _fields, to| unsafe {
-                    to.cast::<Self>().write(match variant {
+                    to.cast::<Self>().write_unaligned(match variant {
                         $($number => Self::$name $((_fields[$slot].cast::<$field>().read_unaligned()))?,)*
                         _ => unreachable!("devices only write valid tags"),
                     })

@@ -62,7 +62,7 @@ impl<T, const N: usize, I: Position<T, N>> Index<I> for Grid<T, N> {
     }
 }
 
-/// An index into a buffer of `N` dimensions: `[usize; N]`, or for one dimension a `usize` or a range.
+/// An index into a buffer of `N` dimensions: `[usize; N]` or a tuple, or for one dimension a `usize` or a range.
 #[diagnostic::on_unimplemented(
     message = "a buffer of {N} dimensions cannot be indexed by `{Self}`"
 )]
@@ -110,6 +110,21 @@ impl<T, const N: usize> Position<T, N> for [usize; N] {
     }
 }
 
+macro_rules! tuples {
+    ($($axes:literal $tuple:ty),*) => {$(
+        impl<T> Position<T, $axes> for $tuple {
+            type Output = T;
+
+            #[inline(always)]
+            fn locate(self, grid: Grid<T, $axes>) -> *mut T {
+                <[usize; $axes]>::from(self).locate(grid)
+            }
+        }
+    )*};
+}
+
+tuples!(2(usize, usize), 3(usize, usize, usize), 4(usize, usize, usize, usize));
+
 /// Any of Rust's ranges of `usize`.
 pub trait Span {
     /// Panics as slicing does.
@@ -153,7 +168,8 @@ spans!(
 /// A buffer whose cells a loop can reach one by one.
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot write a `{Self}` by index",
-    note = "index the Vec, slice, array or `Array` inside it, in the loop body"
+    note = "index the Vec, slice, array or `Array` inside it, in the loop body",
+    note = "in a data region, host code may call `len` and `view` only on those types"
 )]
 pub trait Indexable<const N: usize> {
     type Cell;

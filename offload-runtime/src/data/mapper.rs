@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::marshal::{Cells, Found, Image, Segment};
 use super::plan::{Buffer, Run, bundle};
 use super::region::{Entry, Table};
-use super::residency::Residency;
-use super::shape::{Form, Shape};
+use super::residency::{Need, Residency};
+use super::shape::{Form, Shape, Sink};
 use crate::analysis::{Hull, Verdict};
-use crate::device::{Address, Allocation, Device};
+use crate::device::{Address, Allocation, Device, Launcher};
 use crate::error::{Error, Result};
 use crate::ir::{Kind, Location, Ty};
 
@@ -37,9 +37,13 @@ pub struct Mapper<'a> {
     written: Vec<Written>,
     /// Residencies that got memory for this loop, which they give back if it cannot run.
     grown: Vec<*const Residency>,
+    grown_sinks: Vec<*const dyn Sink>,
     /// Whether some buffer lives on the device only for this loop.
     pub has_transients: bool,
 }
+
+/// Loops that use different fields of the elements need different tables of pointers.
+const REMEMBERED_TABLES: usize = 4;
 
 fn includes(hull: Option<Hull>, row: Option<usize>) -> bool {
     row.is_none_or(|row| hull.is_some_and(|(first, last)| first <= row && row <= last))
@@ -55,8 +59,18 @@ pub fn put_words(image: &mut [MaybeUninit<u8>], offset: usize, words: &[u64]) {
 
 impl<'a> Mapper<'a> {
     pub fn new(device: Device, verdict: &'a Verdict, at: Location, waits: bool) -> Self {
-        let (memory, written, grown) = Default::default();
-        Mapper { device, verdict, at, waits, memory, written, grown, has_transients: false }
+        let (memory, written, grown, grown_sinks) = Default::default();
+        Mapper {
+            device,
+            verdict,
+            at,
+            waits,
+            memory,
+            written,
+            grown,
+            grown_sinks,
+            has_transients: false,
+        }
     }
 
     /// Maps the buffers under some values, and stores their addresses in the values' device image.
@@ -83,6 +97,9 @@ impl<'a> Mapper<'a> {
                     continue;
                 };
                 let runs = buffer.open(&found, scope.section);
+                if buffer.used && runs.iter().any(|run| run.extent.data.is_null()) {
+                    self.not_contiguous(buffer);
+                }
                 let addresses = match buffer.used {
                     true => self.place(buffer, target, &runs, scope)?,
                     false => vec![0; runs.len()],
@@ -107,7 +124,13 @@ impl<'a> Mapper<'a> {
         let Form::Sink(open) = buffer.holder.form else { unreachable!("not a pointer") };
         for one in found.iter().filter(|_| buffer.used && !self.device.is_cpu()) {
             // SAFETY: `one.host` is a sink of the holder's type.
-            let words = unsafe { &*open(one.host) }.bind(self.device, &buffer.name)?;
+            let sink = unsafe { &*open(one.host) };
+            let is_new = !sink.is_on(self.device);
+            let words = sink.bind(self.device, &buffer.name)?;
+            self.grown_sinks.extend(is_new.then_some(std::ptr::from_ref(sink)));
+            if !self.waits {
+                Launcher::writes_collector();
+            }
             put_words(image, one.device_offset, &words);
         }
         Ok(())
@@ -140,31 +163,39 @@ impl<'a> Mapper<'a> {
             let cells = Cells { shape: cell, segments: &segments };
             let entry =
                 scope.regions.iter().find_map(|table| table.entry(cell, first, members.len()));
-            let entry = entry.filter(|_| target.ty.is_slice());
+            // Lists of shared rows may start alike, and go on differently.
+            let is_this = |entry: &Arc<Entry>| members.len() == 1 || entry.segments == segments;
+            let entry = entry.filter(|entry| target.ty.is_slice() && is_this(entry));
             let mut start = first.window.start;
             // SAFETY: as the caller promises. A residency lives as long as what it tracks.
             let base = unsafe {
                 match (first.extent.residency.as_ref(), entry) {
                     (Some(residency), _) => self.resident(buffer, residency, cells, written)?,
+                    // The region has bundled the rows of its own section, which may be wider.
+                    (None, Some(entry)) if !buffer.inner.is_empty() && runs.len() == 1 => {
+                        if entry.covers(first) {
+                            start = entry.window.start;
+                            let wider = [Run { window: entry.window.clone(), ..first.clone() }];
+                            self.nested(buffer, entry.cells(), &wider, scope, Some(&entry))?
+                        } else {
+                            let mut rows = scope
+                                .regions
+                                .iter()
+                                .flat_map(|table| table.entries_beside(cell, first));
+                            rows.try_for_each(|rows| rows.give_to_host(self.at))?;
+                            self.nested(buffer, cells, runs, Scope { regions: &[], ..scope }, None)?
+                        }
+                    }
                     (None, entry) if !buffer.inner.is_empty() => {
-                        let scope = Scope {
-                            section: scope.section.filter(|_| !target.ty.is_slice()),
-                            ..scope
-                        };
                         self.nested(buffer, cells, runs, scope, entry.as_deref())?
                     }
-                    (None, Some(entry))
-                        if entry.window.start <= start && first.window.end <= entry.window.end =>
-                    {
+                    (None, Some(entry)) if entry.covers(first) => {
                         start = entry.window.start;
                         self.resident(buffer, &entry.residency, entry.cells(), written)?
                     }
                     (None, entry) => {
                         // A swap has left a section of another variable here.
-                        if let Some(entry) = entry {
-                            entry.residency.fetch(entry.cells())?;
-                            entry.residency.wrote(None, self.at);
-                        }
+                        entry.map_or(Ok(()), |entry| entry.give_to_host(self.at))?;
                         self.transient(buffer, cells, written)?
                     }
                 }
@@ -176,6 +207,16 @@ impl<'a> Mapper<'a> {
             }
         }
         Ok(addresses)
+    }
+
+    #[track_caller]
+    fn not_contiguous(&self, buffer: &Buffer) -> ! {
+        let (name, at) = (&buffer.name, self.at);
+        panic!(
+            "cannot offload the loop at {at}: the cells of `{name}` are not consecutive in \
+             row-major order. Map the whole array and index the part that you need, or copy it \
+             with `.as_standard_layout().into_owned()`"
+        )
     }
 
     #[track_caller]
@@ -201,14 +242,19 @@ impl<'a> Mapper<'a> {
         {
             self.not_present(buffer, &why);
         }
+        let need = match written {
+            true if overwritten => Need::Overwrite,
+            true => Need::Change,
+            false => Need::Read,
+        };
         // SAFETY: the cells are what this residency tracks.
-        let (memory, is_new) =
-            unsafe { residency.send(cells, self.device, overwritten, &buffer.name)? };
+        let (memory, is_new) = unsafe { residency.send(cells, self.device, need, &buffer.name)? };
         self.grown.extend(is_new.then_some(std::ptr::from_ref(residency)));
         if written {
             self.written.push(Written::Resident(residency));
         }
-        Ok(memory)
+        // Another thread that shares the array may give its memory back meanwhile.
+        Ok(memory.map_or(0, |memory| self.keep(memory, None)))
     }
 
     #[track_caller]
@@ -260,15 +306,18 @@ impl<'a> Mapper<'a> {
                 return Ok(0);
             }
             let mut sent = entry.map(|entry| entry.sent.lock());
-            let reusable = sent.as_mut().and_then(|sent| sent.take()).filter(|(known, memory)| {
-                memory.device == self.device && same_cells(cells.shape, known, &image)
+            let reusable = sent.as_mut().and_then(|sent| {
+                let index = sent.iter().rposition(|(known, memory)| {
+                    memory.device == self.device && same_cells(cells.shape, known, &image)
+                })?;
+                Some(sent.remove(index).1)
             });
-            let memory = match reusable {
-                Some((_, memory)) => memory,
-                None => self.send_image(&image, &buffer.name)?,
-            };
+            let memory = reusable.map_or_else(|| self.send_image(&image, &buffer.name), Ok)?;
             if let Some(sent) = sent.as_mut().filter(|_| !buffer.written) {
-                **sent = Some((image, memory.clone()));
+                if sent.len() == REMEMBERED_TABLES {
+                    sent.remove(0);
+                }
+                sent.push((image, memory.clone()));
             }
             Ok(self.keep(memory, buffer.written.then_some(cells)))
         }
@@ -299,7 +348,10 @@ impl<'a> Mapper<'a> {
     /// The loop could not be started.
     pub fn abandon(self, error: Error) -> Error {
         // SAFETY: the variables are still borrowed.
-        self.grown.iter().for_each(|residency| unsafe { &**residency }.release(self.device));
+        unsafe {
+            self.grown.iter().for_each(|&residency| (*residency).release(self.device));
+            self.grown_sinks.iter().for_each(|&sink| (*sink).unbind(self.device));
+        }
         error
     }
 
@@ -313,6 +365,9 @@ impl<'a> Mapper<'a> {
                     Written::Resident(residency) => {
                         if !faulted || (**residency).is_current_on(self.device) {
                             (**residency).wrote(Some(self.device), self.at);
+                        }
+                        if !self.waits {
+                            (**residency).wrote_without_waiting();
                         }
                     }
                     Written::Transient { .. } if faulted => {}

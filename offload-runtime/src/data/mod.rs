@@ -7,6 +7,8 @@ mod builtin;
 pub mod cells;
 pub mod mapper;
 pub mod marshal;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 pub mod number;
 pub mod plan;
 pub mod region;

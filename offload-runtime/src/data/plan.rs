@@ -42,6 +42,13 @@ impl Buffer {
         matches!(self.holder.form, Form::Pointer { kind: k, .. } if kind(k))
     }
 
+    /// Whether indexing the variable reaches these cells, so that its section is theirs.
+    fn is_the_variable(&self) -> bool {
+        let steps = self.path.steps.iter().filter(|step| **step != Step::Deref);
+        steps.count() == usize::from(self.may_be_resident())
+            && !self.path.steps.contains(&Step::Element)
+    }
+
     pub fn each_mut(buffers: &mut [Buffer], visit: &mut impl FnMut(&mut Buffer)) {
         for buffer in buffers {
             visit(buffer);
@@ -74,10 +81,12 @@ impl Buffer {
     /// They came from [`find`](Self::find).
     pub unsafe fn open(&self, found: &[Found], section: Option<&Range<usize>>) -> Vec<Run> {
         let Form::Pointer { open, target, .. } = self.holder.form else { return Vec::new() };
+        let section = section.filter(|_| target.ty.is_slice() && self.is_the_variable());
         let open = |one: &Found| {
             // SAFETY: `one.host` is a value of the holder's shape.
             let extent = unsafe { open(one.host) };
-            let section = section.filter(|_| target.ty.is_slice() && extent.residency.is_null());
+            let section =
+                section.filter(|range| extent.residency.is_null() && range.end <= extent.len);
             Run { extent, window: section.cloned().unwrap_or(0..extent.len), row: one.row }
         };
         found.iter().map(open).collect()
@@ -159,4 +168,44 @@ pub fn bundle(cell: &Shape, runs: &[Run]) -> Vec<Vec<usize>> {
     }
     bundles.extend((!packed.is_empty()).then_some(packed));
     bundles
+}
+
+/// Visits each bundle of slices under a value: its buffer, its element's shape and its runs.
+///
+/// # Safety
+/// `value` is a value of this shape.
+pub unsafe fn each_bundle(
+    shape: &'static Shape,
+    value: *const u8,
+    section: Option<&Range<usize>>,
+    mut visit: impl FnMut(&Buffer, &'static Shape, &[&Run]),
+) {
+    let buffers = Buffer::under(shape, &Path { capture: 0, steps: Vec::new() }, true);
+    // SAFETY: as the caller promises.
+    unsafe { each_bundle_in(&buffers, (shape, &[Run::single(value)], false), section, &mut visit) }
+}
+
+unsafe fn each_bundle_in(
+    buffers: &[Buffer],
+    (shape, runs, in_slice): (&'static Shape, &[Run], bool),
+    section: Option<&Range<usize>>,
+    visit: &mut impl FnMut(&Buffer, &'static Shape, &[&Run]),
+) {
+    for buffer in buffers {
+        let Some(target) = buffer.target() else { continue };
+        // SAFETY: the caller passes values of the shape that the buffers are under.
+        let runs = unsafe { buffer.open(&buffer.find(shape, runs, in_slice), section) };
+        let (cell, is_slice) = (target.cell(), target.ty.is_slice());
+        if buffer.inner.is_empty() && is_slice {
+            for members in bundle(cell, &runs) {
+                visit(buffer, cell, &members.iter().map(|&index| &runs[index]).collect::<Vec<_>>());
+            }
+        } else if !runs.is_empty() {
+            if is_slice {
+                visit(buffer, cell, &runs.iter().collect::<Vec<_>>());
+            }
+            // SAFETY: the runs are what the pointers point to.
+            unsafe { each_bundle_in(&buffer.inner, (cell, &runs, is_slice), section, visit) };
+        }
+    }
 }

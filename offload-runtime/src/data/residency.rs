@@ -7,12 +7,12 @@
 //! The unsafe methods need `cells` to be the host memory of the buffer that this tracks.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::marshal::{Cells, Segment};
-use crate::device::{Address, Allocation, Device};
+use crate::device::{Allocation, Device, Launcher};
 use crate::error::Result;
 use crate::ir::Location;
 
@@ -24,10 +24,21 @@ pub enum Blank {
     Unspecified,
 }
 
+/// What a device is about to do with a buffer. All but `Read` need it borrowed exclusively.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Read,
+    Change,
+    /// It needs only the memory, which becomes current when every cell has been written.
+    Overwrite,
+}
+
 struct Replica {
     device: Device,
     memory: Option<Arc<Allocation>>,
     current: bool,
+    /// It was sent while the host could still reach its `Atomic`s, so it may be current or not.
+    doubtful: bool,
 }
 
 #[derive(Default)]
@@ -37,6 +48,8 @@ struct State {
     replicas: Vec<Replica>,
     /// The last write: who made it, and where.
     written: Option<(Option<Device>, Location)>,
+    /// The thread whose `nowait` loop made it, and may have panicked.
+    pending: Option<Launcher>,
 }
 
 const STALE: u8 = 0;
@@ -47,6 +60,8 @@ const EXCLUSIVE: u8 = 2;
 pub struct Residency {
     /// A summary of the state, for host indexing to test without the lock.
     host: AtomicU8,
+    /// Host code may hold a `&Atomic` into the buffer, and so write it at any time.
+    exposed: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -57,7 +72,7 @@ impl State {
     fn replica(&mut self, device: Device) -> &mut Replica {
         let index = self.replicas.iter().position(|replica| replica.device == device);
         let index = index.unwrap_or_else(|| {
-            self.replicas.push(Replica { device, memory: None, current: false });
+            self.replicas.push(Replica { device, memory: None, current: false, doubtful: false });
             self.replicas.len() - 1
         });
         &mut self.replicas[index]
@@ -83,7 +98,7 @@ impl State {
             }
             None => {
                 let memory = self.current_memory().next().expect("some side is current");
-                memory.device.settle()?;
+                memory.device.settle_after(self.pending.as_ref())?;
                 // SAFETY: as above.
                 unsafe { cells.download(memory, 0)? };
             }
@@ -99,8 +114,35 @@ impl Residency {
         let state = State { host_current: blank.is_none(), blank, ..State::default() };
         Residency {
             host: AtomicU8::new(if blank.is_none() { EXCLUSIVE } else { STALE }),
+            exposed: AtomicBool::new(false),
             state: state.into(),
         }
+    }
+
+    /// In this memory alone.
+    pub fn held_by(memory: Allocation) -> Residency {
+        let (device, memory) = (memory.device, Some(Arc::new(memory)));
+        let replicas = vec![Replica { device, memory, current: true, doubtful: false }];
+        let state = State { replicas, ..State::default() }.into();
+        Residency { host: AtomicU8::new(STALE), exposed: AtomicBool::new(false), state }
+    }
+
+    /// No copy that is sent from now on is trusted, until a device has the buffer exclusively.
+    #[inline]
+    pub fn expose(&self) {
+        if !self.exposed.load(Ordering::Acquire) {
+            let _no_send_is_under_way = self.state.lock();
+            self.exposed.store(true, Ordering::Release);
+        }
+    }
+
+    /// `map(alloc: ..)`: contents that are on the host need not go to a device.
+    pub fn discard(&self) {
+        let mut state = self.state.lock();
+        if state.host_current && state.blank.is_none() && state.current_memory().next().is_none() {
+            (state.host_current, state.blank) = (false, Some(Blank::Unspecified));
+        }
+        self.publish(state);
     }
 
     fn publish(&self, state: MutexGuard<State>) {
@@ -134,56 +176,77 @@ impl Residency {
         Ok(())
     }
 
-    /// Makes the buffer current on a device, and returns its address there and whether that memory
-    /// is new. A loop that `overwrites` every cell needs only the memory, which becomes current when the loop has run.
+    /// Makes the buffer current on a device, and returns its memory there, which the CPU lacks, and
+    /// whether that is new.
     #[track_caller]
     pub unsafe fn send(
         &self,
         cells: Cells,
         device: Device,
-        overwrites: bool,
+        need: Need,
         name: &str,
-    ) -> Result<(Address, bool)> {
+    ) -> Result<(Option<Arc<Allocation>>, bool)> {
         let mut state = self.state.lock();
-        let Replica { memory, current, .. } = state.replica(device);
-        if *current {
-            return Ok((memory.as_ref().map_or(0, |memory| memory.address), false));
+        if need != Need::Read {
+            self.exposed.store(false, Ordering::Release);
         }
-        let mut memory = memory.take().filter(|memory| memory.bytes == cells.device_bytes());
+        if state.replica(device).current {
+            if state.pending.as_ref().is_some_and(|writer| !writer.is_current()) {
+                device.settle_after(state.pending.take().as_ref())?;
+            }
+            return Ok((state.replica(device).memory.clone(), false));
+        }
+        let old = state.replica(device).memory.take();
+        let mut memory = old.filter(|memory| memory.bytes == cells.device_bytes());
         let is_new = memory.is_none();
         // SAFETY: as the caller promises.
         unsafe {
             if device.is_cpu() {
                 state.fetch(cells)?;
             } else {
-                if memory.is_none() {
+                if is_new {
                     memory = Some(Arc::new(Allocation::new(device, cells.device_bytes(), name)?));
                 }
+                // It stays if the copy fails, as foreign memory cannot be replaced.
+                state.replica(device).memory = memory.clone();
                 let memory = memory.as_ref().expect("just set");
                 match state.blank {
-                    _ if overwrites => {}
+                    _ if need == Need::Overwrite => {}
                     Some(_) => memory.zero()?,
                     None => state.fetch(cells).and_then(|()| cells.upload(memory, 0))?,
                 }
             }
         }
-        let address = memory.as_ref().map_or(0, |memory| memory.address);
-        *state.replica(device) =
-            Replica { device, memory, current: !overwrites || device.is_cpu() };
+        let doubtful = state.host_current && self.exposed.load(Ordering::Acquire);
+        let current = !doubtful && (need != Need::Overwrite || device.is_cpu());
+        *state.replica(device) = Replica { device, memory: memory.clone(), current, doubtful };
         self.publish(state);
-        Ok((address, is_new))
+        Ok((memory, is_new))
     }
 
     /// Records that the host, or a loop on a device, has written the buffer.
     pub fn wrote(&self, writer: Option<Device>, at: Location) {
         let mut state = self.state.lock();
         state.host_current = writer.is_none_or(|device| device.is_cpu());
-        state
-            .replicas
-            .iter_mut()
-            .for_each(|replica| replica.current = Some(replica.device) == writer);
-        (state.blank, state.written) = (None, Some((writer, at)));
+        for replica in &mut state.replicas {
+            (replica.current, replica.doubtful) = (Some(replica.device) == writer, false);
+        }
+        if writer.is_some() {
+            self.exposed.store(false, Ordering::Release);
+        }
+        (state.blank, state.written, state.pending) = (None, Some((writer, at)), None);
         self.publish(state);
+    }
+
+    /// The last write was by a `nowait` loop of this thread.
+    pub fn wrote_without_waiting(&self) {
+        self.state.lock().pending = Some(Launcher::current());
+    }
+
+    /// Waits for the last write, and panics if that did.
+    #[track_caller]
+    pub fn settle(&self, device: Device) -> Result<()> {
+        device.settle_after(self.state.lock().pending.as_ref())
     }
 
     /// Gives back a device's memory, if the contents do not depend on it.
@@ -206,7 +269,8 @@ impl Residency {
     /// Why a loop on this device would have to move the buffer, if it would.
     pub fn why_stale(&self, device: Device) -> Option<String> {
         let mut state = self.state.lock();
-        if state.blank.is_some() || state.replica(device).current {
+        let &mut Replica { current, doubtful, .. } = state.replica(device);
+        if state.blank.is_some() || current || doubtful {
             return None;
         }
         Some(match state.written {

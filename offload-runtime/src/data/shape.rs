@@ -63,6 +63,7 @@ pub unsafe trait Offload: Known<Same = Self> {
 /// What a pointer points to.
 #[derive(Clone, Copy)]
 pub struct Extent {
+    /// Null, with no length, if the cells are not consecutive.
     pub data: *mut u8,
     pub len: usize,
     /// Null unless the data tracks where it is current.
@@ -275,6 +276,11 @@ impl Shape {
     /// The elements of a slice, or else the shape itself.
     pub fn cell(&'static self) -> &'static Shape {
         if let Form::Slice(element) = self.form { element } else { self }
+    }
+
+    /// Whether a `&` to it allows writing.
+    pub fn holds_atomics(&self) -> bool {
+        self.any(&|part| part.ty.library_name() == Some("Atomic"))
     }
 
     /// Whether this shape, or any under it, passes the test.

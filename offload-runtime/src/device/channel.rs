@@ -1,9 +1,11 @@
 //! How a kernel reports back: its reductions' results and its first fault.
 //!
 //! Kernels write both straight into host memory, so a launch needs no copy to learn them. A launch
-//! that waits has a channel to itself; `nowait` launches share one, which every wait inspects.
+//! that waits has a channel to itself; the `nowait` launches of one thread share one, so that a
+//! panic surfaces where its data is needed and not in some unrelated thread.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -61,7 +63,35 @@ unsafe impl Send for Channel {}
 #[derive(Default)]
 pub struct Channels {
     idle: Mutex<Vec<Channel>>,
-    deferred: Mutex<Option<Channel>>,
+    deferred: Mutex<Vec<(Launcher, Channel)>>,
+}
+
+thread_local! {
+    /// Whether this thread's `nowait` loops have written a collector.
+    static COLLECTS: Arc<AtomicBool> = Arc::default();
+}
+
+/// A thread that starts `nowait` loops.
+#[derive(Clone)]
+pub struct Launcher(Weak<AtomicBool>);
+
+impl Launcher {
+    pub fn current() -> Launcher {
+        Launcher(COLLECTS.try_with(Arc::downgrade).unwrap_or_default())
+    }
+
+    /// Collectors do not record their writers, so whoever reads one answers for this thread's faults.
+    pub fn writes_collector() {
+        Launcher::current().0.upgrade().inspect(|collects| collects.store(true, Relaxed));
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.0.ptr_eq(&Launcher::current().0)
+    }
+
+    fn has_ended(&self) -> bool {
+        self.0.strong_count() == 0
+    }
 }
 
 impl Channel {
@@ -133,32 +163,53 @@ impl Device {
         launch: impl FnOnce(&Channel) -> Result<()>,
     ) -> Result<()> {
         let mut deferred = self.0.channels.deferred.lock();
-        if deferred.is_none() {
-            *deferred = Some(Channel::new(self, 0, 0)?);
+        if let Some((_, own)) = deferred.iter().find(|(launcher, _)| launcher.is_current()) {
+            return launch(own);
         }
-        launch(deferred.as_ref().expect("just set"))
+        self.backend().wait()?;
+        let spare = deferred.iter().position(|(old, c)| old.has_ended() && c.record().kernel == 0);
+        let channel = match spare {
+            Some(index) => deferred.swap_remove(index).1,
+            None => Channel::new(self, 0, 0)?,
+        };
+        let launched = launch(&channel);
+        deferred.push((Launcher::current(), channel));
+        launched
     }
 
-    /// The fault of a `nowait` loop that has finished, if there is one.
+    /// The fault of a finished `nowait` loop of this thread, if there is one.
     pub(crate) fn deferred_fault(self) -> Result<Option<Fault>> {
-        match self.0.channels.deferred.lock().as_mut() {
-            Some(channel) if channel.record().kernel != 0 => {
-                // Another thread may have queued more since the caller's wait.
-                self.backend().wait()?;
-                channel.take_fault()
-            }
-            _ => Ok(None),
-        }
+        self.fault_of(Launcher::is_current)
     }
 
-    /// Waits for the device, and panics if a `nowait` loop did.
+    fn fault_of(self, counts: impl Fn(&Launcher) -> bool) -> Result<Option<Fault>> {
+        let mut deferred = self.0.channels.deferred.lock();
+        let faulted = deferred.iter_mut().find(|(by, c)| c.record().kernel != 0 && counts(by));
+        let Some((_, channel)) = faulted else { return Ok(None) };
+        // Its thread may have queued more since the caller's wait.
+        self.backend().wait()?;
+        channel.take_fault()
+    }
+
+    /// Waits for the device, and panics if a `nowait` loop did that no other thread will answer for.
     #[track_caller]
     pub(crate) fn settle(self) -> Result<()> {
+        self.settle_with(|other| other.0.upgrade().is_none_or(|collects| collects.load(Relaxed)))
+    }
+
+    /// Waits for the device, and panics if a `nowait` loop of this thread or of `writer` did.
+    #[track_caller]
+    pub(crate) fn settle_after(self, writer: Option<&Launcher>) -> Result<()> {
+        self.settle_with(|other| writer.is_some_and(|writer| writer.0.ptr_eq(&other.0)))
+    }
+
+    #[track_caller]
+    fn settle_with(self, also: impl Fn(&Launcher) -> bool) -> Result<()> {
         if self.is_cpu() {
             return Ok(());
         }
         self.backend().wait()?;
-        match self.deferred_fault()? {
+        match self.fault_of(|launcher| launcher.is_current() || also(launcher))? {
             Some(fault) if !std::thread::panicking() => fault.raise(),
             _ => Ok(()),
         }

@@ -11,6 +11,8 @@ pub struct Allocation {
     pub bytes: usize,
     /// The user's variable.
     pub name: Box<str>,
+    /// Other code allocated it, and frees it.
+    is_foreign: bool,
 }
 
 /// Atomics on bytes work on the word around them, so sizes are rounded up.
@@ -30,7 +32,13 @@ impl Allocation {
         if address.is_err() {
             state.bytes_in_use.fetch_sub(bytes, Relaxed);
         }
-        Ok(Allocation { device, address: address?, bytes, name: name.into() })
+        Ok(Allocation { device, address: address?, bytes, name: name.into(), is_foreign: false })
+    }
+
+    /// # Safety
+    /// The memory outlives the result, and nothing else uses it meanwhile.
+    pub unsafe fn foreign(device: Device, address: Address, bytes: usize) -> Allocation {
+        Allocation { device, address, bytes, name: "foreign memory".into(), is_foreign: true }
     }
 
     pub fn zeroed(device: Device, bytes: usize, name: &str) -> Result<Allocation> {
@@ -85,6 +93,9 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if self.is_foreign {
+            return;
+        }
         self.device.0.bytes_in_use.fetch_sub(self.bytes, Relaxed);
         let size = padded(self.bytes).expect("it was allocated");
         // SAFETY: it came from this backend, which frees it after the work queued so far.

@@ -1,12 +1,12 @@
 //! Devices: choosing one, and its memory, compiler and faults.
 
 mod backend;
-mod cache;
+pub(crate) mod cache;
 mod channel;
-mod cuda;
+pub(crate) mod cuda;
 mod emu;
 mod memory;
-mod nvrtc;
+pub(crate) mod nvrtc;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
 pub(crate) use backend::{Address, Backend, Limits, Module};
-pub(crate) use channel::{Fault, register_sites};
+pub(crate) use channel::{Fault, Launcher, register_sites};
 pub(crate) use memory::Allocation;
 use parking_lot::Mutex;
 
@@ -103,10 +103,17 @@ impl Device {
 
     /// The generated device source, built by the system's C++ compiler and run on the CPU in
     /// memory of its own. It tests translation and mapping where there is no GPU.
+    ///
+    /// `OFFLOAD_EMU_MEMORY` limits its memory to that many bytes.
     pub fn emu() -> Result<Device> {
         static EMU: LazyLock<Result<Device>> = LazyLock::new(|| {
+            let text = std::env::var("OFFLOAD_EMU_MEMORY").ok().filter(|text| !text.is_empty());
+            let limit = text.map_or(Ok(usize::MAX), |text| {
+                let reason = format!("OFFLOAD_EMU_MEMORY is `{text}`, not a number of bytes");
+                text.parse().map_err(|_| Error::Unavailable { reason })
+            })?;
             let backend = Box::leak(Box::new(emu::Emu::open()?));
-            Ok(Device::new("emu".into(), Some(backend), usize::MAX))
+            Ok(Device::new("emu".into(), Some(backend), limit))
         });
         EMU.clone()
     }
@@ -170,7 +177,7 @@ impl Device {
     /// Waits for every `nowait` loop.
     ///
     /// # Panics
-    /// If one of them did.
+    /// If one did that this thread started, or a thread that has ended.
     #[track_caller]
     pub fn wait(&self) {
         or_panic(self.settle());

@@ -1,0 +1,187 @@
+//! Data regions and their `update` blocks. Host code may not touch a region's variables, which is
+//! what keeps it from reading stale data.
+
+mod mentions;
+mod update;
+mod uses;
+
+pub use mentions::LocalMacro;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Ident};
+
+use crate::clause::{Direction, Directive, Update};
+use crate::host::Host;
+use crate::names::{self, hidden, runtime};
+use crate::place::{self, FieldPath};
+use crate::scope::Rewriter;
+
+#[derive(Clone)]
+pub struct Variable {
+    pub path: FieldPath,
+    /// Where its root is in the scope, to tell it from a later variable of the same name.
+    depth: Option<usize>,
+    pub direction: Direction,
+    /// The hidden variable that holds its section.
+    pub section: Option<Ident>,
+    /// The `update` block that the walk is in, if any.
+    pub updating: Option<Update>,
+    pub region: Ident,
+    pub number: usize,
+}
+
+impl Variable {
+    pub fn track(&self) -> TokenStream {
+        let Variable { path, region, number, .. } = self;
+        quote!(unsafe { #region.track(#number, &#path) };)
+    }
+}
+
+pub struct Region {
+    pub handle: Ident,
+    variables: Vec<Variable>,
+    /// For each field that host code uses, a statement that compiles if it holds no buffer.
+    checks: TokenStream,
+}
+
+/// Borrows a place exclusively for a moment, which ends every other borrow of it.
+pub fn lend(place: impl ToTokens) -> TokenStream {
+    let span = place
+        .to_token_stream()
+        .into_iter()
+        .last()
+        .map_or_else(proc_macro2::Span::call_site, |last| last.span());
+    let method = Ident::new("__lend", proc_macro2::Span::call_site().located_at(span));
+    quote!((#place).#method())
+}
+
+impl Host<'_> {
+    /// The regions' variables that share memory with a path, unless the host has been given them.
+    pub fn held(&self, path: &FieldPath) -> Vec<Variable> {
+        self.all_held().into_iter().filter(|variable| variable.path.overlaps(path)).collect()
+    }
+
+    pub fn all_held(&self) -> Vec<Variable> {
+        let is_visible =
+            |v: &&Variable| v.depth.is_none() || v.depth == self.scope.find(&v.path.root);
+        let all = self.regions.iter().flat_map(|region| &region.variables);
+        all.filter(is_visible).filter(|v| v.updating != Some(Update::HostMut)).cloned().collect()
+    }
+
+    /// The `device` and `if` clauses, as an `Option<Device>`.
+    pub fn device(&mut self, directive: &mut Directive) -> TokenStream {
+        let rt = runtime();
+        directive
+            .device
+            .iter_mut()
+            .chain(&mut directive.condition)
+            .for_each(|expr| self.expr(expr));
+        let chosen = match (&directive.device, self.regions.last()) {
+            (Some(device), _) => quote!(#rt::device(&(#device))),
+            (None, Some(Region { handle, .. })) => quote!(#handle.device()),
+            (None, None) => quote!(::core::option::Option::None),
+        };
+        match &directive.condition {
+            Some(condition) => quote!(if #condition { #chosen } else { #rt::on_cpu() }),
+            None => chosen,
+        }
+    }
+
+    /// Evaluates and checks a section once, into a hidden variable.
+    pub fn section(
+        &mut self,
+        name: &Ident,
+        path: &FieldPath,
+        range: &syn::ExprRange,
+    ) -> TokenStream {
+        let (rt, mut range) = (runtime(), Expr::Range(range.clone()));
+        self.expr(&mut range);
+        let new = Ident::new("new", place::start(&range));
+        quote!(let #name = #rt::Section::#new(#range, #path.len());)
+    }
+
+    pub fn data_region(&mut self, mut directive: Directive, body: &mut Expr) -> TokenStream {
+        let (rt, handle) = (runtime(), hidden(format_args!("region{}", self.regions.len())));
+        let device = self.device(&mut directive);
+        let (mut setup, mut entries, mut variables) =
+            (TokenStream::new(), Vec::new(), Vec::<Variable>::new());
+        for mapped in &directive.maps {
+            let (path, number) = (&mapped.path, variables.len());
+            if variables.iter().any(|other| other.path.overlaps(path)) {
+                self.errors.add(path, format!("this region maps `{path}` twice"));
+            }
+            if let Some(outer) = self.held(path).first() {
+                if !outer.path.contains(path)
+                    || (outer.direction == Direction::To && mapped.direction != Direction::To)
+                {
+                    self.errors.add(
+                        path,
+                        format!(
+                            "an enclosing region maps `{}`; map `{path}` there instead",
+                            outer.path
+                        ),
+                    );
+                }
+                continue;
+            }
+            let section = mapped.section.as_ref().map(|range| {
+                let name = hidden(format_args!("section_of_region{}_{number}", self.regions.len()));
+                setup.extend(self.section(&name, path, range));
+                name
+            });
+            let (name, scratch) = (path.to_string(), mapped.direction == Direction::Alloc);
+            let range = section
+                .as_ref()
+                .map_or(quote!(::core::option::Option::None), |section| quote!(#section.range()));
+            entries.push(quote!((#name, #scratch, #range)));
+            let (depth, region) = (self.scope.find(&path.root), handle.clone());
+            variables.push(Variable {
+                path: path.clone(),
+                depth,
+                direction: mapped.direction,
+                section,
+                updating: None,
+                region,
+                number,
+            });
+        }
+        // Buffers travel when a loop first needs them, unless something here may assert that
+        // they have, or the region itself is to report that they do not fit.
+        let is_eager = directive.has("fallible")
+            || mentions::has_word(body.to_token_stream(), &["present", "view", "view_mut"]);
+        let entry = variables.iter().map(|variable| {
+            let (path, root) = (&variable.path, &variable.path.root);
+            let claim =
+                if variable.direction == Direction::To { quote!(&#path) } else { lend(path) };
+            let send = is_eager.then(|| update::send(variable, path, &directive));
+            quote!(let _ = #claim; #handle.hold(&raw const #root); #send)
+        });
+        let entry: TokenStream = entry.collect();
+        self.regions.push(Region { handle: handle.clone(), variables, checks: TokenStream::new() });
+        self.expr(body);
+        let checks = self.regions.pop().map(|region| region.checks);
+        quote!({
+            #[allow(unused_imports)]
+            use #rt::Lend as _;
+            #setup
+            let #handle = #rt::Region::new(#device, &[#(#entries),*]);
+            #entry
+            #checks
+            #body
+        })
+    }
+}
+
+/// Passes a failure of the environment on by `?` or as a panic.
+pub fn settle(result: TokenStream, directive: &Directive) -> TokenStream {
+    match directive.clauses.iter().find(|clause| *clause == "fallible") {
+        Some(fallible) => {
+            let question = syn::Token![?](fallible.span());
+            quote!(#result #question)
+        }
+        None => {
+            let rt = names::Runtime(directive.span());
+            quote_spanned!(directive.span()=> #rt::or_panic(#result))
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `update` blocks. Of a struct they move the fields that the clause names or the block uses.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, Ident};
+
+use super::{Variable, lend, mentions, settle};
+use crate::clause::{Direction, Directive, Update};
+use crate::host::Host;
+use crate::names::{hidden, runtime};
+use crate::place::FieldPath;
+use crate::scope::Rewriter;
+
+/// The runtime's `Parts`: for each path, the field names below the variable.
+fn parts<'p>(variable: &Variable, paths: impl IntoIterator<Item = &'p FieldPath>) -> TokenStream {
+    let below = paths.into_iter().map(|path| {
+        let names = path.names().into_iter().skip(1 + variable.path.fields.len());
+        quote!(&[#(#names),*])
+    });
+    quote!(&[#(#below),*])
+}
+
+pub fn send(variable: &Variable, named: &FieldPath, directive: &Directive) -> TokenStream {
+    let Variable { path, region, number, .. } = variable;
+    // Ending every borrow shows that the host cannot write an `Atomic` behind the copy's back.
+    let is_exclusive = variable.direction != Direction::To && variable.updating.is_none();
+    let (lent, parts) = (is_exclusive.then(|| lend(path)).into_iter(), parts(variable, [named]));
+    let sent = settle(quote!(#region.send(#number, #parts, &#path, #is_exclusive)), directive);
+    let track = variable.track();
+    quote!(#(let _ = #lent;)* #track #sent;)
+}
+
+/// Gives the host what a block needs of one variable. `used` is all that the block mentions.
+fn fetch(
+    variable: &Variable,
+    read: &[FieldPath],
+    changed: &[FieldPath],
+    used: &[FieldPath],
+) -> TokenStream {
+    let (rt, Variable { path, region, number, .. }) = (runtime(), variable);
+    let span = read.iter().chain(changed).next().expect("it is named").root.span();
+    let (update, release) = (Ident::new("update", span), Ident::new("release", span));
+    let guard = hidden("host_copy_is_read_only");
+    let unnamed =
+        used.iter().filter(|used| used.overlaps(path) && !read.iter().any(|r| r.contains(used)));
+    if changed.is_empty() {
+        let parts = parts(variable, read.iter().chain(unnamed));
+        return quote!(#region.#update(#number, #parts); let #guard = #rt::ReadOnly(&#path););
+    }
+    let (lent, released) = (lend(path), parts(variable, changed.iter().chain(unnamed)));
+    let (fetched, read) =
+        (parts(variable, read), read.iter().map(|r| if r.contains(path) { path } else { r }));
+    quote! {
+        let _ = #lent;
+        #region.#release(#number, #released);
+        #region.#update(#number, #fetched);
+        #(let #guard = #rt::ReadOnly(&#read);)*
+    }
+}
+
+impl Host<'_> {
+    pub fn update(&mut self, directive: &Directive, body: &mut Expr) -> TokenStream {
+        for (_, named) in &directive.updates {
+            if self.held(named).is_empty() {
+                let message =
+                    format!("no enclosing data region maps `{named}`, so it needs no `update`");
+                self.errors.add(named, message);
+            }
+        }
+        let by_macros = mentions::through_macros(body.to_token_stream(), &self.macros);
+        let mut used = mentions::paths(body.to_token_stream());
+        used.extend(by_macros.into_iter().map(|(path, _)| path));
+        let saved: Vec<_> = self.regions.iter().map(|region| region.variables.clone()).collect();
+        let mut before = TokenStream::new();
+        for variable in self.all_held() {
+            let named = |wanted: Update| -> Vec<FieldPath> {
+                let all = directive.updates.iter().filter(|(update, _)| *update == wanted);
+                all.map(|(_, named)| named.clone())
+                    .filter(|named| named.overlaps(&variable.path))
+                    .collect()
+            };
+            before.extend(
+                named(Update::Device).iter().map(|named| send(&variable, named, directive)),
+            );
+            let (read, changed) = (named(Update::Host), named(Update::HostMut));
+            if read.is_empty() && changed.is_empty() {
+                continue;
+            }
+            before.extend(fetch(&variable, &read, &changed, &used));
+            let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
+            region.expect("it encloses this").variables[variable.number].updating =
+                Some(if changed.is_empty() { Update::Host } else { Update::HostMut });
+        }
+        self.expr(body);
+        self.regions
+            .iter_mut()
+            .zip(saved)
+            .for_each(|(region, variables)| region.variables = variables);
+        quote!({ #before #body })
+    }
+}

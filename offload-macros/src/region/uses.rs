@@ -1,0 +1,185 @@
+//! What host code may do with a region's variables outside an `update` block.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Macro};
+
+use super::{Variable, mentions};
+use crate::clause::Direction;
+use crate::host::Host;
+use crate::names::{self, runtime};
+use crate::place::{self, FieldPath};
+use crate::scope::{Arguments, Rewriter};
+
+fn may_be_stale(path: &FieldPath) -> String {
+    format!(
+        "`{path}` is in a data region, so the host's copy may be stale. Use it in a block marked \
+         `#[offload(update(host: {path}))]`, or `update(host: mut {path})` to change it; pass \
+         `{path}.view()` to a function"
+    )
+}
+
+impl Host<'_> {
+    fn off_limits(&self, path: &FieldPath) -> Option<Variable> {
+        self.held(path).into_iter().find(|variable| variable.updating.is_none())
+    }
+
+    fn refuse_use(&mut self, at: impl ToTokens, variable: &Variable) {
+        self.errors.add(at, may_be_stale(&variable.path));
+    }
+
+    /// A `Copy` field owns no buffer, so it is always current on the host. Only rustc can tell.
+    fn allow_plain_field(&mut self, field: &FieldPath, variable: &Variable) {
+        let message = may_be_stale(field);
+        let call = quote_spanned!(field.root.span()=> __host_may_use(&raw const #field));
+        let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
+        region.expect("it encloses this").checks.extend(quote!({
+            #[diagnostic::on_unimplemented(message = #message, label = "this is not a plain field")]
+            trait __PlainField {}
+            #[diagnostic::do_not_recommend]
+            impl<T: ::core::marker::Copy> __PlainField for T {}
+            fn __host_may_use<T: __PlainField + ?::core::marker::Sized>(_: *const T) {}
+            #call;
+        }));
+    }
+
+    /// Handles a use of a region's variable by host code. Returns whether the expression was one.
+    pub fn region_use(&mut self, expr: &mut Expr) -> bool {
+        if self.regions.is_empty() {
+            return false;
+        }
+        let whole =
+            |expr: &Expr| FieldPath::before_index(expr).filter(|_| !place::is_indexed(expr));
+        match expr {
+            Expr::MethodCall(call)
+                if place::asks_size(call) && place::root(&call.receiver).is_some() =>
+            {
+                place::each_index(&mut call.receiver, &mut |index| self.expr(index));
+                // An element's `len` may be a method of the user's, which reads its data.
+                let variable =
+                    FieldPath::before_index(&call.receiver).and_then(|path| self.off_limits(&path));
+                if let Some(path) =
+                    FieldPath::before_index(&call.receiver).filter(|_| variable.is_some())
+                {
+                    let (rt, receiver, method) = (runtime(), &call.receiver, &call.method);
+                    let grid = quote!(#rt::grid(&raw const #path));
+                    let grid = match place::is_indexed(receiver) {
+                        true => {
+                            let buffer = place::raw_pointer(receiver, &grid);
+                            quote!(#rt::grid(#buffer))
+                        }
+                        false => grid,
+                    };
+                    *expr = Expr::Verbatim(quote!((unsafe { #grid }).#method()));
+                }
+                true
+            }
+            Expr::MethodCall(call)
+                if call.args.is_empty() && (call.method == "view" || call.method == "view_mut") =>
+            {
+                let Some(path) = whole(&call.receiver) else { return false };
+                let held = self.held(&path).into_iter().find(|v| v.path.contains(&path));
+                let Some(variable) = held else { return false };
+                if variable.section.is_some() {
+                    self.errors.add(&*call, "a region's section has no view; map all of it");
+                } else if call.method == "view_mut" && variable.direction == Direction::To {
+                    self.errors.add(
+                        &*call,
+                        format!(
+                            "the region maps `{0}` `to`; write `map(tofrom: {0})` there",
+                            variable.path
+                        ),
+                    );
+                }
+                let (track, region, method) = (variable.track(), &variable.region, &call.method);
+                let buffer =
+                    if method == "view" { quote!(&#path) } else { quote!(&raw const #path) };
+                *expr = Expr::Verbatim(quote!(({ #track &#region }).#method(#buffer, #call)));
+                true
+            }
+            Expr::Call(call) => self.swap(call).map(|swap| *expr = Expr::Verbatim(swap)).is_some(),
+            _ => {
+                let Some(path) = FieldPath::of(expr) else { return false };
+                match self.off_limits(&path) {
+                    Some(variable) if path.contains(&variable.path) => {
+                        self.refuse_use(&*expr, &variable)
+                    }
+                    Some(variable) => self.allow_plain_field(&path, &variable),
+                    None => {}
+                }
+                true
+            }
+        }
+    }
+
+    fn swap(&mut self, call: &syn::ExprCall) -> Option<TokenStream> {
+        let Expr::Path(function) = place::bare(&call.func) else { return None };
+        let whole = |argument: &Expr| {
+            let target = if let Expr::Reference(borrow) = place::bare(argument) {
+                &borrow.expr
+            } else {
+                argument
+            };
+            let path = FieldPath::before_index(target).filter(|_| !place::is_indexed(target))?;
+            self.off_limits(&path).filter(|variable| variable.path == path)
+        };
+        let is_swap = ["swap", "mem::swap", "std::mem::swap", "core::mem::swap"]
+            .contains(&names::spelled(function).trim_start_matches([':', ' ']));
+        let (true, [first, second]) = (is_swap, &Vec::from_iter(&call.args)[..]) else {
+            return None;
+        };
+        let (a, b) = (whole(first)?, whole(second)?);
+        if a.region != b.region {
+            self.errors.add(call, "these two are in different data regions; map both in one");
+        }
+        let (rt, tracks, region, (a, b)) =
+            (runtime(), [a.track(), b.track()], &a.region, (a.number, b.number));
+        Some(
+            quote!({ #(#tracks)* #rt::swap_with(#function, #first, #second); #region.swap(#a, #b) }),
+        )
+    }
+
+    pub fn macro_in_region(&mut self, mac: &mut Macro) {
+        if self.regions.is_empty() {
+            return;
+        }
+        for (path, depth) in mentions::through_macros(mac.to_token_stream(), &self.macros) {
+            if let Some(variable) = self.off_limits(&path).filter(|v| v.depth < Some(depth)) {
+                self.refuse_use(&mac.path, &variable);
+            }
+        }
+        let Ok(mut arguments) = mac.parse_body_with(Arguments::parse_terminated) else {
+            // `vec![0.0; a.len()]`.
+            let tokens = &mac.tokens;
+            let Ok(Expr::Repeat(mut repeat)) = syn::parse2(quote!([#tokens])) else {
+                return self.check_hidden_uses(mac);
+            };
+            [&mut repeat.expr, &mut repeat.len].into_iter().for_each(|part| self.expr(part));
+            let (element, len) = (&repeat.expr, &repeat.len);
+            mac.tokens = quote!(#element; #len);
+            return;
+        };
+        for argument in &mut arguments {
+            match argument {
+                Expr::Lit(_) => self.check_tokens(argument.to_token_stream()),
+                Expr::Assign(named) if place::variable(&named.left).is_some() => {
+                    self.expr(&mut named.right)
+                }
+                _ => self.expr(argument),
+            }
+        }
+        mac.tokens = quote!(#arguments);
+    }
+
+    /// A macro whose arguments are not expressions may not name a region's variable at all.
+    fn check_hidden_uses(&mut self, mac: &Macro) {
+        self.check_tokens(mac.tokens.clone());
+    }
+
+    fn check_tokens(&mut self, tokens: TokenStream) {
+        for FieldPath { root, .. } in mentions::paths(tokens) {
+            let whole = FieldPath { root, fields: Vec::new() };
+            self.off_limits(&whole).inspect(|variable| self.refuse_use(&whole, variable));
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! `#[offload(data, ..)]`: keeps ordinary Rust data on the device for a while.
+//!
+//! A region finds a buffer by its host address. That is sound because the macro lets no host code
+//! touch a region's variables, except in an `update` block, which makes the region forget them,
+//! and in `mem::swap`, where the addresses travel with the contents.
+
+mod table;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use table::{Entry, Table};
+use table::{Parts, Variable, WHOLE};
+
+use super::cells::Indexable;
+use super::marshal::Cells;
+use super::plan::{Buffer, Run, each_bundle};
+use super::residency::{Need, Residency};
+use super::shape::{Offload, shape_of};
+use super::view::{View, ViewMut};
+use crate::device::Device;
+use crate::error::{Result, or_panic};
+use crate::ir::Location;
+
+/// Copies back when dropped. `'a` keeps whatever the variables borrow borrowed until then.
+#[doc(hidden)]
+pub struct Region<'a> {
+    table: Table,
+    device: Option<Device>,
+    borrows: PhantomData<fn(&'a ()) -> &'a ()>,
+}
+
+impl<'a> Region<'a> {
+    /// Each variable is its name, whether it is `alloc`, and its section.
+    pub fn new(
+        device: Option<Device>,
+        variables: &[(&'static str, bool, Option<Range<usize>>)],
+    ) -> Self {
+        let variables = variables.iter().cloned();
+        let variables =
+            variables.map(|(name, scratch, section)| Variable::new(name, scratch, section));
+        Region { table: Table::new(variables.collect()), device, borrows: PhantomData }
+    }
+
+    pub fn hold<T: ?Sized + 'a>(&self, _: *const T) {}
+
+    /// The device of the region's `device` and `if` clauses, which its loops inherit.
+    pub fn device(&self) -> Option<Device> {
+        self.device
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// Learns where a variable's buffers are, unless that is known.
+    ///
+    /// # Safety
+    /// Until the region ends, host code may touch the variable only after `update` or `release`.
+    pub unsafe fn track<T: Offload>(&self, variable: usize, value: &T) {
+        // SAFETY: as the caller promises.
+        unsafe { self.table.track(variable, shape_of::<T>, std::ptr::from_ref(value).cast()) }
+    }
+
+    /// `update(device: ..)`, for a tracked variable, which the macro may have borrowed exclusively.
+    #[track_caller]
+    pub fn send<T: Offload>(
+        &self,
+        variable: usize,
+        parts: Parts,
+        value: &T,
+        is_exclusive: bool,
+    ) -> Result<()> {
+        let device = self.device.map_or_else(Device::try_current, Ok)?;
+        let name = self.table.variables.lock()[variable].name;
+        let need = if is_exclusive { Need::Change } else { Need::Read };
+        let (mut sent, mut result) = (Vec::new(), Ok(()));
+        let mut send = |residency: &Residency, cells: Cells, need| {
+            if result.is_ok() {
+                // SAFETY: both callers pass a residency with the cells that it tracks.
+                let outcome = unsafe { residency.send(cells, device, need, name) };
+                result =
+                    outcome.map(|(_, is_new)| sent.extend(is_new.then_some(&raw const *residency)));
+            }
+        };
+        let (shape, value) = (shape_of::<T>(), std::ptr::from_ref(value).cast());
+        let send_array = |buffer: &Buffer, cell, runs: &[&Run]| {
+            // SAFETY: `value` is borrowed, so its residencies are alive.
+            if let Some(residency) = unsafe { runs[0].extent.residency.as_ref() }
+                && table::is_in(buffer, shape, parts)
+            {
+                let need = if buffer.exclusive { need } else { Need::Read };
+                send(residency, Cells { shape: cell, segments: &[runs[0].segment(cell)] }, need);
+            }
+        };
+        // SAFETY: `value` is a `T`.
+        unsafe { each_bundle(shape, value, None, send_array) };
+        let entries = self.table.entries_of(variable, parts);
+        for entry in entries.iter().filter(|entry| !entry.shape.ty.has_pointers) {
+            send(&entry.residency, entry.cells(), need);
+        }
+        // SAFETY: `value` and `entries` keep these alive.
+        result.inspect_err(|_| sent.iter().for_each(|&grown| unsafe { &*grown }.release(device)))
+    }
+
+    /// `update(host: ..)`. The macro keeps a borrow alive, so that the block cannot write.
+    #[track_caller]
+    pub fn update(&self, variable: usize, parts: Parts) {
+        for entry in self.table.entries_of(variable, parts) {
+            or_panic(entry.fetch());
+            if entry.shape.holds_atomics() {
+                entry.residency.expose();
+                entry.residency.wrote(None, Location::caller());
+            }
+        }
+    }
+
+    /// `update(host: mut ..)`: the host may do anything to these parts until they are tracked again.
+    #[track_caller]
+    pub fn release(&self, variable: usize, parts: Parts) {
+        self.update(variable, parts);
+        self.table.forget(variable, parts, Location::caller());
+    }
+
+    /// Follows a `mem::swap` of two tracked variables.
+    pub fn swap(&self, a: usize, b: usize) {
+        self.table.swap(a, b);
+    }
+
+    /// Refuses a loop's section that reaches outside the region's.
+    #[track_caller]
+    pub fn require_section(&self, variable: usize, inner: Option<Range<usize>>) {
+        let Variable { name, section, .. } = &self.table.variables.lock()[variable];
+        if let (Some(outer), Some(inner)) = (section, inner)
+            && !inner.is_empty()
+            && (inner.start < outer.start || inner.end > outer.end)
+        {
+            panic!(
+                "the loop at {} maps `{name}[{inner:?}]`, but its data region maps only \
+                 `{name}[{outer:?}]`; widen the region's section",
+                Location::caller()
+            );
+        }
+    }
+
+    /// Ties a view of a tracked buffer to the region's copy of it. The buffer's type shows that
+    /// no code of the user's made the view from stale data.
+    pub fn view<'v, T: Offload, const N: usize>(
+        &'v self,
+        _: &'v impl Indexable<N, Cell = T>,
+        view: View<'v, T, N>,
+    ) -> View<'v, T, N> {
+        self.tie(view)
+    }
+
+    pub fn view_mut<'v, T: Offload, const N: usize>(
+        &'v self,
+        _: *const impl Indexable<N, Cell = T>,
+        view: ViewMut<'v, T, N>,
+    ) -> ViewMut<'v, T, N> {
+        view.map(|view| self.tie(view))
+    }
+
+    fn tie<'v, T: Offload, const N: usize>(&'v self, view: View<'v, T, N>) -> View<'v, T, N> {
+        let run = view.run();
+        // A swap or an alias may have left only a section of it on the device.
+        match self.table.entry(shape_of::<T>(), &run, 1) {
+            // SAFETY: the entry stays until `release`, which needs the variable that the view borrows.
+            Some(entry) if entry.covers(&run) => {
+                view.tracked_by(unsafe { &*Arc::as_ptr(&entry.residency) })
+            }
+            Some(section) => {
+                or_panic(section.give_to_host(Location::caller()));
+                view
+            }
+            None => view,
+        }
+    }
+}
+
+impl Drop for Region<'_> {
+    fn drop(&mut self) {
+        let scratch: Vec<_> = self.table.variables.get_mut().iter().map(|v| v.scratch).collect();
+        let kept = (0..scratch.len()).filter(|&variable| !scratch[variable]);
+        let entries: Vec<_> =
+            kept.flat_map(|variable| self.table.entries_of(variable, WHOLE)).collect();
+        // A `nowait` loop's panic must wait until every variable is back.
+        let mut devices = entries.iter().filter_map(|entry| Some(entry.residency.away()?.device));
+        let fault = devices.find_map(|device| {
+            device.backend().wait().and_then(|()| device.deferred_fault()).ok().flatten()
+        });
+        let copied = entries.iter().try_for_each(|entry| entry.fetch());
+        if !std::thread::panicking() {
+            or_panic(copied);
+            if let Some(fault) = fault {
+                fault.raise();
+            }
+        }
+    }
+}

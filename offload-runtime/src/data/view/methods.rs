@@ -1,0 +1,102 @@
+//! The host methods that `Array` and `ViewMut` share, by way of their views.
+
+macro_rules! host_methods {
+    () => {
+        /// The elements in row-major order, brought up to date on the host. Use it in host loops.
+        #[inline]
+        #[track_caller]
+        pub fn as_slice(&self) -> &[T] {
+            self.view().as_slice()
+        }
+
+        /// As [`as_slice`](Self::as_slice); every device's copy becomes stale.
+        #[inline]
+        #[track_caller]
+        pub fn as_mut_slice(&mut self) -> &mut [T] {
+            self.view_mut().into_mut_slice()
+        }
+
+        /// Iterates over [`as_slice`](Self::as_slice).
+        #[track_caller]
+        pub fn iter(&self) -> std::slice::Iter<'_, T> {
+            self.as_slice().iter()
+        }
+
+        /// Iterates over [`as_mut_slice`](Self::as_mut_slice).
+        #[track_caller]
+        pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
+            self.as_mut_slice().iter_mut()
+        }
+
+        /// Splits [`as_slice`](Self::as_slice) as [`slice::chunks`] does.
+        #[track_caller]
+        pub fn chunks(&self, size: usize) -> std::slice::Chunks<'_, T> {
+            self.as_slice().chunks(size)
+        }
+
+        /// Splits [`as_mut_slice`](Self::as_mut_slice) as [`slice::chunks_mut`] does.
+        #[track_caller]
+        pub fn chunks_mut(&mut self, size: usize) -> std::slice::ChunksMut<'_, T> {
+            self.as_mut_slice().chunks_mut(size)
+        }
+
+        /// Brings the host up to date now.
+        #[track_caller]
+        pub fn update_host(&self) {
+            self.view().update_host();
+        }
+
+        /// Brings the current device up to date now.
+        #[track_caller]
+        pub fn update_device(&self) {
+            self.view().update_device();
+        }
+
+        /// Copies out a range of the row-major elements, moving only those from a device.
+        #[track_caller]
+        pub fn read(&self, range: impl Span) -> Vec<T>
+        where
+            T: Clone,
+        {
+            self.view().read(range)
+        }
+
+        /// Copies out all the elements.
+        #[track_caller]
+        pub fn to_vec(&self) -> Vec<T>
+        where
+            T: Clone,
+        {
+            self.view().to_vec()
+        }
+
+        /// Overwrites the row-major elements from `start` on, moving only those to a device.
+        #[track_caller]
+        pub fn write(&mut self, start: usize, values: &[T])
+        where
+            T: Copy,
+        {
+            self.view_mut().write_at(start, values);
+        }
+
+        /// Sets every element, where the data is.
+        #[track_caller]
+        pub fn fill(&mut self, value: T)
+        where
+            T: Copy,
+        {
+            self.view_mut().fill_with(value);
+        }
+
+        /// Copies an array or view of the same shape, where its data is.
+        #[track_caller]
+        pub fn copy_from<'s>(&mut self, source: impl Into<View<'s, T, N>>)
+        where
+            T: Copy + 's,
+        {
+            self.view_mut().assign(source.into());
+        }
+    };
+}
+
+pub(crate) use host_methods;
