@@ -6,6 +6,10 @@
 pub mod config;
 mod error;
 pub mod input;
+mod results;
+mod transport;
 
 pub use config::Config;
 pub use error::{Error, Result};
+pub use results::{Columns, Detections, Results, Volume};
+pub use transport::simulate;

@@ -64,6 +64,12 @@ impl Config {
             output: Output::default(),
         }
     }
+
+    /// Whether any photon can be detected.
+    pub(crate) fn detects(&self) -> bool {
+        let has_any = !self.detectors.is_empty() || self.detecting_faces.contains(&true);
+        self.output.detections && has_any
+    }
 }
 
 /// The seed of a run that names none.
@@ -121,7 +127,7 @@ pub struct Detector {
 }
 
 /// What a face of the grid does to a photon (`BCFlags`).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, offload::Offload)]
 pub enum Boundary {
     /// `_`: `Fresnel` if [`Config::reflect`] is on, else `Absorb`.
     Default,

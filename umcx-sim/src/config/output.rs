@@ -73,46 +73,23 @@ pub enum Quantity {
     Energy,
 }
 
-/// The columns of a detected photon: a set of the constants below, joined by `|`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DetectedFields(u32);
-
-impl DetectedFields {
-    /// `D`: the detector's number, from 1.
-    pub const DETECTOR: Self = Self(1);
-    /// `S`: scattering events in each medium.
-    pub const SCATTERINGS: Self = Self(2);
-    /// `P`: path in each medium, in voxels.
-    pub const PATHS: Self = Self(4);
-    /// `M`: Σ(1 − cos θ) in each medium.
-    pub const MOMENTUM: Self = Self(8);
-    /// `X`: the exit point.
-    pub const POSITION: Self = Self(16);
-    /// `V`: the exit direction.
-    pub const DIRECTION: Self = Self(32);
-    /// `W`: the launch weight.
-    pub const WEIGHT: Self = Self(64);
-
-    /// The fields of a `SaveDataMask`, unless it has other bits.
-    pub fn from_bits(bits: u32) -> Option<Self> {
-        (bits < 128).then_some(Self(bits))
-    }
-
-    /// The `SaveDataMask` of these fields.
-    pub fn bits(self) -> u32 {
-        self.0
-    }
-
-    /// Whether it has all of `other`.
-    pub fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
-}
-
-impl std::ops::BitOr for DetectedFields {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags::bitflags! {
+    /// The columns of a detected photon, in order, with the bits of `SaveDataMask`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct DetectedFields: u32 {
+        /// `D`: the detector's number, from 1. The six faces follow the last detector.
+        const DETECTOR = 1;
+        /// `S`: scattering events in each medium.
+        const SCATTERINGS = 2;
+        /// `P`: path in each medium, in voxels.
+        const PATHS = 4;
+        /// `M`: Σ(1 − cos θ) in each medium.
+        const MOMENTUM = 8;
+        /// `X`: the exit point.
+        const POSITION = 16;
+        /// `V`: the exit direction.
+        const DIRECTION = 32;
+        /// `W`: the launch weight.
+        const WEIGHT = 64;
     }
 }

@@ -1,0 +1,61 @@
+//! All that photons write.
+
+use offload::prelude::*;
+
+#[derive(Offload)]
+pub struct Ledger {
+    /// ∫ weight·d(path) in each voxel of tissue, and the weight that escaped into each other one.
+    pub volume: Tally<f32>,
+    /// Photons that never found tissue, as its one sum.
+    pub missed: Tally<u64>,
+    /// Photons that were ended for taking too long, as its one sum.
+    pub abandoned: Tally<u64>,
+    pub catch: Catch,
+}
+
+/// Room for the records of detected photons, in order of arrival.
+#[derive(Offload)]
+pub struct Catch {
+    /// Its one cell also counts those that did not fit.
+    arrivals: Array<Atomic<u64>>,
+    photons: Array<Atomic<u64>>,
+    records: Array<Atomic<f32>>,
+}
+
+#[offload]
+impl Catch {
+    #[offload(host)]
+    pub fn new(room: usize, width: usize) -> Catch {
+        Catch {
+            arrivals: Array::zeros([1]),
+            photons: Array::zeros([room]),
+            records: Array::zeros([room * width]),
+        }
+    }
+
+    pub fn push(&self, photon: u64, record: &[f32]) {
+        let slot = self.arrivals[0].fetch_add(1) as usize;
+        if slot < self.photons.len() {
+            self.photons[slot].store(photon);
+            for (column, &value) in record.iter().enumerate() {
+                self.records[slot * record.len() + column].store(value);
+            }
+        }
+    }
+
+    /// Adds the records of at most `most` photons to `rows`, in order of launch. Returns the
+    /// numbers that arrived and that were added.
+    #[offload(host)]
+    pub fn unload(&self, most: usize, width: usize, rows: &mut Vec<f32>) -> (u64, usize) {
+        let arrivals = self.arrivals[0].load();
+        let (photons, records) = (self.photons.as_slice(), self.records.as_slice());
+        let mut order: Vec<_> =
+            photons.iter().map(Atomic::load).zip(0..arrivals as usize).collect();
+        order.sort_unstable();
+        order.truncate(most);
+        for &(_, slot) in &order {
+            rows.extend(records[slot * width..][..width].iter().map(Atomic::load));
+        }
+        (arrivals, order.len())
+    }
+}
