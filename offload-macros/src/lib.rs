@@ -43,6 +43,17 @@ impl Errors {
 
 #[proc_macro_attribute]
 pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    if let Ok(
+        syn::Expr::ForLoop(_) | syn::Expr::While(_) | syn::Expr::Loop(_) | syn::Expr::Block(_),
+    ) = syn::parse(item.clone())
+    {
+        // rustc calls the macro on a directive that no marked function has taken. Only one
+        // expression may come back.
+        let message = "a directive needs a bare `#[offload]` on the function around it";
+        let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+        let item = proc_macro2::TokenStream::from(item);
+        return quote::quote!({ #error #item }).into();
+    }
     Errors::around(|errors| item::expand(arguments.into(), item.into(), errors))
 }
 

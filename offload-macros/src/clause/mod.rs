@@ -1,11 +1,16 @@
 //! Directives: the `#[offload(..)]` attributes inside a function.
 
+mod advice;
+mod attributes;
+
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, Meta, Result, Token};
 
+use self::advice::did_you_mean;
+pub use self::attributes::*;
 use crate::Errors;
 use crate::place::{self, FieldPath};
 use crate::scope::Arguments;
@@ -96,89 +101,30 @@ pub struct Directive {
 }
 
 const FLAGS: [&str; 6] = ["data", "refill", "nowait", "fallible", "fast_math", "reproducible"];
-const WITH_ARGUMENTS: [&str; 12] = [
-    "map",
-    "present",
-    "reduction",
-    "private",
-    "collapse",
-    "independent",
-    "device",
-    "if",
-    "schedule",
-    "threads",
-    "specialize",
-    "update",
+
+/// The other clauses, each with an example of its arguments.
+const WITH_ARGUMENTS: [(&str, &str); 12] = [
+    ("map", "tofrom: a, b"),
+    ("present", "a, b"),
+    ("reduction", "+: sum"),
+    ("private", "scratch"),
+    ("collapse", "2"),
+    ("independent", "out"),
+    ("device", "Device::cpu()"),
+    ("if", "n > 1000"),
+    ("schedule", "dynamic"),
+    ("threads", "256"),
+    ("specialize", "n"),
+    ("update", "host: a"),
 ];
 
-/// What OpenMP and OpenACC users write, and what to write here.
-const HABITS: [(&[&str], &str); 14] = [
-    (
-        &["copyin", "to"],
-        "write `map(to: ..)`, or nothing: what the loop reads is mapped by default",
-    ),
-    (&["copy", "copyout", "tofrom", "from"], "write `map(tofrom: ..)`"),
-    (&["create", "alloc"], "write `map(alloc: ..)` on a `data` region"),
-    (
-        &["firstprivate"],
-        "leave it out; for a copy that each iteration changes, write `let mut x = x;` in the body",
-    ),
-    (&["lastprivate"], "compute the last iteration's value after the loop, or use a `reduction`"),
-    (
-        &["shared", "default", "defaultmap"],
-        "leave it out: what the loop reads is shared, and what it writes needs `map(tofrom: ..)`",
-    ),
-    (
-        &[
-            "target",
-            "teams",
-            "distribute",
-            "parallel",
-            "for",
-            "simd",
-            "loop",
-            "kernels",
-            "gang",
-            "worker",
-            "vector",
-        ],
-        "leave it out: `#[offload]` on a `for` loop already runs it in parallel on the device",
-    ),
-    (&["num_threads", "thread_limit", "vector_length"], "write `threads(n)`"),
-    (
-        &["num_teams", "num_gangs", "num_workers", "dist_schedule"],
-        "leave it out: the grid is chosen for you",
-    ),
-    (&["async", "depend"], "write `nowait`; whatever needs the data waits for it"),
-    (&["atomic", "critical"], "use an `Atomic`, a `Tally` or a `reduction`"),
-    (
-        &["routine", "declare", "seq"],
-        "put a bare `#[offload]` on the function, and no directive on an inner loop",
-    ),
-    (&["enter", "exit"], "use a `data` region, or an `Array` for data that outlives one function"),
-    (&["deviceptr", "is_device_ptr", "use_device_ptr"], "use an `Array` or a `View`"),
-];
-
-pub fn is_offload(attribute: &Attribute) -> bool {
-    attribute.path().segments.last().is_some_and(|last| last.ident == "offload")
-}
-
-/// Removes the `#[offload]` attributes from a list, and returns them.
-pub fn take(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
-    attributes.extract_if(.., |attribute| is_offload(attribute)).collect()
-}
-
-pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
-    let distance = |name: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), name);
-    match known
-        .clone()
-        .into_iter()
-        .min_by_key(distance)
-        .filter(|name| distance(name) <= 1 + word.len() / 4)
-    {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("expected one of `{}`", known.into_iter().collect::<Vec<_>>().join("`, `")),
-    }
+/// The error for a clause whose arguments are not of its form.
+fn malformed(name: &Ident, at: Span) -> Error {
+    let message = match WITH_ARGUMENTS.iter().find(|(known, _)| name == known) {
+        Some((_, example)) => format!("`{name}` is written as in `{name}({example})`"),
+        None => format!("`{name}` takes no arguments"),
+    };
+    Error::new(at, message)
 }
 
 impl Directive {
@@ -191,7 +137,7 @@ impl Directive {
                 Meta::Path(_) => {}
                 Meta::List(list) => {
                     let parser = |input: ParseStream| directive.clauses(input, errors);
-                    let parsed = parser.parse2(list.tokens.clone());
+                    let parsed = list.parse_args_with(parser);
                     errors.keep(parsed);
                 }
                 Meta::NameValue(_) => errors.add(attribute, "write `#[offload(clause, ..)]`"),
@@ -230,56 +176,55 @@ impl Directive {
         self.span.unwrap_or_else(Span::call_site)
     }
 
+    /// Reports at most one error between two commas.
     fn clauses(&mut self, input: ParseStream, errors: &mut Errors) -> Result<()> {
         while !input.is_empty() {
-            let name = input
-                .call(Ident::parse_any)
-                .map_err(|e| Error::new(e.span(), "expected a clause"))?;
-            let arguments = match input.peek(syn::token::Paren) {
-                true => Some(input.parse::<proc_macro2::Group>()?),
-                false => None,
-            };
-            if input.peek(Token![=]) {
-                return Err(input.error(format!("write `{name}(..)`")));
+            if errors.keep(self.next_clause(input)).is_none() {
+                while !input.is_empty() && !input.peek(Token![,]) {
+                    input.parse::<TokenTree>()?;
+                }
             }
             input.parse::<Option<Token![,]>>()?;
-            let parsed = self.clause(&name, arguments);
-            errors.keep(parsed);
-            self.clauses.push(name);
         }
         Ok(())
     }
 
-    fn clause(&mut self, name: &Ident, arguments: Option<proc_macro2::Group>) -> Result<()> {
-        let word = name.to_string();
-        let fail = |message: String| Err(Error::new(name.span(), message));
-        let group = match (arguments, FLAGS.contains(&&*word), WITH_ARGUMENTS.contains(&&*word)) {
-            (None, true, _) => return Ok(()),
-            (Some(_), true, _) => return fail(format!("`{word}` takes no arguments")),
-            (Some(group), _, true) if !group.stream().is_empty() => group,
-            (_, _, true) => return fail(format!("write `{word}(..)` with its arguments")),
-            _ => {
-                let habit = HABITS
-                    .iter()
-                    .find(|(names, _)| names.contains(&&*word))
-                    .map(|habit| habit.1.into());
-                let advice = habit.unwrap_or_else(|| {
-                    did_you_mean(&word, WITH_ARGUMENTS.into_iter().chain(FLAGS))
-                });
-                return fail(format!("`{word}` is not a clause; {advice}"));
-            }
+    fn next_clause(&mut self, input: ParseStream) -> Result<()> {
+        let expected = "expected a clause, as in `#[offload(map(tofrom: a), reduction(+: sum))]`";
+        let name = input.call(Ident::parse_any).map_err(|e| Error::new(e.span(), expected))?;
+        let (word, known) = (name.to_string(), WITH_ARGUMENTS.map(|clause| clause.0));
+        let is_flag = FLAGS.contains(&&*word);
+        if !is_flag && !known.contains(&&*word) {
+            let advice = advice::instead_of(&word, known.into_iter().chain(FLAGS));
+            return Err(Error::new(name.span(), format!("`{word}` is not a clause; {advice}")));
+        }
+        let has_arguments = input.peek(syn::token::Paren);
+        let parsed = match (is_flag, has_arguments) {
+            (true, false) if !input.peek(Token![=]) => Ok(()),
+            (false, true) => self.arguments(&name, input.parse()?),
+            _ => Err(malformed(&name, name.span())),
         };
+        self.clauses.push(name);
+        parsed
+    }
+
+    fn arguments(&mut self, name: &Ident, group: proc_macro2::Group) -> Result<()> {
+        let word = name.to_string();
+        if group.stream().is_empty() {
+            return Err(malformed(name, name.span()));
+        }
+        let expression = |tokens| syn::parse2(tokens).map_err(|e| malformed(name, e.span()));
         let tokens = group.stream();
         if ["collapse", "device", "if", "schedule", "threads"].contains(&&*word) && self.has(&word)
         {
-            return fail(format!("`{word}` is given twice"));
+            return Err(Error::new(name.span(), format!("`{word}` is given twice; keep one")));
         }
         match word.as_str() {
             "map" => self.map(tokens)?,
             "present" => self.present.extend(paths(tokens)?),
             "independent" => self.independent.extend(paths(tokens)?),
             "specialize" => self.specialize.extend(paths(tokens)?),
-            "private" => self.private.extend(places(tokens)?),
+            "private" => self.private.extend(whole_places(tokens)?),
             "reduction" => {
                 let (symbol, span, rest) = labelled(tokens, "reduction(+: sum)")?;
                 let Some(&(_, operator)) = OPERATORS.iter().find(|known| known.0 == symbol) else {
@@ -292,7 +237,8 @@ impl Directive {
                         format!("`{symbol}` is not a reduction; {advice}"),
                     ));
                 };
-                self.reductions.extend(places(rest)?.into_iter().map(|place| (operator, place)));
+                self.reductions
+                    .extend(whole_places(rest)?.into_iter().map(|place| (operator, place)));
             }
             "update" => self.update(tokens)?,
             "collapse" => match syn::parse2::<syn::LitInt>(tokens)
@@ -310,9 +256,9 @@ impl Directive {
                     ));
                 }
             },
-            "device" => self.device = Some(syn::parse2(tokens)?),
-            "if" => self.condition = Some(syn::parse2(tokens)?),
-            _ => self.threads = Some(syn::parse2(tokens)?),
+            "device" => self.device = Some(expression(tokens)?),
+            "if" => self.condition = Some(expression(tokens)?),
+            _ => self.threads = Some(expression(tokens)?),
         }
         Ok(())
     }
@@ -324,7 +270,13 @@ impl Directive {
             "tofrom" | "from" => Direction::ToFrom,
             "alloc" => Direction::Alloc,
             _ => {
-                let advice = did_you_mean(&word, ["to", "from", "tofrom", "alloc"]);
+                let advice = match word.split(',').next() {
+                    Some("always" | "close" | "delete" | "release") => {
+                        "leave it out: data moves when it is stale, and is freed when its loop or region ends".into()
+                    }
+                    Some("present") => "write `present(a)`".into(),
+                    _ => did_you_mean(&word, ["to", "from", "tofrom", "alloc"]),
+                };
                 return Err(Error::new(span, format!("`{word}` is not a direction; {advice}")));
             }
         };
@@ -351,17 +303,18 @@ impl Directive {
 
     fn update(&mut self, tokens: TokenStream) -> Result<()> {
         let (side, span, rest) = labelled(tokens, "update(host: a)")?;
+        let forms = Error::new(
+            span,
+            "write `update(host: a)`, `update(host: mut a)` or `update(device: a)`",
+        );
         if side != "host" && side != "device" {
-            return Err(Error::new(
-                span,
-                "write `update(host: a)`, `update(host: mut a)` or `update(device: a)`",
-            ));
+            return Err(forms);
         }
         let item = |input: ParseStream| {
             Ok((input.parse::<Option<Token![mut]>>()?, input.parse::<Expr>()?))
         };
         let list = |input: ParseStream| input.parse_terminated(item, Token![,]);
-        for (mutable, place) in list.parse2(rest)? {
+        for (mutable, place) in list.parse2(rest).map_err(|_| forms)? {
             let Some(path) = FieldPath::before_index(&place).filter(|_| !place::is_indexed(&place))
             else {
                 let message = "`update` takes whole variables; to move a part, use `Array::read` and `Array::write`";
@@ -402,7 +355,10 @@ fn places(tokens: TokenStream) -> Result<Vec<Expr>> {
             return Err(Error::new(group.span(), message));
         }
     }
-    let places = Vec::from_iter(Arguments::parse_terminated.parse2(tokens)?);
+    let places = Vec::from_iter(Arguments::parse_terminated.parse2(tokens.clone()).map_err(|_| {
+        let message = "expected variables with commas between them; each direction or operator takes a clause of its own, as in `map(to: a, b), map(tofrom: c)`";
+        Error::new_spanned(tokens, message)
+    })?);
     match places.iter().find(|place| place::root(place).is_none()) {
         Some(other) => Err(Error::new_spanned(
             other,
@@ -412,56 +368,20 @@ fn places(tokens: TokenStream) -> Result<Vec<Expr>> {
     }
 }
 
+/// Places without sections.
+fn whole_places(tokens: TokenStream) -> Result<Vec<Expr>> {
+    let places = places(tokens)?;
+    for place in &places {
+        if let Expr::Index(index) = place::bare(place)
+            && let Expr::Range(range) = place::bare(&index.index)
+        {
+            let message = "only `map` takes a section; name the whole variable, or borrow the part before the loop";
+            return Err(Error::new_spanned(range, message));
+        }
+    }
+    Ok(places)
+}
+
 fn paths(tokens: TokenStream) -> Result<Vec<FieldPath>> {
-    Ok(places(tokens)?.iter().filter_map(FieldPath::before_index).collect())
-}
-
-/// The attributes of the expressions that may carry a directive.
-pub fn attributes_of(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
-    Some(match expr {
-        Expr::ForLoop(e) => &mut e.attrs,
-        Expr::While(e) => &mut e.attrs,
-        Expr::Loop(e) => &mut e.attrs,
-        Expr::Block(e) => &mut e.attrs,
-        Expr::If(e) => &mut e.attrs,
-        Expr::Match(e) => &mut e.attrs,
-        Expr::Call(e) => &mut e.attrs,
-        Expr::MethodCall(e) => &mut e.attrs,
-        Expr::Macro(e) => &mut e.attrs,
-        Expr::Path(e) => &mut e.attrs,
-        Expr::Index(e) => &mut e.attrs,
-        Expr::Field(e) => &mut e.attrs,
-        Expr::Unary(e) => &mut e.attrs,
-        Expr::Assign(e) => &mut e.attrs,
-        Expr::Binary(e) => &mut e.attrs,
-        _ => return None,
-    })
-}
-
-/// Removes every directive from code, which leaves the serial program.
-pub fn strip(block: &mut syn::Block) {
-    struct Strip;
-    impl syn::visit_mut::VisitMut for Strip {
-        fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
-            take(attributes);
-        }
-        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-    }
-    syn::visit_mut::VisitMut::visit_block_mut(&mut Strip, block);
-}
-
-/// Whether code has a directive other than `refill`, which makes its function a host function.
-pub fn has_directives(block: &syn::Block) -> bool {
-    struct Search(bool);
-    impl syn::visit::Visit<'_> for Search {
-        fn visit_attribute(&mut self, attribute: &Attribute) {
-            let is_refill =
-                matches!(&attribute.meta, Meta::List(list) if list.tokens.to_string() == "refill");
-            self.0 |= is_offload(attribute) && !is_refill;
-        }
-        fn visit_item(&mut self, _: &syn::Item) {}
-    }
-    let mut search = Search(false);
-    syn::visit::Visit::visit_block(&mut search, block);
-    search.0
+    Ok(whole_places(tokens)?.iter().filter_map(FieldPath::before_index).collect())
 }

@@ -1,0 +1,68 @@
+//! Finds and removes `#[offload]` attributes in code.
+
+use syn::{Attribute, Expr};
+
+use crate::Errors;
+
+pub fn is_offload(attribute: &Attribute) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == "offload")
+}
+
+/// Removes the `#[offload]` attributes from a list, and returns them.
+pub fn take(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
+    attributes.extract_if(.., |attribute| is_offload(attribute)).collect()
+}
+
+/// The attributes of the expressions that may carry a directive.
+pub fn attributes_of(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    macro_rules! of {
+        ($($kind:ident)*) => {
+            match expr {
+                $(Expr::$kind(inner) => Some(&mut inner.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    of!(ForLoop While Loop Block Unsafe If Match Call MethodCall Macro Path Index Field Unary Assign Binary)
+}
+
+/// Refuses the directives that expansion did not reach, such as one on a `match` arm.
+pub fn refuse_leftovers(block: &syn::Block, errors: &mut Errors) {
+    for attribute in directives(block) {
+        errors.add(attribute, "put this directive on a loop or a block");
+    }
+}
+
+/// Removes every directive from code, which leaves the serial program.
+pub fn strip(block: &mut syn::Block) {
+    struct Strip;
+    impl syn::visit_mut::VisitMut for Strip {
+        fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
+            take(attributes);
+        }
+        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+    }
+    syn::visit_mut::VisitMut::visit_block_mut(&mut Strip, block);
+}
+
+/// Whether code has a directive other than `refill`, which makes its function a host function.
+pub fn has_directives(block: &syn::Block) -> bool {
+    let is_refill = |attribute: &Attribute| {
+        attribute.parse_args::<syn::Ident>().is_ok_and(|name| name == "refill")
+    };
+    !directives(block).into_iter().all(is_refill)
+}
+
+/// Those of nested items are their own.
+fn directives(block: &syn::Block) -> Vec<&Attribute> {
+    struct Search<'a>(Vec<&'a Attribute>);
+    impl<'a> syn::visit::Visit<'a> for Search<'a> {
+        fn visit_attribute(&mut self, attribute: &'a Attribute) {
+            self.0.extend(is_offload(attribute).then_some(attribute));
+        }
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+    let mut search = Search(Vec::new());
+    syn::visit::Visit::visit_block(&mut search, block);
+    search.0
+}
