@@ -1,4 +1,4 @@
-//! `offload::math`: its error bounds, its special cases, and equal bits on every device.
+//! `offload::math` gives equal bits on every device.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -9,11 +9,11 @@ use offload_tests::on_every_device;
 
 on_every_device!(f32_bits_are_the_hosts, f64_bits_are_the_hosts);
 
-const COUNT: usize = 24;
+pub const COUNT: usize = 24;
 
-/// Every function at one point, in the order of [`FUNCTIONS`].
+/// Every function at one point.
 #[offload]
-fn evaluate<T: Real>(x: T, y: T) -> [T; COUNT] {
+pub fn evaluate<T: Real>(x: T, y: T) -> [T; COUNT] {
     [
         math::exp(x),
         math::exp2(x),
@@ -42,6 +42,9 @@ fn evaluate<T: Real>(x: T, y: T) -> [T; COUNT] {
     ]
 }
 
+/// The nearest that an `f64` comes to a multiple of π / 2.
+pub const NEARLY_RIGHT_ANGLES: f64 = 5.319372648326541e255;
+
 const EDGES: [f64; 22] = [
     0.0,
     5e-324,
@@ -60,21 +63,20 @@ const EDGES: [f64; 22] = [
     710.4,
     745.1,
     9007199254740991.0,
-    // The nearest that an `f64` comes to a multiple of π / 2.
-    5.319372648326541e255,
+    NEARLY_RIGHT_ANGLES,
     f32::MAX as f64,
     f64::MAX,
     f64::INFINITY,
     f64::NAN,
 ];
 
-fn edge_points<T: Real>() -> Vec<(T, T)> {
+pub fn edge_points<T: Real>() -> Vec<(T, T)> {
     let edges = || EDGES.into_iter().flat_map(|x| [x, -x]).map(T::from_f64);
     edges().flat_map(|x| edges().map(move |y| (x, y))).collect()
 }
 
 /// Points of every size, and crowds of them where the algorithms are most strained.
-fn random_points<T: Real>(count: usize) -> Vec<(T, T)> {
+pub fn random_points<T: Real>(count: usize) -> Vec<(T, T)> {
     let range = T::MAX.to_f64().ln();
     let mut rng = Rng::with_seed(1);
     let mut number = move || {

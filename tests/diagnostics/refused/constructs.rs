@@ -1,0 +1,53 @@
+//! Rust that a device cannot run.
+
+#![allow(unused)]
+
+use offload::prelude::*;
+
+macro_rules! square {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+#[offload]
+fn heap(a: &[f32]) {
+    let list = vec![0.0; 3];
+    let boxed = Box::new(1.0);
+    let copy = a.to_vec();
+    let doubled: Vec<f32> = a.iter().map(|x| 2.0 * x).collect();
+}
+
+#[offload]
+fn macros(x: f32) -> f32 {
+    println!("{x}");
+    assert!(x > 0.0, concat!("not ", "positive"));
+    square!(x)
+}
+
+#[offload]
+fn expressions(a: &[f32]) {
+    let wide = 1u128;
+    let first = unsafe { *a.get_unchecked(0) };
+    let later = async { 1 };
+    let address = &raw const a;
+    let bytes = b"abc";
+}
+
+#[offload]
+fn items() {
+    struct Local;
+    impl Local {}
+}
+
+#[offload]
+trait Shape {
+    fn area(&self) -> f32;
+}
+
+#[offload]
+fn dynamic(shape: &dyn Shape) -> f32 {
+    shape.area()
+}
+
+fn main() {}

@@ -1,0 +1,59 @@
+//! Mistakes that only types reveal.
+
+#![allow(unused)]
+
+use offload::prelude::*;
+
+use std::collections::{HashMap, VecDeque};
+
+#[offload]
+fn header(table: &HashMap<u32, f32>) {
+    #[offload]
+    for value in table.values() {}
+}
+
+#[offload]
+fn written_buffer(queue: &mut VecDeque<f32>) {
+    #[offload(map(tofrom: queue))]
+    for i in 0..4 {
+        queue[i] = 0.0;
+    }
+}
+
+#[offload]
+fn dimensions(grid: &mut Array<f32, 2>) {
+    #[offload(map(tofrom: grid))]
+    for i in 0..4 {
+        grid[[i, 0, 0]] = 0.0;
+    }
+}
+
+#[offload]
+fn reduced_type(times: &[std::time::Duration], mut total: std::time::Duration) {
+    #[offload(reduction(+: total))]
+    for i in 0..times.len() {
+        total += times[i];
+    }
+}
+
+#[offload]
+fn merge_without_reduce(mut total: f32) {
+    #[offload(reduction(merge: total))]
+    for i in 0..4 {
+        total.merge(1.0);
+    }
+}
+
+#[offload]
+fn clause_arguments() {
+    #[offload(device("cuda"))]
+    for i in 0..4 {}
+    #[offload(if(1))]
+    for i in 0..4 {}
+    #[offload(threads(1.5))]
+    for i in 0..4 {}
+    #[offload(fallible)]
+    for i in 0..4 {}
+}
+
+fn main() {}
