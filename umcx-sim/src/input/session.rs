@@ -22,12 +22,12 @@ pub fn output(session: &Node, reader: &mut Reader) -> Result<Output> {
     let switch = |name, default| session.get(name).or(default, Node::switch);
 
     let asked = session.get("SaveDataMask").or(default.fields, detected_fields)?;
-    let mut fields = if asked.bits() == 0 { default.fields } else { asked };
+    let mut fields = if asked.is_empty() { default.fields } else { asked };
     if switch("DoSaveExit", false)? {
-        fields = fields | DetectedFields::POSITION | DetectedFields::DIRECTION;
+        fields |= DetectedFields::POSITION | DetectedFields::DIRECTION;
     }
     if switch("DoDCS", false)? {
-        fields = fields | DetectedFields::MOMENTUM;
+        fields |= DetectedFields::MOMENTUM;
     }
     if switch("DoSaveSeed", false)? {
         reader.warn(&session.get("DoSaveSeed"), "no seeds are saved: replay is not supported");

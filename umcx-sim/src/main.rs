@@ -1,0 +1,9 @@
+//! The `umcx-sim` command.
+
+#![forbid(unsafe_code)]
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}
