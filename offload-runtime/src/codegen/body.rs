@@ -11,7 +11,9 @@ pub struct Printer<'a> {
     pub parameters: &'a Parameters,
     pub tuning: &'a Tuning,
     pub types: Types,
-    proven: &'a [bool],
+    pub proven: &'a [bool],
+    /// The locals whose loads have been made early.
+    pub loaded: Vec<LocalId>,
     text: String,
     line: Location,
     printed_line: Option<Location>,
@@ -31,6 +33,7 @@ impl<'a> Printer<'a> {
             tuning,
             types,
             proven,
+            loaded: Vec::new(),
             text,
             line: kernel.at,
             printed_line: None,
@@ -127,9 +130,16 @@ impl<'a> Printer<'a> {
             match stmt {
                 Stmt::Assign(place, _) if place.ty.size == 0 => {}
                 Stmt::Assign(place, rvalue) => {
-                    let code =
-                        format!("{} = {};", self.place(place), self.rvalue(rvalue, place.ty));
-                    self.print_code(depth, &code);
+                    let (target, mut value) = (self.place(place), self.rvalue(rvalue, place.ty));
+                    match place.local().filter(|_| place.path.is_empty()) {
+                        Some(local) if self.loaded.contains(&local) => {
+                            value = format!("early.{target}")
+                        }
+                        // The device compiler then does all that leads here in 32 bits.
+                        Some(local) if self.is_small(local) => value = format!("u32({value})"),
+                        _ => {}
+                    }
+                    self.print_code(depth, &format!("{target} = {value};"));
                 }
                 Stmt::If(condition, then, otherwise) => {
                     let condition = self.operand(*condition);
@@ -152,9 +162,13 @@ impl<'a> Printer<'a> {
                 Stmt::Break(label) => self.print_code(depth, &format!("goto after{};", label.0)),
                 Stmt::Loop { body, .. } => self.nested("for (;; keep_looping()) ", body, depth),
                 Stmt::For { counter, start, end, body } => {
-                    let (k, start, end) =
+                    let (local, start, end) =
                         (self.local(*counter), self.operand(*start), self.operand(*end));
-                    self.nested(&format!("for ({k} = {start}; {k} < {end}; ++{k}) "), body, depth);
+                    let next = if self.is_small(*counter) { "u32" } else { "" };
+                    let head = format!(
+                        "for ({local} = {start}; {local} < {end}; {local} = {next}({local} + 1)) "
+                    );
+                    self.nested(&head, body, depth);
                 }
                 Stmt::Check { site, .. } if self.proven[*site] => {}
                 Stmt::Check { holds, site, values } => {
@@ -171,6 +185,11 @@ impl<'a> Printer<'a> {
                 Stmt::Touch(_) => {}
             }
         }
+    }
+
+    /// Whether the launch has shown that a 64-bit integer stays in `0..2^31`.
+    fn is_small(&self, local: LocalId) -> bool {
+        self.proven.get(self.kernel.sites.len() + local.0) == Some(&true)
     }
 
     pub(super) fn operand(&self, operand: Operand) -> String {

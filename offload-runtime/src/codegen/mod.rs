@@ -1,6 +1,7 @@
 //! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
 
 mod body;
+mod early;
 mod reductions;
 mod types;
 
@@ -68,7 +69,8 @@ pub struct Tuning {
     pub unroll: usize,
     /// The iteration count fits in 32 bits.
     pub narrow: bool,
-    pub max_threads: Option<u32>,
+    /// The block size.
+    pub threads: u32,
     pub scratch: Vec<Scratch>,
     /// Array reductions that each block gathers in shared memory, with the cells set aside for it.
     pub gathered: Vec<(Path, usize)>,
@@ -88,7 +90,8 @@ pub fn source(
         let bytes: Vec<_> = table.bytes.iter().map(u8::to_string).collect();
         tables += &format!("alignas(16) TABLE u8 table{index}[] = {{{}}};\n", bytes.join(","));
     }
-    format!("{PRELUDE}\n{}{tables}\n{definition}", printer.types.definitions)
+    let (threads, types) = (tuning.threads, printer.types.definitions);
+    format!("#define THREADS {threads}\n{PRELUDE}\n{types}{tables}\n{definition}")
 }
 
 fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
@@ -105,15 +108,24 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
     let captures = printer.types.members(fields, parameters.capture_bytes);
     writeln!(out, "struct Arguments {{\n  Launch launch;\n{captures}}};\n")?;
 
-    let (mut declared, mut unpacked) = (String::new(), String::new());
+    let (mut declared, mut unpacked, mut aligned) = (String::new(), String::new(), String::new());
     for (index, direct) in parameters.direct.iter().enumerate() {
         let element = printer.types.name(kernel.ty_at(&direct.path.join(Step::Element)));
         let pointer = format!("{}{element}*", if direct.written { "" } else { "const " });
         write!(declared, "{pointer} __restrict__ b{index}, ")?;
+        // Allocations are aligned to 16 bytes, so wide elements can be loaded in one piece.
+        let cell = kernel.ty_at(&direct.path.join(Step::Element));
+        let align = 1 << (cell.size | 16).trailing_zeros();
+        if align > cell.align {
+            writeln!(
+                aligned,
+                "  b{index} = ({pointer})__builtin_assume_aligned(b{index}, {align});"
+            )?;
+        }
         write!(unpacked, "({pointer})words[{index}], ")?;
     }
-    let bounds = tuning.max_threads.map_or(String::new(), |n| format!("MAX_THREADS({n}) "));
-    writeln!(out, "KERNEL void {bounds}{ENTRY}({declared}PARAMETER Arguments args) {{")?;
+    writeln!(out, "KERNEL void LAUNCH_BOUNDS {ENTRY}({declared}PARAMETER Arguments args) {{")?;
+    out += &aligned;
     out += &printer.declarations(true);
     out += &printer.scratch();
     let (gather_begin, gather_end) = printer.gathering();
@@ -132,19 +144,38 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
             if axis == 0 { "rest".into() } else { format!("split(rest, args.launch, {axis})") };
         writeln!(counters, "    {} = {value};", printer.local(*counter))?;
     }
-    let (locals, body) = (printer.declarations(false), printer.block(&kernel.body, false));
+    let locals = printer.declarations(false);
+    if tuning.unroll > 1 {
+        let early::Early { block, loaded } = early::Early::of(kernel, printer.proven);
+        let names: Vec<_> = loaded.iter().map(|&local| printer.local(local)).collect();
+        let types = loaded.iter().map(|local| printer.types.name(kernel.locals[local.0].ty));
+        let members: String =
+            types.zip(&names).map(|(ty, name)| format!("{ty} {name}; ")).collect();
+        let (loads, names) = (printer.block(&block, false), names.join(", "));
+        writeln!(out, "  struct Early {{ {members}}};\n  auto load = [&]({index} k) INLINE {{")?;
+        writeln!(out, "{locals}{counters}{loads}    return Early{{{names}}};\n  }};")?;
+        printer.loaded = loaded;
+    }
+    let body = printer.block(&kernel.body, false);
     if let Some(resuming) = kernel.resuming.map(|local| printer.local(local)) {
         writeln!(out, "{locals}  auto begin = [&]({index} k) INLINE {{\n{counters}  }};")?;
         writeln!(out, "  auto step = [&]() INLINE {{\n{body}    return Done;\n  }};")?;
         let dynamic = tuning.dynamic;
         writeln!(out, "  run_refilled<{index}, {dynamic}>(args.launch, {resuming}, begin, step);")?;
     } else {
-        writeln!(out, "  auto iterate = [&]({index} k) INLINE {{\n{locals}{counters}{body}")?;
+        let early = if tuning.unroll > 1 { ", const Early& early" } else { "" };
+        writeln!(
+            out,
+            "  auto iterate = [&]({index} k{early}) INLINE {{\n{locals}{counters}{body}"
+        )?;
         writeln!(out, "    return Done;\n  }};")?;
         out += &match &tuning.chunked {
             Some(arrays) => printer.run_chunks(index, arrays),
             None if tuning.dynamic => format!("  run_dynamic<{index}>(args.launch, iterate);\n"),
-            None => format!("  run_static<{index}, {}>(args.launch, iterate);\n", tuning.unroll),
+            None if tuning.unroll == 1 => format!("  run_static<{index}>(args.launch, iterate);\n"),
+            None => {
+                format!("  run_tiles<{index}, {}>(args.launch, load, iterate);\n", tuning.unroll)
+            }
         };
     }
 

@@ -5,7 +5,7 @@ mod exact_sum;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -71,9 +71,12 @@ impl std::panic::RefUnwindSafe for Parts {}
 const HOST_COPIES_BYTES: usize = 2 << 30;
 const MAX_REPLICAS: usize = 16;
 
-impl<T: Number> Tally<T> {
+impl<T: Primitive> Tally<T> {
     /// `len` sums, all 0.
-    pub fn zeros(len: usize) -> Self {
+    pub fn zeros(len: usize) -> Self
+    where
+        T: Number,
+    {
         let copies = threads::expected().min(HOST_COPIES_BYTES / len.saturating_mul(8).max(1));
         let of_thread = (0..copies).map(|_| OnceLock::new()).collect();
         let (common, exact, on_devices) = Default::default();
@@ -176,7 +179,10 @@ impl<T: Number> Tally<T> {
     }
 
     /// Sets every sum to 0, with no transfer.
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self)
+    where
+        T: Number,
+    {
         *self = Tally::zeros(self.len);
     }
 }
@@ -205,6 +211,28 @@ impl<T: Primitive> Tally<T> {
 }
 
 impl<T: Primitive> Sink for Tally<T> {
+    fn is_on(&self, device: Device) -> bool {
+        self.parts.on_devices.lock().iter().any(|part| part.0.device == device)
+    }
+
+    fn unbind(&self, device: Device) {
+        self.parts.on_devices.lock().retain(|part| part.0.device != device);
+    }
+
+    fn contents(&self) -> Result<(Vec<u8>, usize)> {
+        Ok((self.to_wide_vec().iter().flat_map(|sum| sum.to_word().to_ne_bytes()).collect(), 0))
+    }
+
+    unsafe fn restore(&self, cells: &[u8], _dropped: usize) {
+        let Parts { of_thread, common, exact, on_devices } = &*self.parts;
+        on_devices.lock().clear();
+        of_thread.iter().filter_map(Sums::get).flatten().for_each(|cell| cell.store(0));
+        exact.get().into_iter().flatten().for_each(|word| word.store(0, Relaxed));
+        for (cell, bytes) in self.cells(common).iter().zip(cells.as_chunks().0) {
+            cell.store(u64::from_ne_bytes(*bytes));
+        }
+    }
+
     fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
         let (is_exact, ExactSum { words, skipped }) = (Self::is_exact(), ExactSum::of(T::SCALAR));
         let stride = if is_exact { self.len.saturating_mul(words) } else { self.stride() };

@@ -1,16 +1,16 @@
 //! Runs a loop's native body on rayon.
 
+mod team;
+
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::Launch;
 use crate::data::Tally;
 
-/// Waking the pool costs about as much as this many operations.
-const SERIAL_WORK: usize = 200_000;
+/// Sharing a loop out costs about as much as this many operations.
+const SERIAL_WORK: usize = 100_000;
 /// Accumulators that consecutive iterations take in turn, so that a float sum vectorises.
 const LANES: usize = 64;
 
@@ -127,7 +127,7 @@ impl Cpu<'_> {
         }
         let threads = rayon::current_num_threads();
         let shares = if P::IS_SMALL && !self.options.dynamic {
-            (work / SERIAL_WORK).clamp(threads, 4 * threads)
+            threads * (work / threads / (16 * SERIAL_WORK)).clamp(1, 4)
         } else {
             threads
         };
@@ -148,7 +148,7 @@ impl Cpu<'_> {
                 if self.options.dynamic { &mut taken } else { &mut fixed },
             ))
         };
-        let states: Vec<_> = (0..tasks).into_par_iter().with_max_len(1).map(run_task).collect();
+        let states = team::map(tasks, run_task);
         partials.finish(merged(&partials, states.into_iter().map(|state| state.0)));
     }
 

@@ -28,6 +28,7 @@ pub struct Variant {
     /// The checks that it leaves out.
     proven: Vec<bool>,
     resident_blocks: u32,
+    pub source: String,
     pub module: Box<dyn Module>,
 }
 
@@ -51,7 +52,7 @@ pub struct Grid {
 impl Launch<'_> {
     /// # Safety
     /// As for [`Request::run`](super::Request::run).
-    pub(super) unsafe fn grid(&self) -> Result<Grid> {
+    pub(crate) unsafe fn grid(&self) -> Result<Grid> {
         let (kernel, limits) = (&self.prepared.kernel, self.device.backend().limits());
         // SAFETY: as the caller promises.
         let reader = unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) };
@@ -71,7 +72,9 @@ impl Launch<'_> {
             Scratch::Global
         });
         let (options, usage) = (self.request.directive.options, &self.prepared.usage);
-        let is_light = !usage.has_loops && usage.cost <= UNROLLED_COST && !options.dynamic;
+        let is_light = !usage.has_loops
+            && usage.cost <= UNROLLED_COST + 50 * kernel.array_reductions.len()
+            && !options.dynamic;
         let (chunks, arrays) = (self.chunks(), reductions::reduced_arrays(kernel, &reader));
         let (gathered, chunked) = match chunks {
             Some(_) => (Vec::new(), Some(arrays.into_iter().map(|array| array.path).collect())),
@@ -84,12 +87,12 @@ impl Launch<'_> {
             fast_math: options.fast_math,
             unroll: if is_light && chunks.is_none() { 4 } else { 1 },
             narrow: self.iterations < 1 << 31,
-            max_threads: Some(threads),
+            threads,
             scratch: scratch.collect(),
             gathered,
             constants: self.constants(&reader),
         };
-        let variant = self.variant(tuning, threads)?;
+        let variant = self.variant(tuning)?;
         let mut blocks = self.blocks(&variant, threads, limits);
         blocks = chunks
             .as_ref()
@@ -145,7 +148,7 @@ impl Launch<'_> {
 
     /// A form that leaves out only checks that cannot fail now. A new one keeps every check that
     /// an earlier launch needed, so that a loop settles on one form.
-    fn variant(&self, tuning: Tuning, threads: u32) -> Result<Arc<Variant>> {
+    fn variant(&self, tuning: Tuning) -> Result<Arc<Variant>> {
         let mut variants = self.prepared.variants.0.lock();
         let now = &self.verdict.proven;
         let alike = |known: &&Arc<Variant>| {
@@ -160,19 +163,20 @@ impl Launch<'_> {
             Some(last) => last.proven.iter().zip(now).map(|(was, is)| *was && *is).collect(),
             None => now.clone(),
         };
-        let module = self.device.compiling(|| {
+        let (module, source) = self.device.compiling(|| {
             let refilled = self.prepared.refilled.as_ref().filter(|_| tuning.chunked.is_none());
             let kernel = refilled.unwrap_or(&self.prepared.kernel);
             let source = codegen::source(kernel, &self.prepared.parameters, &tuning, &proven);
             dump(kernel.at, &source);
-            self.device.backend().compile(&source, tuning.fast_math)
+            self.device.backend().compile(&source, tuning.fast_math).map(|module| (module, source))
         })?;
-        let resident_blocks = module.resident_blocks(threads)?;
+        let resident_blocks = module.resident_blocks(tuning.threads)?;
         variants.push(Arc::new(Variant {
             device: self.device,
             tuning,
             proven,
             resident_blocks,
+            source,
             module,
         }));
         Ok(variants.last().expect("just pushed").clone())

@@ -18,7 +18,7 @@ typedef double f64;
 
 #define DEVICE __device__ __forceinline__
 #define KERNEL extern "C" __global__
-#define MAX_THREADS(count) __launch_bounds__(count)
+#define LAUNCH_BOUNDS __launch_bounds__(THREADS)
 #if __CUDA_ARCH__ >= 700
 #define PARAMETER const __grid_constant__
 #else
@@ -30,7 +30,7 @@ typedef double f64;
 
 constexpr u32 WARP = 32;
 DEVICE u32 thread_in_block() { return threadIdx.x; }
-DEVICE u32 block_size() { return blockDim.x; }
+DEVICE constexpr u32 block_size() { return THREADS; }
 DEVICE u32 block_in_grid() { return blockIdx.x; }
 DEVICE u32 grid_size() { return gridDim.x; }
 DEVICE void sync_block() { __syncthreads(); }
@@ -50,7 +50,7 @@ DEVICE bool opaque(bool flag) {
 
 #define DEVICE inline
 #define KERNEL static
-#define MAX_THREADS(count)
+#define LAUNCH_BOUNDS
 #define PARAMETER const
 #define SHARED
 #define TABLE static const

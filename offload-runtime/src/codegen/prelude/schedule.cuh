@@ -52,21 +52,31 @@ DEVICE u32 split(u32& rest, const Launch& launch, int axis) {
   return counter;
 }
 
-// A block takes tiles of UNROLL iterations a thread, so that their loads are in flight together.
-template <class Index, int UNROLL, class F> DEVICE void run_static(const Launch& launch, F iterate) {
-  Index count = launch.iterations, tile = block_size() * UNROLL;
+template <class Index, class F> DEVICE void run_static(const Launch& launch, F iterate) {
+#pragma unroll 1
+  for (Index k = thread_in_grid(); k < Index(launch.iterations); k += Index(grid_threads())) {
+    if (iterate(k) == Failed) return;
+  }
+}
+
+// A block takes tiles of PARTS iterations a thread, whose first loads are in flight together.
+template <class Index, int PARTS, class Load, class F>
+DEVICE void run_tiles(const Launch& launch, Load load, F iterate) {
+  Index count = launch.iterations, tile = block_size() * PARTS;
   Index k = Index(block_in_grid()) * tile + thread_in_block();
-  if constexpr (UNROLL > 1) {
-    for (; k + (UNROLL - 1) * block_size() < count; k += Index(grid_size()) * tile) {
+#pragma unroll 1
+  for (; k + (PARTS - 1) * block_size() < count; k += Index(grid_size()) * tile) {
+    decltype(load(k)) early[PARTS];
 #pragma unroll
-      for (int part = 0; part < UNROLL; ++part) {
-        if (iterate(k + part * block_size()) == Failed) return;
-      }
+    for (int part = 0; part < PARTS; ++part) early[part] = load(k + part * block_size());
+#pragma unroll
+    for (int part = 0; part < PARTS; ++part) {
+      if (iterate(k + part * block_size(), early[part]) == Failed) return;
     }
   }
 #pragma unroll 1
-  for (; k < count; k += UNROLL > 1 ? Index(block_size()) : Index(grid_size()) * tile) {
-    if (iterate(k) == Failed) return;
+  for (; k < count; k += block_size()) {
+    if (iterate(k, load(k)) == Failed) return;
   }
 }
 
