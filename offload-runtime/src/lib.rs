@@ -39,6 +39,8 @@ mod data;
 
 mod launch;
 
+pub mod tools;
+
 #[doc(hidden)]
 #[path = "support/mod.rs"]
 pub mod __rt;

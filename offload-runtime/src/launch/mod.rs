@@ -11,9 +11,11 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
-use prepared::Prepared;
+use host_values::Reader;
+pub(crate) use prepared::Prepared;
+pub(crate) use tuning::Grid;
 
-use crate::analysis::Verdict;
+use crate::analysis::{Key, Verdict};
 use crate::data::mapper::{Mapper, Scope};
 use crate::data::plan::Run;
 use crate::data::region::Table;
@@ -22,6 +24,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::ir::{Location, Refusal};
 use crate::lower::tree::{Library, Source};
+use crate::tools;
 
 /// What one directive keeps between launches. In generic code it serves every instantiation.
 #[doc(hidden)]
@@ -54,6 +57,7 @@ impl Directive {
 }
 
 /// One variable, or field of one, that a loop uses.
+#[derive(Clone)]
 #[doc(hidden)]
 pub struct Captured<'a> {
     pub value: *const u8,
@@ -83,13 +87,17 @@ pub struct Request<'a> {
     pub threads: Option<usize>,
 }
 
+/// A loop's Rust body, for the CPU.
+pub type Native<'a> = &'a dyn Fn(&cpu::Cpu);
+
 /// A request that has passed every check.
-struct Launch<'a> {
-    request: &'a Request<'a>,
-    prepared: &'a Prepared,
-    verdict: &'a Verdict,
-    device: Device,
-    iterations: usize,
+#[derive(Clone, Copy)]
+pub(crate) struct Launch<'a> {
+    pub request: &'a Request<'a>,
+    pub prepared: &'a Prepared,
+    pub verdict: &'a Verdict,
+    pub device: Device,
+    pub iterations: usize,
 }
 
 #[track_caller]
@@ -113,13 +121,13 @@ impl Request<'_> {
         }
     }
 
-    /// Runs the loop. `native` is its Rust body, for the CPU.
+    /// Runs the loop.
     ///
     /// # Safety
     /// The body, the captures and `native` come from one expansion of the macro. The captures are
     /// borrowed for the call, exclusively where a clause lets the loop write them.
     #[track_caller]
-    pub unsafe fn run(&self, native: &dyn Fn(&cpu::Cpu)) -> Result<()> {
+    pub unsafe fn run(&self, native: Native) -> Result<()> {
         let device = self.device.map_or_else(Device::try_current, Ok)?;
         let prepared = match self.prepared(device) {
             Ok(prepared) => prepared,
@@ -142,7 +150,7 @@ impl Request<'_> {
             };
             let launch =
                 Launch { request: self, prepared, verdict: &verdict.verdict, device, iterations };
-            if device.is_cpu() { launch.on_cpu(native) } else { launch.on_device() }
+            if tools::may_be_on() { tools::launch(&launch, native) } else { launch.perform(native) }
         }
     }
 }
@@ -153,8 +161,53 @@ impl Launch<'_> {
         Scope { regions, section: section.as_ref() }
     }
 
+    pub fn options(&self) -> Options {
+        self.request.directive.options
+    }
+
+    /// The kernel and the grid that it will use, unless it is for the CPU.
+    ///
+    /// # Safety
+    /// As for [`Request::run`].
+    pub unsafe fn device_grid(&self) -> Result<Option<Grid>> {
+        // SAFETY: as the caller promises.
+        (!self.device.is_cpu()).then(|| unsafe { self.grid() }).transpose()
+    }
+
+    /// The length of a capture that points to a slice.
+    ///
+    /// # Safety
+    /// As for [`Request::run`].
+    pub unsafe fn slice_len(&self, capture: usize) -> usize {
+        // SAFETY: as the caller promises.
+        let reader = unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) };
+        reader.value(capture, &[Key::Deref]).unwrap_or(0) as usize
+    }
+
+    /// # Safety
+    /// As for [`Request::run`].
+    #[inline]
     #[track_caller]
-    unsafe fn on_cpu(&self, native: &dyn Fn(&cpu::Cpu)) -> Result<()> {
+    pub unsafe fn perform(&self, native: Native) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { if self.device.is_cpu() { self.on_cpu(native) } else { self.on_device() } }
+    }
+
+    /// Brings all that the loop can touch up to date on the host. With `to_write`, what it can write
+    /// becomes stale everywhere else.
+    ///
+    /// # Safety
+    /// As for [`Request::run`].
+    pub unsafe fn bring_to_host(&self, to_write: bool) -> Result<()> {
+        let whole = Launch { device: Device::cpu(), verdict: &Verdict::default(), ..*self };
+        // SAFETY: as the caller promises.
+        let mapper = unsafe { whole.map_on_cpu()? };
+        if to_write { mapper.finish(false) } else { Ok(()) }
+    }
+
+    #[inline]
+    #[track_caller]
+    unsafe fn map_on_cpu(&self) -> Result<Mapper<'_>> {
         let directive = self.request.directive;
         let mut mapper = Mapper::new(self.device, self.verdict, directive.at, true);
         for (number, input) in self.prepared.inputs.iter().enumerate() {
@@ -172,6 +225,14 @@ impl Launch<'_> {
                 }
             }
         }
+        Ok(mapper)
+    }
+
+    #[track_caller]
+    unsafe fn on_cpu(&self, native: Native) -> Result<()> {
+        let directive = self.request.directive;
+        // SAFETY: as the caller promises.
+        let mapper = unsafe { self.map_on_cpu()? };
         self.device.count_launch();
         let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));

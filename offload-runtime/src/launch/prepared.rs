@@ -14,6 +14,7 @@ use crate::data::shape::{Form, PointerKind, Shape};
 use crate::device::register_sites;
 use crate::ir::*;
 use crate::lower;
+use crate::tools::Derived;
 
 /// One capture.
 pub struct Input {
@@ -28,6 +29,10 @@ pub struct Input {
 }
 
 impl Input {
+    fn all(captures: &[Captured]) -> Vec<Input> {
+        captures.iter().enumerate().map(|(number, captured)| Input::new(number, captured)).collect()
+    }
+
     fn new(number: usize, captured: &Captured) -> Input {
         let shape = (captured.shape)();
         let (shape, reference) = match shape.form {
@@ -77,6 +82,7 @@ pub struct Prepared {
     pub specialized: Vec<(Place, Vec<Key>)>,
     pub fault_id: u64,
     pub variants: Variants,
+    pub derived: Derived,
     /// Most recent last.
     verdicts: Mutex<Vec<Arc<Judged>>>,
 }
@@ -97,9 +103,7 @@ fn holds_unique_refs(buffers: &[Buffer]) -> bool {
 
 impl Prepared {
     pub fn new(request: &Request) -> Result<Prepared, Refusal> {
-        let captures = request.captures.iter().enumerate();
-        let mut inputs: Vec<_> =
-            captures.map(|(number, captured)| Input::new(number, captured)).collect();
+        let inputs = Input::all(request.captures);
         let types = inputs.iter().map(|input| lower::Input {
             ty: input.shape.ty,
             by_reference: input.reference.is_some(),
@@ -114,13 +118,29 @@ impl Prepared {
         let lowered = lowering.expect("a thread can be started").join();
         let (usage, refilled, kernel) =
             lowered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Prepared::assemble(kernel, usage, refilled, inputs)
+    }
+
+    /// For a tool's copy of a kernel that has been accepted. Its `refill` loops are ordinary ones.
+    pub fn of_changed(kernel: Kernel, captures: &[Captured]) -> Prepared {
+        Usage::of(&kernel)
+            .and_then(|usage| Prepared::assemble(kernel, usage, None, Input::all(captures)))
+            .expect("a tool adds nothing that is refused")
+    }
+
+    fn assemble(
+        kernel: Kernel,
+        usage: Usage,
+        refilled: Option<Kernel>,
+        mut inputs: Vec<Input>,
+    ) -> Result<Prepared, Refusal> {
         for (number, input) in inputs.iter_mut().enumerate() {
             mark_use(input, number, &kernel, &usage)?;
         }
         let (parameters, direct_offsets) = lay_out(&kernel, &usage, &inputs);
         let (specialized, fault_id) =
             (specialized_places(&kernel, &usage), register_sites(&kernel.sites));
-        let (variants, verdicts) = Default::default();
+        let (variants, derived, verdicts) = Default::default();
         Ok(Prepared {
             kernel,
             refilled,
@@ -131,6 +151,7 @@ impl Prepared {
             specialized,
             fault_id,
             variants,
+            derived,
             verdicts,
         })
     }

@@ -1,0 +1,277 @@
+//! Runs each loop on two devices, or against saved results, and reports where they part.
+
+use std::io;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
+use super::compare::{Located, Pair, compare};
+use super::probe::{self, Terms};
+use super::report::{Difference, DifferenceKind, Findings, Iteration, Mismatch, Report};
+use super::saved::Playback;
+use super::session::Session;
+use super::snapshot::Contents;
+use super::subject::{Attempt, Subject, attempt};
+use super::tolerance::Tolerance;
+use crate::device::Device;
+use crate::error::Result;
+use crate::ir::Location;
+use crate::launch::Launch;
+
+/// Compares every loop's results on two sides, from the same inputs, as `OFFLOAD_DIFF` does.
+///
+/// The program goes on with the results of the first side, so a fault shows in the loop that has
+/// it and in no later one. `present` is not checked.
+#[must_use = "nothing is compared until `run`"]
+pub struct Diff(Comparison);
+
+impl Diff {
+    /// Runs each loop on both devices, whatever its `device` and `if` clauses say.
+    pub fn between(first: Device, second: Device) -> Diff {
+        Diff::new(Reference::Devices(first, second))
+    }
+
+    /// The first side is a file from [`save`](super::save), and the second is where each loop runs.
+    pub fn against(path: impl AsRef<std::path::Path>) -> io::Result<Diff> {
+        Ok(Diff::new(Reference::Saved(Playback::open(path.as_ref())?)))
+    }
+
+    fn new(reference: Reference) -> Diff {
+        Diff(Comparison { reference, tolerance: None, findings: Arc::default() })
+    }
+
+    /// Replaces the default, which follows from each loop's types and operations.
+    pub fn tolerance(mut self, tolerance: Tolerance) -> Diff {
+        self.0.tolerance = Some(tolerance);
+        self
+    }
+
+    /// Compares the loops that `work` runs on this thread.
+    #[track_caller]
+    pub fn run(self, work: impl FnOnce()) -> Report {
+        let comparison = Arc::new(self.0);
+        Session::scope(|session| session.comparison = Some(comparison.clone()), work);
+        comparison.finish();
+        comparison.findings.report()
+    }
+}
+
+pub enum Reference {
+    Devices(Device, Device),
+    Saved(Playback),
+}
+
+pub struct Comparison {
+    pub reference: Reference,
+    pub tolerance: Option<Tolerance>,
+    pub findings: Arc<Findings>,
+}
+
+type Run<'a> = &'a dyn Fn(&Launch) -> Result<()>;
+
+/// One launch under comparison.
+struct Case<'a> {
+    comparison: &'a Comparison,
+    subject: &'a Subject<'a>,
+    /// Says which loop and which sides, and no more yet.
+    blank: Difference,
+    /// Where a probe can run.
+    device: Device,
+}
+
+fn blank(file: &str, line: u32, launch: u64, devices: [String; 2]) -> Difference {
+    let (variable, first, worst, causes) = Default::default();
+    let (file, kind) = (file.into(), DifferenceKind::Real);
+    Difference {
+        file,
+        line,
+        launch,
+        devices,
+        variable,
+        kind,
+        differing: 0,
+        cells: 0,
+        first,
+        worst,
+        causes,
+    }
+}
+
+/// A difference in what happened to the loop as a whole.
+fn event(kind: DifferenceKind, values: [String; 2], blank: Difference) -> Difference {
+    let first = Mismatch { values, ..Mismatch::default() };
+    Difference { kind, worst: first.clone(), first, ..blank }
+}
+
+fn ending(attempt: &Attempt) -> String {
+    let Err(panic) = attempt else { return "it ran to its end".into() };
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    format!("it panicked: {}", text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?"))
+}
+
+impl Comparison {
+    /// Returns the launch whose results the program goes on with.
+    ///
+    /// # Safety
+    /// As for [`Request::run`](crate::launch::Request::run).
+    pub unsafe fn run<'a>(&self, launch: Launch<'a>, run: Run) -> Result<Launch<'a>> {
+        // SAFETY: as the caller promises.
+        let subject = unsafe { Subject::new(launch)? };
+        let Location { file, line, .. } = launch.prepared.kernel.at;
+        let number = self.findings.count_compared(launch.prepared.kernel.at);
+        let case = |sides: [String; 2], device| Case {
+            comparison: self,
+            subject: &subject,
+            blank: blank(file, line, number, sides),
+            device,
+        };
+        let (device, attempt) = match &self.reference {
+            &Reference::Devices(a, b) => {
+                let case =
+                    case([a, b].map(|side| side.to_string()), if b.is_cpu() { a } else { b });
+                (a, case.on_both(a, b, run)?)
+            }
+            Reference::Saved(playback) => {
+                let case = case([playback.name(), launch.device.to_string()], launch.device);
+                (launch.device, case.against(playback, run)?)
+            }
+        };
+        self.findings.fail_if_asked();
+        attempt.unwrap_or_else(|panic| resume_unwind(panic));
+        Ok(Launch { device, ..subject.launch })
+    }
+
+    /// Reports saved loops that the program never reached. Returns whether that must fail it.
+    pub fn finish(&self) -> bool {
+        let Reference::Saved(playback) = &self.reference else { return false };
+        let has_failed = self.findings.fails && !self.findings.report().is_clean();
+        let Some((file, line)) = playback.unplayed().filter(|_| !has_failed) else { return false };
+        let blank = blank(&file, line, 1, [playback.name(), "this run".into()]);
+        let values = ["this loop is next".into(), "the program has ended".into()];
+        self.findings.add_difference(event(DifferenceKind::OtherProgram, values, blank));
+        self.findings.fails
+    }
+}
+
+impl Case<'_> {
+    fn on_both(&self, a: Device, b: Device, run: Run) -> Result<Attempt> {
+        let subject = self.subject;
+        let on = |device| {
+            attempt(|| {
+                run(&Launch { device, ..subject.launch })?;
+                device.settle()
+            })
+        };
+        let (second, on_b) = (on(b)?, subject.read()?);
+        subject.rewind()?;
+        let first = on(a)?;
+        if first.is_ok() != second.is_ok() {
+            let endings = [ending(&first), ending(&second)];
+            self.comparison.findings.add_difference(event(
+                DifferenceKind::Panic,
+                endings,
+                self.blank.clone(),
+            ));
+        } else if first.is_ok() {
+            let on_a = subject.read()?;
+            if self.judge([&on_a, &on_b]) {
+                // SAFETY: `read` returned these.
+                unsafe { subject.write(&on_a)? };
+            }
+        }
+        Ok(first)
+    }
+
+    fn against(&self, playback: &Playback, run: Run) -> Result<Attempt> {
+        let subject = self.subject;
+        let outcome = attempt(|| {
+            run(&subject.launch)?;
+            subject.launch.device.settle()
+        })?;
+        if outcome.is_err() {
+            return Ok(outcome);
+        }
+        let results = subject.read()?;
+        match playback.next(subject, &results) {
+            Ok(Some(saved)) => {
+                if self.judge([&saved, &results]) || saved != results {
+                    // SAFETY: the playback has checked them against the pieces.
+                    unsafe { subject.write(&saved)? };
+                }
+            }
+            Ok(None) => {}
+            Err(values) => {
+                let difference = event(DifferenceKind::OtherProgram, values, self.blank.clone());
+                self.comparison.findings.add_difference(difference);
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Returns whether probes have run, and left their own results in the variables.
+    fn judge(&self, [a, b]: [&[Contents]; 2]) -> bool {
+        let mut variables: Vec<Vec<Pair>> = Vec::new();
+        for (piece, (a, b)) in self.subject.pieces.all.iter().zip(a.iter().zip(b)) {
+            match variables.iter_mut().find(|pairs| pairs[0].0.path == piece.path) {
+                Some(pairs) => pairs.push((piece, [a, b])),
+                None => variables.push(vec![(piece, [a, b])]),
+            }
+        }
+        variables.iter().filter(|pairs| self.judge_variable(pairs)).count() > 0
+    }
+
+    fn judge_variable(&self, pairs: &[Pair]) -> bool {
+        let (Comparison { tolerance, findings, .. }, subject) = (self.comparison, self.subject);
+        let (piece, expectation) = (pairs[0].0, subject.expectation());
+        let is_reordered = piece.is_combined && expectation.reorders(piece.cell);
+        let with = |terms: Terms| {
+            let terms = is_reordered.then_some(terms);
+            compare(pairs, &|ty, scale| {
+                tolerance.unwrap_or(expectation.tolerance(ty, scale, terms))
+            })
+        };
+        let count = subject.launch.iterations as f64;
+        let Some(mut outcome) = with(Terms { count, magnitude: 0.0 }) else { return false };
+        let variable = subject.launch.prepared.kernel.name(&piece.path);
+        if expectation.is_unordered(&piece.path) {
+            let Difference { file, line, .. } = &self.blank;
+            findings.add_note(format!(
+                "`{variable}` differs after the loop at {file}:{line}, as it may: it depends on \
+                 the order in which iterations reach an `Atomic`"
+            ));
+            return false;
+        }
+        let mut probed = false;
+        // Terms that cancel leave a sum whose error is large beside it. Only a run can tell.
+        if is_reordered && tolerance.is_none() && outcome.worst.mismatch.ulps.is_some() {
+            probed = true;
+            if let Some(all) = probe::terms(subject, self.device, &piece.path) {
+                let cells = outcome.cells as f64;
+                let terms =
+                    Terms { count: count.max(all.count / cells), magnitude: all.magnitude / cells };
+                let Some(beyond) = with(terms) else { return true };
+                outcome = beyond;
+            }
+        }
+        let mut difference = Difference {
+            variable,
+            kind: outcome.kind,
+            differing: outcome.differing,
+            cells: outcome.cells,
+            causes: expectation.causes(),
+            ..self.blank.clone()
+        };
+        if findings.is_new(&difference) {
+            let spots = [outcome.first, outcome.worst];
+            let positions = Vec::from_iter(spots.iter().filter_map(|spot| spot.position.clone()));
+            probed |= !positions.is_empty();
+            let mut writers = probe::writers(subject, self.device, &positions).into_iter();
+            [difference.first, difference.worst] = spots.map(|Located { mismatch, .. }| {
+                let writer = writers.next().flatten();
+                let iteration = writer.map(|at| Iteration::at(at, subject.launch.request.counts));
+                Mismatch { iteration, ..mismatch }
+            });
+            findings.add_difference(difference);
+        }
+        probed
+    }
+}

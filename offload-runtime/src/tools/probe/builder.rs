@@ -1,0 +1,149 @@
+//! Inserts statements before the assignments of a kernel.
+
+use super::{Ledger, Probe, captures};
+use crate::data::shape::shape_of;
+use crate::ir::*;
+use crate::launch::Prepared;
+use crate::tools::subject::Subject;
+
+pub struct Builder {
+    pub kernel: Kernel,
+    /// The line of the assignment in hand.
+    pub at: Location,
+    ledger: Place,
+    block: Block,
+    privates: usize,
+}
+
+/// Gets an assignment's destination and value.
+type Visit<'a> = &'a mut dyn FnMut(&mut Builder, &Place, &Rvalue);
+
+impl Builder {
+    pub fn new(subject: &Subject) -> Builder {
+        let mut kernel = subject.launch.prepared.kernel.clone();
+        let (capture, ty, at) = (kernel.captures.len(), shape_of::<Ledger>().ty, kernel.at);
+        kernel.captures.push(Capture { name: "the log of a check".into(), ty });
+        kernel.writable.push(Path { capture, steps: Vec::new() });
+        let ledger =
+            Place::new(Root::Capture(capture), ty).project(Proj::Field(0)).project(Proj::Deref);
+        let place = ledger.clone().project(Proj::Index(Operand::index(0)));
+        let touch = Stmt::Touch(Touch { place, usage: Use::Shared, borrowed_at: None, at });
+        Builder { kernel, at, ledger, block: vec![touch], privates: 0 }
+    }
+
+    /// A slice of words for each thread, zeroed at first. The run says how long it is.
+    pub fn private_words(&mut self) -> Place {
+        let (capture, ty) = (self.kernel.captures.len(), shape_of::<Vec<u64>>().ty);
+        self.kernel.captures.push(Capture { name: "the private log of a check".into(), ty });
+        let words = Ty::from(Scalar::U64).slice().reference();
+        let local = self.kernel.add_local(words, "stamps", LocalKind::Persistent);
+        self.kernel.privates.push((capture, local));
+        self.privates += 1;
+        self.kernel.local(local).project(Proj::Deref)
+    }
+
+    pub fn instrument(&mut self, visit: Visit) {
+        let body = std::mem::take(&mut self.kernel.body);
+        self.statements(body, visit);
+        self.kernel.body = std::mem::take(&mut self.block);
+    }
+
+    pub fn finish<Key>(self, subject: &Subject, key: Key) -> Probe<Key> {
+        let captures =
+            captures(subject, std::ptr::null_mut(), &mut vec![Vec::new(); self.privates]);
+        Probe { prepared: Box::new(Prepared::of_changed(self.kernel, &captures)), key }
+    }
+
+    fn statements(&mut self, block: Block, visit: Visit) {
+        for mut stmt in block {
+            match &stmt {
+                Stmt::Line(at) => self.at = *at,
+                Stmt::Assign(place, rvalue) if place.ty.size > 0 => visit(self, place, rvalue),
+                _ => {}
+            }
+            for inner in stmt.blocks_mut() {
+                *inner = self.nested(|this| this.statements(std::mem::take(inner), visit));
+            }
+            self.block.push(stmt);
+        }
+    }
+
+    fn nested(&mut self, build: impl FnOnce(&mut Builder)) -> Block {
+        let outer = std::mem::take(&mut self.block);
+        build(self);
+        std::mem::replace(&mut self.block, outer)
+    }
+
+    pub fn when(&mut self, condition: Operand, build: impl FnOnce(&mut Builder)) {
+        let then = self.nested(build);
+        self.block.push(Stmt::If(condition, then, Vec::new()));
+    }
+
+    pub fn repeat(&mut self, count: usize, build: impl FnOnce(&mut Builder, Operand)) {
+        let counter = self.kernel.add_local(Scalar::U64.into(), "", LocalKind::Variable);
+        let body = self.nested(|this| build(this, Operand::Local(counter)));
+        self.block.push(Stmt::For {
+            counter,
+            start: Operand::index(0),
+            end: Operand::index(count),
+            body,
+        });
+    }
+
+    pub fn assign(&mut self, place: Place, rvalue: Rvalue) {
+        self.block.push(Stmt::Assign(place, rvalue));
+    }
+
+    pub fn compute(&mut self, ty: impl Into<Ty>, rvalue: Rvalue) -> Operand {
+        let local = self.kernel.add_local(ty.into(), "", LocalKind::Temporary);
+        self.assign(self.kernel.local(local), rvalue);
+        Operand::Local(local)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        let ty = if op.is_comparison() { Scalar::Bool } else { self.kernel.scalar(a) };
+        self.compute(ty, Rvalue::Binary(op, a, b))
+    }
+
+    /// `high * radix + low`.
+    pub fn digits(&mut self, high: Operand, radix: Operand, low: Operand) -> Operand {
+        let product = self.binary(BinaryOp::Mul, high, radix);
+        self.binary(BinaryOp::Add, product, low)
+    }
+
+    /// One more than the iteration's position, so that 0 can stand for none.
+    pub fn stamp(&mut self) -> Operand {
+        self.binary(BinaryOp::Add, Operand::Local(self.kernel.iteration), Operand::index(1))
+    }
+
+    /// A word that the host put in the ledger.
+    pub fn setting(&mut self, word: usize) -> Operand {
+        let place = self.ledger.clone().project(Proj::Index(Operand::index(word)));
+        self.compute(Scalar::U64, Rvalue::Load(place))
+    }
+
+    /// Combines a `u64` or an `f64` into a word of the ledger.
+    pub fn log(&mut self, word: Operand, op: BinaryOp, value: Operand) {
+        let place = self.ledger.clone().project(Proj::Index(word));
+        self.compute(self.kernel.scalar(value), Rvalue::Atomic(AtomicOp::Update(op, value), place));
+    }
+
+    /// Logs the least value, inverted so that the word can start from 0.
+    pub fn log_least(&mut self, word: Operand, value: Operand) {
+        let inverted = self.compute(Scalar::U64, Rvalue::Unary(UnaryOp::Not, value));
+        self.log(word, BinaryOp::Max, inverted);
+    }
+}
+
+/// The places that an assignment reads and writes, and for each whether it writes.
+pub fn accesses<'a>(
+    destination: &'a Place,
+    rvalue: &'a Rvalue,
+) -> impl Iterator<Item = (&'a Place, bool)> {
+    let source = match rvalue {
+        Rvalue::Load(place) | Rvalue::Atomic(AtomicOp::Load, place) => Some((place, false)),
+        Rvalue::Atomic(_, place) => Some((place, true)),
+        _ => None,
+    };
+    source.into_iter().chain([(destination, true)])
+}

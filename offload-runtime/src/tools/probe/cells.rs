@@ -1,0 +1,203 @@
+//! Which iterations touch each cell of a written array.
+//!
+//! Each position in a type that the loop accesses, such as `rows[_][_].mass`, gets a dense table
+//! with one slot for each value of its indices. The ledger starts with each table's offset and the
+//! radix of each index.
+
+use super::Probe;
+use super::builder::{Builder, accesses};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::ir::*;
+use crate::tools::expectation::is_in_atomic;
+use crate::tools::leaves::route_name;
+use crate::tools::report::{Iteration, Race, RaceKind};
+use crate::tools::subject::Subject;
+
+/// A slot holds the last write and, to find conflicts, the last and the first access of any kind.
+const FULL_SLOT: usize = 3;
+/// An access is logged as its iteration's stamp times this, plus the number of its statement.
+const STATEMENTS: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Key {
+    /// Each position, and the word that holds its table's offset.
+    tables: Vec<(Path, usize)>,
+    header_words: usize,
+    slot_words: usize,
+    /// The line of each access, and whether it writes.
+    statements: Vec<(Location, bool)>,
+}
+
+struct Table<'a> {
+    path: &'a Path,
+    radices: Vec<usize>,
+    words: std::ops::Range<usize>,
+}
+
+fn build(
+    subject: &Subject,
+    slot_words: usize,
+    watches: impl Fn(&Path, bool) -> bool,
+) -> Probe<Key> {
+    let (mut builder, mut key) = (Builder::new(subject), Key { slot_words, ..Key::default() });
+    let written = &subject.launch.prepared.usage.written;
+    builder.instrument(&mut |builder, destination, rvalue| {
+        for (place, writes) in accesses(destination, rvalue) {
+            if let Some(path) = Path::of(place)
+                && written.iter().any(|buffer| buffer.contains(&path))
+                && path.steps.contains(&Step::Element)
+                && !place.ty.has_pointers
+                && !is_in_atomic(&builder.kernel, place)
+                && watches(&path, writes)
+            {
+                key.log(builder, place, path, writes);
+            }
+        }
+    });
+    builder.finish(subject, key)
+}
+
+impl Key {
+    fn log(&mut self, builder: &mut Builder, place: &Place, path: Path, writes: bool) {
+        let known = self.tables.iter().find(|table| table.0 == path).map(|table| table.1);
+        let header = known.unwrap_or(self.header_words);
+        if known.is_none() {
+            self.tables.push((path, header));
+            self.header_words += 1 + place.operands().count();
+        }
+        let mut slot = Operand::index(0);
+        for (level, index) in place.operands().enumerate() {
+            let radix = builder.setting(header + 1 + level);
+            slot = builder.digits(slot, radix, index);
+        }
+        let (offset, stamp) = (builder.setting(header), builder.stamp());
+        let word = builder.digits(slot, Operand::index(self.slot_words), offset);
+        let access = builder.digits(
+            stamp,
+            Operand::index(STATEMENTS),
+            Operand::index(self.statements.len()),
+        );
+        self.statements.push((builder.at, writes));
+        if writes {
+            builder.log(word, BinaryOp::Max, access);
+        }
+        if self.slot_words == FULL_SLOT {
+            let [last, first] =
+                [1, 2].map(|n| builder.binary(BinaryOp::Add, word, Operand::index(n)));
+            builder.log(last, BinaryOp::Max, access);
+            builder.log_least(first, access);
+        }
+    }
+}
+
+fn iteration(access: u64) -> usize {
+    access as usize / STATEMENTS - 1
+}
+
+impl Probe<Key> {
+    fn tables(&self, subject: &Subject, device: Device) -> Result<(Vec<Table<'_>>, Vec<u64>)> {
+        let (kernel, mut header) = (&self.prepared.kernel, Vec::new());
+        let (mut tables, mut end) = (Vec::new(), self.key.header_words);
+        for (path, _) in &self.key.tables {
+            let levels = (0..path.steps.len()).filter(|&len| path.steps[len] == Step::Element);
+            let radices = Vec::from_iter(levels.map(|len| {
+                let holder = Path { capture: path.capture, steps: path.steps[..len].to_vec() };
+                match kernel.ty_at(&holder).kind {
+                    Kind::Array(_, len) => len,
+                    _ => subject.pieces.longest.get(&holder).copied().unwrap_or(0),
+                }
+            }));
+            let size =
+                radices.iter().fold(self.key.slot_words, |size, radix| size.saturating_mul(*radix));
+            header.extend([end].iter().chain(&radices).map(|&word| word as u64));
+            tables.push(Table { path, radices, words: end..end.saturating_add(size) });
+            end = end.saturating_add(size);
+        }
+        // Asking first turns a table that is too large into an error; `vec!` would abort.
+        if Vec::<u64>::new().try_reserve_exact(end).is_err() {
+            let name = format!("the log of a check of the loop at {}", kernel.at);
+            return Err(Error::OutOfMemory { name, bytes: end.saturating_mul(8) });
+        }
+        let mut words = vec![0; end];
+        words[..header.len()].copy_from_slice(&header);
+        Ok((tables, self.run(subject, device, words, &mut [])?))
+    }
+}
+
+/// For each number, given by its position and indices, the last iteration that writes it.
+pub fn writers(
+    subject: &Subject,
+    device: Device,
+    numbers: &[(Path, Vec<usize>)],
+) -> Vec<Option<usize>> {
+    if numbers.is_empty() {
+        return Vec::new();
+    }
+    let probes = &subject.launch.prepared.derived.probes;
+    let probe = probes.writers.get_or_init(|| build(subject, 1, |_, writes| writes));
+    // The difference is worth reporting even if there is no room or no compiler for this.
+    let (tables, words) = probe.tables(subject, device).unwrap_or_default();
+    let writer = |(path, indices): &(Path, Vec<usize>)| {
+        let last = tables.iter().filter(|table| table.path.contains(path)).map(|table| {
+            let digits = table.radices.iter().zip(indices);
+            words[table.words.start + digits.fold(0, |slot, (radix, index)| slot * radix + index)]
+        });
+        last.max().filter(|&access| access != 0).map(iteration)
+    };
+    numbers.iter().map(writer).collect()
+}
+
+/// For each `independent` position, the first cell that one iteration writes and another touches.
+pub fn conflicts(subject: &Subject, device: Device) -> Result<Vec<Race>> {
+    let (kernel, counts) = (&subject.launch.prepared.kernel, subject.launch.request.counts);
+    if kernel.independent.is_empty() {
+        return Ok(Vec::new());
+    }
+    let promise = |path: &Path| kernel.independent.iter().find(|promised| promised.contains(path));
+    let probes = &subject.launch.prepared.derived.probes;
+    let probe = probes
+        .conflicts
+        .get_or_init(|| build(subject, FULL_SLOT, |path, _| promise(path).is_some()));
+    let (tables, words) = probe.tables(subject, device)?;
+    let conflict = |table: &Table| {
+        let (slots, _) = words[table.words.clone()].as_chunks::<FULL_SLOT>();
+        let slot = slots
+            .iter()
+            .position(|&[write, last, first]| write != 0 && iteration(last) != iteration(!first))?;
+        let [write, last, first] = slots[slot];
+        let other = if iteration(!first) == iteration(write) { last } else { !first };
+        let statement = |access: u64| probe.key.statements[access as usize % STATEMENTS];
+        let (kind, pair) = match statement(other) {
+            (_, true) => (RaceKind::WriteWrite, [other, write]),
+            (_, false) => (RaceKind::WriteRead, [write, other]),
+        };
+        Some(Race {
+            file: kernel.at.file.into(),
+            line: kernel.at.line,
+            kind,
+            variable: kernel.name(promise(table.path)?),
+            cell: cell_name(subject, table.path, &Iteration::at(slot, &table.radices).counters),
+            iterations: pair.map(|access| Iteration::at(iteration(access), counts)).into(),
+            accesses: pair
+                .map(|access| statement(access).0)
+                .map(|at| format!("{}:{}", at.file, at.line))
+                .into(),
+        })
+    };
+    Ok(tables.iter().filter_map(conflict).collect())
+}
+
+fn cell_name(subject: &Subject, path: &Path, indices: &[usize]) -> String {
+    let mut pieces = subject.pieces.all.iter();
+    let piece =
+        pieces.find(|piece| piece.path.contains(path) && indices.starts_with(&piece.at.indices));
+    let Some(piece) = piece else {
+        return format!("{} at {indices:?}", subject.launch.prepared.kernel.name(path));
+    };
+    let (cell, inner) = match (&piece.window, &indices[piece.at.indices.len()..]) {
+        (Some(window), [index, inner @ ..]) => (index - window.start, inner),
+        (_, inner) => (0, inner),
+    };
+    piece.cell_name(cell) + &route_name(piece.cell, &path.steps[piece.path.steps.len()..], inner)
+}

@@ -1,0 +1,86 @@
+//! Copies of a kernel that also log something about its accesses.
+//!
+//! A probe is an IR pass, so it runs at a device's speed. It writes to a *ledger*, an extra capture
+//! of 64-bit words, and only by atomic sums and maxima, so no schedule can change what it logs.
+
+mod builder;
+mod cells;
+mod scratch;
+mod terms;
+
+use std::sync::OnceLock;
+
+pub use cells::{conflicts, writers};
+pub use scratch::early_reads;
+pub use terms::{Terms, terms};
+
+use super::subject::{Subject, attempt};
+use crate::data::shape::shape_of;
+use crate::device::Device;
+use crate::error::Result;
+use crate::launch::{Captured, Launch, Prepared, Request};
+use crate::{Array, Offload};
+
+type Ledger = Array<u64>;
+
+/// A changed kernel, and what is needed to read its ledger.
+struct Probe<Key> {
+    prepared: Box<Prepared>,
+    key: Key,
+}
+
+#[derive(Default)]
+pub struct Probes {
+    conflicts: OnceLock<Probe<cells::Key>>,
+    writers: OnceLock<Probe<cells::Key>>,
+    scratch: OnceLock<Probe<scratch::Key>>,
+    terms: OnceLock<Probe<terms::Key>>,
+}
+
+fn captured<T: Offload>(value: *mut T) -> Captured<'static> {
+    Captured { value: value.cast_const().cast(), shape: shape_of::<T>, section: None, regions: &[] }
+}
+
+/// The loop's own captures, the ledger, and a template for each `private` that the probe adds.
+fn captures<'a>(
+    subject: &Subject<'a>,
+    ledger: *mut Ledger,
+    scratch: &mut [Vec<u64>],
+) -> Vec<Captured<'a>> {
+    let own = subject.launch.request.captures.iter().cloned();
+    own.chain([captured(ledger)]).chain(scratch.iter_mut().map(|one| captured(one))).collect()
+}
+
+/// The CPU runs no generated code, so another device stands in.
+fn host_of_probes(device: Device) -> Result<Device> {
+    if device.is_cpu() {
+        Device::emu().or_else(|error| Device::cuda(0).map_err(|_| error))
+    } else {
+        Ok(device)
+    }
+}
+
+impl<Key> Probe<Key> {
+    /// Runs from the subject's inputs, and returns the ledger. If the loop panics, that is what was
+    /// logged until then.
+    fn run(
+        &self,
+        subject: &Subject,
+        device: Device,
+        words: Vec<u64>,
+        scratch: &mut [Vec<u64>],
+    ) -> Result<Vec<u64>> {
+        let (device, mut ledger) = (host_of_probes(device)?, Ledger::from(words));
+        subject.rewind()?;
+        let captures = &captures(subject, &raw mut ledger, scratch);
+        let request = &Request { captures, ..*subject.launch.request };
+        let launch = Launch { request, prepared: &self.prepared, device, ..subject.launch };
+        let _the_real_run_reports_a_panic = attempt(|| {
+            // SAFETY: the subject borrows the loop's captures and this function the others. The
+            // probe adds no check, and keeps its own indices within the ledger.
+            unsafe { launch.perform(&|_| unreachable!("not on the CPU"))? };
+            device.settle()
+        })?;
+        Ok(ledger.into_vec())
+    }
+}

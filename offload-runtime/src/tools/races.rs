@@ -1,0 +1,42 @@
+//! Tests the promises `independent` and `private`.
+
+use std::sync::Arc;
+
+use super::probe;
+use super::report::{Findings, Report};
+use super::session::Session;
+use super::subject::Subject;
+use crate::error::Result;
+use crate::launch::Launch;
+
+/// Runs `work`, and tests each `independent` and `private` clause of the loops that it runs on this
+/// thread, as `OFFLOAD_CHECK=races` does. The answer does not depend on the schedule.
+///
+/// Such a loop first runs in a form that logs its accesses, which for the CPU needs the emulator or
+/// a GPU. Its `present` clause is not checked.
+#[track_caller]
+pub fn check_races(work: impl FnOnce()) -> Report {
+    let findings = Arc::new(Findings::default());
+    Session::scope(|session| session.races = Some(findings.clone()), work);
+    findings.report()
+}
+
+/// Leaves the variables as they were, and returns the launch to go on with.
+///
+/// # Safety
+/// As for [`Request::run`](crate::launch::Request::run).
+pub unsafe fn check<'a>(launch: Launch<'a>, findings: &Findings) -> Result<Launch<'a>> {
+    let kernel = &launch.prepared.kernel;
+    if kernel.independent.is_empty() && kernel.privates.is_empty() {
+        return Ok(launch);
+    }
+    // SAFETY: as the caller promises.
+    let subject = unsafe { Subject::new(launch)? };
+    findings.count_checked();
+    let conflicts = probe::conflicts(&subject, launch.device)?;
+    let early_reads = probe::early_reads(&subject, launch.device)?;
+    conflicts.into_iter().chain(early_reads).for_each(|race| findings.add_race(race));
+    findings.fail_if_asked();
+    subject.rewind()?;
+    Ok(subject.launch)
+}

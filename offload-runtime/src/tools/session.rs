@@ -1,0 +1,84 @@
+//! Which tools are on, for the process and for each thread.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+
+use super::diff::Comparison;
+use super::environment;
+use super::nvtx::Nvtx;
+use super::profile::Profile;
+use super::report::Findings;
+use super::saved::Recording;
+use super::trace::Timeline;
+use crate::error::Result;
+
+#[derive(Clone, Default)]
+pub struct Session {
+    pub comparison: Option<Arc<Comparison>>,
+    pub recording: Option<Arc<Recording>>,
+    pub races: Option<Arc<Findings>>,
+    pub profile: Option<Arc<Mutex<Profile>>>,
+    pub timeline: Option<Arc<Timeline>>,
+    pub nvtx: Option<Arc<Nvtx>>,
+}
+
+/// The open scopes, and one for the environment unless it is known to ask for nothing.
+static USERS: AtomicUsize = AtomicUsize::new(1);
+
+pub static CONFIGURED: LazyLock<Result<Session>> = LazyLock::new(|| {
+    let session = environment::session()?;
+    if session.is_idle() {
+        USERS.fetch_sub(1, Relaxed);
+    }
+    Ok(session)
+});
+
+thread_local! {
+    static SCOPED: RefCell<Option<Session>> = const { RefCell::new(None) };
+}
+
+/// All that a launch or a transfer pays while the tools are off.
+#[inline(always)]
+pub fn may_be_on() -> bool {
+    USERS.load(Relaxed) != 0
+}
+
+impl Session {
+    pub fn current() -> Result<Session> {
+        // A thread's destructors may still drop a region.
+        let scoped = SCOPED.try_with(|scoped| scoped.borrow().clone()).ok().flatten();
+        scoped.map_or_else(|| CONFIGURED.clone(), Ok)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.comparison.is_none()
+            && self.recording.is_none()
+            && self.races.is_none()
+            && !self.is_timing()
+            && self.nvtx.is_none()
+    }
+
+    pub fn is_timing(&self) -> bool {
+        self.profile.is_some() || self.timeline.is_some()
+    }
+
+    /// Runs `work` with one more tool on this thread.
+    #[track_caller]
+    pub fn scope(add: impl FnOnce(&mut Session), work: impl FnOnce()) {
+        struct Restore(Option<Session>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                SCOPED.set(self.0.take());
+                USERS.fetch_sub(1, Relaxed);
+            }
+        }
+        let mut session = crate::error::or_panic(Session::current());
+        add(&mut session);
+        USERS.fetch_add(1, Relaxed);
+        let _restore = Restore(SCOPED.replace(Some(session)));
+        work();
+    }
+}
