@@ -1,6 +1,7 @@
 //! Finds NVRTC 12 or 13 at run time, and compiles CUDA C++ to a cubin with it.
 
 use std::ffi::{CString, c_char, c_int, c_void};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
@@ -15,7 +16,9 @@ type Strings = *const *const c_char;
 
 pub struct Nvrtc {
     library: Library,
-    pub version: (i32, i32),
+    version: (i32, i32),
+    /// A bare name if the system's loader found it.
+    path: PathBuf,
     /// Tells builds of one version apart.
     identity: String,
 }
@@ -26,13 +29,15 @@ fn file_name(major: i32) -> String {
     if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") }
 }
 
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 /// Toolkits, conda environments and NVIDIA's wheels, after the loader's own search path.
 fn candidates(major: i32) -> Vec<PathBuf> {
     let name = file_name(major);
     let within =
         ["", "lib64", "lib", "bin", "nvidia/*/lib", "lib/python3*/*-packages/nvidia/*/lib"];
-    let variable =
-        |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let search = |root: PathBuf| {
         let root = glob::Pattern::escape(&root.to_string_lossy());
         let patterns = within.map(|inner| format!("{root}/{inner}/{name}"));
@@ -53,6 +58,15 @@ fn candidates(major: i32) -> Vec<PathBuf> {
     [PathBuf::from(&name)].into_iter().chain(absolute.flat_map(search)).collect()
 }
 
+impl fmt::Display for Nvrtc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (major, minor) = self.version;
+        let on_search_path = self.path.parent() == Some(Path::new(""));
+        let note = if on_search_path { " on the library search path" } else { "" };
+        write!(f, "{major}.{minor}, {}{note}", self.path.display())
+    }
+}
+
 impl Nvrtc {
     /// The newest NVRTC whose cubins a driver of this major version can load.
     pub fn find(newest: i32) -> Result<&'static Nvrtc> {
@@ -63,10 +77,13 @@ impl Nvrtc {
         let usable = FOUND.iter().zip(MAJOR_VERSIONS).filter(|(_, major)| *major <= newest);
         usable.into_iter().find_map(|(found, _)| found.as_ref()).ok_or_else(|| {
             let wheel = if newest == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+            let versions = if newest == 12 { "12" } else { "12 or 13" };
+            let place = variable("OFFLOAD_NVRTC")
+                .map_or(String::new(), |path| format!(" at {} (OFFLOAD_NVRTC)", path.display()));
             let reason = format!(
-                "NVRTC, the CUDA run-time compiler, was not found. Install it with `pip install \
-                 {wheel}` or with the CUDA toolkit; if it is in an unusual place, set \
-                 OFFLOAD_NVRTC to its directory"
+                "NVRTC {versions}, the CUDA run-time compiler, was not found{place}. Install it \
+                 with `pip install {wheel}` or with the CUDA toolkit; if it is in an unusual \
+                 place, set OFFLOAD_NVRTC to its directory"
             );
             Error::Unavailable { reason }
         })
@@ -89,7 +106,8 @@ impl Nvrtc {
             let builtins = format!("libnvrtc-builtins.so.{}.{}", version.0, version.1);
             std::mem::forget(Library::new(path.with_file_name(builtins)));
             let size = path.metadata().map_or(0, |info| info.len());
-            Some(Nvrtc { library, version, identity: format!("nvrtc {version:?} {size}") })
+            let identity = format!("nvrtc {version:?} {size}");
+            Some(Nvrtc { library, version, path: path.into(), identity })
         }
     }
 
