@@ -56,6 +56,8 @@ struct Builder<'a> {
     /// Within a pure expression, how many locals are outside it.
     frozen: Option<usize>,
     returns_option: bool,
+    /// The function is a single rule, so a literal operand would leave little to test.
+    is_bare: bool,
 }
 
 /// One use of a rule.
@@ -67,10 +69,16 @@ struct Choice<'a> {
 
 /// A function whose outermost expression comes from `root`. It returns a digest of that
 /// expression's value and of every parameter that it assigned.
-pub fn generate(name: &str, groups: &[Group], root: (&Group, &Rule), rng: &mut Rng) -> Function {
-    let (returns_option, size) = (root.0.tries || rng.u8(..5) == 0, rng.usize(2..=8));
+pub fn generate(
+    name: &str,
+    groups: &[Group],
+    root: (&Group, &Rule),
+    size: usize,
+    rng: &mut Rng,
+) -> Function {
+    let (returns_option, is_bare) = (root.0.tries || rng.u8(..5) == 0, size == 1);
     let (parameters, locals, frozen) = Default::default();
-    let mut this = Builder { rng, groups, parameters, locals, frozen, returns_option };
+    let mut this = Builder { rng, groups, parameters, locals, frozen, returns_option, is_bare };
     let mut bindings = Bindings::default();
     let mut ty = bindings.resolve(&root.1.result, this.rng);
     let choice = this.applicable(root.1, &ty).expect("a new function has room for a place");
@@ -227,7 +235,9 @@ impl<'a> Builder<'a> {
             self.parameters[*index].ty == *ty && !self.is_shadowed(self.parameters[*index].name, 0)
         };
         let known: Vec<_> = (0..self.parameters.len()).filter(fits).collect();
-        if self.parameters.len() == MAX_PARAMETERS || (!known.is_empty() && self.rng.u8(..4) == 0) {
+        if self.parameters.len() == MAX_PARAMETERS
+            || (!known.is_empty() && !self.is_bare && self.rng.u8(..4) == 0)
+        {
             return Some(&mut self.parameters[self.rng.choice(known)?]);
         }
         let is_free =
@@ -266,7 +276,7 @@ impl<'a> Builder<'a> {
             return self.convert(&place, &known, ty);
         }
         let is_table = ty.head == "Slice" && ty.parts[0].head == "i32";
-        if ty.is_scalar() && self.rng.u8(..8) == 0 {
+        if ty.is_scalar() && !self.is_bare && self.rng.u8(..8) == 0 {
             return literal(ty, self.rng);
         }
         if (ty.is_scalar() || is_table)

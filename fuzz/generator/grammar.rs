@@ -71,7 +71,7 @@ fn pieces(mut template: &'static str, all_pure: bool) -> Vec<Piece> {
                 let is_pure = eat(text, "!") || all_pure;
                 Piece::Hole { is_pure, ty: Ty::parse(text), sees: binders(text) }
             }
-            '#' => Piece::TypeName(Ty::parse(text)),
+            '#' if !text.starts_with('[') => Piece::TypeName(Ty::parse(text)),
             '~' => Piece::OpenNumber(Ty::parse(text)),
             '^' if !eat(text, "^") => Piece::Place(Ty::parse(text)),
             '%' if text.starts_with(char::is_alphabetic) => Piece::Name(next_char(text)),

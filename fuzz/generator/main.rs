@@ -22,14 +22,25 @@ fn setting(name: &str) -> Option<u64> {
 
 fn main() -> std::io::Result<()> {
     let groups = grammar::groups();
-    let roots: Vec<_> =
+    let mut roots: Vec<_> =
         groups.iter().flat_map(|group| group.rules.iter().map(move |rule| (group, rule))).collect();
     let seed = setting("FUZZ_SEED").unwrap_or(0);
-    let count = setting("FUZZ_COUNT").map_or(roots.len(), |count| count as usize);
+    let count = setting("FUZZ_COUNT").map_or(roots.len() + 150, |count| count as usize);
     let mut rng = Rng::with_seed(seed);
-    // Each rule takes its turn as the outermost, so that even a small batch has them all.
-    let grow = |(number, root)| function::generate(&format!("fn{number}"), &groups, root, &mut rng);
-    let functions: Vec<_> = (1..=count).zip(roots.into_iter().cycle()).map(grow).collect();
+    // Each rule takes its turn as the outermost. Seed 0 first tries each on bare parameters.
+    rng.shuffle(&mut roots);
+    let bare = if seed == 0 { roots.len() } else { 0 };
+    let grow = |index: usize| {
+        let size = if index < bare { 1 } else { rng.usize(2..=8) };
+        let (name, root) = (format!("fn{}", index + 1), roots[index % roots.len()]);
+        let mut function = function::generate(&name, &groups, root, size, &mut rng);
+        // One such loop changes the schedule of its whole kernel, so half the kernels go without.
+        if (index / FUNCTIONS_PER_KERNEL).is_multiple_of(2) {
+            function.source = function.source.replace("#[offload(refill)] ", "");
+        }
+        function
+    };
+    let functions: Vec<_> = (0..count).map(grow).collect();
 
     // Function `fnN` is on line N, which is what a refusal names.
     let mut code: String = functions.iter().map(|f| format!("#[offload] {}\n", f.source)).collect();

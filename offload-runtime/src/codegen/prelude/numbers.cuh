@@ -56,7 +56,7 @@ MATH_1(ln, log) MATH_1(log2, log2) MATH_1(log10, log10) MATH_1(ln_1p, log1p)
 MATH_1(sin, sin) MATH_1(cos, cos) MATH_1(tan, tan)
 MATH_1(asin, asin) MATH_1(acos, acos) MATH_1(atan, atan)
 MATH_1(sinh, sinh) MATH_1(cosh, cosh) MATH_1(tanh, tanh)
-MATH_1(asinh, asinh) MATH_1(acosh, acosh) MATH_1(atanh, atanh)
+MATH_1(asinh, asinh)
 MATH_2(powf, pow) MATH_2(atan2, atan2) MATH_2(hypot, hypot) MATH_2(copysign, copysign)
 MATH_2(fmod, fmod)
 #ifdef __CUDACC__
@@ -68,6 +68,12 @@ template <class T> DEVICE T rust_fmax(T x, T y) { return y > x || x != x ? y : x
 #endif
 DEVICE f32 rust_mul_add(f32 x, f32 y, f32 z) { return MATH(fmaf)(x, y, z); }
 DEVICE f64 rust_mul_add(f64 x, f64 y, f64 z) { return MATH(fma)(x, y, z); }
+
+// `std` computes these two from their definitions, far from the C library's results near 1 or -1.
+template <class T> DEVICE T rust_acosh(T x) {
+  return rust_ln(x < 1 ? T(-1) : x + rust_sqrt(x * x - 1));
+}
+template <class T> DEVICE T rust_atanh(T x) { return rust_ln_1p(2 * x / (1 - x)) / 2; }
 
 template <class T> DEVICE Word<T> word_of(T x) { return Bits<T>(x); }
 template <class T> DEVICE u32 rust_count_ones(T x) { return ones(word_of(x)); }
