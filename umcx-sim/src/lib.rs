@@ -3,12 +3,15 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod compare;
 pub mod config;
 mod error;
 pub mod input;
+pub mod output;
 mod results;
 mod transport;
 
+pub use compare::{Comparison, compare};
 pub use config::Config;
 pub use error::{Error, Result};
 pub use results::{Columns, Detections, Results, Volume};

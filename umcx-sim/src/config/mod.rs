@@ -86,6 +86,13 @@ pub struct Grid {
     pub voxel_size: f32,
 }
 
+impl Grid {
+    /// Where a voxel's label is.
+    pub fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        x + self.dims[0] * (y + self.dims[1] * z)
+    }
+}
+
 /// Optical properties.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Medium {

@@ -14,7 +14,7 @@ const REPRODUCIBLE_SIZE: u64 = 1 << 18;
 const REPRODUCIBLE_VALUES: u64 = 1 << 24;
 
 pub struct Batches {
-    rest: Range<u64>,
+    done: u64,
     size: u64,
     fixed_size: Option<u64>,
 }
@@ -23,26 +23,23 @@ impl Batches {
     pub fn new(config: &Config) -> Batches {
         let fits = REPRODUCIBLE_VALUES / Columns::of(config).width().max(1) as u64;
         let fixed_size = config.reproducible.then_some(fits.clamp(1, REPRODUCIBLE_SIZE));
-        Batches { rest: 0..config.photons, size: FIRST_SIZE, fixed_size }
+        Batches { done: 0, size: FIRST_SIZE, fixed_size }
     }
 
     /// Sizes the next batch by the time of the last. A small batch leaves a GPU idle and
     /// understates its speed, so sizes grow toward the target from below.
-    pub fn took(&mut self, time: Duration) {
+    pub fn took(&mut self, photons: u64, time: Duration) {
         let growth = TARGET_TIME.div_duration_f64(time).min(1000.0);
         self.size = match self.fixed_size {
             Some(size) => size.min(self.size * 4),
-            None => ((self.size as f64 * growth) as u64).max(FIRST_SIZE),
+            None => ((photons as f64 * growth) as u64).max(FIRST_SIZE),
         };
     }
-}
 
-impl Iterator for Batches {
-    type Item = Range<u64>;
-
-    fn next(&mut self) -> Option<Range<u64>> {
-        let batch = self.rest.start..self.rest.end.min(self.rest.start.saturating_add(self.size));
-        self.rest.start = batch.end;
+    /// The next batch of the photons before number `end`, if any are left.
+    pub fn next_before(&mut self, end: u64) -> Option<Range<u64>> {
+        let batch = self.done..end.min(self.done.saturating_add(self.size));
+        self.done = batch.end;
         (!batch.is_empty()).then_some(batch)
     }
 }

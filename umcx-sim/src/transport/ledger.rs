@@ -43,19 +43,22 @@ impl Catch {
         }
     }
 
-    /// Adds the records of at most `most` photons to `rows`, in order of launch. Returns the
-    /// numbers that arrived and that were added.
     #[offload(host)]
-    pub fn unload(&self, most: usize, width: usize, rows: &mut Vec<f32>) -> (u64, usize) {
-        let arrivals = self.arrivals[0].load();
+    pub fn arrivals(&self) -> u64 {
+        self.arrivals[0].load()
+    }
+
+    /// Adds the records of at most `most` photons to `rows`, in order of launch. Returns how many.
+    #[offload(host)]
+    pub fn unload(&self, most: usize, width: usize, rows: &mut Vec<f32>) -> usize {
         let (photons, records) = (self.photons.as_slice(), self.records.as_slice());
-        let mut order: Vec<_> =
-            photons.iter().map(Atomic::load).zip(0..arrivals as usize).collect();
+        let slots = 0..self.arrivals() as usize;
+        let mut order: Vec<_> = photons.iter().map(Atomic::load).zip(slots).collect();
         order.sort_unstable();
         order.truncate(most);
         for &(_, slot) in &order {
             rows.extend(records[slot * width..][..width].iter().map(Atomic::load));
         }
-        (arrivals, order.len())
+        order.len()
     }
 }

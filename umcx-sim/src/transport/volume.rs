@@ -1,6 +1,6 @@
 //! Turns the tally into the quantity that was asked for.
 
-use super::require_memory;
+use super::run::require_memory;
 use super::voxels::{BACKGROUND, Voxels};
 use crate::config::Quantity;
 use crate::results::Volume;
@@ -9,12 +9,11 @@ use crate::{Config, Error, Result};
 /// The tally's sums, their total over threads, and the result.
 const BYTES_PER_CELL: usize = 8 + 8 + 4;
 
-/// The length of the tally, if it can be indexed and held.
-pub fn cells(config: &Config) -> Result<usize> {
-    let gates = if config.output.volume { config.gates.count() } else { 0 };
+/// The length of the tally, if it can be indexed and held. Without a volume, `gates` is 0.
+pub fn cells(dims: [usize; 3], gates: usize) -> Result<usize> {
     let key = if gates > 1 { "Domain.Dim and Forward.Dt" } else { "Domain.Dim" };
-    let voxels = Voxels::count(config.grid.dims);
-    if u32::try_from(voxels * gates.max(1)).is_err() {
+    let voxels = Voxels::count(dims);
+    if u32::try_from(voxels.saturating_mul(gates.max(1))).is_err() {
         let problem = "with a border of one voxel, the volume has more than 2^32 cells";
         return Err(Error::invalid(key, problem));
     }

@@ -1,0 +1,165 @@
+//! Drives the photon loop from the host, and gathers its results.
+
+use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
+
+use offload::prelude::*;
+
+use super::batches::Batches;
+use super::ledger::{Catch, Ledger};
+use super::scene::Scene;
+use super::{cells, transport, transport_reproducibly, volume};
+use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
+
+/// Runs a simulation on a device.
+///
+/// `progress` hears how many photons are done, several times a second, and can stop the run with
+/// [`Error::Interrupted`].
+pub fn simulate(
+    config: &Config,
+    device: Device,
+    mut progress: impl FnMut(u64) -> ControlFlow<()>,
+) -> Result<Results> {
+    let mut run = Run::new(config, device)?;
+    run.advance_to(config.photons, &mut progress)?;
+    run.finish()
+}
+
+/// A simulation under way.
+pub struct Run<'a> {
+    config: &'a Config,
+    device: Device,
+    batches: Batches,
+    scene: Scene,
+    ledger: Ledger,
+    detections: Detections,
+    launched: f64,
+    unabsorbed: f64,
+    duration: Duration,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(config: &'a Config, device: Device) -> Result<Self> {
+        config.validate()?;
+        let gates = if config.output.volume { config.gates.count() } else { 0 };
+        let (cells, columns) = (cells(config.grid.dims, gates)?, Columns::of(config));
+        let most = config.output.max_detections.min(config.photons as usize);
+        let most = if config.detects() { most } else { 0 };
+        require_memory("Session.MaxDetPhoton", most.saturating_mul(8 * columns.width() + 24))?;
+        let room = if config.reproducible { 0 } else { most };
+        let ledger = Ledger {
+            volume: Tally::zeros(cells),
+            missed: Tally::zeros(1),
+            abandoned: Tally::zeros(1),
+            catch: Catch::new(room, columns.width()),
+        };
+        Ok(Run {
+            config,
+            device,
+            batches: Batches::new(config),
+            scene: Scene::new(config),
+            ledger,
+            detections: Detections { total: 0, columns, rows: Vec::new(), saved: 0 },
+            launched: 0.0,
+            unabsorbed: 0.0,
+            duration: Duration::ZERO,
+        })
+    }
+
+    /// Follows the photons before number `end` that it has not yet followed.
+    pub fn advance_to(
+        &mut self,
+        end: u64,
+        progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
+    ) -> Result<()> {
+        while let Some(photons) = self.batches.next_before(end) {
+            let took = self.batch(photons.clone())?;
+            self.batches.took(photons.end - photons.start, took);
+            if progress(photons.end).is_break() {
+                return Err(Error::Interrupted);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn launched(&self) -> f64 {
+        self.launched
+    }
+
+    pub fn absorbed(&self) -> f64 {
+        (self.launched - self.unabsorbed).max(0.0)
+    }
+
+    pub fn detected(&self) -> u64 {
+        self.detections.total + self.ledger.catch.arrivals()
+    }
+
+    pub fn volume(&self, normalizer: f64) -> Volume {
+        volume::gather(self.config, &self.ledger.volume.to_wide_vec(), normalizer)
+    }
+
+    /// Returns the time that the loop took, without compilation.
+    fn batch(&mut self, photons: Range<u64>) -> Result<Duration> {
+        let (count, is_first) = (photons.end - photons.start, photons.start == 0);
+        let width = self.detections.columns.width();
+        if self.config.reproducible && self.config.detects() {
+            // Room for the whole batch, so that no race decides which photons are kept.
+            self.unload_catch();
+            let is_full = self.detections.saved == self.config.output.max_detections;
+            self.ledger.catch = Catch::new(if is_full { 0 } else { count as usize }, width);
+        }
+        let follow_all = if self.config.reproducible { transport_reproducibly } else { transport };
+
+        let (start, compiling) = (Instant::now(), self.device.stats().compile_time);
+        let (launched, unabsorbed) =
+            self.device.scope(|| follow_all(photons, &self.scene, &mut self.ledger, width))?;
+        let took = start.elapsed().saturating_sub(self.device.stats().compile_time - compiling);
+
+        if is_first && launched == 0.0 && self.ledger.missed.to_vec() == [count] {
+            return Err(Error::invalid(
+                "Optode.Source",
+                "its light misses the tissue: check Pos and Dir",
+            ));
+        }
+        self.launched += launched;
+        self.unabsorbed += unabsorbed;
+        self.duration += took;
+        Ok(took)
+    }
+
+    fn unload_catch(&mut self) {
+        let Detections { total, columns, rows, saved } = &mut self.detections;
+        let room = self.config.output.max_detections - *saved;
+        *total += self.ledger.catch.arrivals();
+        *saved += self.ledger.catch.unload(room, columns.width(), rows);
+    }
+
+    pub fn finish(mut self) -> Result<Results> {
+        if self.launched <= 0.0 {
+            return Err(Error::invalid("Optode.Source", "none of its light enters the tissue"));
+        }
+        self.unload_catch();
+        let (config, output) = (self.config, &self.config.output);
+        let normalizer = volume::normalizer(config, self.launched);
+        Ok(Results {
+            photons: config.photons,
+            launched_energy: self.launched,
+            absorbed: self.absorbed() / self.launched,
+            abandoned: self.ledger.abandoned.to_vec()[0],
+            duration: self.duration,
+            normalizer,
+            volume: output.volume.then(|| self.volume(normalizer)),
+            detections: output.detections.then_some(self.detections),
+        })
+    }
+}
+
+/// Asks for the memory at once, since running out later would abort the process.
+pub fn require_memory(key: &str, bytes: usize) -> Result<()> {
+    let mut probe = Vec::<u8>::new();
+    let refusal =
+        |_| format!("needs {:.1} GB, which is more memory than there is", bytes as f64 / 1e9);
+    probe.try_reserve_exact(bytes).map_err(|cause| Error::invalid(key, refusal(cause)))?;
+    std::hint::black_box(probe);
+    Ok(())
+}
