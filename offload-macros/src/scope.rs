@@ -41,8 +41,16 @@ pub fn primitive_name(ty: &Type) -> Option<String> {
     }
 }
 
+#[derive(Clone)]
+struct Variable {
+    name: Ident,
+    sort: Sort,
+    /// If it is declared as a reference, whether that is `&mut`.
+    borrow: Option<bool>,
+}
+
 #[derive(Clone, Default)]
-pub struct Scope(Vec<(Ident, Sort)>);
+pub struct Scope(Vec<Variable>);
 
 impl Scope {
     pub fn depth(&self) -> usize {
@@ -55,25 +63,45 @@ impl Scope {
 
     /// How deep the innermost variable of this name is.
     pub fn find(&self, name: &Ident) -> Option<usize> {
-        self.0.iter().rposition(|(known, _)| known == name)
+        self.0.iter().rposition(|known| known.name == *name)
     }
 
     pub fn sort(&self, name: &Ident) -> Option<&Sort> {
-        self.find(name).map(|index| &self.0[index].1)
+        self.find(name).map(|index| &self.0[index].sort)
+    }
+
+    /// If a variable is declared as a reference, whether that is `&mut`.
+    pub fn borrow(&self, name: &Ident) -> Option<bool> {
+        self.0[self.find(name)?].borrow
+    }
+
+    fn note_borrow(&mut self, pattern: &Pat, mutability: Option<Token![mut]>) {
+        if let (Pat::Ident(name), Some(variable)) = (pattern, self.0.last_mut())
+            && variable.name == name.ident
+        {
+            variable.borrow = Some(mutability.is_some());
+        }
+    }
+
+    fn bind_typed(&mut self, typed: &syn::PatType) {
+        self.bind(&typed.pat, Sort::of(&typed.ty));
+        if let Type::Reference(reference) = &*typed.ty {
+            self.note_borrow(&typed.pat, reference.mutability);
+        }
     }
 
     pub fn add(&mut self, name: Ident, sort: Sort) {
-        self.0.push((name, sort));
+        self.0.push(Variable { name, sort, borrow: None });
     }
 
     /// `sort` is that of the whole value.
     pub fn bind(&mut self, pattern: &Pat, sort: Sort) {
         match pattern {
-            Pat::Type(typed) => self.bind(&typed.pat, Sort::of(&typed.ty)),
+            Pat::Type(typed) => self.bind_typed(typed),
             Pat::Ident(name) if name.subpat.is_none() && is_binding(name) => {
                 self.add(name.ident.clone(), sort)
             }
-            _ => self.0.extend(bound_names(pattern).into_iter().map(|name| (name, Sort::Unknown))),
+            _ => bound_names(pattern).into_iter().for_each(|name| self.add(name, Sort::Unknown)),
         }
     }
 
@@ -83,7 +111,7 @@ impl Scope {
                 syn::FnArg::Receiver(receiver) => {
                     self.add(receiver.self_token.into(), Sort::Unknown)
                 }
-                syn::FnArg::Typed(typed) => self.bind(&typed.pat, Sort::of(&typed.ty)),
+                syn::FnArg::Typed(typed) => self.bind_typed(typed),
             }
         }
     }
@@ -180,6 +208,11 @@ pub trait Rewriter: Sized {
                             if local.init.as_ref().is_none_or(|init| init.diverge.is_none()) =>
                         {
                             self.scope().add(name.ident.clone(), Sort::Unknown);
+                            if let Some(Expr::Reference(borrow)) =
+                                local.init.as_ref().map(|init| &*init.expr)
+                            {
+                                self.scope().note_borrow(&local.pat, borrow.mutability);
+                            }
                         }
                         pattern => self.scope().bind(pattern, Sort::Unknown),
                     }

@@ -2,7 +2,7 @@
 //! the item at a counter. After that every loop is an index loop, on the CPU and on devices alike.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, parse_quote};
 
 use crate::host::Host;
@@ -17,11 +17,32 @@ pub struct Axis {
     pub item: Item,
 }
 
+/// A buffer in a header.
+#[derive(Clone)]
+struct Buffer {
+    place: Expr,
+    len: Ident,
+    /// Unless it is plainly a slice, the variable whose type says how to index it as one.
+    numbering: Option<Ident>,
+    mutable: Option<syn::Token![mut]>,
+}
+
+impl Buffer {
+    /// A reference to a cell or a range of cells, in row-major order.
+    fn at(&self, index: TokenStream) -> TokenStream {
+        let (rt, Buffer { place, mutable, .. }) = (runtime(), self);
+        match &self.numbering {
+            Some(numbering) => quote!(&#mutable #place[#rt::Counter::flat(#numbering, #index)]),
+            None => quote!(&#mutable #place[#index]),
+        }
+    }
+}
+
 pub struct Header<'h, 'a> {
     pub host: &'h mut Host<'a>,
     /// Statements that must run before the launch.
     pub setup: TokenStream,
-    /// The buffers that `iter_mut` and its like lend to the body.
+    /// What the clauses let the loop write, and what `iter_mut` and its like lend to the body.
     pub written: Vec<FieldPath>,
     pub hoisted: usize,
 }
@@ -66,7 +87,12 @@ impl Header<'_, '_> {
             Expr::Reference(borrow) => {
                 return self.elements(&borrow.expr, borrow.mutability.is_some());
             }
-            other => return self.sequence(other),
+            other => {
+                return match self.borrow(other) {
+                    Some(mutable) => self.elements(other, mutable),
+                    None => self.sequence(other),
+                };
+            }
         };
         let (receiver, name) = (&*call.receiver, call.method.to_string());
         let nonzero = Ident::new("nonzero", call.method.span());
@@ -74,23 +100,20 @@ impl Header<'_, '_> {
             ("iter" | "iter_mut", 0) => self.elements(receiver, name == "iter_mut"),
             ("into_iter", 0) => self.axis(receiver),
             ("chunks" | "chunks_mut" | "chunks_exact" | "chunks_exact_mut" | "windows", 1) => {
-                let mutable = name.ends_with("_mut").then(|| quote!(mut));
-                let ((slice, len), size) =
-                    (self.buffer(receiver, mutable.is_some()), self.argument(call));
+                let buffer = self.buffer(receiver, name.ends_with("_mut"));
+                let (len, size) = (buffer.len.clone(), self.argument(call));
                 self.setup.extend(quote!(#rt::Counter::#nonzero(#size, #name);));
                 match name.trim_end_matches("_mut") {
-                    "windows" => self.counted(
-                        quote!((#len + 1).saturating_sub(#size)),
-                        move |k| quote!(&#slice[#k..#k + #size]),
-                    ),
-                    "chunks_exact" => self.counted(
-                        quote!(#len / #size),
-                        move |k| quote!(&#mutable #slice[#k * #size..#k * #size + #size]),
-                    ),
+                    "windows" => self.counted(quote!((#len + 1).saturating_sub(#size)), move |k| {
+                        buffer.at(quote!(#k..#k + #size))
+                    }),
+                    "chunks_exact" => self.counted(quote!(#len / #size), move |k| {
+                        buffer.at(quote!(#k * #size..#k * #size + #size))
+                    }),
                     _ => {
                         let size = self.number(quote!(#size.min(#len.max(1))));
                         self.counted(quote!(#len.div_ceil(#size)), move |k| {
-                            quote!(&#mutable #slice[#k * #size..(#k * #size + #size).min(#len)])
+                            buffer.at(quote!(#k * #size..(#k * #size + #size).min(#len)))
                         })
                     }
                 }
@@ -150,6 +173,12 @@ impl Header<'_, '_> {
         }
     }
 
+    /// If a header is known to be a reference to a buffer, whether that is `&mut`.
+    fn borrow(&self, header: &Expr) -> Option<bool> {
+        let declared = place::variable(header).and_then(|name| self.host.scope.borrow(name));
+        declared.or(self.written.contains(&FieldPath::of(header)?).then_some(true))
+    }
+
     /// A range, or anything else that the runtime can count by its type.
     fn sequence(&mut self, header: &Expr) -> Axis {
         let (rt, span) = (runtime(), place::start(header));
@@ -160,19 +189,18 @@ impl Header<'_, '_> {
         };
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
-        let parts = self.hoist(quote!(#function::sequence(#value)), Sort::Unknown);
+        let parts = self.hoist(quote_spanned!(span=> #function::sequence(#value)), Sort::Unknown);
         let start = self.hoist(quote!(#parts.0), sort);
         self.counted(quote!(#parts.1), move |k| quote!(#rt::Counter::at(#start, #k)))
     }
 
     fn elements(&mut self, source: &Expr, mutable: bool) -> Axis {
-        let (slice, count) = self.buffer(source, mutable);
-        let mutable = mutable.then(|| quote!(mut));
-        Axis { count, item: Box::new(move |k| quote!(&#mutable #slice[#k])) }
+        let buffer = self.buffer(source, mutable);
+        Axis { count: buffer.len.clone(), item: Box::new(move |k| buffer.at(k)) }
     }
 
-    /// A place for the slice, and its length. A place stays one, so that it stays where it is.
-    fn buffer(&mut self, source: &Expr, mutable: bool) -> (Expr, Ident) {
+    /// A place stays one, so that its data stays where it is.
+    fn buffer(&mut self, source: &Expr, mutable: bool) -> Buffer {
         let (rt, mut slice) = (runtime(), place::bare(source).clone());
         if place::root(&slice).is_none_or(|root| self.host.scope.find(root).is_none()) {
             self.host.expr(&mut slice);
@@ -193,12 +221,17 @@ impl Header<'_, '_> {
             }
         });
         let path = FieldPath::before_index(&slice).expect("a place");
-        let mut grid = quote!(#rt::grid(&raw const #path));
+        let mut pointer = quote!(&raw const #path);
         if place::is_indexed(&slice) {
-            let buffer = place::raw_pointer(&slice, &grid);
-            grid = quote!(#rt::grid(#buffer));
+            pointer = place::raw_pointer(&slice, &quote!(#rt::grid(#pointer)));
         }
+        let measure = names::Runtime(place::start(source));
+        let measured = self.hoist(quote!(unsafe { #measure::measure(#pointer) }), Sort::Unknown);
+        let sort = place::variable(&slice).and_then(|name| self.host.scope.sort(name));
+        let is_slice = matches!(sort, Some(Sort::Sequence(_)));
+        let numbering = (!is_slice).then(|| self.hoist(quote!(#measured.1), Sort::Unknown));
         self.written.extend(mutable.then_some(path));
-        (parse_quote!((#slice)), self.number(quote!(unsafe { #grid }.len())))
+        let (len, mutable) = (self.number(quote!(#measured.0)), mutable.then(Default::default));
+        Buffer { place: parse_quote!((#slice)), len, numbering, mutable }
     }
 }

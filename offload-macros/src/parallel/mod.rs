@@ -2,6 +2,7 @@
 //! then goes two ways, to the shadow for devices and to a closure for the CPU.
 
 mod exits;
+mod guard;
 mod header;
 mod native;
 mod partials;
@@ -103,7 +104,10 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
     let innermost = nest[nest.len() - 1];
     let label = innermost.label.as_ref().map(|label| label.name.clone());
     exits::check(&innermost.body, label.as_ref(), host.errors);
-    let mut header = Header { host, setup: TokenStream::new(), written: Vec::new(), hoisted: 0 };
+    let mapped = directive.maps.iter().filter(|mapped| mapped.direction != Direction::To);
+    let written =
+        mapped.map(|mapped| &mapped.path).chain(&directive.independent).cloned().collect();
+    let mut header = Header { host, setup: TokenStream::new(), written, hoisted: 0 };
     let counters: Vec<_> =
         (0..nest.len()).map(|axis| hidden(format_args!("counter{axis}"))).collect();
     let (mut axes, mut items) = (Vec::new(), TokenStream::new());
@@ -116,12 +120,7 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
     let user_body = &innermost.body;
     let mut body = parse_quote!({ #items #user_body; });
     normalise_macros(&mut body);
-    let mapped = directive
-        .maps
-        .iter()
-        .filter(|mapped| mapped.direction != Direction::To)
-        .map(|mapped| &mapped.path);
-    let writable = uses::outermost(mapped.chain(&directive.independent).chain(&header.written));
+    let writable = uses::outermost(header.written.iter());
     Desugared { axes, counters, label, body, writable }
 }
 
@@ -239,7 +238,7 @@ impl Launch<'_, '_> {
             (Ident::new("run", directive.span()), region::settle(quote!(#outcome), directive));
         quote! {
             #[allow(unused_imports)]
-            use #rt::{HoldCells as _, HoldWhole as _, Lend as _};
+            use #rt::{HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _};
             static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
                 #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
             );
@@ -323,7 +322,8 @@ impl Launch<'_, '_> {
             let reduced = partial.is_some_and(|partial| partial.operator.is_some());
             for variable in &held {
                 let is_written = reduced
-                    || self.uses.written.iter().any(|written| written.overlaps(&variable.path));
+                    || self.uses.may_write().any(|written| written.overlaps(&variable.path))
+                    || self.desugared.writable.iter().any(|path| variable.path.contains(path));
                 if is_written && variable.direction == Direction::To {
                     let name = &variable.path;
                     self.host.errors.add(
@@ -348,17 +348,19 @@ impl Launch<'_, '_> {
 
     /// Statements that take addresses, and one that defines `__native`.
     fn native(&self) -> (TokenStream, TokenStream) {
-        let (rt, Desugared { counters, label, .. }) = (runtime(), self.desugared);
+        let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let mut body = self.desugared.body.clone();
         clause::strip(&mut body);
         let native::Rewritten { addresses, handles, guards } =
-            native::rewrite(&mut body, &self.uses, &self.directive.independent);
+            native::rewrite(&mut body, &self.uses, writable, &self.directive.independent);
         let (mut handlers, mut copies) = (quote!(()), quote!(()));
         for partial in self.partials.iter().rev() {
             let (handler, copy) = (partial.native(), &partial.copy);
             (handlers, copies) =
                 (quote!((unsafe { #handler }, #handlers)), quote!((#copy, #copies)));
         }
+        let private = self.partials.iter().filter(|partial| partial.operator.is_none());
+        let scratch = private.map(|partial| &partial.copy);
         let [cpu, row, states, iteration] = ["cpu", "row", "states", "iteration"].map(hidden);
         let (innermost, outer) = counters.split_last().expect("at least one loop");
         let (axes, label) = (0..outer.len(), label.iter());
@@ -372,6 +374,7 @@ impl Launch<'_, '_> {
                     #(#label:)* for #innermost in #row.counters.clone() {
                         let #iteration = #row.base + #innermost;
                         let #copies = #row.state(#states, #innermost);
+                        #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
                         #body
                     }
                 });

@@ -4,22 +4,26 @@
 //! the optimiser can keep in registers. A written buffer's handle gives out one checked cell at a
 //! time, through a guard that borrow-checks as the buffer itself would.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Block, Expr, Ident, parse_quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
+use super::guard::Guard;
 use super::uses::{Uses, outermost};
-use crate::names::{hidden, located, runtime};
+use crate::names::{Runtime, hidden, located, runtime};
 use crate::place::{self, FieldPath};
-use crate::scope::{Rewriter, Scope};
+use crate::scope::{Arguments, Rewriter, Scope};
 use crate::shadow::binary_name;
 
-pub struct Native<'a> {
-    uses: &'a Uses,
+struct Native<'a> {
     whole: Vec<FieldPath>,
+    /// The indexed buffers that the body cannot write, and those that it can.
+    read: Vec<FieldPath>,
+    written: Vec<FieldPath>,
     independent: &'a [FieldPath],
     scope: Scope,
-    /// How many times each written buffer has been rewritten so far.
+    /// For each written buffer, its guard and how many times it has been rewritten so far.
+    guards: Vec<Guard>,
     mentions: Vec<usize>,
 }
 
@@ -36,37 +40,109 @@ fn name(kind: &str, number: usize) -> Ident {
     hidden(format_args!("{kind}{number}"))
 }
 
-pub fn rewrite(body: &mut Block, uses: &Uses, independent: &[FieldPath]) -> Rewritten {
-    let (rt, whole) = (runtime(), outermost(uses.whole.iter()));
-    let (mut addresses, mut handles, mut guards) =
-        (TokenStream::new(), TokenStream::new(), TokenStream::new());
-    let read = uses.indexed.iter().enumerate().filter(|(_, path)| !uses.written.contains(path));
-    let all = (whole.iter().enumerate().map(|(number, path)| ("read_only", number, path)))
-        .chain(read.map(|(number, path)| ("cells", number, path)))
-        .chain(uses.written.iter().enumerate().map(|(number, path)| ("grid", number, path)));
-    for (kind, number, path) in all {
-        let handle = located(name(kind, number), path.root.span());
-        addresses.extend(quote!(let #handle = &raw const #path;));
-        handles.extend(match kind {
-            "read_only" => quote!(let #handle = unsafe { #rt::hold(#handle) };),
-            "cells" => quote!(let #handle = unsafe { (&#rt::Indexed(#handle)).hold() };),
-            _ => quote!(let #handle = unsafe { #rt::grid(#handle) };),
-        });
-        guards.extend(quote!(let #handle = #handle;));
-        if kind == "grid" {
-            let guard = name("written", number);
-            guards.extend(quote!(#[allow(unused)] let mut #guard = #rt::Guard;));
-        }
-    }
-    Native {
-        uses,
-        whole,
+fn covers(places: &[FieldPath], path: &FieldPath) -> bool {
+    places.iter().any(|place| place.contains(path))
+}
+
+pub fn rewrite(
+    body: &mut Block,
+    uses: &Uses,
+    writable: &[FieldPath],
+    independent: &[FieldPath],
+) -> Rewritten {
+    // A method, a pattern or a reborrow may write a cell too; only rustc knows.
+    let (written, read): (Vec<_>, _) = uses.indexed.iter().cloned().partition(|path| {
+        uses.written.contains(path) || (covers(writable, path) && !covers(independent, path))
+    });
+    let mut native = Native {
+        whole: outermost(uses.whole.iter()),
+        guards: written.iter().map(|_| Guard::default()).collect(),
+        mentions: vec![0; written.len()],
+        read,
+        written,
         independent,
         scope: Scope::default(),
-        mentions: vec![0; uses.written.len()],
+    };
+    native.block(body);
+    let (mut addresses, mut handles, mut guards) =
+        (TokenStream::new(), TokenStream::new(), TokenStream::new());
+    let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
+    for (kind, paths) in kinds {
+        for (number, path) in paths.iter().enumerate() {
+            let handle = located(name(kind, number), path.root.span());
+            let (span, rt) = (handle.span(), Runtime(handle.span()));
+            let held = match kind {
+                "read_only" => quote_spanned!(span=> #rt::hold(#handle)),
+                _ if uses.written.contains(path) => quote_spanned!(span=> #rt::grid(#handle)),
+                _ => quote_spanned!(span=> (&#rt::Indexed(#handle)).hold()),
+            };
+            addresses.extend(quote!(let #handle = &raw const #path;));
+            handles.extend(quote!(let #handle = unsafe { #held };));
+            guards.extend(quote!(#[allow(unused)] let #handle = #handle;));
+        }
     }
-    .block(body);
+    for (number, guard) in native.guards.iter().enumerate() {
+        let variable = name("written", number);
+        guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
+    }
     Rewritten { addresses, handles, guards }
+}
+
+// rustc reports an expression where the user wrote it only if its ends have one hygiene context.
+
+fn target_of(handle: Ident, at: Span) -> Expr {
+    let target = quote_spanned!(handle.span()=> *#handle);
+    parse_quote_spanned!(at=> (#target))
+}
+
+fn cell_of(guard: &TokenStream, route: impl quote::ToTokens, at: Span) -> Expr {
+    let (rt, span) = (runtime(), Span::mixed_site().located_at(at));
+    let cell = quote_spanned!(span=> #guard[#rt::Cell(#route)]);
+    parse_quote_spanned!(at=> (#cell))
+}
+
+/// The runtime's `Route` to an indexed place, from the handle of its buffer.
+fn route(place: &Expr, handle: &Ident) -> TokenStream {
+    let (rt, holder) = (runtime(), hidden("holder"));
+    let base = place::base(place).expect("an indexed place");
+    let part = match place::bare(place) {
+        Expr::Index(cell) => {
+            let (method, index) = (|name| Ident::new(name, place::start(place)), &cell.index);
+            if !place::is_indexed(base) {
+                let locate = method("locate");
+                return quote!(#handle.#locate(#index));
+            }
+            let (container, enter) = (route(base, handle), method("enter"));
+            return quote!((&#rt::Container(#container)).#enter(#index));
+        }
+        Expr::Field(syn::ExprField { member, .. }) => quote!((*#holder).#member),
+        _ => quote!(**#holder),
+    };
+    let before = route(base, handle);
+    quote!(#rt::Route::then(#before, #[inline(always)] |#holder| unsafe { (&raw const #part).cast_mut() }))
+}
+
+/// The pattern of a destructuring assignment, with a variable for each of its places.
+fn destructure(target: &Expr, places: &mut Vec<(Ident, Expr)>) -> TokenStream {
+    let mut parts = |parts: &Arguments| -> Vec<_> {
+        parts.iter().map(|part| destructure(part, places)).collect()
+    };
+    match place::bare(target) {
+        Expr::Tuple(tuple) => {
+            let parts = parts(&tuple.elems);
+            quote!((#(#parts,)*))
+        }
+        Expr::Array(array) => {
+            let parts = parts(&array.elems);
+            quote!([#(#parts),*])
+        }
+        ignored @ (Expr::Infer(_) | Expr::Range(_)) => quote!(#ignored),
+        place => {
+            let variable = name("part", places.len());
+            places.push((variable.clone(), place.clone()));
+            quote!(#variable)
+        }
+    }
 }
 
 impl Native<'_> {
@@ -77,8 +153,17 @@ impl Native<'_> {
     /// The written buffer that an indexed place is in, and whether it is `independent`.
     fn written(&self, place: &Expr) -> Option<(usize, bool)> {
         let path = self.path(place).filter(|_| place::is_indexed(place))?;
-        let number = self.uses.written.iter().position(|written| *written == path)?;
-        Some((number, self.independent.iter().any(|promised| promised.contains(&path))))
+        let number = self.written.iter().position(|written| *written == path)?;
+        Some((number, covers(self.independent, &path)))
+    }
+
+    /// The part of its guard that a place borrows, and the route to it.
+    fn guarded(&mut self, place: &mut Expr, number: usize) -> (TokenStream, TokenStream) {
+        place::each_index(place, &mut |index| self.expr(index));
+        self.mentions[number] += 1;
+        let (guard, part) = (name("written", number), self.guards[number].part_for(place));
+        let guard = located(guard, place::start(place));
+        (quote!(#guard #part), route(place, &name("grid", number)))
     }
 
     fn pointer(&mut self, place: &mut Expr, number: usize) -> TokenStream {
@@ -93,13 +178,13 @@ impl Native<'_> {
     fn buffer(&self, path: &FieldPath) -> Option<Expr> {
         let position = |paths: &[FieldPath]| paths.iter().position(|known| known == path);
         let at = |kind, number| located(name(kind, number), path.root.span());
-        let written = position(&self.uses.written)
+        let written = position(&self.written)
             .map(|number| at("grid", number))
             .map(|grid| parse_quote!(#grid));
         written.or_else(|| {
-            position(&self.uses.indexed)
+            position(&self.read)
                 .map(|number| at("cells", number))
-                .map(|cells| parse_quote!((*#cells)))
+                .map(|cells| target_of(cells, path.root.span()))
         })
     }
 
@@ -129,15 +214,14 @@ impl Native<'_> {
             }
             _ => return None,
         };
-        if let Expr::Tuple(targets) = place::bare(target).clone() {
-            targets
-                .elems
+        if matches!(place::bare(target), Expr::Tuple(_) | Expr::Array(_)) {
+            let mut steps = Vec::new();
+            let pattern = destructure(target, &mut steps);
+            steps
                 .iter()
-                .find(|part| self.written(part).is_some_and(|(_, independent)| independent))?;
-            let (parts, targets) =
-                ((0..targets.elems.len()).map(syn::Index::from), targets.elems.iter());
-            let mut expanded: Expr =
-                parse_quote!({ let __parts = #right; #(#targets = __parts.#parts;)* });
+                .find(|(_, part)| self.written(part).is_some_and(|(_, relaxed)| relaxed))?;
+            let steps = steps.iter().map(|(value, part)| quote!(#part = #value;));
+            let mut expanded: Expr = parse_quote!({ let #pattern = #right; #(#steps)* });
             self.expr(&mut expanded);
             return Some(expanded);
         }
@@ -153,28 +237,39 @@ impl Native<'_> {
         )
     }
 
-    /// `a[i] += a[j]` borrows the guard twice where a slice would not mind, so the right goes first.
+    /// `a[i] += a[j]` borrows the guard twice where a slice would not mind, so its parts go first.
     fn with_operands_first(&mut self, expr: &mut Expr) -> Option<Expr> {
+        let is_call = matches!(expr, Expr::MethodCall(_));
         let (target, operands): (_, Vec<_>) = match expr {
             Expr::Binary(binary) if binary_name(&binary.op).1 => {
                 (&mut *binary.left, vec![&mut *binary.right])
             }
+            Expr::Assign(assign) => (&mut *assign.left, vec![&mut *assign.right]),
             Expr::MethodCall(call) => (&mut *call.receiver, call.args.iter_mut().collect()),
             _ => return None,
         };
-        let (number, _) = self.written(target)?;
-        let mut early = TokenStream::new();
+        let (number, _) = self.written(target).filter(|(_, independent)| !independent)?;
+        let mut early = Vec::new();
+        let (at, cell, before) = (place::start(target), hidden("cell"), self.mentions[number]);
+        let (guard, route) = self.guarded(target, number);
+        let indexes_itself = self.mentions[number] > before + 1;
         for (position, operand) in operands.into_iter().enumerate() {
             let (before, temporary) = (self.mentions[number], name("operand", position));
             let is_movable = !matches!(operand, Expr::Closure(_) | Expr::Reference(_));
             self.expr(operand);
-            if self.mentions[number] > before && is_movable {
-                early.extend(quote!(let #temporary = #operand;));
+            if is_movable && (self.mentions[number] > before || (indexes_itself && !is_call)) {
+                early.push(quote!(let #temporary = #operand;));
                 *operand = parse_quote!(#temporary);
             }
         }
-        self.expr(target);
-        Some(if early.is_empty() { expr.clone() } else { parse_quote!(({ #early #expr })) })
+        if early.is_empty() && !indexes_itself {
+            *target = cell_of(&guard, route, at);
+            return Some(expr.clone());
+        }
+        // Rust's own order: a receiver before its arguments, a value before where it goes.
+        early.insert(if is_call { 0 } else { early.len() }, quote!(let #cell = #route;));
+        *target = cell_of(&guard, cell, at);
+        Some(parse_quote!(({ #(#early)* #expr })))
     }
 }
 
@@ -210,13 +305,11 @@ impl Rewriter for Native<'_> {
                 let pointer = self.pointer(expr, number);
                 *expr = parse_quote!((unsafe { #rt::load(#pointer) }));
             }
-            // Fields after the last index stay fields, so that rustc checks them as usual.
-            (Some((number, false)), _) if matches!(expr, Expr::Index(_)) => {
-                let guard = located(name("written", number), place::start(expr));
-                let pointer = self.pointer(expr, number);
-                *expr = parse_quote!(#guard[#rt::Cell(#pointer)]);
+            (Some((number, false)), _) => {
+                let (guard, route) = self.guarded(expr, number);
+                *expr = cell_of(&guard, route, place::start(expr));
             }
-            (None, Some(path)) if place::is_indexed(expr) && self.uses.indexed.contains(&path) => {
+            (None, Some(path)) if place::is_indexed(expr) && self.read.contains(&path) => {
                 let buffer = self.buffer(&path).expect("it is indexed");
                 self.read_indexed(expr, &buffer);
             }
@@ -224,7 +317,8 @@ impl Rewriter for Native<'_> {
                 if let Some(number) = self.whole.iter().position(|held| held.contains(&path)) {
                     let handle = located(name("read_only", number), path.root.span());
                     let fields = &path.fields[self.whole[number].fields.len()..];
-                    *expr = parse_quote!((*#handle) #(.#fields)*);
+                    let whole = target_of(handle, path.root.span());
+                    *expr = parse_quote!(#whole #(.#fields)*);
                 }
             }
             _ => self.descend(expr),

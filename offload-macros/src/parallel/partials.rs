@@ -1,8 +1,8 @@
 //! Reductions and `private` scratch: the variables of which each thread has its own copy. The body
 //! is rewritten to use that copy, and any use that would make the result depend on order is refused.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{BinOp, Expr, Ident, Stmt, parse_quote};
 
 use crate::Errors;
@@ -54,23 +54,29 @@ impl Partial {
         }
     }
 
+    /// Where rustc should report a type that does not suit the clause.
+    fn span(&self) -> Span {
+        Span::mixed_site().located_at(place::start(&self.place))
+    }
+
     /// Its role in the tree, and the statement that gives `copy` its type in the shadow.
     pub fn shadow(&self, shadow: &mut Shadow) -> (Node, TokenStream) {
-        let (rt, Partial { copy, pointer, .. }) = (names::Runtime(place::start(&self.place)), self);
-        let mut imagined = quote!(#rt::imagine(#pointer));
+        let (span, Partial { copy, pointer, .. }) = (self.span(), self);
+        let rt = names::Runtime(span);
+        let mut imagined = quote_spanned!(span=> #rt::imagine(#pointer));
         let role = match self.operator {
             None => node!(Private),
             Some(operator @ (Operator::MinLoc | Operator::MaxLoc)) => {
-                imagined = quote!(#rt::imagine_located(#pointer));
+                imagined = quote_spanned!(span=> #rt::imagine_located(#pointer));
                 node!(Location, ir_name(operator).0)
             }
             Some(Operator::Merge) => {
                 let slot = shadow.slot();
-                imagined = quote!(#rt::imagine_merged(#slot, #pointer));
+                imagined = quote_spanned!(span=> #rt::imagine_merged(#slot, #pointer));
                 node!(
                     Merge,
-                    shadow.probe(quote!(#rt::reduce_identity(#slot))),
-                    shadow.probe(quote!(#rt::reduce_merge(#slot)))
+                    shadow.probe(quote_spanned!(span=> #rt::reduce_identity(#slot))),
+                    shadow.probe(quote_spanned!(span=> #rt::reduce_merge(#slot)))
                 )
             }
             Some(operator) => node!(Reduction, ir_name(operator).0),
@@ -80,19 +86,19 @@ impl Partial {
 
     /// The runtime's handler for it on the CPU. It must stand in an `unsafe` block.
     pub fn native(&self) -> TokenStream {
-        let span = place::start(&self.place);
+        let span = self.span();
         let (rt, pointer) = (names::Runtime(span), located(self.pointer.clone(), span));
         let op = self.operator.map(|operator| Ident::new(ir_name(operator).0, span));
         match self.operator {
-            None => quote!(#rt::partials::private(#pointer)),
-            Some(Operator::Merge) => quote!(#rt::partials::merged(#pointer)),
+            None => quote_spanned!(span=> #rt::partials::private(#pointer)),
+            Some(Operator::Merge) => quote_spanned!(span=> #rt::partials::merged(#pointer)),
             Some(Operator::MinLoc | Operator::MaxLoc) => {
-                quote!(#rt::partials::located(#rt::op::#op, #pointer))
+                quote_spanned!(span=> #rt::partials::located(#rt::op::#op, #pointer))
             }
             _ if self.is_array => {
-                quote!(#rt::partials::array(#rt::op::#op, #rt::grid(#pointer.get())))
+                quote_spanned!(span=> #rt::partials::array(#rt::op::#op, #rt::grid(#pointer.get())))
             }
-            _ => quote!(#rt::partials::scalar(#rt::op::#op, #pointer)),
+            _ => quote_spanned!(span=> #rt::partials::scalar(#rt::op::#op, #pointer)),
         }
     }
 
@@ -161,14 +167,21 @@ impl Partials<'_> {
             _ => return None,
         };
         self.partials[number].is_used = true;
-        let (rt, cell, term) = (runtime(), self.own_cell(target, number), hidden("term"));
+        let (rt, mut cell, term) = (runtime(), self.own_cell(target, number), hidden("term"));
+        // An index such as `k % h.len()` must not find `h` borrowed already.
+        let mut indices = Vec::new();
+        place::each_index(&mut cell, &mut |index| {
+            let variable = hidden(format_args!("index{}", indices.len()));
+            indices.push(quote!(let #variable = #index;));
+            *index = parse_quote!(#variable);
+        });
         let is_lazy = !self.partials[number].is_array
             && matches!(expr, Expr::Assign(a) if starts_with(&a.right, bare(target)));
         let steps = terms.into_iter().map(|(function, value)| {
             let (function, mut value) =
                 (Ident::new(function, place::start(value)), bare(value).clone());
             self.expr(&mut value);
-            let step = quote!(let #term = #value; #rt::Reducer::#function(&mut #cell, #term););
+            let step = quote!(let #term = #value; #(#indices)* #rt::Reducer::#function(&mut #cell, #term););
             // `x && e` does not evaluate `e` once `x` is false, and `e` may rely on that.
             match operator {
                 Operator::And if is_lazy => quote!(if #cell { #step }),
@@ -334,5 +347,7 @@ impl Rewriter for Partials<'_> {
             "each thread holds only a part of the reduction `{name}`, so the body may only use it as {forms}"
         );
         self.errors.add(expr.to_token_stream(), message);
+        // Later checks would only add advice that contradicts this.
+        *expr = Expr::Verbatim(quote!(()));
     }
 }

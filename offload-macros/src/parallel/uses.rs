@@ -14,11 +14,17 @@ pub struct Uses {
     /// Used as a whole, not only by index or for their length.
     pub whole: Vec<FieldPath>,
     pub indexed: Vec<FieldPath>,
-    /// The indexed ones that the body may write.
+    /// The indexed ones whose cells the body assigns or borrows mutably.
     pub written: Vec<FieldPath>,
+    /// The writable ones on whose cells it calls a method that may take `&mut self`.
+    called: Vec<FieldPath>,
 }
 
 impl Uses {
+    pub fn may_write(&self) -> impl Iterator<Item = &FieldPath> {
+        self.written.iter().chain(&self.called)
+    }
+
     /// The shortest paths that cover every use.
     pub fn captures(&self) -> Vec<FieldPath> {
         outermost(self.whole.iter().chain(&self.indexed))
@@ -78,7 +84,9 @@ impl Collector<'_> {
         let message = match (place::is_indexed(target), self.is_writable(&path)) {
             (true, true) => return add(&mut self.uses.written, &path),
             (true, false) => {
-                format!("`{path}` is only read by default; add `map(tofrom: {path})` to write it")
+                format!(
+                    "this loop only reads `{path}`; to write it, list it in `map(tofrom: {path})`"
+                )
             }
             (false, _) if assigns => format!(
                 "every iteration would assign the same `{name}`. To combine their values, add a reduction such as \
@@ -131,7 +139,7 @@ impl Rewriter for Collector<'_> {
                         && !place::asks_size(call)
                         && !NUMERIC_METHODS.iter().any(|name| call.method == name) =>
                 {
-                    add(&mut self.uses.written, &path);
+                    add(&mut self.uses.called, &path);
                 }
                 _ => {}
             },
@@ -148,7 +156,7 @@ impl Rewriter for Collector<'_> {
                     self.errors.add(
                         &path,
                         format!(
-                            "only a section of `{path}` is mapped, so the body can only index it"
+                            "only a section of `{path}` is mapped, so the body can only index it; write `{path}[i]` or `&{path}[lo..hi]`, or map all of it"
                         ),
                     );
                 }

@@ -1,18 +1,21 @@
 //! The proof that no iteration writes a cell that another reads or writes.
 //!
 //! Each pair of uses becomes a system over two copies of the variables: both paths' facts, equal
-//! indices, and different counters. The loop is safe if no system has a solution.
+//! indices, and different counters. The loop is safe if no system has a solution. One that seems to
+//! have one is split by the choices on its two paths.
 
 use std::collections::BTreeSet;
 
 use super::interpret::{Reach, Trace};
-use super::linear::{FAR, Fact, Form, Var};
+use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::solver::is_infeasible;
 use super::usage::{Usage, writes};
 use crate::ir::*;
 
 /// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
 const MAX_FACTS: usize = 24;
+/// How many choices one pair of uses may split.
+const MAX_SPLITS: usize = 400;
 
 pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
     let mut uses: Vec<(Path, &Reach)> = Vec::new();
@@ -64,38 +67,74 @@ fn may_conflict(trace: &Trace, a: &Reach, b: &Reach) -> bool {
         ];
         system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
     }
-    system.extend(context(trace, a));
-    let shift = |fact: Fact| Fact { form: fact.form.shifted(copy), ..fact };
-    system.extend(context(trace, b).into_iter().map(shift));
-    for axis in 0..trace.axes {
-        let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
-        let orders = [(1, FAR), (-FAR, -1)];
-        for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
-            system.push(Fact { form: apart.clone(), interval });
-            if !is_infeasible(&system) {
-                return true;
-            }
-            system.pop();
+    let pair = Pair { trace, reaches: [a, b], same_cell: system };
+    pair.may_meet([a.facts.clone(), b.facts.clone()], &mut { MAX_SPLITS })
+}
+
+struct Pair<'a> {
+    trace: &'a Trace,
+    reaches: [&'a Reach; 2],
+    same_cell: Vec<Fact>,
+}
+
+impl Pair<'_> {
+    fn may_meet(&self, mut paths: [Facts; 2], splits: &mut usize) -> bool {
+        let [(first, first_vars), (second, second_vars)] =
+            [0, 1].map(|side| context(self.trace, self.reaches[side], &paths[side]));
+        let shift = |fact: Fact| Fact { form: fact.form.shifted(self.trace.bounds.len()), ..fact };
+        let system = first.into_iter().chain(second.into_iter().map(shift));
+        if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
+            return false;
         }
-        system.push(Fact { form: apart, interval: (0, 0) });
+        let vars = [first_vars, second_vars];
+        let find = |wanted: &dyn Fn(usize, &Choice) -> bool| {
+            let newest = |side: usize| paths[side].choices.iter().rposition(|c| wanted(side, c));
+            (0..2).find_map(|side| Some((side, newest(side)?)))
+        };
+        let next = find(&|side, choice| choice.results.iter().any(|var| vars[side].contains(var)))
+            .or_else(|| find(&|_, choice| choice.is_guard));
+        let Some((side, position)) = next.filter(|_| *splits > 0) else { return true };
+        *splits -= 1;
+        let choice = paths[side].choices.remove(position);
+        choice.cases.iter().any(|case| {
+            let mut paths = paths.clone();
+            paths[side].extend(case);
+            self.may_meet(paths, splits)
+        })
     }
-    false
+
+    fn may_be_two_iterations(&self, mut system: Vec<Fact>) -> bool {
+        let (copy, [a, b]) = (self.trace.bounds.len(), self.reaches);
+        for axis in 0..self.trace.axes {
+            let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
+            let orders = [(1, FAR), (-FAR, -1)];
+            for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
+                system.push(Fact { form: apart.clone(), interval });
+                if !is_infeasible(&system) {
+                    return true;
+                }
+                system.pop();
+            }
+            system.push(Fact { form: apart, interval: (0, 0) });
+        }
+        false
+    }
 }
 
 fn index_vars(reach: &Reach) -> impl Iterator<Item = Var> {
     reach.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
 }
 
-/// The facts that bear on a use's indices, and the bounds of their variables.
-fn context(trace: &Trace, reach: &Reach) -> Vec<Fact> {
+/// The facts that bear on a use's indices with the bounds of their variables, and those variables.
+fn context(trace: &Trace, reach: &Reach, path: &Facts) -> (Vec<Fact>, BTreeSet<Var>) {
     let mut vars: BTreeSet<Var> = index_vars(reach).chain(0..trace.axes).collect();
     let mut facts = Vec::new();
     // Newest first: a fact defines or bounds its newest variable in terms of older ones.
-    let mut unused: Vec<&Fact> = reach.facts.0.iter().rev().map(|fact| &**fact).collect();
-    for guards in [false, true] {
+    let mut unused: Vec<&Fact> = path.linear.iter().rev().map(|fact| &**fact).collect();
+    for guards in [false, false, true] {
         unused.retain(|fact| {
             let defines = fact.form.vars().last().is_some_and(|newest| vars.contains(&newest));
-            let guard = guards && fact.form.vars().all(|var| !trace.opaque[var]);
+            let guard = guards && !trace.is_opaque(&fact.form);
             let wanted = (defines || guard) && facts.len() < MAX_FACTS;
             if wanted {
                 vars.extend(fact.form.vars());
@@ -104,9 +143,9 @@ fn context(trace: &Trace, reach: &Reach) -> Vec<Fact> {
             !wanted
         });
     }
-    let bound = |var| Fact { form: Form::var(var), interval: trace.bounds[var] };
-    facts.extend(vars.into_iter().map(bound));
-    facts
+    let bound = |&var: &Var| Fact { form: Form::var(var), interval: trace.bounds[var] };
+    facts.extend(vars.iter().map(bound));
+    (facts, vars)
 }
 
 fn refusal(kernel: &Kernel, trace: &Trace, write: &Reach, other: &Reach) -> Refusal {

@@ -69,18 +69,47 @@ pub struct Fact {
     pub interval: Interval,
 }
 
+/// One of several cases holds. Intervals ignore it; the proof tries each case if it has to.
+pub struct Choice {
+    pub cases: Vec<Facts>,
+    /// The variables whose value depends on the case.
+    pub results: Vec<Var>,
+    /// It rules some iterations out.
+    pub is_guard: bool,
+}
+
 /// The facts of one path, oldest first, so that paths share a prefix.
 #[derive(Clone, Default)]
-pub struct Facts(pub Vec<Rc<Fact>>);
+pub struct Facts {
+    pub linear: Vec<Rc<Fact>>,
+    pub choices: Vec<Rc<Choice>>,
+}
+
+fn common_prefix<T>(a: &[Rc<T>], b: &[Rc<T>]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| Rc::ptr_eq(a, b)).count()
+}
 
 impl Facts {
     pub fn keep_common(&mut self, other: &Facts) {
-        let shared = self.0.iter().zip(&other.0).take_while(|(a, b)| Rc::ptr_eq(a, b)).count();
-        self.0.truncate(shared);
+        self.linear.truncate(common_prefix(&self.linear, &other.linear));
+        self.choices.truncate(common_prefix(&self.choices, &other.choices));
+    }
+
+    /// What has been learnt since a prefix of this path.
+    pub fn since(&self, earlier: &Facts) -> Facts {
+        Facts {
+            linear: self.linear[earlier.linear.len()..].to_vec(),
+            choices: self.choices[earlier.choices.len()..].to_vec(),
+        }
     }
 
     pub fn add(&mut self, form: Form, interval: Interval) {
-        self.0.push(Rc::new(Fact { form, interval }));
+        self.linear.push(Rc::new(Fact { form, interval }));
+    }
+
+    pub fn extend(&mut self, more: &Facts) {
+        self.linear.extend_from_slice(&more.linear);
+        self.choices.extend_from_slice(&more.choices);
     }
 
     /// Bounds a form by its variables' bounds, and by facts about the form itself.
@@ -102,7 +131,7 @@ impl Facts {
     }
 
     fn narrow(&self, terms: &[(Var, i128)], (mut low, mut high): Interval) -> Interval {
-        for fact in self.0.iter().filter(|fact| fact.form.terms.len() == terms.len()) {
+        for fact in self.linear.iter().filter(|fact| fact.form.terms.len() == terms.len()) {
             let (a, b) =
                 (fact.interval.0 - fact.form.constant, fact.interval.1 - fact.form.constant);
             if fact.form.terms == terms {

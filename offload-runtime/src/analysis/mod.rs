@@ -9,6 +9,8 @@ mod linear;
 pub mod refill;
 mod relevance;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::collections::HashMap;

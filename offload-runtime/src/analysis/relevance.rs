@@ -30,7 +30,11 @@ pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
     relevant
 }
 
+/// An exclusive or mixes a seed, unless it just flips between two buffers.
 fn is_followed(rvalue: &Rvalue) -> bool {
     use Rvalue::*;
-    !matches!(rvalue, Call(..) | Atomic(..) | Transmute(_) | Binary(BinaryOp::BitXor, ..))
+    match rvalue {
+        Binary(BinaryOp::BitXor, _, mask) => matches!(mask, Operand::Const(_, 1)),
+        _ => !matches!(rvalue, Call(..) | Atomic(..) | Transmute(_)),
+    }
 }

@@ -175,6 +175,7 @@ impl Usage {
                 ));
             }
         }
+        self.check_by_value(kernel, touch, &path)?;
         let reduced = kernel.reductions.iter().flat_map(|all| all.captures.iter().copied());
         let arrays = kernel.array_reductions.iter().map(|array| array.capture);
         let private = kernel.privates.iter().map(|&(capture, _)| capture);
@@ -193,6 +194,24 @@ impl Usage {
                      directly in the loop body, and pass it to functions that need it"
                 ));
             }
+        }
+        Ok(())
+    }
+
+    /// The cells of an `independent` buffer are copied in and out, which only suits plain numbers.
+    fn check_by_value(&self, kernel: &Kernel, touch: &Touch, path: &Path) -> Result<(), String> {
+        let (ty, is_promised) =
+            (touch.place.ty, kernel.independent.iter().any(|p| p.contains(path)));
+        if !is_promised || !path.steps.contains(&Step::Element) || touch.usage == Use::Length {
+            return Ok(());
+        }
+        let is_written = self.written.iter().any(|buffer| buffer.contains(path));
+        if ty.holds(&is_shared_write) || (is_written && ty.holds(&Ty::is_tied_to_host)) {
+            return Err(format!(
+                "`{}` is `independent`, so the loop can only use numbers, or arrays or structs of \
+                 them, in it, not a `{ty}`; index down to those, or promise less",
+                kernel.name(path)
+            ));
         }
         Ok(())
     }

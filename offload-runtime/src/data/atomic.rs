@@ -1,7 +1,7 @@
 //! A number that any iteration may update.
 
 use std::cell::UnsafeCell;
-use std::ops::BitAnd;
+use std::ops::{BitAnd, Not};
 
 use super::number::{Number, Primitive};
 use super::shape::{FieldInfo, Known, Offload, Shape};
@@ -89,6 +89,12 @@ impl<T: Primitive> Atomic<T> {
         self.fetch_update(|before| (before.to_word() == current.to_word()).then_some(new))
     }
 
+    /// The same as [`compare_exchange`](Self::compare_exchange), for code that is ported from `std`.
+    #[inline]
+    pub fn compare_exchange_weak(&self, current: T, new: T) -> Result<T, T> {
+        self.compare_exchange(current, new)
+    }
+
     /// Sets what `update` returns, unless that is `None`. It may be called more than once. Returns
     /// the value before, as `Ok` if it was replaced.
     #[inline]
@@ -116,7 +122,13 @@ impl<T: Number> Atomic<T> {
     }
 }
 
-impl<T: Primitive + BitAnd> Atomic<T> {
+impl<T: Primitive + BitAnd<Output = T> + Not<Output = T>> Atomic<T> {
+    /// Bitwise "not and". Returns the value before.
+    #[inline]
+    pub fn fetch_nand(&self, value: T) -> T {
+        self.replace_with(|before| !(before & value))
+    }
+
     fetch! {
         /// Bitwise "and".
         fetch_and BitAnd,

@@ -1,7 +1,11 @@
-//! Clauses and loop headers, as the host evaluates them.
+//! Clauses, as the host evaluates them.
+
+mod header;
 
 use std::borrow::Borrow;
-use std::ops::{Range, RangeFrom, RangeInclusive};
+use std::ops::Range;
+
+pub use header::*;
 
 use crate::data::cells::Span;
 use crate::data::number::Int;
@@ -147,102 +151,5 @@ impl Section {
     #[track_caller]
     pub fn check<I: SectionIndex>(self, name: &str, index: I) -> I::Checked {
         index.check(self, name)
-    }
-}
-
-/// A header that is not a chain of adaptors.
-#[diagnostic::on_unimplemented(
-    message = "a parallel loop cannot run over a `{Self}`",
-    note = "write a range of integers or `x.iter()`, `x.iter_mut()` or `x.chunks(n)` in the header itself, with \
-            any of `rev`, `step_by`, `skip`, `take`, `zip` and `enumerate`"
-)]
-pub trait Sequence {
-    type Start: Start;
-
-    /// What the items are computed from, and how many there are.
-    fn parts(self) -> (Self::Start, usize);
-}
-
-pub trait Start: Copy {
-    type Item;
-
-    fn at(self, counter: usize) -> Self::Item;
-}
-
-impl<T: Int> Start for T {
-    type Item = T;
-
-    #[inline(always)]
-    fn at(self, counter: usize) -> T {
-        self.wrapping_add(T::from_usize(counter))
-    }
-}
-
-impl<'a, T> Start for &'a [T] {
-    type Item = &'a T;
-
-    #[inline(always)]
-    fn at(self, counter: usize) -> &'a T {
-        &self[counter]
-    }
-}
-
-impl<T: Int> Sequence for Range<T> {
-    type Start = T;
-
-    #[inline]
-    fn parts(self) -> (T, usize) {
-        (self.start, self.end.max(self.start).abs_diff(self.start).to_usize())
-    }
-}
-
-impl<T: Int> Sequence for RangeInclusive<T> {
-    type Start = T;
-
-    #[inline]
-    fn parts(self) -> (T, usize) {
-        let (start, count) = (*self.start()..*self.end()).parts();
-        (start, if self.is_empty() { 0 } else { count.saturating_add(1) })
-    }
-}
-
-impl<T: Int> Sequence for RangeFrom<T> {
-    type Start = T;
-
-    fn parts(self) -> (T, usize) {
-        (self.start, usize::MAX)
-    }
-}
-
-macro_rules! slices {
-    ($([$($generics:tt)*] $ty:ty),*) => {$(
-        impl<'a, T, $($generics)*> Sequence for &'a $ty {
-            type Start = &'a [T];
-
-            fn parts(self) -> (&'a [T], usize) {
-                (self, self.len())
-            }
-        }
-    )*};
-}
-
-slices!([] [T], [] Vec<T>, [const N: usize] [T; N]);
-
-#[inline]
-pub fn sequence<S: Sequence>(sequence: S) -> (S::Start, usize) {
-    sequence.parts()
-}
-
-pub enum Counter {}
-
-impl Counter {
-    #[inline(always)]
-    pub fn at<S: Start>(start: S, counter: usize) -> S::Item {
-        start.at(counter)
-    }
-
-    #[track_caller]
-    pub fn nonzero(argument: usize, method: &str) {
-        assert!(argument != 0, "the argument of `{method}` must not be 0");
     }
 }

@@ -3,10 +3,14 @@
 //! They are all `Sync`, whatever they point to. Lowering has checked that the body touches only
 //! parts that are `Offload`, which threads can share, and the proof that its writes are apart.
 
-use std::mem::MaybeUninit;
-use std::ops::{Deref, Index, IndexMut};
+mod route;
 
-use crate::data::cells::{Grid, Indexable};
+use std::mem::MaybeUninit;
+use std::ops::{Deref, Index};
+
+pub use route::*;
+
+use crate::data::cells::{Grid, Indexable, Position};
 use crate::data::shape::Offload;
 
 /// A variable that the body only reads. A small one is copied, so that no store can seem to change
@@ -60,22 +64,42 @@ pub unsafe fn hold<T: Offload>(original: *const T) -> SharedByAllIterations<T> {
 /// A variable that the body only indexes. A built-in buffer is held as its grid, anything else whole.
 pub struct Indexed<T>(pub *const T);
 
-pub struct ReadCells<T, const N: usize>(Grid<T, N>);
+/// The handle of a built-in buffer, which derefs as that of any other does.
+pub struct ReadCells<T, const N: usize>(NotMappedTofrom<T, N>);
 
-impl<T, const N: usize> Clone for ReadCells<T, N> {
-    fn clone(&self) -> Self {
-        *self
-    }
+/// The name is what rustc shows to a user who calls a `&mut self` method on a cell.
+pub struct NotMappedTofrom<T, const N: usize>(Grid<T, N>);
+
+macro_rules! wrappers {
+    ($($name:ident => $inner:ident),*) => {$(
+        impl<T, const N: usize> Clone for $name<T, N> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T, const N: usize> Copy for $name<T, N> {}
+
+        impl<T, const N: usize> Deref for $name<T, N> {
+            type Target = $inner<T, N>;
+
+            #[inline(always)]
+            fn deref(&self) -> &$inner<T, N> {
+                &self.0
+            }
+        }
+    )*};
 }
 
-impl<T, const N: usize> Copy for ReadCells<T, N> {}
+wrappers!(ReadCells => NotMappedTofrom, NotMappedTofrom => Grid);
 
-impl<T, const N: usize> Deref for ReadCells<T, N> {
-    type Target = Grid<T, N>;
+impl<T, const N: usize, I: Position<T, N>> Index<I> for NotMappedTofrom<T, N> {
+    type Output = I::Output;
 
     #[inline(always)]
-    fn deref(&self) -> &Grid<T, N> {
-        &self.0
+    #[track_caller]
+    fn index(&self, index: I) -> &I::Output {
+        &self.0[index]
     }
 }
 
@@ -89,7 +113,7 @@ impl<B: Indexable<N>, const N: usize> HoldCells<B::Cell, N> for Indexed<B> {
     #[inline(always)]
     unsafe fn hold(&self) -> ReadCells<B::Cell, N> {
         // SAFETY: as the caller promises.
-        ReadCells(unsafe { B::grid(self.0) })
+        ReadCells(NotMappedTofrom(unsafe { B::grid(self.0) }))
     }
 }
 
@@ -113,30 +137,6 @@ impl<T: Offload> HoldWhole<T> for &Indexed<T> {
 pub unsafe fn grid<B: Indexable<N> + ?Sized, const N: usize>(buffer: *const B) -> Grid<B::Cell, N> {
     // SAFETY: as the caller promises.
     unsafe { B::grid(buffer) }
-}
-
-/// Stands for a written buffer in borrow checking, so that one iteration cannot alias its own cells.
-pub struct Guard;
-
-/// A cell that this iteration alone may write.
-pub struct Cell<T: ?Sized>(pub *mut T);
-
-impl<T: ?Sized> Index<Cell<T>> for Guard {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, cell: Cell<T>) -> &T {
-        // SAFETY: the macro passes a checked position, which no other iteration writes.
-        unsafe { &*cell.0 }
-    }
-}
-
-impl<T: ?Sized> IndexMut<Cell<T>> for Guard {
-    #[inline(always)]
-    fn index_mut(&mut self, cell: Cell<T>) -> &mut T {
-        // SAFETY: the macro passes a checked position, which no other iteration touches.
-        unsafe { &mut *cell.0 }
-    }
 }
 
 /// Reads an `independent` cell.

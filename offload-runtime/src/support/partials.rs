@@ -4,12 +4,14 @@
 
 #![allow(clippy::missing_safety_doc)]
 
+use std::borrow::BorrowMut;
 use std::marker::PhantomData;
+use std::ops::{Deref, Index, IndexMut};
 
 use super::directive::Lent;
 use super::op;
 use super::probe::{Call, DeviceFn, Slot, dead};
-use crate::data::cells::Grid;
+use crate::data::cells::{Grid, Position};
 use crate::data::number::{Number, Primitive};
 use crate::data::shape::Offload;
 use crate::ir::{BinaryOp, Operand};
@@ -85,11 +87,11 @@ updates!(add Add Number, sub Sub Number, mul Mul Number, min Min Primitive, max 
     message = "a `{Self}` cannot be reduced by an operator",
     note = "reduce numbers, or cells of an array as in `h[k] += 1`; for a type of your own, use `reduction(merge: ..)`"
 )]
-pub trait Numbers: Copy {
+pub trait Numbers {
     const HAS_FLOATS: bool;
 
-    fn starting(self, op: BinaryOp) -> Self;
-    fn merged(self, op: BinaryOp, other: Self) -> Self;
+    fn starting(&self, op: BinaryOp) -> Self;
+    fn merge(&mut self, op: BinaryOp, other: &Self);
 }
 
 impl<T: Primitive> Numbers for T {
@@ -97,30 +99,50 @@ impl<T: Primitive> Numbers for T {
 
     /// An operator without an identity may meet the initial value any number of times.
     #[inline(always)]
-    fn starting(self, op: BinaryOp) -> T {
+    fn starting(&self, op: BinaryOp) -> T {
         if let Some(Operand::Const(_, bits)) = op.identity(T::SCALAR) {
             T::from_word(bits)
         } else {
-            self
+            *self
         }
     }
 
     #[inline(always)]
-    fn merged(self, op: BinaryOp, other: T) -> T {
-        self.combine(op, other)
+    fn merge(&mut self, op: BinaryOp, other: &T) {
+        *self = self.combine(op, *other);
     }
 }
 
 impl<T: Numbers, const N: usize> Numbers for [T; N] {
     const HAS_FLOATS: bool = T::HAS_FLOATS;
 
-    fn starting(self, op: BinaryOp) -> Self {
-        self.map(|part| part.starting(op))
+    fn starting(&self, op: BinaryOp) -> Self {
+        self.each_ref().map(|part| part.starting(op))
     }
 
-    fn merged(self, op: BinaryOp, other: Self) -> Self {
-        std::array::from_fn(|index| self[index].merged(op, other[index]))
+    fn merge(&mut self, op: BinaryOp, other: &Self) {
+        merge_cells(op, self, other);
     }
+}
+
+impl<T: Numbers> Numbers for Vec<T> {
+    const HAS_FLOATS: bool = T::HAS_FLOATS;
+
+    fn starting(&self, op: BinaryOp) -> Self {
+        starting_cells(op, self)
+    }
+
+    fn merge(&mut self, op: BinaryOp, other: &Self) {
+        merge_cells(op, self, other);
+    }
+}
+
+fn starting_cells<T: Numbers>(op: BinaryOp, cells: &[T]) -> Vec<T> {
+    cells.iter().map(|cell| cell.starting(op)).collect()
+}
+
+fn merge_cells<T: Numbers>(op: BinaryOp, cells: &mut [T], later: &[T]) {
+    cells.iter_mut().zip(later).for_each(|(cell, other)| cell.merge(op, other));
 }
 
 pub struct Scalar<Op, T>(Lent<T>, PhantomData<Op>);
@@ -137,12 +159,12 @@ impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
     #[inline(always)]
     fn start(&self) -> T {
         // SAFETY: it is lent, and not written until `finish`.
-        unsafe { *self.0.get() }.starting(Op::OP)
+        unsafe { &*self.0.get() }.starting(Op::OP)
     }
 
     #[inline(always)]
     fn merge(&self, state: &mut T, later: T) {
-        *state = state.merged(Op::OP, later);
+        state.merge(Op::OP, &later);
     }
 
     fn finish(&self, state: T) {
@@ -151,31 +173,74 @@ impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
     }
 }
 
-pub struct Cells<Op, T>(Grid<T, 1>, PhantomData<Op>);
+pub struct Cells<Op, T, const N: usize>(Grid<T, N>, PhantomData<Op>);
 
-pub unsafe fn array<Op: Operator, T: Numbers>(_: Op, totals: Grid<T, 1>) -> Cells<Op, T> {
+pub unsafe fn array<Op: Operator, T: Numbers, const N: usize>(
+    _: Op,
+    totals: Grid<T, N>,
+) -> Cells<Op, T, N> {
     Cells(totals, PhantomData)
 }
 
-fn merge_cells<T: Numbers>(op: BinaryOp, cells: &mut [T], later: Vec<T>) {
-    cells.iter_mut().zip(later).for_each(|(cell, other)| *cell = cell.merged(op, other));
+/// One task's copy of an array reduction, indexed as the original is.
+pub struct OwnCells<T, const N: usize> {
+    cells: Vec<T>,
+    original: Grid<T, N>,
 }
 
-impl<Op: Operator, T: Numbers> Partials for Cells<Op, T> {
-    type State = Vec<T>;
+impl<T, const N: usize> OwnCells<T, N> {
+    #[inline(always)]
+    #[track_caller]
+    fn position(&self, index: impl Position<T, N, Output = T>) -> usize {
+        let (cell, first) = (self.original.locate(index), self.original.all());
+        (cell.addr() - first.addr()) / size_of::<T>().max(1)
+    }
+}
 
-    fn start(&self) -> Vec<T> {
+/// For its length and shape.
+impl<T, const N: usize> Deref for OwnCells<T, N> {
+    type Target = Grid<T, N>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Grid<T, N> {
+        &self.original
+    }
+}
+
+impl<T, const N: usize, I: Position<T, N, Output = T>> Index<I> for OwnCells<T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        &self.cells[self.position(index)]
+    }
+}
+
+impl<T, const N: usize, I: Position<T, N, Output = T>> IndexMut<I> for OwnCells<T, N> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        let position = self.position(index);
+        &mut self.cells[position]
+    }
+}
+
+impl<Op: Operator, T: Numbers, const N: usize> Partials for Cells<Op, T, N> {
+    type State = OwnCells<T, N>;
+
+    fn start(&self) -> Self::State {
         // SAFETY: it is lent, and not written until `finish`.
-        unsafe { &*self.0.all() }.iter().map(|cell| cell.starting(Op::OP)).collect()
+        OwnCells { cells: starting_cells(Op::OP, unsafe { &*self.0.all() }), original: self.0 }
     }
 
-    fn merge(&self, state: &mut Vec<T>, later: Vec<T>) {
-        merge_cells(Op::OP, state, later);
+    fn merge(&self, state: &mut Self::State, later: Self::State) {
+        merge_cells(Op::OP, &mut state.cells, &later.cells);
     }
 
-    fn finish(&self, state: Vec<T>) {
+    fn finish(&self, state: Self::State) {
         // SAFETY: it is lent, and every task has ended.
-        merge_cells(Op::OP, unsafe { &mut *self.0.all() }, state);
+        merge_cells(Op::OP, unsafe { &mut *self.0.all() }, &state.cells);
     }
 }
 
@@ -240,17 +305,28 @@ pub unsafe fn private<T: ToOwned + ?Sized>(template: Lent<T>) -> Private<T> {
     Private(template)
 }
 
-impl<T: ToOwned + ?Sized> Partials for Private<T> {
-    type State = T::Owned;
+/// One task's scratch.
+pub struct Scratch<T: ToOwned + ?Sized>(T::Owned);
 
-    fn start(&self) -> T::Owned {
+impl<T: ToOwned<Owned: BorrowMut<T>> + ?Sized> Scratch<T> {
+    /// As the type of the user's variable.
+    #[inline(always)]
+    pub fn get(&mut self) -> &mut T {
+        self.0.borrow_mut()
+    }
+}
+
+impl<T: ToOwned + ?Sized> Partials for Private<T> {
+    type State = Scratch<T>;
+
+    fn start(&self) -> Scratch<T> {
         // SAFETY: it is lent, and never written.
-        unsafe { &*self.0.get() }.to_owned()
+        Scratch(unsafe { &*self.0.get() }.to_owned())
     }
 
-    fn merge(&self, _: &mut T::Owned, _: T::Owned) {}
+    fn merge(&self, _: &mut Scratch<T>, _: Scratch<T>) {}
 
-    fn finish(&self, _: T::Owned) {}
+    fn finish(&self, _: Scratch<T>) {}
 }
 
 // These give a thread's copy its type in the shadow.

@@ -40,11 +40,8 @@ impl Interpreter<'_> {
 
     pub(super) fn int(&mut self, operand: Operand) -> Form {
         match self.value(operand) {
-            Value::Int(form) => form,
-            other => match self.truth(&other) {
-                Some(known) => i128::from(known).into(),
-                None => self.fresh(self.kernel.scalar(operand).limits(), true),
-            },
+            Value::Unknown => self.fresh(self.kernel.scalar(operand).limits(), true),
+            value => self.number(&value),
         }
     }
 
@@ -82,6 +79,10 @@ impl Interpreter<'_> {
         match if holds { condition.clone() } else { not(condition.clone()) } {
             Value::Int(form) => self.assume(&Value::Test(Ne, form), true),
             Value::Both(true, parts) => parts.iter().for_each(|part| self.assume(part, true)),
+            Value::Both(false, parts) => {
+                let cases = parts.map(|part| self.case(|this| this.assume(&part, true)));
+                self.choose(cases.into(), Vec::new(), true);
+            }
             Value::Test(op, form) => {
                 let interval = match (op, self.interval(&form)) {
                     (Eq, _) => (0, 0),
@@ -89,7 +90,10 @@ impl Interpreter<'_> {
                     (Gt, _) | (Ne, (0, _)) => (1, FAR),
                     (Le, _) => (-FAR, 0),
                     (Ge, _) => (0, FAR),
-                    _ => return,
+                    _ => {
+                        let sides = [Lt, Gt].map(|side| Value::Test(side, form.clone()));
+                        return self.assume(&Value::Both(false, Box::new(sides)), true);
+                    }
                 };
                 self.assume_within(Some(form), interval);
             }
@@ -146,17 +150,39 @@ impl Interpreter<'_> {
         // `i / w` and `i % w` must share their quotient.
         let key = (form, divisor);
         let known = self.trace.quotients.get(&key).filter(|(_, defining)| {
-            self.state.facts.0.iter().any(|fact| std::rc::Rc::ptr_eq(fact, defining))
+            self.state.facts.linear.iter().any(|fact| std::rc::Rc::ptr_eq(fact, defining))
         });
         if let Some((quotient, defining)) = known {
             return Some((quotient.clone(), defining.form.clone()));
         }
-        let quotient = self.fresh(bounds, false);
+        // `i / w / h` is `i / (w * h)`, which the solver would not find out.
+        let inner = self.trace.quotients.iter().filter(|(_, (quotient, _))| *quotient == key.0);
+        let quotient = match inner.map(|(inner, _)| inner).max_by_key(|(_, first)| first).cloned() {
+            Some((whole, first)) => self.divide(whole, first.checked_mul(divisor)?)?.0,
+            None => self.fresh(bounds, self.trace.is_opaque(&key.0)),
+        };
         let remainder = key.0.add_scaled(-divisor, &quotient)?;
         self.state.facts.add(remainder.clone(), (0, divisor - 1));
-        let defining = self.state.facts.0.last().expect("just added").clone();
+        let defining = self.state.facts.linear.last().expect("just added").clone();
         self.trace.quotients.insert(key, (quotient.clone(), defining));
         Some((quotient, remainder))
+    }
+
+    /// The quotient, rounded towards zero, and the remainder.
+    fn truncate(&mut self, form: Form, divisor: i128) -> Option<(Form, Form)> {
+        let (low, high) = self.interval(&form);
+        if low >= 0 {
+            return self.divide(form, divisor);
+        }
+        if -divisor < low && high < divisor {
+            return Some((0.into(), form));
+        }
+        let (below, rest) = self.divide(form.clone(), divisor)?;
+        let rounds_up = [Value::Test(Lt, form), Value::Test(Gt, rest.clone())];
+        let carry = self.number(&Value::Both(true, Box::new(rounds_up)));
+        let remainder = rest.add_scaled(-divisor, &carry)?;
+        self.assume_within(Some(remainder.clone()), (1 - divisor, divisor - 1));
+        Some((below.add_scaled(1, &carry)?, remainder))
     }
 
     /// The result before any wrap-around.
@@ -176,10 +202,14 @@ impl Interpreter<'_> {
             (Rem, Some(a), Some(b)) => a.checked_rem(b).map(Form::from),
             (BitAnd, Some(a), Some(b)) => Some((a & b).into()),
             (BitOr, Some(a), Some(b)) => Some((a | b).into()),
-            (Div, _, Some(divisor @ 1..)) if natural => Some(self.divide(a, divisor)?.0),
-            (Rem, _, Some(divisor @ 1..)) if natural => Some(self.divide(a, divisor)?.1),
+            (Div, _, Some(divisor @ 1..)) => Some(self.truncate(a, divisor)?.0),
+            (Rem, _, Some(divisor @ 1..)) => Some(self.truncate(a, divisor)?.1),
             (BitAnd, _, Some(mask @ 0..)) if mask & (mask + 1) == 0 => {
                 Some(self.divide(a, mask + 1)?.1)
+            }
+            (BitXor, _, Some(1)) => {
+                let (_, parity) = self.divide(a.clone(), 2)?;
+                a.add_scaled(-2, &parity)?.add_scaled(1, &b)
             }
             (Min | Max, ..) => self.extreme(op == Min, a, b),
             (Mul, ..) if natural => Some(self.fresh((0, a_range.1.checked_mul(b_range.1)?), true)),
@@ -197,10 +227,13 @@ impl Interpreter<'_> {
         }
         let pick = if least { i128::min } else { i128::max };
         let (a_range, b_range) = (self.interval(&a), self.interval(&b));
-        let result = self.fresh((pick(a_range.0, b_range.0), pick(a_range.1, b_range.1)), true);
-        for bound in [a, b] {
+        let bounds = (pick(a_range.0, b_range.0), pick(a_range.1, b_range.1));
+        let result = self.fresh(bounds, self.trace.is_opaque(&a) || self.trace.is_opaque(&b));
+        let cases = [a, b].map(|bound| {
             self.assume_within(result.minus(&bound), if least { (-FAR, 0) } else { (0, FAR) });
-        }
+            self.case(|this| this.assume_within(result.minus(&bound), (0, 0)))
+        });
+        self.choose(cases.into(), result.vars().collect(), false);
         Some(result)
     }
 }

@@ -1,14 +1,16 @@
 //! Runs one iteration abstractly. Every integer is a linear form over the loop's counters and over
 //! fresh variables that stand for whatever is not linear; branches and checks become facts.
 
+mod control;
 mod integers;
+mod joins;
 mod trace;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub use trace::{Index, Reach, Trace};
 
-use super::linear::{FAR, Facts, Form};
+use super::linear::{Facts, Form};
 use super::usage::Usage;
 use crate::ir::*;
 
@@ -98,147 +100,18 @@ pub fn run(
         this.trace.exhaustive.push(this.trace.bounds.len() - 1);
     }
     this.block(&kernel.body);
+    // These run outside any iteration, on values that are not followed.
+    for block in kernel.reductions.iter().flat_map(|all| [&all.start, &all.merge, &all.finish]) {
+        walk(block, &mut |stmt| {
+            if let Stmt::Check { site, .. } = stmt {
+                this.trace.proven[*site] = false;
+            }
+        });
+    }
     this.trace
 }
 
 impl Interpreter<'_> {
-    /// Whether control can reach the end of the block.
-    fn block(&mut self, block: &[Stmt]) -> bool {
-        block.iter().all(|stmt| self.stmt(stmt))
-    }
-
-    fn stmt(&mut self, stmt: &Stmt) -> bool {
-        match stmt {
-            Stmt::Assign(place, rvalue) => self.assign(place, rvalue),
-            Stmt::If(condition, then, otherwise) => {
-                let condition = self.value(*condition);
-                if let Some(known) = self.truth(&condition) {
-                    return self.block(if known { then } else { otherwise });
-                }
-                let (before, mut ends) = (self.state.clone(), Vec::new());
-                self.uncertain += 1;
-                for (holds, block) in [(true, then), (false, otherwise)] {
-                    self.state = before.clone();
-                    self.assume(&condition, holds);
-                    if self.block(block) {
-                        ends.push(std::mem::take(&mut self.state));
-                    }
-                }
-                self.uncertain -= 1;
-                return self.merge(ends);
-            }
-            Stmt::Scope(label, body) => {
-                let reached = self.block(body);
-                let mut ends = self.leaving.remove(label).unwrap_or_default();
-                ends.extend(reached.then(|| std::mem::take(&mut self.state)));
-                return self.merge(ends);
-            }
-            Stmt::Break(label) => {
-                self.leaving.entry(*label).or_default().push(std::mem::take(&mut self.state));
-                return false;
-            }
-            Stmt::Loop { body, .. } => {
-                self.forget_assigned(body);
-                self.uncertain += 1;
-                self.block(body);
-                self.uncertain -= 1;
-                return false;
-            }
-            Stmt::For { counter, start, end, body } => {
-                return self.count(*counter, *start, *end, body);
-            }
-            Stmt::Check { holds, site, .. } => {
-                let holds = self.value(*holds);
-                let known = self.truth(&holds);
-                if known != Some(true) {
-                    self.trace.proven[*site] = false;
-                    self.assume(&holds, true);
-                }
-                return known != Some(false);
-            }
-            Stmt::Touch(touch) => self.touch(touch),
-            Stmt::Line(_) | Stmt::Yield => {}
-        }
-        true
-    }
-
-    fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {
-        let (start, end) = (self.int(start), self.int(end));
-        let fixed = start.as_constant().zip(end.as_constant());
-        if let Some((start, end)) = fixed
-            && end - start <= UNROLL_LENGTH.min(self.unroll_budget as i128)
-        {
-            self.unroll_budget -= (end - start).max(0) as usize;
-            return (start..end).all(|value| {
-                self.temporaries[counter.0] = Value::Int(value.into());
-                self.block(body)
-            });
-        }
-        self.forget_assigned(body);
-        let after = self.state.clone();
-        let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
-        if bounds.0 <= bounds.1 {
-            let position = self.fresh(bounds, false);
-            if fixed.is_some() {
-                self.trace.exhaustive.extend(position.vars());
-            } else {
-                self.assume_within(position.minus(&start), (0, FAR));
-                self.assume_within(end.minus(&position), (1, FAR));
-            }
-            self.temporaries[counter.0] = Value::Int(position);
-            self.uncertain += usize::from(fixed.is_none());
-            self.block(body);
-            self.uncertain -= usize::from(fixed.is_none());
-        }
-        self.state = after;
-        true
-    }
-
-    fn forget_assigned(&mut self, body: &[Stmt]) {
-        walk(body, &mut |stmt| {
-            if let Stmt::Assign(place, _) = stmt
-                && let Some(local) = place.local()
-            {
-                self.write(local, &place.path, Value::Unknown, false);
-            }
-        });
-    }
-
-    fn merge(&mut self, mut ends: Vec<State>) -> bool {
-        let Some(mut merged) = ends.pop() else { return false };
-        for other in &ends {
-            let mut variables = BTreeMap::new();
-            for (local, value) in &merged.variables {
-                if let Some(second) = other.variables.get(local) {
-                    variables
-                        .insert(*local, self.either(value, &merged.facts, second, &other.facts));
-                }
-            }
-            merged.variables = variables;
-            merged.facts.keep_common(&other.facts);
-        }
-        self.state = merged;
-        true
-    }
-
-    fn either(&mut self, a: &Value, a_facts: &Facts, b: &Value, b_facts: &Facts) -> Value {
-        match (a, b) {
-            _ if a == b => a.clone(),
-            (Value::Int(a), Value::Int(b)) => {
-                let bounds = &self.trace.bounds;
-                let (a, b) = (a_facts.interval(a, bounds), b_facts.interval(b, bounds));
-                Value::Int(self.fresh((a.0.min(b.0), a.1.max(b.1)), true))
-            }
-            (Value::Parts(a), Value::Parts(b)) => {
-                let both = a.iter().filter_map(|(key, a)| Some((*key, a, b.get(key)?)));
-                Value::Parts(
-                    both.map(|(k, a, b)| (k, self.either(a, a_facts, b, b_facts))).collect(),
-                )
-            }
-            _ => Value::Unknown,
-        }
-    }
-
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) {
         if let Some(local) = place.local().filter(|local| self.usage.relevant[local.0]) {
             let value = match rvalue {

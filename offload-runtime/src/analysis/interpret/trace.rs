@@ -55,6 +55,10 @@ impl Trace {
         }
     }
 
+    pub fn is_opaque(&self, form: &Form) -> bool {
+        form.vars().any(|var| self.opaque[var])
+    }
+
     /// The least and greatest cell that a reach can select at one level.
     pub fn hull(&self, reach: &Reach, level: usize) -> Interval {
         let Index { start, len } = &reach.indices[level];

@@ -1,7 +1,7 @@
 //! This crate's shared-write types, and what desugared loops call.
 
 use crate::__rt::partials::Term;
-use crate::__rt::{Counter, Reducer, Section, SectionIndex, Start};
+use crate::__rt::{Counter, Numbering, Reducer, Section, SectionIndex, Start};
 use crate::{Append, Atomic, Tally};
 
 offload_macros::device_library! {
@@ -19,6 +19,10 @@ offload_macros::device_library! {
         fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
             let before = intrinsic::atomic_compare_exchange(&self.value, current, new);
             if intrinsic::to_bits(before) == intrinsic::to_bits(current) { Ok(before) } else { Err(before) }
+        }
+        fn compare_exchange_weak(&self, current: T, new: T) -> Result<T, T> { self.compare_exchange(current, new) }
+        fn fetch_nand(&self, value: T) -> T {
+            match self.fetch_update(|before| Some(!(before & value))) { Ok(before) | Err(before) => before }
         }
         fn fetch_update<F: Fn(T) -> Option<T>>(&self, update: F) -> Result<T, T> {
             loop {
@@ -50,6 +54,15 @@ offload_macros::device_library! {
 
     impl Counters for Counter as Counter {
         fn at<S: Start>(start: S, counter: usize) -> S::Item { start.item_at(counter) }
+        fn flat<K: Numbering, I>(numbering: K, index: I) -> K::Index<I> { index }
+    }
+
+    impl array {
+        fn item_at(&self, counter: usize) { self[counter] }
+    }
+
+    impl Array {
+        fn item_at(&self, counter: usize) { &self.cells[counter] }
     }
 
     impl int {

@@ -1,0 +1,139 @@
+//! Branches, loops and checks.
+
+use super::{Interpreter, UNROLL_LENGTH, Value};
+use crate::analysis::linear::FAR;
+use crate::ir::*;
+
+impl Interpreter<'_> {
+    /// Whether control can reach the end of the block.
+    pub(super) fn block(&mut self, block: &[Stmt]) -> bool {
+        block.iter().all(|stmt| self.stmt(stmt))
+    }
+
+    /// How many paths have left for a scope that is still open.
+    fn departures(&self) -> usize {
+        self.leaving.values().map(Vec::len).sum()
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Assign(place, rvalue) => self.assign(place, rvalue),
+            Stmt::If(condition, then, otherwise) => {
+                return self.branch(*condition, then, otherwise);
+            }
+            Stmt::Scope(label, body) => {
+                let departed = self.departures();
+                let reached = self.block(body);
+                let mut ends = self.leaving.remove(label).unwrap_or_default();
+                ends.extend(reached.then(|| std::mem::take(&mut self.state)));
+                return self.merge(ends, self.departures() > departed);
+            }
+            Stmt::Break(label) => {
+                self.leaving.entry(*label).or_default().push(std::mem::take(&mut self.state));
+                return false;
+            }
+            Stmt::Loop { body, .. } => {
+                self.forget_assigned(body, |_| true);
+                self.uncertain += 1;
+                self.block(body);
+                self.uncertain -= 1;
+                return false;
+            }
+            Stmt::For { counter, start, end, body } => {
+                return self.count(*counter, *start, *end, body);
+            }
+            Stmt::Check { holds, site, .. } => {
+                let holds = self.value(*holds);
+                let known = self.truth(&holds);
+                if known != Some(true) {
+                    self.trace.proven[*site] = false;
+                    self.assume(&holds, true);
+                }
+                return known != Some(false);
+            }
+            Stmt::Touch(touch) => self.touch(touch),
+            Stmt::Line(_) | Stmt::Yield => {}
+        }
+        true
+    }
+
+    fn branch(&mut self, condition: Operand, then: &[Stmt], otherwise: &[Stmt]) -> bool {
+        let condition = self.value(condition);
+        if let Some(known) = self.truth(&condition) {
+            return self.block(if known { then } else { otherwise });
+        }
+        let (before, departed, mut ends) = (self.state.clone(), self.departures(), Vec::new());
+        self.uncertain += 1;
+        for (holds, block) in [(true, then), (false, otherwise)] {
+            self.state = before.clone();
+            self.assume(&condition, holds);
+            if self.block(block) {
+                ends.push(std::mem::take(&mut self.state));
+            }
+        }
+        self.uncertain -= 1;
+        self.merge(ends, self.departures() > departed)
+    }
+
+    fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {
+        let (start, end) = (self.int(start), self.int(end));
+        let fixed = start.as_constant().zip(end.as_constant());
+        if let Some((start, end)) = fixed
+            && end - start <= UNROLL_LENGTH.min(self.unroll_budget as i128)
+        {
+            return self.unroll(counter, start..end, body);
+        }
+        self.forget_assigned(body, |_| true);
+        let (after, departed) = (self.state.clone(), self.departures());
+        let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
+        if bounds.0 <= bounds.1 {
+            let position = self.fresh(bounds, false);
+            if fixed.is_none() {
+                self.assume_within(position.minus(&start), (0, FAR));
+                self.assume_within(end.minus(&position), (1, FAR));
+            }
+            self.temporaries[counter.0] = Value::Int(position.clone());
+            self.uncertain += usize::from(fixed.is_none());
+            self.block(body);
+            self.uncertain -= usize::from(fixed.is_none());
+            if fixed.is_some() && self.departures() == departed {
+                self.trace.exhaustive.extend(position.vars());
+            }
+        }
+        self.state = after;
+        true
+    }
+
+    fn unroll(
+        &mut self,
+        counter: LocalId,
+        mut range: std::ops::Range<i128>,
+        body: &[Stmt],
+    ) -> bool {
+        self.unroll_budget -= (range.end - range.start).max(0) as usize;
+        let departed = self.departures();
+        let reached = range.all(|value| {
+            self.temporaries[counter.0] = Value::Int(value.into());
+            self.block(body)
+        });
+        // A `break` can carry a temporary out of any pass, not just the last.
+        if self.departures() > departed {
+            self.temporaries[counter.0] = Value::Unknown;
+            self.forget_assigned(body, |kind| kind == LocalKind::Temporary);
+        }
+        reached
+    }
+
+    fn forget_assigned(&mut self, body: &[Stmt], forgets: fn(LocalKind) -> bool) {
+        walk(body, &mut |stmt| match stmt {
+            Stmt::Assign(place, _) => {
+                let is_forgotten = |local: &LocalId| forgets(self.kernel.locals[local.0].kind);
+                if let Some(local) = place.local().filter(is_forgotten) {
+                    self.write(local, &place.path, Value::Unknown, false);
+                }
+            }
+            Stmt::For { counter, .. } => self.temporaries[counter.0] = Value::Unknown,
+            _ => {}
+        });
+    }
+}

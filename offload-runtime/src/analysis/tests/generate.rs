@@ -1,0 +1,317 @@
+//! Random nests. Strides lie near those of a dense layout, so that many nests are only just safe.
+
+use fastrand::Rng;
+
+use crate::ir::BinaryOp::*;
+use crate::ir::Scalar::*;
+use crate::ir::*;
+
+const AT: Location = Location { file: "nest", line: 1, column: 1 };
+const INTEGERS: [Scalar; 8] = [U8, I8, U16, I16, U32, I32, U64, I64];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Affine,
+    /// Also guards, early exits, variables, and operators that are not linear.
+    Irregular,
+}
+
+pub struct Nest {
+    pub kernel: Kernel,
+    pub counts: Vec<usize>,
+    /// Of the buffer.
+    pub len: usize,
+}
+
+struct Builder {
+    rng: Rng,
+    style: Style,
+    kernel: Kernel,
+    block: Block,
+    /// The type that indices are computed in.
+    ty: Scalar,
+    /// The counters in scope, each with its stride.
+    terms: Vec<(Operand, i128)>,
+    offset: i128,
+    open_scopes: Vec<Label>,
+    labels: usize,
+}
+
+impl Nest {
+    pub fn random(style: Style, seed: u64) -> Nest {
+        let mut rng = Rng::with_seed(seed);
+        let axes = [1, 1, 2, 2, 3][rng.usize(..5)];
+        let counts: Vec<_> = (0..axes).map(|_| rng.usize(2..[0, 20, 7, 4][axes])).collect();
+        let extents = [counts.clone(), vec![if rng.bool() { 1 } else { rng.usize(2..5) }]].concat();
+        let (mut order, is_dense) = ((0..=axes).collect::<Vec<_>>(), rng.u8(..3) == 0);
+        rng.shuffle(&mut order);
+        let mut span = if is_dense { 1 } else { [1, 1, 2, 16, 64][rng.usize(..5)] };
+        let (mut strides, mut offset) = (vec![0; axes + 1], 0);
+        for axis in order {
+            let (extent, is_reversed) = (extents[axis] as i128, rng.u8(..4) == 0);
+            strides[axis] = if is_reversed { -span } else { span };
+            offset += if is_reversed { span * (extent - 1) } else { 0 };
+            span = span * extent + if is_dense { 0 } else { rng.i128(-1..2) };
+        }
+        let len = if is_dense { span as usize + rng.usize(..5) / 4 } else { 1 << 40 };
+        let (kernel, ty) = (empty_kernel(axes), INTEGERS[rng.usize(..8)]);
+        let counters = kernel.counters.iter().map(|&counter| Operand::Local(counter));
+        let terms = counters.zip(strides.iter().copied()).collect();
+        let (block, open_scopes) = Default::default();
+        let mut builder =
+            Builder { rng, style, kernel, block, ty, terms, offset, open_scopes, labels: 0 };
+        builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
+        Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len }
+    }
+}
+
+fn empty_kernel(axes: usize) -> Kernel {
+    let counter = Local { ty: U64.into(), name: "", kind: LocalKind::Temporary };
+    Kernel {
+        at: AT,
+        captures: vec![Capture { name: "a".into(), ty: Ty::from(F32).slice().reference() }],
+        locals: vec![counter; axes + 1],
+        tables: Vec::new(),
+        sites: Vec::new(),
+        counters: (1..=axes).map(LocalId).collect(),
+        iteration: LocalId(0),
+        body: Vec::new(),
+        reductions: None,
+        array_reductions: Vec::new(),
+        privates: Vec::new(),
+        writable: vec![Path { capture: 0, steps: Vec::new() }],
+        independent: Vec::new(),
+        present: Vec::new(),
+        specialized: Vec::new(),
+        resuming: None,
+    }
+}
+
+fn constant(ty: Scalar, value: i128) -> Operand {
+    Operand::Const(ty, ty.encode(value))
+}
+
+impl Builder {
+    fn one_in(&mut self, odds: u8) -> bool {
+        self.rng.u8(..odds) == 0
+    }
+
+    fn irregular(&mut self, odds: u8) -> bool {
+        self.style == Style::Irregular && self.one_in(odds)
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.rng.usize(..options.len())]
+    }
+
+    fn local(&mut self, ty: Scalar, kind: LocalKind) -> LocalId {
+        self.kernel.add_local(ty.into(), "", kind)
+    }
+
+    fn assign(&mut self, local: LocalId, rvalue: Rvalue) {
+        self.block.push(Stmt::Assign(self.kernel.local(local), rvalue));
+    }
+
+    fn compute(&mut self, ty: Scalar, rvalue: Rvalue) -> Operand {
+        let local = self.local(ty, LocalKind::Temporary);
+        self.assign(local, rvalue);
+        Operand::Local(local)
+    }
+
+    fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        let ty = if op.is_comparison() { Bool } else { self.kernel.scalar(a) };
+        self.compute(ty, Rvalue::Binary(op, a, b))
+    }
+
+    fn by_constant(&mut self, op: BinaryOp, a: Operand, b: i128) -> Operand {
+        self.binary(op, a, constant(self.kernel.scalar(a), b))
+    }
+
+    fn check(&mut self, holds: Operand) {
+        self.kernel.sites.push(Site { at: AT, pieces: Vec::new(), values: Vec::new() });
+        self.block.push(Stmt::Check {
+            holds,
+            site: self.kernel.sites.len() - 1,
+            values: Vec::new(),
+        });
+    }
+
+    fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        let outer = std::mem::take(&mut self.block);
+        build(self);
+        std::mem::replace(&mut self.block, outer)
+    }
+
+    fn scope(&mut self, build: impl FnOnce(&mut Self)) {
+        self.labels += 1;
+        let label = Label(self.labels);
+        self.open_scopes.push(label);
+        let body = self.nested(build);
+        self.open_scopes.pop();
+        self.block.push(Stmt::Scope(label, body));
+    }
+
+    fn leave_if(&mut self, condition: Operand, label: Label) {
+        self.block.push(Stmt::If(condition, vec![Stmt::Break(label)], Vec::new()));
+    }
+
+    fn inner_loop(&mut self, extent: usize, stride: i128) {
+        if extent == 1 {
+            return self.statements();
+        }
+        let (counter, mut end) = (self.local(U64, LocalKind::Temporary), Operand::index(extent));
+        if self.irregular(4) {
+            end = self.binary(Min, self.terms[0].0, end);
+        }
+        self.terms.push((Operand::Local(counter), stride));
+        let (is_search, is_while) = (self.irregular(4), self.irregular(5));
+        self.scope(|this| {
+            let done = Label(this.labels);
+            let pass = |this: &mut Self| match is_search {
+                true => {
+                    let found = this.condition();
+                    this.leave_if(found, done);
+                }
+                false => this.scope(Self::statements),
+            };
+            if is_while {
+                let next = this.local(U64, LocalKind::Variable);
+                this.assign(next, Rvalue::Use(Operand::index(0)));
+                let body = this.nested(|this| {
+                    this.assign(counter, Rvalue::Use(Operand::Local(next)));
+                    let is_over = this.binary(Ge, Operand::Local(counter), end);
+                    this.leave_if(is_over, done);
+                    this.assign(
+                        next,
+                        Rvalue::Binary(Add, Operand::Local(counter), Operand::index(1)),
+                    );
+                    pass(this);
+                });
+                return this.block.push(Stmt::Loop { body, refill: false });
+            }
+            let body = this.nested(pass);
+            this.block.push(Stmt::For { counter, start: Operand::index(0), end, body });
+            // With one way out of a scope, lowering goes on using the temporaries in it.
+            this.block.extend(is_search.then_some(Stmt::Break(this.open_scopes[0])));
+        });
+        if is_search {
+            self.statements();
+        }
+    }
+
+    fn statements(&mut self) {
+        for number in 0..self.pick(&[1, 1, 2, 3]) {
+            let usage = if number == 0 || self.one_in(3) { Use::Write } else { Use::Read };
+            if self.irregular(4) {
+                let condition = self.condition();
+                let then = self.nested(|this| this.access(usage));
+                let otherwise = self.nested(|this| match this.rng.u8(..3) {
+                    0 => this.access(usage),
+                    _ => {}
+                });
+                self.block.push(Stmt::If(condition, then, otherwise));
+            } else {
+                self.access(usage);
+            }
+            if self.irregular(4) {
+                let (condition, scopes) = (self.condition(), self.open_scopes.clone());
+                let label = self.pick(&scopes);
+                self.leave_if(condition, label);
+            }
+        }
+    }
+
+    fn condition(&mut self) -> Operand {
+        if self.one_in(4) {
+            let (op, a, b) = (self.pick(&[BitAnd, BitOr]), self.condition(), self.condition());
+            if self.one_in(2) {
+                return self.binary(op, a, b);
+            }
+            let (short_circuit, last) = (self.condition(), constant(Bool, (op == BitOr).into()));
+            return self.select(short_circuit, a, last);
+        }
+        let terms = self.terms.clone();
+        let (mut left, right) = (self.pick(&terms).0, self.pick(&terms).0);
+        if self.one_in(3) {
+            left = self.by_constant(Rem, left, 2);
+        }
+        let right = if self.one_in(4) { right } else { Operand::index(self.rng.usize(..4)) };
+        let op = self.pick(&[Eq, Ne, Lt, Le, Gt, Ge]);
+        self.binary(op, left, right)
+    }
+
+    fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
+        let ty = self.kernel.scalar(a);
+        let join = self.local(ty, LocalKind::Join);
+        let [then, otherwise] =
+            [a, b].map(|v| self.nested(|this| this.assign(join, Rvalue::Use(v))));
+        self.block.push(Stmt::If(condition, then, otherwise));
+        self.compute(ty, Rvalue::Use(Operand::Local(join)))
+    }
+
+    fn distort(&mut self, value: Operand) -> Operand {
+        let (ty, small) = (self.kernel.scalar(value), self.rng.i128(1..8));
+        let shifted = self.by_constant(Sub, value, small / 2);
+        match self.rng.u8(..8) {
+            0 => {
+                let condition = self.condition();
+                self.select(condition, value, shifted)
+            }
+            1 => {
+                let op = self.pick(&[UnaryOp::Neg, UnaryOp::Not]);
+                self.compute(ty, Rvalue::Unary(op, shifted))
+            }
+            2 => {
+                let op = self.pick(&[Mul, BitAnd, Min, Max]);
+                self.binary(op, value, shifted)
+            }
+            3 => {
+                let rest = self.by_constant(Rem, shifted, small);
+                self.by_constant(Add, rest, small / 2)
+            }
+            _ => {
+                let op = self.pick(&[Div, Rem, BitAnd, BitOr, BitXor, Shl, Shr, Min, Max]);
+                self.by_constant(op, shifted, small)
+            }
+        }
+    }
+
+    fn index(&mut self) -> Operand {
+        let (near, far) = (self.rng.i128(-2..3), self.rng.i128(..).rem_euclid(300));
+        let mut index = constant(self.ty, self.offset + self.pick(&[0, 0, 0, near, near, far]));
+        for (counter, mut stride) in self.terms.clone() {
+            if self.one_in(16) {
+                stride = self.rng.i128(-3..4);
+            }
+            let mut term = self.compute(self.ty, Rvalue::Cast(counter));
+            if self.irregular(6) {
+                term = self.distort(term);
+            }
+            term = self.by_constant(Mul, term, stride);
+            if self.one_in(16) {
+                let fits = self.compute(Bool, Rvalue::Fits(Add, index, term));
+                self.check(fits);
+            }
+            index = self.binary(Add, index, term);
+        }
+        if self.one_in(4) {
+            let narrow = self.pick(&INTEGERS[..4]);
+            index = self.compute(narrow, Rvalue::Cast(index));
+        }
+        self.compute(U64, Rvalue::Cast(index))
+    }
+
+    fn access(&mut self, mut usage: Use) {
+        let cells = Place::new(Root::Capture(0), self.kernel.captures[0].ty).project(Proj::Deref);
+        let (start, len) = (self.index(), self.compute(U64, Rvalue::Len(cells.clone())));
+        let inside = self.binary(Lt, start, len);
+        self.check(inside);
+        let mut selected = Proj::Index(start);
+        if self.one_in(8) {
+            selected = Proj::Range { start, len: Operand::index(self.rng.usize(..4)) };
+            usage = if usage == Use::Write { Use::Borrow { mutable: true } } else { usage };
+        }
+        let place = cells.project(selected);
+        self.block.push(Stmt::Touch(Touch { place, usage, borrowed_at: None, at: AT }));
+    }
+}

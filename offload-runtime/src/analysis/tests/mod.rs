@@ -1,0 +1,67 @@
+//! The verdict against brute force, on random loop nests over one buffer.
+
+mod enumerate;
+mod generate;
+
+use rayon::prelude::*;
+
+use super::{HostValues, Key, Usage, judge};
+use generate::{Nest, Style};
+
+impl HostValues for &Nest {
+    fn read(&mut self, _: usize, path: &[Key]) -> Option<i128> {
+        (path == [Key::Deref]).then_some(self.len as i128)
+    }
+}
+
+/// What became of one nest.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Conflict,
+    SafeButRefused,
+    Accepted { overwritten: bool },
+}
+
+fn check(style: Style, seed: u64) -> Outcome {
+    let nest = Nest::random(style, seed);
+    let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
+    let seen = enumerate::run(&nest);
+    let verdict = match judge(&nest.kernel, &usage, &nest.counts, &mut &nest) {
+        Ok(verdict) => verdict,
+        Err(_) if seen.has_conflict => return Outcome::Conflict,
+        Err(_) => return Outcome::SafeButRefused,
+    };
+    assert!(!seen.has_conflict, "seed {seed}: a conflict was accepted");
+    for &site in &seen.failed_sites {
+        assert!(!verdict.proven[site], "seed {seed}: a proven check failed");
+    }
+    let overwritten = !verdict.overwritten.is_empty();
+    if overwritten && seen.failed_sites.is_empty() {
+        assert_eq!(seen.cells_written, nest.len, "seed {seed}: a cell was not overwritten");
+    }
+    Outcome::Accepted { overwritten }
+}
+
+/// Checks the nests, and returns the share of the safe ones that were refused.
+fn check_many(style: Style, nests: u64) -> f64 {
+    let outcomes: Vec<_> = (0..nests).into_par_iter().map(|seed| check(style, seed)).collect();
+    let count = |wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count();
+    let (conflicts, refused) = (count(Outcome::Conflict), count(Outcome::SafeButRefused));
+    let (safe, overwritten) =
+        (outcomes.len() - conflicts, count(Outcome::Accepted { overwritten: true }));
+    println!(
+        "{conflicts} conflict, {safe} are safe, {refused} of those refused, {overwritten} overwrite"
+    );
+    assert!(conflicts.min(safe) > outcomes.len() / 5 && overwritten > outcomes.len() / 500);
+    refused as f64 / safe as f64
+}
+
+#[test]
+fn affine_nests_with_wrap_around_and_truncating_casts() {
+    assert!(check_many(Style::Affine, 100_000) < 0.02);
+}
+
+#[test]
+fn nests_with_guards_exits_and_divisions() {
+    assert!(check_many(Style::Irregular, 20_000) < 0.15);
+}
