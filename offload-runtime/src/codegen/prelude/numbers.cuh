@@ -71,7 +71,7 @@ DEVICE f64 rust_mul_add(f64 x, f64 y, f64 z) { return MATH(fma)(x, y, z); }
 
 // `std` computes these two from their definitions, far from the C library's results near 1 or -1.
 template <class T> DEVICE T rust_acosh(T x) {
-  return rust_ln(x < 1 ? T(-1) : x + rust_sqrt(x * x - 1));
+  return rust_ln(x + rust_sqrt(x - 1) * rust_sqrt(x + 1));
 }
 template <class T> DEVICE T rust_atanh(T x) { return rust_ln_1p(2 * x / (1 - x)) / 2; }
 
