@@ -127,12 +127,16 @@ overrides! {
 /// The library tunes each launch by itself.
 #[derive(Args)]
 struct Tuning {
+    /// GPU threads
     #[arg(short = 't', long, value_name = "N")]
     thread: Option<f64>,
+    /// The size of a block of them
     #[arg(short = 'T', long, value_name = "N")]
     blocksize: Option<f64>,
+    /// Choose both automatically
     #[arg(short = 'A', long, value_name = "0|1", num_args = 0..=1)]
     autopilot: Option<u8>,
+    /// Debugging output
     #[arg(short = 'D', long, value_name = "FLAGS")]
     debug: Option<String>,
 }
@@ -181,9 +185,9 @@ impl Flags {
     }
 
     pub fn device(&self) -> Result<Device> {
-        Ok(match (&self.device, self.gpuid) {
+        Ok(match (self.device.as_deref(), self.gpuid) {
+            (None | Some("auto" | "cuda"), Some(number @ 2..)) => Device::cuda(number - 1)?,
             (Some(name), _) => name.parse()?,
-            (None, Some(number @ 2..)) => Device::cuda(number - 1)?,
             _ => Device::try_current()?,
         })
     }

@@ -8,9 +8,13 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use umcx_sim::{Error, Result, Results};
+use offload::Device;
+use umcx_sim::{Config, Error, Result, Results, output};
 
 use flags::Flags;
+
+/// The exit status of a `--diff` whose devices disagree.
+const DISAGREE: u8 = 2;
 
 pub fn main() -> ExitCode {
     let outcome = match Flags::try_parse() {
@@ -44,12 +48,34 @@ fn run(flags: &Flags) -> Result<ExitCode> {
     if flags.plot && !config.output.volume {
         return Err(Error::invalid("--plot", "needs the volume, but Session.DoSaveVolume is off"));
     }
-    if flags.dump_mask() || flags.plot || flags.devices_to_compare()?.is_some() {
-        return Err(Error::invalid("output", "this build writes no files"));
+    output::prepare(&config)?;
+    if flags.dump_mask() {
+        return print(format!("wrote {}", output::write_mask(&config)?.display()));
     }
-    let results = umcx_sim::simulate(&config, flags.device()?, progress::watch(config.photons))?;
+    match flags.devices_to_compare()? {
+        Some(devices) => compare(&config, devices),
+        None => simulate(&config, flags.device()?, flags.plot),
+    }
+}
+
+fn simulate(config: &Config, device: Device, plot: bool) -> Result<ExitCode> {
+    let results = umcx_sim::simulate(config, device, progress::watch(config.photons))?;
     warn_of_losses(&results);
+    output::write(config, &results)?;
+    if plot {
+        output::write_plot(config, &results)?;
+    }
     print(results)
+}
+
+fn compare(config: &Config, devices: [Device; 2]) -> Result<ExitCode> {
+    let progress = progress::watch(config.photons.saturating_mul(2));
+    let comparison = umcx_sim::compare(config, devices, progress)?;
+    print(&comparison)?;
+    for path in output::write_difference(config, &comparison)? {
+        print(format!("wrote {}", path.display()))?;
+    }
+    Ok(if comparison.agrees() { ExitCode::SUCCESS } else { DISAGREE.into() })
 }
 
 fn warn_of_losses(results: &Results) {

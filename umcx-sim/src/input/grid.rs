@@ -2,9 +2,9 @@
 
 use super::array::{self, Element, Values};
 use super::node::whole;
-use super::{Node, Reader, filled, json, keys, shapes};
-use crate::Result;
+use super::{Node, Reader, json, keys, shapes};
 use crate::config::Grid;
+use crate::{Error, Result, transport};
 
 const MEDIA_FORMATS: [(&str, Element); 3] =
     [("byte", Element::U8), ("short", Element::U16), ("integer", Element::U32)];
@@ -18,12 +18,14 @@ pub struct Volume {
 
 impl Volume {
     /// A volume of one label, whose sides are `dims`, as `size` states.
-    pub fn filled(label: u32, dims: [usize; 3], size: &Node) -> Result<Volume> {
+    pub fn filled(label: u32, dims: [usize; 3], size: &Node, reader: &Reader) -> Result<Volume> {
         let count = Grid::voxel_count(dims).map_err(|error| match error {
-            crate::Error::Invalid { problem, .. } => size.error(problem),
+            Error::Invalid { problem, .. } => size.error(problem),
             other => other,
         })?;
-        Ok(Volume { dims, labels: filled(label, count, size.key())? })
+        // Refuses a run that cannot fit before gigabytes of labels are filled in.
+        transport::cells(dims, reader.gates)?;
+        Ok(Volume { dims, labels: vec![label; count] })
     }
 
     fn from_values(
@@ -31,8 +33,9 @@ impl Volume {
         dims: [usize; 3],
         z_fastest: bool,
         node: &Node,
+        reader: &Reader,
     ) -> Result<Self> {
-        let mut volume = Volume::filled(0, dims, node)?;
+        let mut volume = Volume::filled(0, dims, node, reader)?;
         let [nx, ny, nz] = dims;
         for (at, value) in values.iter().enumerate() {
             let index =
@@ -56,7 +59,7 @@ pub fn read(root: &Node, origin: f32, reader: &mut Reader) -> Result<Grid> {
         ("", true) if overlay.is_blank() => {
             return Err(inline.error("is missing, and so is Domain.VolumeFile; give one of them"));
         }
-        ("", true) => Volume::filled(0, dim.list(Node::count)?, &dim)?,
+        ("", true) => Volume::filled(0, dim.list(Node::count)?, &dim, reader)?,
         ("", false) => from_shapes(&inline, &dim, origin, reader)?,
         (_, false) => return Err(file.error("is given, and so is Shapes; give only one of them")),
         (name, true) if name.to_ascii_lowercase().contains(".json") => {
@@ -69,7 +72,7 @@ pub fn read(root: &Node, origin: f32, reader: &mut Reader) -> Result<Grid> {
             let dims = dim.list(Node::count)?;
             let values = array::raw_file(&file, element, dims, reader)?;
             let z_fastest = domain.get("RowMajor").or(false, Node::switch)?;
-            Volume::from_values(&values, dims, z_fastest, &file)?
+            Volume::from_values(&values, dims, z_fastest, &file, reader)?
         }
     };
     let Volume { dims, labels } =
@@ -83,19 +86,18 @@ fn from_shapes(shapes: &Node, dim: &Node, origin: f32, reader: &mut Reader) -> R
         if order.or("", Node::text)?.starts_with(['c', 'C', 'f', 'F']) {
             reader.warn(&order, "ignored, as in MCX: the values are read with z fastest");
         }
-        return Volume::from_values(
-            &array::jdata(shapes)?,
-            array::jdata_dims(shapes)?,
-            true,
-            shapes,
-        );
+        let (values, dims) = (array::jdata(shapes)?, array::jdata_dims(shapes)?);
+        return Volume::from_values(&values, dims, true, shapes, reader);
     }
     if !shapes.value.is_array() && !shapes.value.is_object() {
         return Err(shapes.expected("a list of shapes or a JData array"));
     }
     let has_grid = shapes.one_or_many().iter().any(|shape| !shape.get("Grid").is_absent());
-    let blank =
-        if has_grid { Volume::default() } else { Volume::filled(0, dim.list(Node::count)?, dim)? };
+    let blank = if has_grid {
+        Volume::default()
+    } else {
+        Volume::filled(0, dim.list(Node::count)?, dim, reader)?
+    };
     shapes::paint(blank, shapes, origin, reader)
 }
 

@@ -22,7 +22,7 @@ pub fn parse(text: &str, origin: &str) -> Result<Value> {
         entries.into_iter().partition(|(key, _)| key.contains('.'));
     let nested = dotted
         .into_iter()
-        .map(|(path, value)| path.rsplit('.').fold(value, |inner, key| json!({ key: inner })));
+        .map(|(path, value)| path.rsplitn(4, '.').fold(value, |inner, key| json!({ key: inner })));
     let mut root = json!({});
     for mut part in nested.chain([Value::Object(plain)]) {
         keys::respell(&mut part, "");

@@ -15,7 +15,7 @@ pub const SHAPES: &str = "Name Origin Grid Sphere Box Subgrid Cylinder UpperSpac
 const SECTIONS: [&str; 5] = ["Session", "Forward", "Domain", "Optode", "Source"];
 
 /// Keys that are refused wherever they stand, and what they ask for.
-const NOT_BUILT: [(&str, &str); 8] = [
+const NOT_BUILT: [(&str, &str); 7] = [
     ("MieScatter", "polarised light"),
     ("IQUV", "polarised light"),
     ("WaveLength", "polarised light"),
@@ -23,7 +23,6 @@ const NOT_BUILT: [(&str, &str); 8] = [
     ("AngleInverseCDF", "a tabulated launch angle"),
     ("Frequency", "a modulated source"),
     ("VoxelSize", "a voxel size other than LengthUnit"),
-    ("ReplayDet", "replay"),
 ];
 
 /// The keys of an object that stands, alone or in a list, under `parent`.

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json_lenient::{Value, json};
 
-use crate::{Config, Error, Result};
+use crate::{Config, Result};
 pub use benchmarks::BENCHMARKS;
 use node::Node;
 
@@ -81,7 +81,7 @@ impl Document {
     /// passed to `warn`, also when the result is an error, which it may explain.
     pub fn to_config(&self, mut warn: impl FnMut(String)) -> Result<Config> {
         let root = Node::new(&self.root, "");
-        let mut reader = Reader { folders: vec![self.folder.clone()], warn: &mut warn };
+        let mut reader = Reader { folders: vec![self.folder.clone()], gates: 0, warn: &mut warn };
         keys::review(&root, "", &mut reader)?;
         let config = settings::read(&root, &mut reader)?;
         config.validate()?;
@@ -99,6 +99,8 @@ impl fmt::Display for Document {
 struct Reader<'a> {
     /// Where the files that the document names may be, in order.
     folders: Vec<PathBuf>,
+    /// The gates to be tallied, which decide how large a grid fits in memory.
+    gates: usize,
     warn: &'a mut dyn FnMut(String),
 }
 
@@ -115,13 +117,4 @@ impl Reader<'_> {
             name.error(format!("no file {file:?} beside the input or in the working directory"))
         })
     }
-}
-
-/// `count` copies of `value`, or an error if the system will not give the memory.
-fn filled<T: Clone>(value: T, count: usize, key: &str) -> Result<Vec<T>> {
-    let mut cells = Vec::new();
-    let too_many = |_| Error::invalid(key, format!("{count} cells do not fit in memory"));
-    cells.try_reserve_exact(count).map_err(too_many)?;
-    cells.resize(count, value);
-    Ok(cells)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Node, Reader, grid, session, source};
-use crate::config::{DEFAULT_SEED, Detector, Gates, Medium};
+use crate::config::{DEFAULT_SEED, Detector, Gates, MAX_CELLS, Medium};
 use crate::{Config, Result};
 
 pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
@@ -15,13 +15,18 @@ pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
     reader.folders.extend([PathBuf::new(), output.folder.clone()]);
     let origin = origin(&domain.get("OriginType"), reader)?;
     let (boundaries, detecting_faces) = session::boundaries(&session.get("BCFlags"))?;
+    let gates = gates(&root.get("Forward").object()?, reader)?;
+    // `Config::validate` explains a count that is beyond all reason.
+    if output.volume && gates.count() <= MAX_CELLS {
+        reader.gates = gates.count();
+    }
     Ok(Config {
         photons: session.get("Photons").count()?,
         seed: session.get("RNGSeed").or(DEFAULT_SEED, |seed| session::seed(seed, reader))?,
         reflect: session.get("DoMismatch").or(true, Node::switch)?,
         specular: session.get("DoSpecular").or(false, Node::switch)?,
         min_energy: session.get("MinEnergy").or(0.0, Node::real)?,
-        gates: gates(&root.get("Forward").object()?, reader)?,
+        gates,
         media: media(&domain.get("Media"))?,
         sources: source::read(&optode.get("Source"), origin, reader)?,
         detectors: detectors(&optode.get("Detector"), origin)?,

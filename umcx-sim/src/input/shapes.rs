@@ -20,9 +20,12 @@ pub fn paint(volume: Volume, shapes: &Node, origin: f32, reader: &mut Reader) ->
         if !item.value.is_object() {
             return Err(item.expected("a shape, such as {\"Sphere\": {...}}"));
         }
-        for (name, shape) in item.entries() {
+        // Beside a shape, an unknown key is a remark. Alone, it is an unknown shape.
+        let is_shape = |name: &str| keys::SHAPES.split_whitespace().any(|known| known == name);
+        let has_shape = item.entries().any(|(name, _)| name != "Name" && is_shape(name));
+        for (name, shape) in item.entries().filter(|(name, _)| is_shape(name) || !has_shape) {
             canvas.covered = false;
-            canvas.draw(name, &shape)?;
+            canvas.draw(name, &shape, reader)?;
             if !canvas.covered && !matches!(name, "Name" | "Origin" | "Grid") {
                 reader.warn(&shape, "covers no voxel, or comes before the Grid");
             }
@@ -40,7 +43,7 @@ struct Canvas {
 }
 
 impl Canvas {
-    fn draw(&mut self, name: &str, shape: &Node) -> Result<()> {
+    fn draw(&mut self, name: &str, shape: &Node, reader: &Reader) -> Result<()> {
         let tag = || shape.get("Tag").or(0, Node::count);
         let point = |name| shape.get(name).list::<f64, 3>(Node::number);
         let axis = "XYZ".find(name.get(..1).unwrap_or("")).unwrap_or(0);
@@ -49,7 +52,7 @@ impl Canvas {
             "Origin" => self.origin = shape.list(Node::number)?,
             "Grid" => {
                 let size = shape.get("Size");
-                self.volume = Volume::filled(tag()?, size.list(Node::count)?, &size)?;
+                self.volume = Volume::filled(tag()?, size.list(Node::count)?, &size, reader)?;
             }
             "Sphere" => {
                 let (centre, radius) = (point("O")?, radius(shape)?);
