@@ -17,6 +17,12 @@ struct Field<'a> {
 }
 
 impl Field<'_> {
+    /// Every mention is at the field's type, so that rustc reports a bad one once.
+    fn as_offload(&self) -> TokenStream {
+        let (ty, rt) = (self.ty, Runtime(self.ty.span()));
+        quote_spanned!(ty.span()=> <#ty as #rt::Offload>)
+    }
+
     fn info(&self, offset: TokenStream) -> TokenStream {
         let Field { ty, read_only, .. } = self;
         let (rt, name) = (Runtime(ty.span()), member_name(&self.member));
@@ -72,6 +78,9 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                     "a field of an enum cannot be skipped; wrap it in a struct and skip it there",
                 );
             }
+            if !skipped.is_empty() {
+                return TokenStream::new();
+            }
             enumeration(&name, data, &variants)
         }
         _ => structure(&name, &mapped, &skipped),
@@ -108,7 +117,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let (parameters, arguments, plain_bounds) = input.generics.split_for_impl();
     let (bounds, is_whole) = (&generics.where_clause, skipped.is_empty());
-    let types: Vec<_> = mapped.iter().map(|field| field.ty).collect();
+    let offloads: Vec<_> = mapped.iter().map(|field| field.as_offload()).collect();
     quote! {
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
@@ -117,8 +126,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 
         #[automatically_derived]
         unsafe impl #parameters #rt::Offload for #ident #arguments #bounds {
-            const PLAIN: bool = #is_whole #(&& <#types as #rt::Offload>::PLAIN)*;
-            const INTERIOR: bool = false #(|| <#types as #rt::Offload>::INTERIOR)*;
+            const PLAIN: bool = #is_whole #(&& #offloads::PLAIN)*;
+            const INTERIOR: bool = false #(|| #offloads::INTERIOR)*;
             #body
         }
     }
@@ -131,6 +140,7 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
         .iter()
         .zip(&members)
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
+    let offloads = mapped.iter().map(|field| field.as_offload());
     let skipped = skipped.iter().map(|field| member_name(&field.member));
     quote! {
         fn describe() -> #rt::Shape {
@@ -139,7 +149,7 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
 
         #[inline]
         unsafe fn copy_relaxed(__from: *const Self, __to: *mut Self) {
-            #(unsafe { #rt::Offload::copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
+            #(unsafe { #offloads::copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
         }
     }
 }

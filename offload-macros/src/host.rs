@@ -23,6 +23,7 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
         Host { errors, scope: Scope::default(), regions: Vec::new(), macros: Vec::new(), in_async };
     host.scope.bind_parameters(signature);
     host.block(block);
+    clause::refuse_leftovers(block, errors);
     if errors.0.len() > known_errors {
         // The serial program adds no errors of its own to ours.
         *block = serial;
@@ -96,7 +97,7 @@ impl Rewriter for Host<'_> {
                 return self.errors.add(first, "`refill` goes on a loop inside a parallel loop");
             }
             (Kind::Loop, _) => {
-                let message = "only a `for` loop can run in parallel; to keep data on the device here, write `#[offload(data, map(..))]`";
+                let message = "only a `for` loop can run in parallel; write one, or `#[offload(data, map(..))]` to keep data on the device here";
                 return self.errors.add(first, message);
             }
         };

@@ -1,1 +1,39 @@
-//! Tests of data.
+//! Deep copies, data regions, `Array` and its views, and running out of memory.
+
+mod arrays;
+mod examples;
+mod foreign;
+mod memory;
+mod model;
+mod nowait;
+mod present;
+mod regions;
+mod structs;
+mod threads;
+
+use offload::prelude::*;
+
+/// Asserts what `work` sends to and fetches from the current device. The CPU moves nothing.
+#[track_caller]
+fn assert_moves(sent: usize, fetched: usize, work: impl FnOnce()) {
+    let expected = if Device::current().is_cpu() { (0, 0) } else { (sent as u64, fetched as u64) };
+    assert_eq!(offload_tests::bytes_moved(work), expected, "bytes sent and fetched");
+}
+
+#[offload]
+fn add(mut cells: ViewMut<i32>, amount: i32) {
+    #[offload(map(tofrom: cells))]
+    for i in 0..cells.len() {
+        cells[i] += amount;
+    }
+}
+
+#[offload]
+fn sum(cells: View<i32>) -> i32 {
+    let mut sum = 0;
+    #[offload(reduction(+: sum))]
+    for i in 0..cells.len() {
+        sum += cells[i];
+    }
+    sum
+}

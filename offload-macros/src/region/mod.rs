@@ -51,8 +51,8 @@ pub fn lend(place: impl ToTokens) -> TokenStream {
         .into_iter()
         .last()
         .map_or_else(proc_macro2::Span::call_site, |last| last.span());
-    let method = Ident::new("__lend", proc_macro2::Span::call_site().located_at(span));
-    quote!((#place).#method())
+    let method = Ident::new("__lend", span);
+    quote_spanned!(span=> (#place).#method())
 }
 
 impl Host<'_> {
@@ -77,7 +77,10 @@ impl Host<'_> {
             .chain(&mut directive.condition)
             .for_each(|expr| self.expr(expr));
         let chosen = match (&directive.device, self.regions.last()) {
-            (Some(device), _) => quote!(#rt::device(&(#device))),
+            (Some(device), _) => {
+                let rt = names::Runtime(place::start(device));
+                quote_spanned!(place::start(device)=> #rt::device(&(#device)))
+            }
             (None, Some(Region { handle, .. })) => quote!(#handle.device()),
             (None, None) => quote!(::core::option::Option::None),
         };
@@ -177,7 +180,12 @@ pub fn settle(result: TokenStream, directive: &Directive) -> TokenStream {
     match directive.clauses.iter().find(|clause| *clause == "fallible") {
         Some(fallible) => {
             let question = syn::Token![?](fallible.span());
-            quote!(#result #question)
+            let at = fallible.span();
+            let result = result.into_iter().map(|mut token| {
+                token.set_span(token.span().located_at(at));
+                token
+            });
+            quote!(#(#result)* #question)
         }
         None => {
             let rt = names::Runtime(directive.span());

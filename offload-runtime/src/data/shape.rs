@@ -76,25 +76,19 @@ pub trait Sink {
     fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>>;
 
     /// Whether it has a part on this device.
-    fn is_on(&self, _device: Device) -> bool {
-        true
-    }
+    fn is_on(&self, device: Device) -> bool;
 
     /// Frees a part that no loop has used.
-    fn unbind(&self, _device: Device) {}
+    fn unbind(&self, device: Device);
 
     /// Its cells in device layout with zeroed padding, and how many more did not fit.
-    fn contents(&self) -> Result<(Vec<u8>, usize)> {
-        unimplemented!()
-    }
+    fn contents(&self) -> Result<(Vec<u8>, usize)>;
 
     /// Goes back to what `contents` returned.
     ///
     /// # Safety
     /// The cells are valid values, and nothing else is using the sink.
-    unsafe fn restore(&self, _cells: &[u8], _dropped: usize) {
-        unimplemented!()
-    }
+    unsafe fn restore(&self, cells: &[u8], dropped: usize);
 }
 
 /// Stores the address of each field of the active variant, and returns the variant's number.

@@ -174,6 +174,12 @@ impl Device {
         self.0.backend.is_none()
     }
 
+    /// The `CUstream` on which a GPU does all its work, in its primary context. Other CUDA code
+    /// that uses [`View::device_ptr`](crate::View::device_ptr) must queue its work there.
+    pub fn cuda_stream(&self) -> Option<*mut std::ffi::c_void> {
+        self.0.backend?.stream()
+    }
+
     /// Waits for every `nowait` loop.
     ///
     /// # Panics

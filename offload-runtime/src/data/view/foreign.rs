@@ -77,8 +77,11 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
     /// # Errors
     /// If the device is the CPU, or fails.
     ///
+    /// # Panics
+    /// If `address` is not a multiple of the largest power of two, up to 16, that divides the size of `T`.
+    ///
     /// # Safety
-    /// `address` is aligned to 16 bytes, and points to row-major values of `T` of this shape, in
+    /// `address` points to row-major values of `T` of this shape, in
     /// memory of the device's primary context. All other work on it has finished or is queued on
     /// [`Device::cuda_stream`], and nothing else uses or frees it during the call.
     #[track_caller]
@@ -89,6 +92,12 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
         work: impl FnOnce(ViewMut<'_, T, N>) -> R,
     ) -> Result<R> {
         require_memory::<T>(device)?;
+        // Kernels load an element in the widest pieces that its size allows.
+        let alignment = 1u64 << size_of::<T>().trailing_zeros().min(4);
+        assert!(
+            address.is_multiple_of(alignment),
+            "device memory for these elements must be aligned to {alignment} bytes"
+        );
         let shape = shape.into_shape();
         let mut host: Box<[MaybeUninit<T>]> = Box::new_uninit_slice(count(shape));
         // SAFETY: as the caller promises.
