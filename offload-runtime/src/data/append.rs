@@ -96,6 +96,7 @@ impl<T: Offload> Append<T> {
 
     #[track_caller]
     fn pushes(&self) -> usize {
+        let _blame = crate::tools::blame(crate::ir::Location::caller());
         let on_device = self.parts.on_device.lock();
         self.parts.pushed.load(Relaxed) + or_panic(on_device.as_ref().map_or(Ok(0), pushes_on))
     }
@@ -109,7 +110,9 @@ impl<T: Offload> Append<T> {
         self.capacity.saturating_sub(self.parts.pushed.load(Relaxed))
     }
 
+    #[track_caller]
     fn fetch(&self, on_device: &mut Option<Allocation>) -> Result<()> {
+        let _blame = crate::tools::blame(crate::ir::Location::caller());
         let Some(memory) = on_device else { return Ok(()) };
         let pushes = pushes_on(memory)?;
         let len = pushes.min(self.room());

@@ -66,7 +66,8 @@ impl Allocation {
         self.device.0.copies.fetch_add(1, Relaxed);
         self.device.0.bytes_to_device.fetch_add(bytes as u64, Relaxed);
         // SAFETY: `at` checks the device range, and the caller vouches for the host range.
-        unsafe { self.device.backend().upload(self.at(offset, bytes), from, bytes) }
+        let copy = || unsafe { self.device.backend().upload(self.at(offset, bytes), from, bytes) };
+        crate::tools::transfer(self.device, &self.name, true, bytes, copy)
     }
 
     /// # Safety
@@ -78,7 +79,8 @@ impl Allocation {
         self.device.0.copies.fetch_add(1, Relaxed);
         self.device.0.bytes_to_host.fetch_add(bytes as u64, Relaxed);
         // SAFETY: `at` checks the device range, and the caller vouches for the host range.
-        unsafe { self.device.backend().download(to, self.at(offset, bytes), bytes) }
+        let copy = || unsafe { self.device.backend().download(to, self.at(offset, bytes), bytes) };
+        crate::tools::transfer(self.device, &self.name, false, bytes, copy)
     }
 
     /// Copies within one device. The two ranges do not overlap.

@@ -28,11 +28,13 @@ use crate::ir::Location;
 pub struct Region<'a> {
     table: Table,
     device: Option<Device>,
+    at: Location,
     borrows: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl<'a> Region<'a> {
     /// Each variable is its name, whether it is `alloc`, and its section.
+    #[track_caller]
     pub fn new(
         device: Option<Device>,
         variables: &[(&'static str, bool, Option<Range<usize>>)],
@@ -40,7 +42,12 @@ impl<'a> Region<'a> {
         let variables = variables.iter().cloned();
         let variables =
             variables.map(|(name, scratch, section)| Variable::new(name, scratch, section));
-        Region { table: Table::new(variables.collect()), device, borrows: PhantomData }
+        Region {
+            table: Table::new(variables.collect()),
+            device,
+            at: Location::caller(),
+            borrows: PhantomData,
+        }
     }
 
     pub fn hold<T: ?Sized + 'a>(&self, _: *const T) {}
@@ -72,6 +79,7 @@ impl<'a> Region<'a> {
         value: &T,
         is_exclusive: bool,
     ) -> Result<()> {
+        let _blame = crate::tools::blame(Location::caller());
         let device = self.device.map_or_else(Device::try_current, Ok)?;
         let name = self.table.variables.lock()[variable].name;
         let need = if is_exclusive { Need::Change } else { Need::Read };
@@ -107,6 +115,7 @@ impl<'a> Region<'a> {
     /// `update(host: ..)`. The macro keeps a borrow alive, so that the block cannot write.
     #[track_caller]
     pub fn update(&self, variable: usize, parts: Parts) {
+        let _blame = crate::tools::blame(Location::caller());
         for entry in self.table.entries_of(variable, parts) {
             or_panic(entry.fetch());
             if entry.shape.holds_atomics() {
@@ -181,6 +190,7 @@ impl<'a> Region<'a> {
 
 impl Drop for Region<'_> {
     fn drop(&mut self) {
+        let _blame = crate::tools::blame(self.at);
         let scratch: Vec<_> = self.table.variables.get_mut().iter().map(|v| v.scratch).collect();
         let kept = (0..scratch.len()).filter(|&variable| !scratch[variable]);
         let entries: Vec<_> =

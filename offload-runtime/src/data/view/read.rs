@@ -14,6 +14,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     #[cold]
     #[track_caller]
     pub(super) fn tracked<R>(&self, act: impl FnOnce(&Residency, Cells) -> Result<R>) -> Option<R> {
+        let _blame = crate::tools::blame(Location::caller());
         let segments = &[Segment { data: self.grid.data.cast(), len: self.len() }];
         Some(or_panic(act(self.residency?, Cells { shape: shape_of::<T>(), segments })))
     }
@@ -82,6 +83,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         T: Clone,
     {
         let range = range.within(self.len());
+        let _blame = crate::tools::blame(Location::caller());
         let is_zeros = self.residency.is_some_and(|r| r.is_zeros() && !r.host_is_current());
         let away = self.residency.and_then(Residency::away);
         if away.is_none() && !is_zeros {
