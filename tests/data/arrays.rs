@@ -215,7 +215,8 @@ fn collectors_stay_on_the_device() {
 fn conversions_keep_the_memory() {
     let elements = vec![1.0, 2.0];
     let address = elements.as_ptr();
-    assert_eq!(Array::from(elements).into_vec().as_ptr(), address);
+    let elements = Array::from(elements).into_vec();
+    assert_eq!(elements.as_ptr(), address);
 }
 
 /// Each may cross threads and a `catch_unwind`, or this does not compile.

@@ -12,6 +12,11 @@ const LONGEST: usize = 40;
 /// Room for the two buffers and a little more, so that ballast makes their allocation fail.
 const MEMORY: usize = 4 * (2 * LONGEST + 4);
 
+/// Few, because each new pair of lengths costs a proof.
+fn any_length(rng: &mut Rng) -> usize {
+    [1, 8, 21, LONGEST][rng.usize(..4)]
+}
+
 #[derive(Clone)]
 struct Buffer {
     values: Vec<u32>,
@@ -31,7 +36,7 @@ struct Model {
 impl Model {
     fn new(rng: &mut Rng) -> Model {
         let buffers = [0, 1].map(|_| {
-            let values = (0..rng.usize(1..=LONGEST)).map(|_| rng.u32(..)).collect();
+            let values = (0..any_length(rng)).map(|_| rng.u32(..)).collect();
             Buffer { values, on_host: true, on_device: false }
         });
         Model { rng: rng.fork(), buffers, sent: 0, fetched: 0, failures: 0 }
@@ -166,7 +171,7 @@ fn with_arrays(model: &mut Model, operations: usize) {
                 model.buffers.swap(0, 1);
             }
             1 => {
-                let len = model.rng.usize(1..=LONGEST);
+                let len = any_length(&mut model.rng);
                 a.resize(len, 7);
                 model.host_writes(0).resize(len, 7);
             }
@@ -184,7 +189,7 @@ fn with_a_region(model: &mut Model, operations: usize) {
     [0, 1].into_iter().for_each(|which| model.device_reads(which));
     #[offload(data, map(tofrom: a, b))]
     for _ in 0..operations {
-        let (salt, len) = (model.rng.u32(..), model.rng.usize(1..=LONGEST));
+        let (salt, len) = (model.rng.u32(..), any_length(&mut model.rng));
         match model.rng.usize(..10) {
             0 => {
                 mem::swap(&mut a, &mut b);

@@ -26,6 +26,7 @@ on_every_device!(
     a_borrowed_atomic_is_never_missed,
     regions_nest,
     fixed_arrays_swap,
+    fields_swap,
 );
 
 #[offload]
@@ -346,8 +347,11 @@ fn a_borrowed_atomic_is_never_missed() {
     let (mut sites, mut total) = (vec![Site::default()], 0);
     #[offload(data, map(tofrom: sites))]
     {
+        let hits;
         #[offload(update(host: sites))]
-        let hits = { &sites[0].hits };
+        {
+            hits = &sites[0].hits;
+        }
         #[offload(reduction(+: total))]
         for i in 0..1 {
             total += sites[i].weight;
@@ -391,4 +395,19 @@ fn fixed_arrays_swap() {
         mem::swap(&mut old, &mut new);
     }
     assert_eq!((old, new, *boxed), ([3; 8], [2; 8], [6; 8]));
+}
+
+#[offload]
+fn fields_swap() {
+    let (mut model, mut seen) = (Model::new(), Vec::new());
+    assert_moves(80, 3 * 40, || {
+        #[offload(data, map(tofrom: model))]
+        for step in 1..=3 {
+            add(model.flux.view_mut(), step);
+            mem::swap(&mut model.rho, &mut model.flux);
+            #[offload(update(host: model.rho))]
+            seen.push(model.rho[0]);
+        }
+    });
+    assert_eq!((seen, model.rho[9], model.flux[9]), (vec![1, 2, 4], 4, 2));
 }

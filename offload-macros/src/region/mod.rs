@@ -163,11 +163,13 @@ impl Host<'_> {
         self.regions.push(Region { handle: handle.clone(), variables, checks: TokenStream::new() });
         self.expr(body);
         let checks = self.regions.pop().map(|region| region.checks);
+        let at = names::Runtime(directive.span());
+        let new = quote_spanned!(directive.span()=> #at::Region::new(#device, &[#(#entries),*]));
         quote!({
             #[allow(unused_imports)]
             use #rt::Lend as _;
             #setup
-            let #handle = #rt::Region::new(#device, &[#(#entries),*]);
+            let #handle = #new;
             #entry
             #checks
             #body

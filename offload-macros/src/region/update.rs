@@ -1,8 +1,8 @@
 //! `update` blocks. Of a struct they move the fields that the clause names or the block uses.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Expr, Ident};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Expr;
 
 use super::{Variable, lend, mentions, settle};
 use crate::clause::{Direction, Directive, Update};
@@ -39,23 +39,20 @@ fn fetch(
 ) -> TokenStream {
     let (rt, Variable { path, region, number, .. }) = (runtime(), variable);
     let span = read.iter().chain(changed).next().expect("it is named").root.span();
-    let (update, release) = (Ident::new("update", span), Ident::new("release", span));
+    // The runtime reports the place of the call as the line where the host took the data.
+    let update = |parts| quote_spanned!(span=> #region.update(#number, #parts););
     let guard = hidden("host_copy_is_read_only");
     let unnamed =
         used.iter().filter(|used| used.overlaps(path) && !read.iter().any(|r| r.contains(used)));
     if changed.is_empty() {
-        let parts = parts(variable, read.iter().chain(unnamed));
-        return quote!(#region.#update(#number, #parts); let #guard = #rt::ReadOnly(&#path););
+        let fetched = update(parts(variable, read.iter().chain(unnamed)));
+        return quote!(#fetched let #guard = #rt::ReadOnly(&#path););
     }
     let (lent, released) = (lend(path), parts(variable, changed.iter().chain(unnamed)));
-    let (fetched, read) =
-        (parts(variable, read), read.iter().map(|r| if r.contains(path) { path } else { r }));
-    quote! {
-        let _ = #lent;
-        #region.#release(#number, #released);
-        #region.#update(#number, #fetched);
-        #(let #guard = #rt::ReadOnly(&#read);)*
-    }
+    let released = quote_spanned!(span=> #region.release(#number, #released););
+    let fetched = update(parts(variable, read));
+    let read = read.iter().map(|named| if named.contains(path) { path } else { named });
+    quote!(let _ = #lent; #released #fetched #(let #guard = #rt::ReadOnly(&#read);)*)
 }
 
 impl Host<'_> {

@@ -114,29 +114,36 @@ impl Host<'_> {
 
     fn swap(&mut self, call: &syn::ExprCall) -> Option<TokenStream> {
         let Expr::Path(function) = place::bare(&call.func) else { return None };
-        let whole = |argument: &Expr| {
+        let held = |argument: &Expr| {
             let target = if let Expr::Reference(borrow) = place::bare(argument) {
                 &borrow.expr
             } else {
                 argument
             };
             let path = FieldPath::before_index(target).filter(|_| !place::is_indexed(target))?;
-            self.off_limits(&path).filter(|variable| variable.path == path)
+            let variable = self.off_limits(&path).filter(|v| v.path.contains(&path))?;
+            Some((variable.path == path, variable))
         };
         let is_swap = ["swap", "mem::swap", "std::mem::swap", "core::mem::swap"]
             .contains(&names::spelled(function).trim_start_matches([':', ' ']));
         let (true, [first, second]) = (is_swap, &Vec::from_iter(&call.args)[..]) else {
             return None;
         };
-        let (a, b) = (whole(first)?, whole(second)?);
+        let ((a_is_whole, a), (b_is_whole, b)) = (held(first)?, held(second)?);
+        let are_whole = a_is_whole && b_is_whole;
+        if !are_whole && (a.section.is_some() || b.section.is_some()) {
+            return None;
+        }
         if a.region != b.region {
             self.errors.add(call, "these two are in different data regions; map both in one");
         }
         let (rt, tracks, region, (a, b)) =
             (runtime(), [a.track(), b.track()], &a.region, (a.number, b.number));
-        Some(
-            quote!({ #(#tracks)* #rt::swap_with(#function, #first, #second); #region.swap(#a, #b) }),
-        )
+        let follow = match are_whole {
+            true => quote!(#region.swap(#a, #b);),
+            false => quote!(#region.rearranged(#a); #region.rearranged(#b); #(#tracks)*),
+        };
+        Some(quote!({ #(#tracks)* #rt::swap_with(#function, #first, #second); #follow }))
     }
 
     pub fn macro_in_region(&mut self, mac: &mut Macro) {

@@ -17,7 +17,8 @@ use crate::ir::{Field, Origin, Record, Ty};
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
-    note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one"
+    note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
+    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub trait Known {
     type Same: ?Sized;
@@ -33,7 +34,8 @@ pub trait Known {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
-    note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`"
+    note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
+    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub unsafe trait Offload: Known<Same = Self> {
     /// It has no pointers and no skipped fields.

@@ -137,6 +137,11 @@ impl<'a> Region<'a> {
         self.table.swap(a, b);
     }
 
+    /// A `mem::swap` of fields has moved buffers about, so the variable has to be tracked again.
+    pub fn rearranged(&self, variable: usize) {
+        self.table.variables.lock()[variable].tracked = false;
+    }
+
     /// Refuses a loop's section that reaches outside the region's.
     #[track_caller]
     pub fn require_section(&self, variable: usize, inner: Option<Range<usize>>) {

@@ -79,7 +79,7 @@ pub struct Variable {
     pub section: Option<Range<usize>>,
     shape: Option<&'static Shape>,
     /// Whether `held` describes all of the variable as it is now.
-    tracked: bool,
+    pub tracked: bool,
     held: Vec<Held>,
     /// After `update(host: mut ..)`, its old residencies, whose memory may serve again.
     parked: Vec<Arc<Residency>>,
@@ -170,8 +170,9 @@ impl Table {
         if std::mem::replace(&mut variable.tracked, true) {
             return;
         }
+        let is_blank =
+            variable.scratch && variable.shape.is_none() && variable.changed_at.is_none();
         let shape = *variable.shape.insert(shape());
-        let is_blank = variable.scratch && variable.changed_at.is_none();
         let mut parked = std::mem::take(&mut variable.parked).into_iter();
         let mut entries = self.entries.lock();
         variable.held.clear();
