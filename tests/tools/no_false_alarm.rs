@@ -2,7 +2,7 @@
 
 use offload::prelude::*;
 use offload::tools::{Diff, Tolerance, check_races};
-use offload_tests::on_copying_devices;
+use offload_tests::{assert_panics, on_copying_devices};
 
 use crate::diff;
 
@@ -12,6 +12,8 @@ on_copying_devices!(
     collectors_fill_in_any_order,
     claimed_slots_are_noted,
     regions_and_arrays_stay_coherent,
+    present_is_still_checked,
+    a_refilled_loop_with_scratch,
     a_section_is_all_that_is_touched,
 );
 
@@ -111,6 +113,41 @@ fn regions_and_arrays_stay_coherent() {
         }
         assert_eq!((old, new), (vec![vec![0, 3, 0]; 6], vec![vec![0, 2, 0]; 6]));
         assert_eq!(steps.as_slice(), [3; 6]);
+    });
+}
+
+#[offload]
+fn present_is_still_checked() {
+    let mut a = Array::<u32>::zeros(2);
+    let bump = |a: &mut Array<u32>| {
+        #[offload(map(tofrom: a), present(a))]
+        for i in 0..2 {
+            a[i] += 1;
+        }
+    };
+    let report = diff(|| {
+        bump(&mut a);
+        bump(&mut a);
+        a[0] += 10;
+        assert_panics(&["`present` failed", "the host wrote it"], || bump(&mut a));
+    });
+    assert_eq!((report.launches_compared, a.as_slice()), (2, &[12, 2][..]));
+}
+
+#[offload]
+fn a_refilled_loop_with_scratch() {
+    assert_clean(|| {
+        let (mut seen, mut steps) = (vec![0u32; 1], 0);
+        #[offload(private(seen), reduction(+: steps))]
+        for i in 1..100u32 {
+            seen[0] = i;
+            #[offload(refill)]
+            while seen[0] > 1 {
+                seen[0] /= 2;
+                steps += 1;
+            }
+        }
+        assert_eq!(steps, (1..100u32).map(u32::ilog2).sum::<u32>());
     });
 }
 

@@ -17,6 +17,7 @@ pub(crate) use tuning::Grid;
 
 use crate::analysis::{Key, Verdict};
 use crate::data::mapper::{Mapper, Scope};
+use crate::data::marshal::blank_image;
 use crate::data::plan::Run;
 use crate::data::region::Table;
 use crate::data::shape::Shape;
@@ -201,18 +202,29 @@ impl Launch<'_> {
     pub unsafe fn bring_to_host(&self, to_write: bool) -> Result<()> {
         let whole = Launch { device: Device::cpu(), verdict: &Verdict::default(), ..*self };
         // SAFETY: as the caller promises.
-        let mapper = unsafe { whole.map_on_cpu()? };
+        let mapper = unsafe { whole.map_tracked()? };
         if to_write { mapper.finish(false) } else { Ok(()) }
+    }
+
+    /// Brings the resident buffers to the device, and checks `present`, without running the loop.
+    ///
+    /// # Safety
+    /// As for [`Request::run`].
+    #[track_caller]
+    pub unsafe fn bring_to_device(&self) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.map_tracked().map(drop) }
     }
 
     #[inline]
     #[track_caller]
-    unsafe fn map_on_cpu(&self) -> Result<Mapper<'_>> {
+    unsafe fn map_tracked(&self) -> Result<Mapper<'_>> {
         let directive = self.request.directive;
         let mut mapper = Mapper::new(self.device, self.verdict, directive.at, true);
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             let captured = &self.request.captures[number];
             if input.is_tracked || !captured.regions.is_empty() {
+                let size = if self.device.is_cpu() { 0 } else { input.shape.ty.size };
                 // SAFETY: as the caller promises.
                 unsafe {
                     let value = [Run::single(input.locate(captured))];
@@ -220,7 +232,7 @@ impl Launch<'_> {
                         &input.buffers,
                         (input.shape, &value, false),
                         self.scope(number),
-                        &mut [],
+                        &mut blank_image(size),
                     )?;
                 }
             }
@@ -232,7 +244,7 @@ impl Launch<'_> {
     unsafe fn on_cpu(&self, native: Native) -> Result<()> {
         let directive = self.request.directive;
         // SAFETY: as the caller promises.
-        let mapper = unsafe { self.map_on_cpu()? };
+        let mapper = unsafe { self.map_tracked()? };
         self.device.count_launch();
         let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));

@@ -121,10 +121,11 @@ impl Prepared {
         Prepared::assemble(kernel, usage, refilled, inputs)
     }
 
-    /// For a tool's copy of a kernel that has been accepted. Its `refill` loops are ordinary ones.
+    /// For a tool's copy of a kernel that has been accepted.
     pub fn of_changed(kernel: Kernel, captures: &[Captured]) -> Prepared {
+        let refilled = refill::apply(&kernel);
         Usage::of(&kernel)
-            .and_then(|usage| Prepared::assemble(kernel, usage, None, Input::all(captures)))
+            .and_then(|usage| Prepared::assemble(kernel, usage, refilled, Input::all(captures)))
             .expect("a tool adds nothing that is refused")
     }
 

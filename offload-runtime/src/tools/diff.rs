@@ -20,7 +20,7 @@ use crate::launch::Launch;
 /// Compares every loop's results on two sides, from the same inputs, as `OFFLOAD_DIFF` does.
 ///
 /// The program goes on with the results of the first side, so a fault shows in the loop that has
-/// it and in no later one. `present` is not checked.
+/// it and in no later one.
 #[must_use = "nothing is compared until `run`"]
 pub struct Diff(Comparison);
 
@@ -109,11 +109,9 @@ fn ending(attempt: &Attempt) -> String {
 }
 
 impl Comparison {
-    /// Returns the launch whose results the program goes on with.
-    ///
     /// # Safety
     /// As for [`Request::run`](crate::launch::Request::run).
-    pub unsafe fn run<'a>(&self, launch: Launch<'a>, run: Run) -> Result<Launch<'a>> {
+    pub unsafe fn run(&self, launch: Launch, run: Run) -> Result<()> {
         // SAFETY: as the caller promises.
         let subject = unsafe { Subject::new(launch)? };
         let Location { file, line, .. } = launch.prepared.kernel.at;
@@ -124,20 +122,20 @@ impl Comparison {
             blank: blank(file, line, number, sides),
             device,
         };
-        let (device, attempt) = match &self.reference {
+        let attempt = match &self.reference {
             &Reference::Devices(a, b) => {
                 let case =
                     case([a, b].map(|side| side.to_string()), if b.is_cpu() { a } else { b });
-                (a, case.on_both(a, b, run)?)
+                case.on_both(a, b, run)?
             }
             Reference::Saved(playback) => {
                 let case = case([playback.name(), launch.device.to_string()], launch.device);
-                (launch.device, case.against(playback, run)?)
+                case.against(playback, run)?
             }
         };
         self.findings.fail_if_asked();
         attempt.unwrap_or_else(|panic| resume_unwind(panic));
-        Ok(Launch { device, ..subject.launch })
+        Ok(())
     }
 
     /// Reports saved loops that the program never reached. Returns whether that must fail it.

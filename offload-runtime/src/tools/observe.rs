@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::races;
 use super::session::{Session, may_be_on};
+use super::subject::without_present;
+use crate::analysis::Verdict;
 use crate::device::Device;
 use crate::error::Result;
 use crate::ir::Location;
@@ -93,15 +95,28 @@ pub unsafe fn launch(launch: &Launch, native: Native) -> Result<()> {
         }
         let _blame = blame(launch.prepared.kernel.at);
         let run = |launch: &Launch| measured(&session, launch, native);
-        let mut launch = *launch;
-        if let Some(findings) = &session.races {
-            launch = races::check(launch, findings)?;
+        let Session { comparison, recording, races, .. } = &session;
+        let (mut launch, compares) = (*launch, comparison.is_some() || recording.is_some());
+        // The tools' own copies would break `present`, so it is checked before they make any.
+        if (compares || races.is_some()) && !launch.prepared.kernel.present.is_empty() {
+            launch.bring_to_device()?;
+            launch.prepared = without_present(&launch);
         }
-        match &session.comparison {
-            Some(comparison) => launch = comparison.run(launch, &run)?,
+        if let Some(findings) = races {
+            races::check(launch, findings)?;
+        }
+        match comparison {
+            Some(comparison) => comparison.run(launch, &run)?,
             None => run(&launch)?,
         }
-        session.recording.as_ref().map_or(Ok(()), |recording| recording.add(launch))
+        if let Some(recording) = recording {
+            recording.add(launch)?;
+        }
+        if compares {
+            // A later loop may count on this one's having left its data there.
+            Launch { verdict: &Verdict::default(), ..launch }.bring_to_device()?;
+        }
+        Ok(())
     }
 }
 

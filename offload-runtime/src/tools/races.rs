@@ -13,7 +13,7 @@ use crate::launch::Launch;
 /// thread, as `OFFLOAD_CHECK=races` does. The answer does not depend on the schedule.
 ///
 /// Such a loop first runs in a form that logs its accesses, which for the CPU needs the emulator or
-/// a GPU. Its `present` clause is not checked.
+/// a GPU.
 #[track_caller]
 pub fn check_races(work: impl FnOnce()) -> Report {
     let findings = Arc::new(Findings::default());
@@ -21,14 +21,14 @@ pub fn check_races(work: impl FnOnce()) -> Report {
     findings.report()
 }
 
-/// Leaves the variables as they were, and returns the launch to go on with.
+/// Leaves the variables as they were.
 ///
 /// # Safety
 /// As for [`Request::run`](crate::launch::Request::run).
-pub unsafe fn check<'a>(launch: Launch<'a>, findings: &Findings) -> Result<Launch<'a>> {
+pub unsafe fn check(launch: Launch, findings: &Findings) -> Result<()> {
     let kernel = &launch.prepared.kernel;
     if kernel.independent.is_empty() && kernel.privates.is_empty() {
-        return Ok(launch);
+        return Ok(());
     }
     // SAFETY: as the caller promises.
     let subject = unsafe { Subject::new(launch)? };
@@ -37,6 +37,5 @@ pub unsafe fn check<'a>(launch: Launch<'a>, findings: &Findings) -> Result<Launc
     let early_reads = probe::early_reads(&subject, launch.device)?;
     conflicts.into_iter().chain(early_reads).for_each(|race| findings.add_race(race));
     findings.fail_if_asked();
-    subject.rewind()?;
-    Ok(subject.launch)
+    subject.rewind()
 }

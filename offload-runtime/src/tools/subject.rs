@@ -17,8 +17,15 @@ pub struct Derived {
     pub(super) probes: Probes,
 }
 
+pub fn without_present<'a>(launch: &Launch<'a>) -> &'a Prepared {
+    launch.prepared.derived.without_present.get_or_init(|| {
+        let mut kernel = launch.prepared.kernel.clone();
+        kernel.present.clear();
+        Box::new(Prepared::of_changed(kernel, launch.request.captures))
+    })
+}
+
 pub struct Subject<'a> {
-    /// The launch without its `present` clause, which the tools' own copies would break.
     pub launch: Launch<'a>,
     pub pieces: Pieces,
     /// What the pieces held at first.
@@ -38,15 +45,8 @@ pub fn attempt(run: impl FnOnce() -> Result<()>) -> Result<Attempt> {
 impl<'a> Subject<'a> {
     /// # Safety
     /// The launch's captures stay borrowed, as its clauses say, for as long as the subject lives.
-    pub unsafe fn new(mut launch: Launch<'a>) -> Result<Subject<'a>> {
-        let prepared = launch.prepared;
-        if !prepared.kernel.present.is_empty() {
-            launch.prepared = prepared.derived.without_present.get_or_init(|| {
-                let mut kernel = prepared.kernel.clone();
-                kernel.present.clear();
-                Box::new(Prepared::of_changed(kernel, launch.request.captures))
-            });
-        }
+    /// It has no `present` clause.
+    pub unsafe fn new(launch: Launch<'a>) -> Result<Subject<'a>> {
         // SAFETY: as the caller promises.
         let mut subject =
             Subject { launch, pieces: unsafe { Pieces::of(&launch) }, inputs: Vec::new() };
