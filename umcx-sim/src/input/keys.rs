@@ -85,6 +85,10 @@ pub fn review(node: &Node, parent: &str, reader: &mut Reader) -> Result<()> {
         for (key, child) in object.entries() {
             let not_built = NOT_BUILT.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
             if let Some(known) = spelling(key, parent) {
+                // MATLAB and JavaScript write NaN as null.
+                if child.is_absent() {
+                    reader.warn(&child, "is null, so it counts as not given");
+                }
                 review(&child, known, reader)?;
             } else if let Some((_, physics)) = not_built {
                 child.refuse_unless_blank(physics)?;

@@ -21,7 +21,7 @@ fn help_and_the_doctor_need_no_input() {
 #[test]
 fn a_run_prints_one_line_and_writes_the_default_files() {
     let folder = Folder::new();
-    let run = folder.run(r#"in.json -j {"Session":{"ID":null}} -t 1024 -T 32 -G 1 -A -D P"#);
+    let run = folder.run(r#"in.json -j {"Session":{"ID":""}} -t 1024 -T 32 -G 1 -A -D P"#);
     assert!(run.stdout.starts_with("simulated energy 200.00, speed "), "{run:?}");
     assert_eq!((run.stdout.lines().count(), &*run.stderr), (1, ""));
     assert_eq!(folder.files(), ["in.json", "output.bnii", "output_detp.jdb"]);

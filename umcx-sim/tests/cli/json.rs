@@ -69,6 +69,7 @@ fn origin_type_zero_counts_from_one() {
 fn doubtful_input_is_warned_of() {
     for (changes, words) in [
         (json!({"Domain.OriginType": null}), "MCX would subtract 1"),
+        (json!({"Domain.LengthUnit": null}), "is null"),
         (json!({"Session.DoMissmatch": 0}), "did you mean DoMismatch?"),
         (json!({"Session.Seed": 1}), "did you mean RNGSeed?"),
         (json!({"Optode.Detectors": []}), "did you mean Detector?"),
@@ -78,7 +79,7 @@ fn doubtful_input_is_warned_of() {
         (json!({"Overlay": [{"Sphere": {"O": [50, 0, 0], "R": 1}}]}), "covers no voxel"),
     ] {
         let (_, warnings) = load(changes);
-        assert!(matches!(&warnings[..], [only] if only.contains(words)), "{warnings:?}");
+        assert!(warnings.iter().any(|warning| warning.contains(words)), "{warnings:?}");
     }
     let harmless = json!({"Help": {"Photon": ""}, "Optode.Source": {"Frequency": 0, "SrcNum": 1}});
     assert_eq!(load(harmless).1, [""; 0]);
