@@ -34,11 +34,11 @@ impl Host<'_> {
         let call = quote_spanned!(field.root.span()=> __host_may_use(&raw const #field));
         let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
         region.expect("it encloses this").checks.extend(quote!({
-            #[diagnostic::on_unimplemented(message = #message, label = "this is not a plain field")]
+            #[diagnostic::on_unimplemented(message = #message)]
             trait __PlainField {}
             #[diagnostic::do_not_recommend]
-            impl<T: ::core::marker::Copy> __PlainField for T {}
-            fn __host_may_use<T: __PlainField + ?::core::marker::Sized>(_: *const T) {}
+            impl<T: ::core::marker::Copy> __PlainField for *const T {}
+            fn __host_may_use(_: impl __PlainField) {}
             #call;
         }));
     }
@@ -152,7 +152,7 @@ impl Host<'_> {
         }
         for (path, depth) in mentions::through_macros(mac.to_token_stream(), &self.macros) {
             if let Some(variable) = self.off_limits(&path).filter(|v| v.depth < Some(depth)) {
-                self.refuse_use(&mac.path, &variable);
+                return self.refuse_use(&mac.path, &variable);
             }
         }
         let Ok(mut arguments) = mac.parse_body_with(Arguments::parse_terminated) else {

@@ -2,9 +2,13 @@
 
 use ndarray::{ArrayBase, Dim, Ix2, RawData};
 
-use crate::__rt::Indexing;
+use crate::__rt::{Elements, Flattened, Indexing};
 
 impl<Op, P, S: RawData, D> Indexing<Op, P> for ArrayBase<S, D> {}
+
+impl<S: RawData, D> Elements for ArrayBase<S, D> {
+    type Numbering = Flattened;
+}
 
 offload_macros::device_library! {
     impl<S: RawData, const N: usize> NdArrays for ArrayBase<S, Dim<[usize; N]>> as Array {
