@@ -20,6 +20,8 @@ on_every_device!(
     an_in_place_mean_is_refused,
     a_skipped_field_is_refused,
     a_read_only_field_is_refused,
+    a_type_that_contains_itself_is_refused,
+    generics_of_every_form,
 );
 on_copying_devices!(many_rows_travel_in_few_copies);
 
@@ -311,4 +313,70 @@ fn a_read_only_field_is_refused() {
             marked[0].labels[i] = 1;
         }
     });
+}
+
+#[derive(Offload)]
+struct Tree {
+    value: u32,
+    children: Vec<Tree>,
+}
+
+#[offload]
+fn a_type_that_contains_itself_is_refused() {
+    let (tree, mut total) = (Tree { value: 1, children: Vec::new() }, 0);
+    assert_panics(&["Tree", "contains itself"], || {
+        #[offload(reduction(+: total))]
+        for i in 0..tree.children.len() {
+            total += tree.children[i].value;
+        }
+    });
+}
+
+trait Precision {
+    type Float: Real;
+}
+
+struct Double;
+
+impl Precision for Double {
+    type Float = f64;
+}
+
+#[derive(Offload)]
+struct Nothing;
+
+#[derive(Clone, Copy, Offload)]
+#[repr(align(64))]
+struct Aligned(u8);
+
+#[derive(Offload)]
+struct Generic<'a, P, Note = String>
+where
+    P: Precision,
+{
+    r#type: Vec<P::Float>,
+    shared: &'a Inner<u8>,
+    marker: std::marker::PhantomData<Note>,
+    empty: Vec<Nothing>,
+    aligned: Vec<Option<Aligned>>,
+    #[offload(skip)]
+    note: Note,
+}
+
+#[offload]
+fn generics_of_every_form() {
+    let mut all = Generic::<Double> {
+        r#type: vec![0.5; 2],
+        shared: &Inner(vec![1, 2]),
+        marker: std::marker::PhantomData,
+        empty: vec![Nothing, Nothing, Nothing],
+        aligned: vec![None; 2],
+        note: "host".into(),
+    };
+    #[offload(map(tofrom: all))]
+    for i in 0..2 {
+        all.r#type[i] += (all.shared.0[i] as usize * all.empty.len()) as f64;
+        all.aligned[i] = Some(Aligned(all.shared.0[i]));
+    }
+    assert_eq!((all.r#type, all.aligned[1].unwrap().0, &*all.note), (vec![3.5, 6.5], 2, "host"));
 }
