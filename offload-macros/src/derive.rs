@@ -142,8 +142,10 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
     let offloads = mapped.iter().map(|field| field.as_offload());
     let skipped = skipped.iter().map(|field| member_name(&field.member));
+    let impls = crate::item::standard::declaration();
     quote! {
         fn describe() -> #rt::Shape {
+            #impls
             #rt::Shape::of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])
         }
 
@@ -180,8 +182,10 @@ fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> Tok
         });
         builds.push(quote!(#number => Self::#ident { #(#members: __fields[#slots].cast::<#types>().read_unaligned()),* }));
     }
+    let impls = crate::item::standard::declaration();
     quote! {
         fn describe() -> #rt::Shape {
+            #impls
             #rt::Shape::of_enum::<Self>(
                 #name,
                 ::std::vec![#(#infos),*],

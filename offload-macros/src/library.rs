@@ -9,12 +9,16 @@
 //! The first form gives the type siblings, through a trait of that name, and gives the class
 //! (`float`) the bodies. The second has bodies alone, for the library's own use. Signatures are
 //! checked by rustc; bodies are not, and any plain call in them is an intrinsic. A function with no
-//! body is the intrinsic of its name, unless its class already has it. `#[typed]` passes the result type on to the body.
+//! body is the intrinsic of its name, unless its class already has it.
+//!
+//! `#[typed]` passes the result type on to the body, and `#[typed(T)]` another. Under
+//! `#[overload(From, T, S)]` a marked `impl From<S> for T` takes the place of the body.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::{FnArg, Generics, Ident, Token, TraitItemFn, Type, parse_quote};
 
 use crate::Errors;
@@ -53,7 +57,7 @@ impl Library {
         function: &TraitItemFn,
         errors: &mut Errors,
     ) -> (Sibling, TokenStream) {
-        let (sibling, ident) =
+        let (mut sibling, ident) =
             (Sibling::new(&function.sig, &Generics::default()), &function.sig.ident);
         let arguments = function.sig.inputs.iter().map(|input| match input {
             FnArg::Receiver(syn::Receiver { self_token, .. }) => quote!(#self_token),
@@ -66,10 +70,30 @@ impl Library {
         let (name, tree) =
             (names::text(ident), sibling.translate(&mut Shadow::untyped(errors), &mut body).0.0);
         self.entries.push(quote!((#class, #name, #tree)));
-        let is_typed = function.attrs.iter().any(|attribute| attribute.path().is_ident("typed"));
-        let (rt, ty) = (runtime(), sibling.result_probe());
-        let result = if is_typed { quote!(Some(#ty)) } else { quote!(None) };
-        (sibling, quote!(|| #rt::Callee::Library { class: #class, name: #name, result: #result }))
+        let attribute =
+            |name| function.attrs.iter().find(|attribute| attribute.path().is_ident(name));
+        let rt = runtime();
+        let result = attribute("typed").map_or(quote!(None), |typed| {
+            let ty = typed.parse_args().unwrap_or_else(|_| sibling.result());
+            quote!(Some(#rt::ty::<#ty>()))
+        });
+        let mut callee =
+            quote!(#rt::Callee::Library { class: #class, name: #name, result: #result });
+        let types = Punctuated::<Type, Token![,]>::parse_terminated;
+        if let Some(types) =
+            attribute("overload").and_then(|a| errors.keep(a.parse_args_with(types)))
+        {
+            let (op, this, right) = (&types[0], &types[1], &types[2]);
+            let (same, overload) = (
+                quote!(<#this as #rt::Known>::Same),
+                quote!(#rt::Overload<#rt::op::#op, <#right as #rt::Known>::Same>),
+            );
+            let bounds: syn::WhereClause =
+                parse_quote!(where #this: #rt::Known, #right: #rt::Known, #same: #overload);
+            sibling.signature.generics.make_where_clause().predicates.extend(bounds.predicates);
+            callee = quote!(#rt::marked_or(<#same as #overload>::probe(), #callee));
+        }
+        (sibling, quote!(|| #callee))
     }
 
     fn class(&mut self, input: ParseStream, errors: &mut Errors) -> syn::Result<()> {

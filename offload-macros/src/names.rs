@@ -1,7 +1,7 @@
 //! The names that generated code uses.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
@@ -80,4 +80,13 @@ pub fn spelled(tokens: impl ToTokens) -> String {
         text = text.replace(wide, tight);
     }
     text
+}
+
+/// The first identifier or keyword, at any depth, that passes the test.
+pub fn find_word(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> Option<Ident> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(ident) => test(&ident).then_some(ident),
+        TokenTree::Group(group) => find_word(group.stream(), test),
+        _ => None,
+    })
 }

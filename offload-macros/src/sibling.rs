@@ -11,7 +11,7 @@ use syn::{
 
 use crate::Errors;
 use crate::names::{self, hidden, runtime};
-use crate::scope::{Scope, Sort};
+use crate::scope::{Scope, Sort, primitive_name};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{Node, node, object};
 
@@ -25,17 +25,21 @@ pub fn quiet() -> TokenStream {
     }
 }
 
-/// The runtime's twin of an operator trait, as `ty` would implement it.
-pub fn overload_of(path: &syn::Path, ty: &Type) -> Option<TokenStream> {
-    let (last, rt) = (path.segments.last()?, runtime());
-    let (op, name) = (&last.ident, last.ident.to_string());
-    let right = match &last.arguments {
-        PathArguments::AngleBracketed(arguments) => arguments.args.first(),
-        _ => None,
+/// The `T` of `Trait<T>`.
+pub fn type_argument(path: &syn::Path) -> Option<&Type> {
+    let PathArguments::AngleBracketed(arguments) = &path.segments.last()?.arguments else {
+        return None;
     };
-    let right = if let Some(GenericArgument::Type(right)) = right { right } else { ty };
+    if let GenericArgument::Type(ty) = arguments.args.first()? { Some(ty) } else { None }
+}
+
+/// The runtime's twin of an operator trait or a conversion, as `ty` would implement it.
+pub fn overload_of(path: &syn::Path, ty: &Type) -> Option<TokenStream> {
+    let (op, rt) = (&path.segments.last()?.ident, runtime());
+    let (name, right) = (op.to_string(), type_argument(path).unwrap_or(ty));
     match name.as_str() {
         "Index" | "IndexMut" => Some(quote!(#rt::Indexing<#rt::op::#op, #right>)),
+        "From" | "TryFrom" | "Sum" | "Product" => Some(quote!(#rt::Overload<#rt::op::#op, #right>)),
         "Neg" | "Not" => Some(quote!(#rt::Overload<#rt::op::#op, #ty>)),
         _ => BINARY_OPERATORS
             .contains(&name.trim_end_matches("Assign"))
@@ -66,13 +70,28 @@ fn bounds(generics: &Generics) -> Vec<(Type, &syn::TraitBound)> {
     .collect()
 }
 
+fn trait_name(bound: &syn::TraitBound) -> String {
+    bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+}
+
+/// Whether this bounds a closure or an iterator.
+fn is_opaque(bound: &syn::TraitBound) -> bool {
+    let name = trait_name(bound);
+    matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce") || name.ends_with("Iterator")
+}
+
+/// The bound of a result such as `impl Iterator<Item = f32>`.
+fn opaque_result(signature: &Signature) -> Option<&syn::TraitBound> {
+    let ReturnType::Type(_, ty) = &signature.output else { return None };
+    let Type::ImplTrait(result) = &**ty else { return None };
+    result.bounds.iter().find_map(|bound| match bound {
+        TypeParamBound::Trait(bound) if is_opaque(bound) => Some(bound),
+        _ => None,
+    })
+}
+
 /// The type parameters that stand for closures or iterators.
 pub fn opaque_parameters(generics: &Generics) -> Vec<Ident> {
-    let is_opaque = |bound: &syn::TraitBound| {
-        let name =
-            bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce") || name.ends_with("Iterator")
-    };
     let opaque: Vec<_> = bounds(generics)
         .into_iter()
         .filter(|(_, bound)| is_opaque(bound))
@@ -85,13 +104,25 @@ pub fn opaque_parameters(generics: &Generics) -> Vec<Ident> {
         .collect()
 }
 
-/// What the operator bounds of generic code need on a device.
-pub fn operator_bounds(generics: &Generics) -> Vec<WherePredicate> {
-    let twin = |(ty, bound): (Type, &syn::TraitBound)| {
-        let (overload, lifetimes) = (overload_of(&bound.path, &ty)?, &bound.lifetimes);
-        Some(parse_quote!(#ty: #lifetimes #overload))
+/// What a bound of generic code needs on a device.
+fn twin_bound((ty, bound): (Type, &syn::TraitBound)) -> Option<WherePredicate> {
+    let (rt, lifetimes) = (runtime(), &bound.lifetimes);
+    if trait_name(bound) == "Into" {
+        let target = type_argument(&bound.path)?;
+        return Some(parse_quote!(#target: #lifetimes #rt::Overload<#rt::op::From, #ty>));
+    }
+    let overload = overload_of(&bound.path, &ty)?;
+    Some(parse_quote!(#ty: #lifetimes #overload))
+}
+
+/// What a generic host function needs in its real signature. A conversion such as `Into<String>`
+/// is taken to be for the host's use.
+pub fn host_bounds(generics: &Generics) -> Vec<WherePredicate> {
+    let is_for_devices = |(_, bound): &(Type, &syn::TraitBound)| {
+        !matches!(trait_name(bound).as_str(), "From" | "Into" | "TryFrom")
+            || type_argument(&bound.path).and_then(primitive_name).is_some()
     };
-    bounds(generics).into_iter().filter_map(twin).collect()
+    bounds(generics).into_iter().filter(is_for_devices).filter_map(twin_bound).collect()
 }
 
 /// All that generic device code needs beyond the bounds that its author wrote.
@@ -99,7 +130,25 @@ pub fn device_bounds(generics: &Generics) -> Vec<WherePredicate> {
     let (opaque, rt) = (opaque_parameters(generics), runtime());
     let data =
         generics.type_params().map(|param| &param.ident).filter(|name| !opaque.contains(name));
-    data.map(|name| parse_quote!(#name: #rt::Offload)).chain(operator_bounds(generics)).collect()
+    let twins = bounds(generics).into_iter().filter_map(twin_bound);
+    // An iterator has no description, but its items need one.
+    let items = bounds(generics)
+        .into_iter()
+        .filter(|(_, bound)| trait_name(bound).ends_with("Iterator") && item_type(bound).is_none());
+    let items = items.map(|(ty, _)| parse_quote!(#ty::Item: #rt::Offload));
+    data.map(|name| parse_quote!(#name: #rt::Offload)).chain(twins).chain(items).collect()
+}
+
+/// The `T` of `Iterator<Item = T>`.
+fn item_type(bound: &syn::TraitBound) -> Option<&Type> {
+    let PathArguments::AngleBracketed(arguments) = &bound.path.segments.last()?.arguments else {
+        return None;
+    };
+    if let GenericArgument::AssocType(item) = arguments.args.first()? {
+        Some(&item.ty)
+    } else {
+        None
+    }
 }
 
 /// A function's signature, prepared for its sibling.
@@ -113,18 +162,31 @@ pub struct Sibling {
 impl Sibling {
     /// Why a function with this signature cannot be called from offloaded code, if it cannot.
     pub fn obstacle(signature: &Signature) -> Option<(TokenStream, &'static str)> {
-        let (asyncness, unsafety, output) =
-            (signature.asyncness, signature.unsafety, &signature.output);
-        let returns_impl = quote!(#output)
-            .to_string()
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| word == "impl");
+        let Signature { asyncness, unsafety, abi, inputs, output, .. } = signature;
+        let word = |tokens: TokenStream, word| names::find_word(tokens, &|ident| ident == word);
+        let (returns_impl, dynamic) =
+            (word(quote!(#output), "impl").is_some(), word(quote!(#inputs), "dyn"));
         let obstacles = [
             (asyncness.is_some(), quote!(#asyncness), "an `async` function"),
             (unsafety.is_some(), quote!(#unsafety), "an `unsafe` function"),
-            (returns_impl, quote!(#output), "a function that returns `impl Trait`"),
+            (abi.is_some(), quote!(#abi), "an `extern` function"),
+            (
+                dynamic.is_some(),
+                quote!(#dynamic),
+                "a function that takes `dyn` (an enum or a generic works)",
+            ),
+            (
+                returns_impl && opaque_result(signature).is_none(),
+                quote!(#output),
+                "a function that returns `impl Trait`, other than a closure or an iterator",
+            ),
         ];
         obstacles.into_iter().find(|obstacle| obstacle.0).map(|(_, at, what)| (at, what))
+    }
+
+    /// Whether a trait's method can have a sibling.
+    pub fn suits_a_trait(signature: &Signature) -> bool {
+        Sibling::obstacle(signature).is_none() && opaque_result(signature).is_none()
     }
 
     pub fn new(signature: &Signature, outer: &Generics) -> Sibling {
@@ -151,7 +213,7 @@ impl Sibling {
         self
     }
 
-    fn result(&self) -> TokenStream {
+    pub fn result(&self) -> TokenStream {
         let rt = runtime();
         match &self.signature.output {
             ReturnType::Default => quote!(()),
@@ -160,9 +222,80 @@ impl Sibling {
         }
     }
 
-    pub fn result_probe(&self) -> TokenStream {
+    /// The names of the sibling's parameters.
+    fn arguments(&self) -> impl Iterator<Item = Ident> {
+        self.signature.inputs.iter().enumerate().map(|(index, input)| match input {
+            FnArg::Receiver(receiver) => receiver.self_token.into(),
+            FnArg::Typed(_) => hidden(format_args!("argument{index}")),
+        })
+    }
+
+    /// A sibling's body. Only a call of the `native` function can name the type of an `impl` result.
+    pub fn returning(&self, native: TokenStream, marked: TokenStream) -> TokenStream {
+        if opaque_result(&self.signature).is_none() {
+            return marked;
+        }
+        let generics = self.signature.generics.params.iter().filter_map(|param| match param {
+            syn::GenericParam::Type(param) => Some(&param.ident),
+            syn::GenericParam::Const(param) => Some(&param.ident),
+            syn::GenericParam::Lifetime(_) => None,
+        });
+        let generics = generics.filter(|name| !name.to_string().starts_with("__Impl"));
+        let (rt, arguments) = (runtime(), self.arguments());
+        quote!(#rt::returning(#native::<#(#generics),*>(#(#arguments),*), #marked))
+    }
+
+    /// Ties the generics of `__Native` to the sibling's.
+    fn native_bound(&self) -> TokenStream {
+        struct NameElided;
+        impl VisitMut for NameElided {
+            fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+                reference.lifetime.get_or_insert_with(|| parse_quote!('_));
+                visit_mut::visit_type_reference_mut(self, reference);
+            }
+
+            fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+                if lifetime.ident == "_" {
+                    *lifetime = parse_quote!('__elided);
+                }
+            }
+        }
+        let (rt, result, types) = (runtime(), self.result(), self.parameter_types());
+        if opaque_result(&self.signature).is_none() {
+            return quote!(__Native: ::core::ops::FnOnce(#(#types),*) -> #result);
+        }
+        let mut arguments: Type = parse_quote!((#(#types,)*));
+        NameElided.visit_type_mut(&mut arguments);
+        quote!(for<'__elided> __Native: #rt::Takes<#arguments>)
+    }
+
+    /// The body as a closure. An `impl` result cannot be written there, so what it tells inference
+    /// is said in another way.
+    fn closure(
+        &self,
+        inputs: &[TokenStream],
+        declarations: TokenStream,
+        body: &Block,
+    ) -> TokenStream {
         let (rt, result) = (runtime(), self.result());
-        quote!(#rt::ty::<#result>())
+        let Some(bound) = opaque_result(&self.signature) else {
+            return quote!(|#(#inputs),*| -> #result { #rt::dead(); #declarations #body });
+        };
+        let mut body = body.clone();
+        if let Some(PathArguments::Parenthesized(call)) =
+            bound.path.segments.last().map(|l| &l.arguments)
+            && let Some(syn::Stmt::Expr(syn::Expr::Closure(closure), None)) = body.stmts.last_mut()
+        {
+            closure.output = call.output.clone();
+            for (input, ty) in closure.inputs.iter_mut().zip(&call.inputs) {
+                if !matches!(input, syn::Pat::Type(_)) {
+                    *input = syn::Pat::Verbatim(quote!(#input: #ty));
+                }
+            }
+        }
+        let body =
+            item_type(bound).map_or(quote!(#body), |item| quote!(#rt::yields::<#item, _>(#body)));
+        quote!(|#(#inputs),*| { #rt::dead(); #declarations #body })
     }
 
     fn parameter_types(&self) -> Vec<&Type> {
@@ -175,15 +308,12 @@ impl Sibling {
 
     /// The sibling of a method or an associated function, without its body.
     pub fn method_header(&self, visibility: &syn::Visibility) -> TokenStream {
-        let Signature { ident, generics, inputs, .. } = &self.signature;
+        let Signature { ident, generics, .. } = &self.signature;
         let (rt, name, result, bounds) =
             (runtime(), names::sibling(ident), self.result(), &generics.where_clause);
-        let inputs = inputs.iter().map(|input| match input {
-            FnArg::Receiver(syn::Receiver { self_token, ty, .. }) => quote!(#self_token: #ty),
-            FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
-        });
+        let (names, types) = (self.arguments(), self.parameter_types());
         let quiet = quiet();
-        quote!(#quiet #visibility fn #name #generics(#(#inputs),*) -> #rt::Call<#result, impl #rt::DeviceFn> #bounds)
+        quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn> #bounds)
     }
 
     /// The sibling of a free function hangs on a type of its name, so that `use` imports both. It
@@ -197,12 +327,13 @@ impl Sibling {
         let (rt, quiet, result, types) =
             (runtime(), quiet(), self.result(), self.parameter_types());
         let bounds = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let (names, native) = (self.arguments(), self.native_bound());
         let holder =
             quote!(#quiet #visibility enum #ident<__Native> { __Never(#rt::Never, __Native) });
         let sibling = quote! {
             #quiet impl<__Native> #ident<__Native> {
-                #visibility fn sibling #generics(_: __Native, #(_: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn>
-                where __Native: ::core::ops::FnOnce(#(#types),*) -> #result, #(#bounds,)*
+                #visibility fn sibling #generics(_: __Native, #(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn>
+                where #native, #(#bounds,)*
                 { #body }
             }
         };
@@ -251,8 +382,7 @@ impl Sibling {
         normalise_macros(body);
         let tree = shadow.block(body, None);
         let name = names::text(&self.signature.ident);
-        let (rt, output) = (runtime(), self.result());
-        let closure = quote!(|#(#inputs),*| -> #output { #rt::dead(); #declarations #body });
+        let closure = self.closure(&inputs, declarations, body);
         (
             object!(name: name, receiver: receiver, params: params, result: result, body: tree),
             closure,
@@ -261,10 +391,16 @@ impl Sibling {
 
     /// A closure that returns the function's `Source`.
     pub fn source(&self, body: &Block, errors: &mut Errors) -> TokenStream {
+        let known_errors = errors.0.len();
         let mut shadow = Shadow::new(errors, Scope::default());
         shadow.renames_self = true;
         let (tree, closure) = self.translate(&mut shadow, &mut body.clone());
         let (probes, source) = shadow.source(closure, &tree, self.signature.ident.span());
+        if errors.0.len() > known_errors {
+            // The shadow of refused code would only add errors of its own.
+            let rt = runtime();
+            return quote!(|| #rt::dead());
+        }
         quote!(|| { #probes #source })
     }
 }

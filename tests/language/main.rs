@@ -1,1 +1,47 @@
-//! Tests of language.
+//! Ordinary Rust gives on every device what it gives natively.
+
+#![forbid(unsafe_code)]
+
+/// Makes a test of each named function from a seed to a result: a loop that calls it on every
+/// device must agree with plain calls.
+macro_rules! agree_with_native {
+    ($($function:ident),* $(,)?) => {
+        mod agrees {
+            $(#[offload::offload]
+            fn $function() {
+                let seeds: Vec<u32> = (0..48).collect();
+                let expected: Vec<_> = seeds.iter().map(|&seed| super::$function(seed)).collect();
+                let mut results = expected.clone();
+                results.rotate_left(1);
+                assert_ne!(results, expected, "the result should depend on the seed");
+                #[offload(map(tofrom: results))]
+                for i in 0..seeds.len() {
+                    results[i] = super::$function(seeds[i]);
+                }
+                assert_eq!(results, expected);
+            })*
+
+            offload_tests::on_every_device!($($function),*);
+        }
+    };
+}
+
+mod arithmetic;
+mod closures;
+mod control;
+mod examples;
+mod generics;
+mod iterators;
+mod slices;
+mod std_traits;
+mod traps;
+
+/// Small numbers with ties, from which tests build their data.
+#[offload::offload]
+fn digits<const N: usize>(seed: u32) -> [i32; N] {
+    let mut state = seed;
+    std::array::from_fn(|_| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (state >> 20) as i32 % 10 - 3
+    })
+}

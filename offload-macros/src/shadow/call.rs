@@ -1,7 +1,7 @@
 //! Calls. The shadow calls the callee's sibling, so rustc resolves it as it does the original.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote};
 
 use super::{ProbeId, Shadow};
@@ -10,8 +10,20 @@ use crate::place;
 use crate::tree::{Node, node};
 
 /// Free functions of `std` that the device library has.
-const STD_FUNCTIONS: [&str; 8] =
-    ["swap", "replace", "from_fn", "min", "max", "zip", "drop", "black_box"];
+const STD_FUNCTIONS: &str =
+    "swap replace take from_fn min max zip once repeat successors drop black_box";
+
+/// The inherent methods of floats that a user's trait is likely to have as well.
+const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
+    tan asin acos atan atan2 sinh cosh tanh powi powf hypot mul_add min max clamp recip signum \
+    copysign is_nan is_finite";
+
+/// Traits of `std` whose methods have siblings, though not in the trait itself.
+const STD_TRAITS: &str = "From Into TryFrom TryInto Clone Ord PartialOrd Iterator IntoIterator";
+
+fn is_among(names: &str, name: &Ident) -> bool {
+    names.split(' ').any(|known| name == known)
+}
 
 /// Functions that give the same value at every call, so the host can make it once.
 const CONSTANT_FUNCTIONS: [&str; 3] = ["default", "size_of", "align_of"];
@@ -20,17 +32,56 @@ const CONSTANT_FUNCTIONS: [&str; 3] = ["default", "size_of", "align_of"];
 fn callback_arity(name: &str) -> Option<usize> {
     match name {
         "unwrap_or_else" | "or_else" | "ok_or_else" | "then" | "then_with" => Some(0),
-        "map" | "filter" | "filter_map" | "flat_map" | "for_each" | "any" | "all" | "position"
-        | "find" | "and_then" | "map_or" | "map_err" | "is_some_and" | "is_none_or"
-        | "take_while" | "skip_while" | "min_by_key" | "max_by_key" | "partition_point"
-        | "from_fn" => Some(1),
-        "fold" | "reduce" | "min_by" | "max_by" => Some(2),
+        "map"
+        | "filter"
+        | "filter_map"
+        | "flat_map"
+        | "for_each"
+        | "any"
+        | "all"
+        | "position"
+        | "find"
+        | "and_then"
+        | "map_or"
+        | "map_err"
+        | "is_some_and"
+        | "is_none_or"
+        | "take_while"
+        | "skip_while"
+        | "min_by_key"
+        | "max_by_key"
+        | "partition_point"
+        | "from_fn"
+        | "find_map"
+        | "map_while"
+        | "inspect"
+        | "rposition"
+        | "sort_by_key"
+        | "sort_unstable_by_key"
+        | "binary_search_by"
+        | "map_or_else"
+        | "successors" => Some(1),
+        "fold" | "reduce" | "min_by" | "max_by" | "sort_by" | "sort_unstable_by" => Some(2),
         _ => None,
     }
 }
 
 fn last_name(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a segment").ident
+}
+
+/// The type or trait that a function is associated with.
+fn owner(path: &ExprPath) -> Option<String> {
+    let before_last = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
+    match (before_last, &path.qself) {
+        (None, Some(qself)) => Some(names::spelled(&qself.ty)),
+        (Some(name), qself) => {
+            let text = names::text(name);
+            (qself.is_some() || names::is_capitalised(name) || names::is_primitive(&text))
+                .then_some(text)
+        }
+        (None, None) => None,
+    }
 }
 
 impl Shadow<'_> {
@@ -45,7 +96,31 @@ impl Shadow<'_> {
             let inputs: Vec<_> = (0..arity).map(|index| hidden(format_args!("a{index}"))).collect();
             *last = parse_quote!(|#(#inputs),*| #path(#(#inputs),*));
         }
-        self.exprs(arguments)
+        arguments.iter_mut().map(|argument| self.argument(argument)).collect()
+    }
+
+    /// A name in lower case that is no variable is a function or a constant; rustc tells which.
+    fn argument(&mut self, argument: &mut Expr) -> Node {
+        match place::bare(argument).clone() {
+            Expr::Path(path)
+                if !self.untyped
+                    && owner(&path).is_none()
+                    && !names::is_capitalised(last_name(&path))
+                    && place::variable(argument)
+                        .is_none_or(|name| self.scope.find(name).is_none()) =>
+            {
+                let span = last_name(&path).span();
+                let (slot, rt) = (self.slot(), Runtime(span));
+                let named = with_callee(
+                    &path,
+                    quote_spanned!(span=> #rt::NotAFunction),
+                    |sibling| quote_spanned!(span=> #rt::named(#slot, || #path, #sibling)),
+                );
+                *argument = Expr::Verbatim(named);
+                node!(Const, self.probe(quote_spanned!(span=> #rt::function_or_constant(#slot))))
+            }
+            _ => self.expr(argument),
+        }
     }
 
     fn probe_callee(&mut self, expr: &mut Expr, sibling_call: TokenStream, span: Span) -> ProbeId {
@@ -68,6 +143,10 @@ impl Shadow<'_> {
         let (receiver, arguments) =
             (self.expr(&mut call.receiver), self.arguments(&name, &mut call.args));
         call.method = names::sibling(&name);
+        if is_among(FLOAT_METHODS, &name) {
+            let (rt, receiver) = (Runtime(span), &call.receiver);
+            *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&(#receiver))));
+        }
         let sibling_call = quote!(#call);
         let probe = (!self.untyped).then(|| self.probe_callee(expr, sibling_call, span));
         self.at(span, node!(Method, names::text(&name), probe, receiver, arguments))
@@ -103,22 +182,28 @@ impl Shadow<'_> {
         {
             return self.constant(expr);
         }
-        let owner = segments.checked_sub(2).map(|index| path.path.segments[index].ident.clone());
-        if owner.as_ref().is_some_and(|owner| {
-            ["Vec", "Box", "String", "Rc", "Arc"].iter().any(|heap| owner == heap)
-        }) {
+        let owner = owner(&path);
+        if matches!(owner.as_deref(), Some("Vec" | "Box" | "String" | "Rc" | "Arc")) {
             return self.refuse(expr, HEAP);
         }
         let arguments = self.arguments(&name, &mut call.args);
-        let is_type = |owner: Ident| {
-            names::is_capitalised(&owner) || names::is_primitive(&names::text(&owner))
-        };
-        let sibling_call = if path.qself.is_some() || owner.is_some_and(is_type) {
-            path.path.segments.last_mut().expect("not empty").ident = names::sibling(&name);
-            let arguments = &call.args;
-            quote_spanned!(span=> #path(#arguments))
-        } else {
-            free_call(&path, &call.args)
+        let (rt, sibling, mut inputs) = (Runtime(span), names::sibling(&name), call.args.iter());
+        let sibling_call = match owner.as_deref() {
+            None => free_call(&path, &call.args),
+            Some(float @ ("f32" | "f64"))
+                if is_among(FLOAT_METHODS, &name) && !call.args.is_empty() =>
+            {
+                let (float, first) = (Ident::new(float, span), inputs.next());
+                quote_spanned!(span=> #rt::value_of::<#float>(&(#first)).#sibling(#(#inputs),*))
+            }
+            Some(name) if STD_TRAITS.split(' ').any(|known| known == name) => {
+                let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
+                quote_spanned!(span=> <#ty>::#sibling(#(#inputs),*))
+            }
+            Some(_) => {
+                path.path.segments.last_mut().expect("not empty").ident = sibling;
+                quote_spanned!(span=> #path(#(#inputs),*))
+            }
         };
         let probe = self.probe_callee(expr, sibling_call, span);
         self.at(start, node!(Call, probe, arguments))
@@ -138,19 +223,24 @@ fn refusal_of_method(name: &str) -> Option<&'static str> {
 
 /// A free function's sibling hangs on a type of the same name. A `use` imports only the namespaces
 /// that exist, so where there is no such type the outer one shows through.
-fn free_call(path: &ExprPath, arguments: &crate::scope::Arguments) -> TokenStream {
-    let (name, mut import) = (last_name(path), path.path.clone());
+fn with_callee(
+    path: &ExprPath,
+    fallback: TokenStream,
+    inside: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let (span, mut import) = (last_name(path).span(), path.path.clone());
     let last = import.segments.last_mut().expect("not empty");
     let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-    let (span, rt) = (name.span(), Runtime(name.span()));
-    let fallback = match STD_FUNCTIONS.iter().any(|known| name == known) {
+    let inside = inside(quote_spanned!(span=> __Callee::sibling #generics));
+    quote_spanned!(span=> { use #fallback as __Callee; { use #import as __Callee; #inside } })
+}
+
+fn free_call(path: &ExprPath, arguments: &crate::scope::Arguments) -> TokenStream {
+    let (name, span) = (last_name(path), last_name(path).span());
+    let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
+    let fallback = match is_among(STD_FUNCTIONS, name) {
         true => quote_spanned!(span=> #rt::functions::#name),
-        false => {
-            let arity = Ident::new(&format!("Of{}", arguments.len().min(16)), span);
-            quote_spanned!(span=> #rt::unmarked::#arity)
-        }
+        false => quote_spanned!(span=> #rt::unmarked::#arity),
     };
-    quote_spanned! {span=>
-        { use #fallback as __Callee; { use #import as __Callee; __Callee::sibling #generics(#path, #arguments) } }
-    }
+    with_callee(path, fallback, |sibling| quote_spanned!(span=> #sibling(#path, #arguments)))
 }

@@ -51,7 +51,12 @@ impl Shadow<'_> {
             },
             "" => node!(Inferred),
             _ if names::is_primitive(suffix) => node!(Primitive, suffix),
-            _ => return self.refuse(expr, "offloaded code has numbers of up to 64 bits"),
+            _ => {
+                return self.refuse(
+                    expr,
+                    "offloaded code has numbers of up to 64 bits; use `u64` or `i64`",
+                );
+            }
         };
         if is_float { node!(Float, digits, ty) } else { node!(Int, digits, ty) }
     }
@@ -174,7 +179,7 @@ impl Shadow<'_> {
             Expr::Break(jump) => node!(Break, label(jump.label.as_ref()), self.optional(&mut jump.expr)),
             Expr::Continue(jump) => node!(Continue, label(jump.label.as_ref())),
             Expr::Return(jump) => node!(Return, self.optional(&mut jump.expr)),
-            Expr::Try(attempt) => node!(Try, self.expr(&mut attempt.expr)),
+            Expr::Try(attempt) => self.attempt(attempt),
             Expr::Unsafe(_) | Expr::RawAddr(_) => {
                 self.refuse(expr, "offloaded code is safe code; index instead, as provable bounds checks cost nothing")
             }
@@ -185,9 +190,24 @@ impl Shadow<'_> {
         }
     }
 
+    /// `?`, with a probe of the conversion from its operand to whatever the code around it returns.
+    fn attempt(&mut self, attempt: &mut syn::ExprTry) -> Node {
+        let (value, span) = (self.expr(&mut attempt.expr), attempt.question_token.span);
+        let probe = (!self.untyped).then(|| {
+            let (tried, returned) = (self.watch_value(&mut attempt.expr, span), self.slot());
+            let (rt, operand) = (names::Runtime(span), &attempt.expr);
+            *attempt.expr = Expr::Verbatim(
+                quote!(({ if false { return #rt::value_in(#returned); } #operand })),
+            );
+            self.probe(quote::quote_spanned!(span=> #rt::propagation(#tried, #returned)))
+        });
+        node!(Try, value, probe)
+    }
+
     fn path(&mut self, expr: &mut Expr) -> Node {
         match place::variable(expr).cloned() {
             Some(name) if self.scope.find(&name).is_some() => {
+                self.check_hygiene(&name);
                 if name == "self" && self.renames_self {
                     *expr =
                         Expr::Verbatim(located(hidden("self"), name.span()).into_token_stream());

@@ -1,7 +1,7 @@
 //! The macros of `std` that offloaded code may use. No others can be expanded from here.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::parse::ParseStream;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Lit, LitStr, Macro, Pat, Stmt, Token, parse_quote, parse_quote_spanned};
@@ -65,6 +65,15 @@ fn named_argument<'e>(argument: &'e Expr, name: &str) -> Option<&'e Expr> {
     place::variable(&named.left).is_some_and(|left| left == name).then_some(&*named.right)
 }
 
+/// A macro's only argument, on one line.
+fn as_written(mac: &Macro) -> String {
+    // Text from a `macro_rules!` body still has its `$` variables in it.
+    let source = mac.delimiter.span().join().source_text().filter(|text| !text.contains('$'));
+    let inside = source.as_deref().and_then(|text| text.get(1..text.len() - 1));
+    let text = inside.map_or_else(|| mac.tokens.to_string(), String::from);
+    text.trim_end().trim_end_matches(',').split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 fn expand_matches(mac: &Macro) -> syn::Result<Expr> {
     mac.parse_body_with(|input: ParseStream| {
         let (subject, _, pattern): (Expr, Token![,], _) =
@@ -116,7 +125,7 @@ pub fn normalise_macros(block: &mut syn::Block) {
             };
             if name_of(mac).ends_with("assert") && arguments.len() == 1 {
                 // Rewriting would otherwise show in the message.
-                let text = format!("assertion failed: {}", arguments[0].to_token_stream())
+                let text = format!("assertion failed: {}", as_written(mac))
                     .replace('{', "{{")
                     .replace('}', "}}");
                 let text = LitStr::new(&text, Span::call_site());

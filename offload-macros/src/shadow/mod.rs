@@ -9,15 +9,18 @@ mod expr;
 mod macros;
 mod operator;
 mod pattern;
+mod statement;
+
+use std::collections::HashMap;
 
 pub use macros::{named_in_format, normalise_macros};
 pub use operator::{NUMERIC_METHODS, binary_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, Expr, Ident, Item, Pat, Stmt, Type};
+use syn::{Expr, Ident, Type};
 
 use crate::names::{self, Runtime, hidden};
-use crate::scope::{Scope, Sort};
+use crate::scope::Scope;
 use crate::tree::{Json, Node, node};
 use crate::{Errors, place};
 
@@ -41,6 +44,8 @@ pub struct Shadow<'a> {
     pub renames_self: bool,
     /// Type parameters that stand for closures or iterators, which have no description.
     pub opaque: Vec<Ident>,
+    /// Where the code itself bound a variable, by its depth in the scope.
+    bound_at: HashMap<usize, Span>,
     group: Group,
     groups: usize,
     slots: usize,
@@ -48,13 +53,14 @@ pub struct Shadow<'a> {
 
 impl<'a> Shadow<'a> {
     pub fn new(errors: &'a mut Errors, scope: Scope) -> Self {
-        let (opaque, group) = Default::default();
+        let (opaque, bound_at, group) = Default::default();
         Shadow {
             errors,
             scope,
             untyped: false,
             renames_self: false,
             opaque,
+            bound_at,
             group,
             groups: 0,
             slots: 0,
@@ -83,14 +89,14 @@ impl<'a> Shadow<'a> {
 
     /// Ties the type of a value to a new slot.
     fn watch_value(&mut self, expr: &mut Expr, span: Span) -> Ident {
-        let (slot, rt) = (self.slot(), Runtime(span));
+        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
         *expr = Expr::Verbatim(quote_spanned!(span=> #rt::val(#slot, #expr)));
         slot
     }
 
     /// Ties the type of a place to a new slot, and leaves it a place.
     fn watch_place(&mut self, expr: &mut Expr, span: Span) -> Ident {
-        let (slot, rt) = (self.slot(), Runtime(span));
+        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
         *expr = Expr::Verbatim(quote_spanned!(span=> (*#rt::at(#slot, &(#expr)))));
         slot
     }
@@ -105,16 +111,11 @@ impl<'a> Shadow<'a> {
 
     /// Whether a written type names a closure or an iterator, or leaves a part to inference.
     fn is_opaque(&self, ty: &Type) -> bool {
-        fn mentions(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
-            tokens.into_iter().any(|token| match token {
-                proc_macro2::TokenTree::Ident(ident) => test(&ident),
-                proc_macro2::TokenTree::Group(group) => mentions(group.stream(), test),
-                _ => false,
-            })
-        }
-        mentions(ty.to_token_stream(), &|ident| {
-            ident == "_" || ident == "impl" || self.opaque.contains(ident)
-        })
+        let is_opaque = |ident: &Ident| {
+            ["_", "impl", "AnyIterator"].iter().any(|word| ident == word)
+                || self.opaque.contains(ident)
+        };
+        names::find_word(ty.to_token_stream(), &is_opaque).is_some()
     }
 
     pub fn probe_type(&mut self, ty: &Type) -> Option<ProbeId> {
@@ -129,7 +130,8 @@ impl<'a> Shadow<'a> {
     /// A constant, which the runtime reads by value.
     fn constant(&mut self, expr: &mut Expr) -> Node {
         let span = place::start(expr);
-        let (slot, rt, reader) = (self.slot(), Runtime(span), hidden("reader"));
+        let (slot, rt, reader) =
+            (names::located(self.slot(), span), Runtime(span), hidden("reader"));
         *expr = Expr::Verbatim(
             quote_spanned!(span=> #rt::konst(#slot, |#reader| #reader.read(&#expr))),
         );
@@ -145,12 +147,20 @@ impl<'a> Shadow<'a> {
 
     /// Runs `translate` with a group of its own, and returns the statements that declare that.
     pub fn grouped<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> (T, TokenStream) {
+        let (result, statements) = self.grouped_parts(translate);
+        (result, statements.into_iter().collect())
+    }
+
+    fn grouped_parts<T>(
+        &mut self,
+        translate: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Vec<TokenStream>) {
         let outer = std::mem::take(&mut self.group);
         let result = translate(self);
         let Group { slots, probes, number } = std::mem::replace(&mut self.group, outer);
-        let (rt, name) = (names::runtime(), number.map(|number| hidden(format_args!("g{number}"))));
+        let (rt, name) = (names::runtime(), number.map(group_name));
         let tie = name.map(|name| quote!(#rt::group(#name, move || [#(#probes),*]);));
-        (result, quote!(#(let #slots = #rt::slot();)* #tie))
+        (result, slots.iter().map(|slot| quote!(let #slot = #rt::slot();)).chain(tie).collect())
     }
 
     pub fn scoped<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> T {
@@ -158,71 +168,6 @@ impl<'a> Shadow<'a> {
         let result = translate(self);
         self.scope.truncate(depth);
         result
-    }
-
-    pub fn block(&mut self, block: &mut Block, label: Option<String>) -> Node {
-        let (mut statements, mut tail, mut shadow) = (Vec::new(), None, Vec::new());
-        let count = block.stmts.len();
-        self.scoped(|this| {
-            for (index, mut stmt) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
-                if let Stmt::Macro(call) = stmt {
-                    let expr = Expr::Macro(syn::ExprMacro { attrs: call.attrs, mac: call.mac });
-                    stmt = Stmt::Expr(
-                        expr,
-                        call.semi_token.or((index + 1 < count).then(Default::default)),
-                    );
-                }
-                let ((), declarations) = this.grouped(|this| match &mut stmt {
-                    Stmt::Local(local) => statements.push(this.local(local)),
-                    Stmt::Expr(expr, None) if index + 1 == count => tail = Some(this.located(expr)),
-                    Stmt::Expr(expr, _) => statements.push(node!(Expr, this.located(expr))),
-                    Stmt::Item(item) => this.item(item),
-                    Stmt::Macro(_) => unreachable!("turned into an expression"),
-                });
-                shadow.extend([Stmt::Item(Item::Verbatim(declarations)), stmt]);
-            }
-        });
-        block.stmts = shadow;
-        node!(Block, label, statements, tail)
-    }
-
-    fn item(&mut self, item: &mut Item) {
-        match item {
-            Item::Fn(function) => {
-                crate::clause::take(&mut function.attrs);
-                *item = Item::Verbatim(crate::item::function(function.clone(), false, self.errors));
-            }
-            Item::Impl(_) | Item::Macro(_) | Item::Trait(_) | Item::Mod(_) => {
-                self.errors.add(&*item, "move this item out of the offloaded code");
-                *item = Item::Verbatim(TokenStream::new());
-            }
-            _ => {}
-        }
-    }
-
-    fn refuse_cfg(&mut self, attributes: &mut Vec<syn::Attribute>) {
-        for cfg in attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg")) {
-            self.errors
-                .add(cfg, "`#[cfg]` cannot stand inside offloaded code; write `if cfg!(..)`");
-        }
-    }
-
-    fn local(&mut self, local: &mut syn::Local) -> Node {
-        self.refuse_cfg(&mut local.attrs);
-        let (mut init, mut otherwise, mut ty, mut sort) = (None, None, None, Sort::Unknown);
-        if let Some(syn::LocalInit { expr, diverge, .. }) = &mut local.init {
-            let span = place::start(expr);
-            sort = self.sort(expr);
-            init = Some(self.located(expr));
-            // Only a reference can be coerced to the written type.
-            if matches!(&local.pat, Pat::Type(typed) if typed.ty.to_token_stream().to_string().contains('&'))
-            {
-                ty = self.probe_type_of(expr, span);
-            }
-            otherwise = diverge.as_mut().map(|(_, block)| self.expr(block));
-        }
-        let pattern = self.binding_pattern(&mut local.pat, otherwise.is_some(), sort);
-        node!(Let, pattern, ty, init, otherwise)
     }
 
     /// An expression, with its position.
@@ -243,8 +188,7 @@ impl<'a> Shadow<'a> {
     /// The statements that hold the shadow, which is in `closure`, and an expression for its `Source`.
     pub fn source(self, closure: TokenStream, tree: &Node, at: Span) -> (TokenStream, TokenStream) {
         let (rt, tree) = (names::runtime(), tree.json());
-        let groups: Vec<_> =
-            (0..self.groups).map(|number| hidden(format_args!("g{number}"))).collect();
+        let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
         let probes = quote! {
             #(let #groups = #rt::slot();)*
@@ -260,4 +204,8 @@ impl<'a> Shadow<'a> {
         };
         (probes, source)
     }
+}
+
+fn group_name(number: usize) -> Ident {
+    hidden(format_args!("g{number}"))
 }

@@ -188,7 +188,8 @@ impl Shadow<'_> {
             self.expr(&mut unary.expr)
         };
         let probe = (!is_builtin).then(|| {
-            let operand = self.watch_value(&mut unary.expr, unary.op.span());
+            // As a value it would be coerced to the type that is expected of the result.
+            let operand = self.watch_place(&mut unary.expr, unary.op.span());
             self.probe_overload("overload", name, operand.clone(), operand, unary.op.span())
         });
         node!(Unary, name, operand, probe)

@@ -6,7 +6,7 @@ use syn::{Expr, Pat, RangeLimits};
 use super::Shadow;
 use crate::names;
 use crate::place::member_name;
-use crate::scope::{Sort, is_binding};
+use crate::scope::{Sort, bound_names, is_binding};
 use crate::tree::{Node, node};
 
 fn last_name(path: &syn::Path) -> String {
@@ -23,7 +23,28 @@ impl Shadow<'_> {
             }
             _ => self.scope.bind(pattern, sort),
         }
+        for name in bound_names(pattern) {
+            self.bound_at.extend(self.scope.find(&name).map(|depth| (depth, name.span())));
+        }
         self.pattern(pattern, refutable)
+    }
+
+    /// The runtime finds a variable by its name alone, where rustc also asks which macro wrote it.
+    pub(super) fn check_hygiene(&mut self, name: &syn::Ident) {
+        let Some(depth) = self.scope.find(name) else { return };
+        let Some(&binding) = self.bound_at.get(&depth) else { return };
+        // Spans cannot be compared on stable Rust, but their debug text can.
+        let used = name.span();
+        if format!("{:?}", used.resolved_at(binding)) != format!("{used:?}") {
+            let mut outside = self.scope.clone();
+            outside.truncate(depth);
+            if outside.find(name).is_some() {
+                let message = format!(
+                    "a macro has a variable `{name}` of its own here, which offloaded code cannot tell from this one; rename one of them"
+                );
+                self.errors.add(name, message);
+            }
+        }
     }
 
     fn patterns<'p>(
@@ -101,8 +122,8 @@ impl Shadow<'_> {
     }
 
     /// A literal or a constant within a pattern, where no probe can stand.
-    fn bound(&mut self, expr: &Expr) -> Node {
-        if !matches!(crate::place::bare(expr), Expr::Path(_)) {
+    pub(super) fn bound(&mut self, expr: &Expr) -> Node {
+        if !matches!(crate::place::bare(expr), Expr::Path(_) | Expr::Macro(_)) {
             return self.hinted(&mut expr.clone());
         }
         let (rt, reader) = (names::Runtime(crate::place::start(expr)), names::hidden("reader"));

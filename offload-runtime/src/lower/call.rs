@@ -2,12 +2,20 @@
 
 use std::rc::Rc;
 
+use super::standard::{Impl, Trait, impl_of};
 use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
 use super::value::Value;
 use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS};
 use crate::ir::*;
 
 const ITERATOR: &str = "Iterator";
+
+/// What a value of a closure type runs.
+#[derive(Clone)]
+pub(super) enum Code {
+    Closure(&'static tree::Closure, Frame),
+    Function(Callee),
+}
 
 impl Lowerer {
     pub(super) fn callee(&self, probe: ProbeId) -> Flow<Callee> {
@@ -29,9 +37,17 @@ impl Lowerer {
         receiver: &'static Expr,
         arguments: &'static [Expr],
     ) -> Flow {
-        let receiver = self.place(receiver)?;
-        match probe {
-            Some(probe) => self.call(self.callee(probe)?, Some(receiver), arguments),
+        let callee = probe.map(|probe| self.callee(probe)).transpose()?;
+        let function = callee.and_then(|callee| match callee {
+            Callee::User { source, .. } => Some(tree::parse::<Function>(source().tree)),
+            Callee::Library { class, name, .. } => self.library_function(class, name),
+        });
+        let receiver = match function.and_then(|function| function.receiver) {
+            Some(Receiver::Mutable) => self.mutable_place(receiver)?,
+            _ => self.place(receiver)?,
+        };
+        match callee {
+            Some(callee) => self.call(callee, Some(receiver), arguments),
             None => {
                 let (function, receiver) = self.dispatch(None, name, receiver)?;
                 let arguments = [vec![receiver], self.exprs(arguments)?].concat();
@@ -61,6 +77,10 @@ impl Lowerer {
                         let (function, receiver) = self.dispatch(Some(class), name, receiver)?;
                         values.push(receiver);
                         function
+                    }
+                    None if class == ITERATOR => {
+                        let receiver = self.expr(&arguments[0], None)?;
+                        return self.call(callee, Some(receiver), &arguments[1..]);
                     }
                     None => self.library_function(class, name).expect("its sibling exists"),
                 };
@@ -109,7 +129,8 @@ impl Lowerer {
 
     /// Autoderef, then autoref, to a `self` parameter of type `to`.
     fn adjust(&mut self, receiver: Value, kind: Option<Receiver>, to: Option<Ty>) -> Flow {
-        let to = to.expect("`self` is always probed");
+        // `into` and `sum` lead to functions that have no `self`.
+        let (Some(_), Some(to)) = (kind, to) else { return self.by_value(receiver) };
         let mut chain = std::iter::successors(Some(receiver.ty()), |ty| ty.target());
         if kind == Some(Receiver::Value) && chain.any(|ty| ty == to) {
             let value = self.deref_to(receiver, to)?;
@@ -117,6 +138,11 @@ impl Lowerer {
         }
         let target = self.deref_to(receiver, to.target().unwrap_or(to))?;
         self.borrow(target, kind == Some(Receiver::Mutable))
+    }
+
+    /// A slice can only be passed by reference.
+    fn by_value(&mut self, receiver: Value) -> Flow {
+        if receiver.ty().is_slice() { self.borrow(receiver, false) } else { self.read(receiver) }
     }
 
     fn inline(
@@ -159,8 +185,16 @@ impl Lowerer {
                 copies.push(self.read(Value::At(spot))?);
             }
         }
+        self.callable(Code::Closure(closure, self.frame.clone()), fields, copies)
+    }
+
+    pub(super) fn function_value(&mut self, function: Callee) -> Flow {
+        self.callable(Code::Function(function), Vec::new(), Vec::new())
+    }
+
+    fn callable(&mut self, code: Code, fields: Vec<Field>, copies: Vec<Value>) -> Flow {
         let ty = Record::new("closure", Origin::Closure(self.closures.len()), fields).into_ty();
-        self.closures.push((closure, self.frame.clone()));
+        self.closures.push(code);
         self.record(ty, None, copies)
     }
 
@@ -170,7 +204,10 @@ impl Lowerer {
         else {
             return self.refuse("only closures can be called here; write `|x| f(x)`");
         };
-        let (code, mut frame) = self.closures[*number].clone();
+        let (code, mut frame) = match self.closures[*number].clone() {
+            Code::Closure(code, frame) => (code, frame),
+            Code::Function(function) => return self.call_with(function, arguments),
+        };
         frame.breakables.clear();
         if !record.fields.is_empty() {
             let state = self.borrow(closure, true)?;
@@ -201,6 +238,7 @@ impl Lowerer {
                 vec![name, ITERATOR]
             }
             (_, Some(name)) => vec![name],
+            _ if matches!(impl_of(ty, Trait::Iterator), Impl::Marked(_)) => vec!["Own", ITERATOR],
             _ => Vec::new(),
         }
     }
@@ -222,6 +260,8 @@ impl Lowerer {
         if consumes_iterator && class.map_or(is_iterator, |class| class == ITERATOR) {
             receiver = self.read(receiver)?;
             receiver = self.iterator(receiver)?;
+        } else if class == Some(ITERATOR) && !is_iterator {
+            self.written_impl(peeled.expect("not empty"), Trait::Iterator)?;
         }
         let function = loop {
             let mut classes = self.classes(receiver.ty());
@@ -247,7 +287,7 @@ impl Lowerer {
             }
             Some(Receiver::Shared) => self.borrow(receiver, false)?,
             Some(Receiver::Mutable) => self.borrow(receiver, true)?,
-            _ => self.read(receiver)?,
+            _ => self.by_value(receiver)?,
         };
         Ok((function, receiver))
     }
@@ -291,8 +331,8 @@ impl Lowerer {
             _ if defines("into_items") => self.method(None, "into_items", value, vec![]),
             _ if is_iterator => Ok(value),
             _ => self.refuse(format!(
-                "offloaded code cannot iterate over a `{ty}`; loop over a range or a slice, or call \
-                 a method of your own in a `while let`"
+                "offloaded code cannot iterate over a `{ty}`; add `#[offload]` to its `impl Iterator` \
+                 (a generic type must itself have the impl's bounds), or loop over a range or a slice"
             )),
         }
     }

@@ -1,5 +1,8 @@
-//! `==` and `<` on anything from scalars to slices of enums, as the derives define them.
+//! `==` and `<` on anything from scalars to slices of enums, as the derives define them or
+//! as a marked impl does.
 
+use super::standard::Trait;
+use super::tree::Callee;
 use super::value::{Spot, Value};
 use super::{Flow, Lowerer};
 use crate::ir::BinaryOp::*;
@@ -12,30 +15,93 @@ fn code(ordering: i128) -> Operand {
     Operand::Const(Scalar::I8, Scalar::I8.encode(ordering))
 }
 
+/// Whose idea of order applies to the user's types.
+#[derive(Clone, Copy)]
+pub enum Relation {
+    /// A constant in a pattern is matched field by field.
+    Pattern,
+    Of(Trait),
+}
+
 impl Lowerer {
     pub(super) fn compare(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow<Operand> {
+        let relation = if matches!(op, Eq | Ne) { Trait::PartialEq } else { Trait::PartialOrd };
+        self.compare_by(Relation::Of(relation), op, left, right)
+    }
+
+    pub(super) fn compare_by(
+        &mut self,
+        relation: Relation,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+    ) -> Flow<Operand> {
         let (left, right) = (self.peel(left)?, self.peel(right)?);
-        if left.ty().scalar().is_some() {
+        if left.ty().scalar().is_some() && right.ty().scalar().is_some() {
             let (left, right) = (self.operand(left)?, self.operand(right)?);
             return Ok(self.binary(op, left, right));
         }
-        // Swapped so that `UNORDERED` fails every test but `!=`.
-        let (op, left, right) = match op {
-            Gt => (Lt, right, left),
-            Ge => (Le, right, left),
-            _ => (op, left, right),
-        };
+        let ordering = self.ordering(relation, left, right)?;
+        let holds = self.binary(op, ordering, code(0));
+        if !matches!(op, Gt | Ge) {
+            return Ok(holds);
+        }
+        let is_ordered = self.binary(Ne, ordering, code(UNORDERED));
+        Ok(self.binary(BitAnd, holds, is_ordered))
+    }
+
+    pub(super) fn ordering(
+        &mut self,
+        relation: Relation,
+        left: Value,
+        right: Value,
+    ) -> Flow<Operand> {
         let ordering = self.join(None, |this, decided| {
-            this.order(left, right, decided)?;
+            this.order(relation, left, right, decided)?;
             Ok(this.value(code(0)))
         })?;
+        self.operand(ordering)
+    }
+
+    /// Leaves by `decided` with what the user's `eq`, `partial_cmp` or `cmp` says, unless equal.
+    fn order_by_impl(&mut self, callee: Callee, sides: [Value; 2], decided: Label) -> Flow<()> {
+        let sides = sides.into_iter().map(|side| self.borrow(side, false)).collect::<Flow<_>>()?;
+        let answer = self.call_with(callee, sides)?;
+        let ordering = self.method(None, "ordering_code", answer, Vec::new())?;
         let ordering = self.operand(ordering)?;
-        Ok(self.binary(op, ordering, code(0)))
+        self.attempt(|this, equal| {
+            let differs = this.binary(Ne, ordering, code(0));
+            this.require(differs, equal)?;
+            this.exit(decided, this.value(ordering))
+        })
     }
 
     /// Leaves by `decided` with the ordering, unless the two are equal.
-    fn order(&mut self, left: Value, right: Value, decided: Label) -> Flow<()> {
+    fn order(&mut self, relation: Relation, left: Value, right: Value, decided: Label) -> Flow<()> {
         let (left, right) = (self.peel(left)?, self.peel(right)?);
+        let is_users =
+            |ty: Ty| ty.record().is_some_and(|r| matches!(r.origin, Origin::User { .. }));
+        let (ty, other) = (left.ty(), right.ty());
+        if [ty, other].contains(&Ty::never()) {
+            return self.unreachable();
+        }
+        if ty != other && (is_users(ty) || is_users(other)) {
+            return self.refuse(format!(
+                "offloaded code cannot compare a `{ty}` with a `{other}`; compare their fields, or \
+                 call a marked method"
+            ));
+        }
+        if let Relation::Of(wanted) = relation
+            && let Some(callee) = self.written_impl(ty, wanted)?
+        {
+            return self.order_by_impl(callee, [left, right], decided);
+        }
+        if ty.record().is_some_and(|record| !record.skipped.is_empty()) {
+            return self.refuse(format!(
+                "a `{ty}` has fields that stay on the host, so offloaded code cannot compare two; \
+                 compare their other fields"
+            ));
+        }
         let (left, right) = (self.spill(left)?, self.spill(right)?);
         let part = |spot: &Spot, field| Value::At(spot.clone().project(Proj::Field(field)));
         match left.place.ty.kind() {
@@ -44,27 +110,29 @@ impl Lowerer {
                 let right_tag = self.discriminant(Value::At(right.clone()))?;
                 self.order_scalars(left_tag, right_tag, decided)?;
                 for (variant, info) in record.variants.iter().enumerate() {
+                    if info.fields.is_empty() {
+                        continue;
+                    }
                     self.attempt(|this, other| {
-                        if !info.fields.is_empty() {
-                            this.require_variant(&left, variant, other)?;
-                        }
+                        this.require_variant(&left, variant, other)?;
                         for field in info.fields.clone() {
-                            this.order(part(&left, field), part(&right, field), decided)?;
+                            this.order(relation, part(&left, field), part(&right, field), decided)?;
                         }
                         Ok(Value::UNIT)
                     })?;
                 }
                 Ok(())
             }
-            Kind::Record(record) => (0..record.fields.len())
-                .try_for_each(|field| self.order(part(&left, field), part(&right, field), decided)),
+            Kind::Record(record) => (0..record.fields.len()).try_for_each(|field| {
+                self.order(relation, part(&left, field), part(&right, field), decided)
+            }),
             Kind::Array(..) | Kind::Slice(_) => {
                 let (left_len, right_len) = (self.len(&left), self.len(&right));
                 let shared = self.binary(Min, left_len, right_len);
                 self.count(Operand::index(0), shared, |this, index| {
                     let left = this.select(left, index, None);
                     let right = this.select(right, index, None);
-                    this.order(Value::At(left), Value::At(right), decided)
+                    this.order(relation, Value::At(left), Value::At(right), decided)
                 })?;
                 self.order_scalars(left_len, right_len, decided)
             }

@@ -1,6 +1,6 @@
 //! Branches, loops and the joins after them.
 
-use super::tree::{Expr, Pat, Statement};
+use super::tree::{Expr, Pat, Probe, ProbeId, Statement};
 use super::value::{Value, common_ty};
 use super::{Binding, Flow, Lowerer, Stop, reached};
 use crate::ir::*;
@@ -188,6 +188,10 @@ impl Lowerer {
     fn statement(&mut self, statement: &'static Statement) -> Flow<()> {
         match statement {
             Statement::Expr(expr) => self.expr(expr, None).map(drop),
+            Statement::Configured(holds, statement) => match self.scalar(holds)? {
+                Operand::Const(_, 0) => Ok(()),
+                _ => self.statement(statement),
+            },
             Statement::Let(pattern, _, None, _) => {
                 for name in super::pattern::bound_names(pattern) {
                     self.frame.names.push((name, Binding::Deferred(self.deferred.len())));
@@ -261,53 +265,6 @@ impl Lowerer {
         Ok(())
     }
 
-    /// Ranges and indexed iterators become counted loops, which the proof can bound and the device
-    /// compiler can unroll. Any other iterator is pulled.
-    pub(super) fn for_loop(
-        &mut self,
-        name: Option<&'static str>,
-        pattern: &'static Pat,
-        iterable: &'static Expr,
-        body: &'static Expr,
-    ) -> Flow {
-        let mut iterator = self.expr(iterable, None)?;
-        if iterator.ty().library_name() != Some("Range") {
-            iterator = self.iterator(iterator)?;
-        }
-        let run = |this: &mut Self, exit, item| {
-            this.pass(name, exit, |this| {
-                this.matches(pattern, item, None)?;
-                this.expr(body, None)
-            })
-        };
-        let bound = |this: &mut Self, field| {
-            let bound = this.field(iterator.clone(), field)?;
-            this.operand(bound)
-        };
-        self.join(None, |this, exit| match iterator.ty().library_name() {
-            Some(kind @ ("Range" | "Indexed")) => {
-                let (start, end) = (bound(this, "start")?, bound(this, "end")?);
-                this.count(start, end, |this, position| {
-                    let mut item = this.value(position);
-                    if kind == "Indexed" {
-                        let source = this.field(iterator.clone(), "source")?;
-                        item = this.method(None, "at", source, vec![item])?;
-                    }
-                    run(this, exit, item)
-                })?;
-                Ok(Value::UNIT)
-            }
-            _ => {
-                let state = this.store_new(iterator.clone(), "", LocalKind::Variable)?;
-                this.repeat(false, |this| {
-                    let next = this.method(None, "next", state.into(), Vec::new())?;
-                    let item = this.payload(next, 1, exit)?;
-                    run(this, exit, item)
-                })
-            }
-        })
-    }
-
     pub(super) fn jump(&mut self, name: Option<&str>, again: bool, value: Value) -> Flow {
         let wanted = |target: &&Breakable| match name {
             Some(_) => target.name == name,
@@ -322,7 +279,7 @@ impl Lowerer {
     }
 
     /// The `?` operator.
-    pub(super) fn propagate(&mut self, value: Value) -> Flow {
+    pub(super) fn propagate(&mut self, value: Value, conversion: Option<ProbeId>) -> Flow {
         let is_option = value.ty().library_name() == Some("Option");
         self.join(None, |this, done| {
             this.attempt(|this, fail| {
@@ -333,7 +290,12 @@ impl Lowerer {
                 Value::Variant(Ty::option(Ty::never()), 0, Vec::new())
             } else {
                 let error = this.variant_part(value, 1, 2)?;
-                let error = this.read(error)?;
+                let mut error = this.read(error)?;
+                if let Some(Probe::Callee(from)) =
+                    conversion.map(|id| this.probe(id)).transpose()?
+                {
+                    error = this.call_with(from, vec![error])?;
+                }
                 Value::Variant(Ty::result(Ty::never(), error.ty()), 1, vec![error])
             };
             this.return_value(failure)

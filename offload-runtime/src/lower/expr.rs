@@ -1,6 +1,6 @@
 //! The walk over expressions.
 
-use super::tree::{Expr, Probe, ProbeId, TypeRef};
+use super::tree::{Expr, Probe, ProbeId, Source, TypeRef};
 use super::value::{Value, common_ty};
 use super::{Binding, Flow, Lowerer, Stop};
 use crate::ir::*;
@@ -33,6 +33,51 @@ impl Lowerer {
         self.located(expr, |this, expr| this.unread(expr, None))
     }
 
+    /// A place that a method is about to borrow `mut`, which the macro could not know.
+    pub(super) fn mutable_place(&mut self, expr: &'static Expr) -> Flow {
+        fn overloads(expr: &Expr, source: &Source) -> bool {
+            match expr.bare() {
+                Expr::Index(base, _, probe) => {
+                    probe.is_some_and(|(group, index)| {
+                        matches!(source.probes[group][index](), Probe::Indexer(..))
+                    }) || overloads(base, source)
+                }
+                Expr::Field(base, _) => overloads(base, source),
+                _ => false,
+            }
+        }
+        if !overloads(expr, &self.frame.source) {
+            return self.place(expr);
+        }
+        self.located(expr, |this, expr| match expr {
+            Expr::Field(base, name) => {
+                let base = this.mutable_place(base)?;
+                this.field(base, name)
+            }
+            Expr::Index(base, position, probe) => {
+                let base = this.mutable_place(base)?;
+                let probe = probe.map(|(group, index)| this.frame.source.probes[group][index]());
+                let Some(Probe::Indexer(_, index_mut)) = probe else {
+                    let position = this.expr(
+                        position,
+                        Some(Scalar::U64.into()).filter(|_| position.is_open_literal()),
+                    )?;
+                    return this.index(base, position);
+                };
+                let Some(Probe::Callee(index_mut)) = index_mut.map(|probe| probe()) else {
+                    return this.refuse(format!(
+                        "this needs the `IndexMut` of `{}`; add `#[offload]` to it, with no more \
+                         bounds than its `Index` has",
+                        base.ty()
+                    ));
+                };
+                let element = this.call(index_mut, Some(base), std::slice::from_ref(position))?;
+                this.deref(element)
+            }
+            _ => unreachable!("it overloads"),
+        })
+    }
+
     fn located(
         &mut self,
         expr: &'static Expr,
@@ -44,7 +89,9 @@ impl Lowerer {
             self.emit(Stmt::Line(self.at));
         }
         let result = lower(self, expr.bare());
-        self.at = outer;
+        if std::mem::replace(&mut self.at, outer) != outer && result.is_ok() {
+            self.emit(Stmt::Line(outer));
+        }
         result
     }
 
@@ -66,6 +113,7 @@ impl Lowerer {
             },
             Expr::Const(probe) => match self.probe(*probe)? {
                 Probe::Const(constant) => self.constant(constant),
+                Probe::Callee(function) => self.function_value(function),
                 _ => unreachable!("the macro pairs a constant with its probe"),
             },
             Expr::Field(base, name) => {
@@ -123,7 +171,7 @@ impl Lowerer {
             }
             Expr::Intrinsic(name, arguments) => {
                 let arguments = self.exprs(arguments)?;
-                self.intrinsic(name, arguments)
+                self.standard_intrinsic(name, arguments)
             }
             Expr::Closure(closure) => self.closure(closure),
             Expr::Block(name, statements, tail) => {
@@ -153,9 +201,9 @@ impl Lowerer {
                 let value = self.optional(value.as_deref())?;
                 self.return_value(value)
             }
-            Expr::Try(value) => {
+            Expr::Try(value, conversion) => {
                 let value = self.expr(value, None)?;
-                self.propagate(value)
+                self.propagate(value, *conversion)
             }
             Expr::Panic(pieces, values) => {
                 let values = self.exprs(values)?;
@@ -334,7 +382,7 @@ impl Lowerer {
         let mut pieces = vec![template[0].clone()];
         let mut operands = Vec::new();
         for (value, piece) in values.into_iter().zip(&template[1..]) {
-            let value = self.peel(value)?;
+            let value = if let Value::Text(_) = value { value } else { self.peel(value)? };
             let shown = match value {
                 Value::Text(text) => text,
                 _ if value.ty().scalar().is_some() && operands.len() < Site::MAX_VALUES => {

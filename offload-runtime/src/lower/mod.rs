@@ -10,10 +10,12 @@ mod compare;
 mod control;
 mod expr;
 mod intrinsic;
+mod iterate;
 mod operator;
 mod parallel;
 mod pattern;
 mod place;
+pub mod standard;
 pub mod tree;
 mod value;
 
@@ -67,7 +69,7 @@ struct Lowerer {
     at: Location,
     frame: Frame,
     calls: Vec<(TypeId, &'static str)>,
-    closures: Vec<(&'static tree::Closure, Frame)>,
+    closures: Vec<call::Code>,
     deferred: Vec<Option<LocalId>>,
     labels: usize,
     exits: HashMap<Label, Vec<control::Exit>>,
@@ -90,6 +92,7 @@ impl Lowerer {
     fn probe_in(&self, source: &Source, (group, index): ProbeId) -> Flow<Probe> {
         match source.probes[group][index]() {
             Probe::Refused(why) => self.refuse(why),
+            Probe::Indexer(index, _) => Ok(Probe::Callee(index)),
             probe => Ok(probe),
         }
     }

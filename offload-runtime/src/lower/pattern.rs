@@ -1,5 +1,6 @@
 //! Pattern matching, with Rust's default binding modes.
 
+use super::compare::Relation;
 use super::tree::{Expr, Pat};
 use super::value::{Spot, Value};
 use super::{Binding, Flow, Lowerer};
@@ -153,7 +154,7 @@ impl Lowerer {
     ) -> Flow<()> {
         let Some(fail) = fail else { return Ok(()) };
         let constant = self.expr(constant, Some(subject.ty()))?;
-        let holds = self.compare(op, subject, constant)?;
+        let holds = self.compare_by(Relation::Pattern, op, subject, constant)?;
         self.require(holds, fail)
     }
 

@@ -1,5 +1,6 @@
 //! Fields, dereferences, borrows and bounds-checked indexing.
 
+use super::tree::Constant;
 use super::value::{Spot, Value};
 use super::{Flow, Lowerer};
 use crate::ir::*;
@@ -8,6 +9,11 @@ impl Lowerer {
     pub(super) fn deref(&mut self, value: Value) -> Flow {
         match value {
             Value::Ref(spot, _) | Value::Referent(spot) => Ok(Value::At(spot)),
+            Value::Text(text) => {
+                let bytes = Ty::from(Scalar::U8).array(text.len());
+                let table = self.constant(Constant::Bytes(bytes, text.into()))?;
+                self.deref_to(table, Ty::from(Scalar::U8).slice())
+            }
             Value::At(spot) if spot.place.ty.target().is_some() => {
                 // Pointers in captures never change; one in a variable may, so it is copied first.
                 let stable =
@@ -138,7 +144,8 @@ impl Lowerer {
         if container.ty().library_name() == Some("Array") {
             let cells = self.field(container.clone(), "cells")?;
             let cells = self.deref(cells)?;
-            if matches!(index.ty().kind, Kind::Array(..)) {
+            let is_tuple = index.ty().record().is_some_and(|record| record.origin == Origin::Tuple);
+            if is_tuple || matches!(index.ty().kind, Kind::Array(..)) {
                 let flat = self.flat_index(container, index)?;
                 let cells = self.spill(cells)?;
                 return Ok(Value::At(self.select(cells, flat, None)));
@@ -168,14 +175,18 @@ impl Lowerer {
     fn flat_index(&mut self, array: Value, index: Value) -> Flow<Operand> {
         let shape = self.field(array, "shape")?;
         let (shape, index) = (self.spill(shape)?, self.spill(index)?);
-        let Kind::Array(_, axes) = index.place.ty.kind else { unreachable!("an array index") };
+        let Kind::Array(_, axes) = shape.place.ty.kind else { unreachable!("a shape") };
         let mut flat = Operand::index(0);
         for axis in 0..axes {
             let on_axis = |spot: &Spot| spot.clone().project(Proj::Index(Operand::index(axis)));
             // Like a length, the shape is no part of the data that the loop reads.
             self.touch(&shape, Use::Length);
             let len = self.compute(Scalar::U64, Rvalue::Load(on_axis(&shape).place));
-            let position = self.operand(Value::At(on_axis(&index)))?;
+            let position = match index.place.ty.record() {
+                Some(_) => index.clone().project(Proj::Field(axis)),
+                None => on_axis(&index),
+            };
+            let position = self.operand(Value::At(position))?;
             let inside = self.binary(BinaryOp::Lt, position, len);
             let message = format!(
                 "index out of bounds: the len is {{}} but the index is {{}} on axis {axis}"

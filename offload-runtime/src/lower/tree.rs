@@ -22,6 +22,8 @@ pub enum Probe {
     Type(Ty),
     Const(Constant),
     Callee(Callee),
+    /// A marked `Index`, and the `IndexMut` beside it.
+    Indexer(Callee, Option<fn() -> Probe>),
     /// An operator on primitives, or an index into a built-in container.
     Builtin,
     /// A call that the device cannot follow, and why.
@@ -141,6 +143,7 @@ pub enum Expr {
     Char(u32),
     Text(String),
     Name(String),
+    /// A constant, or a function passed by name.
     Const(ProbeId),
     Field(Box<Expr>, String),
     Index(Box<Expr>, Box<Expr>, Option<ProbeId>),
@@ -178,7 +181,8 @@ pub enum Expr {
     Break(Option<String>, Option<Box<Expr>>),
     Continue(Option<String>),
     Return(Option<Box<Expr>>),
-    Try(Box<Expr>),
+    /// `?`, and how it converts an error.
+    Try(Box<Expr>, Option<ProbeId>),
     /// The message, cut at each spot where one of the values goes.
     Panic(Vec<String>, Vec<Expr>),
 }
@@ -208,6 +212,8 @@ pub enum Statement {
     /// A pattern, its type if that can cause a coercion, the value and the `else` block.
     Let(Pat, Option<ProbeId>, Option<Expr>, Option<Expr>),
     Expr(Expr),
+    /// The value of a `#[cfg]`, and the statement under it.
+    Configured(Expr, Box<Statement>),
 }
 
 #[derive(DeJson)]

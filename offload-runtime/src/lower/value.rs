@@ -35,7 +35,7 @@ pub enum Value {
     Tuple(Vec<Value>),
     /// A variant of `Option` or `Result`. The payloads of the other variant may be typed `!`.
     Variant(Ty, usize, Vec<Value>),
-    /// A string literal, good only as a panic message.
+    /// A string literal. As a panic message it needs no table on the device.
     Text(&'static str),
 }
 
@@ -49,7 +49,7 @@ impl Value {
             Value::Ref(spot, _) | Value::Referent(spot) => spot.place.ty.reference(),
             Value::Tuple(parts) => Ty::tuple(parts.iter().map(Value::ty)),
             Value::Variant(ty, ..) => *ty,
-            Value::Text(_) => Ty::unit(),
+            Value::Text(_) => Ty::from(Scalar::U8).slice().reference(),
         }
     }
 
@@ -257,8 +257,9 @@ impl Lowerer {
             Value::Variant(_, variant, parts) => {
                 return self.fill_record(place, Some(variant), parts);
             }
-            Value::Text(_) => {
-                return self.refuse("a string can only be a panic message in offloaded code");
+            text @ Value::Text(_) => {
+                let bytes = self.deref(text)?;
+                Rvalue::Address(self.spill(bytes)?.place)
             }
         };
         self.emit(Stmt::Assign(place, rvalue));
@@ -290,7 +291,9 @@ impl Lowerer {
         if from == to {
             return Ok(value);
         }
-        let same_record = |record: &Record| from.record().is_some_and(|r| r.name == record.name);
+        let same_record = |record: &Record| {
+            from.record().is_some_and(|own| (own.name, own.origin) == (record.name, record.origin))
+        };
         match (value, to.kind()) {
             (Value::Ref(spot, mutable), Kind::Ref(target)) => {
                 let target = self.deref_to(Value::At(spot), *target)?;
@@ -321,6 +324,10 @@ impl Lowerer {
                     this.unreachable()
                 })
             }
+            (_, Kind::Record(Record { origin: Origin::Closure(_), .. })) => self.refuse(
+                "offloaded code has no function pointers, so it cannot choose between closures; \
+                 choose inside one closure",
+            ),
             _ => self.refuse(format!(
                 "offloaded code cannot turn a `{from}` into a `{to}`; convert it by name"
             )),

@@ -2,9 +2,17 @@
 
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
-use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+use std::slice::{
+    Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, SliceIndex, Windows,
+};
 
 use crate::{Array, Offload, View, ViewMut};
+
+#[diagnostic::on_unimplemented(
+    message = "offloaded code has no heap, so it cannot grow a `{Self}`",
+    note = "push to an `Append`, or size the `Vec` first and write `out[i]`"
+)]
+pub trait Growable {}
 
 offload_macros::device_library! {
     impl<T> Slices for [T] as slice {
@@ -12,10 +20,35 @@ offload_macros::device_library! {
         fn is_empty(&self) -> bool { self.len() == 0 }
         fn as_slice(&self) -> &[T] { &self[..] }
         fn as_mut_slice(&mut self) -> &mut [T] { &mut self[..] }
-        fn get(&self, index: usize) -> Option<&T> { if index < self.len() { Some(intrinsic::element(self, index)) } else { None } }
-        fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-            if index < self.len() { Some(intrinsic::element(self, index)) } else { None }
+        fn get<I: SliceIndex<[T]>>(&self, index: I) -> Option<&I::Output> {
+            if intrinsic::is_number(index) { return if index < self.len() { Some(intrinsic::element(self, index)) } else { None }; }
+            if index.fits(self.len()) { Some(&self[index]) } else { None }
         }
+        fn get_mut<I: SliceIndex<[T]>>(&mut self, index: I) -> Option<&mut I::Output> {
+            if intrinsic::is_number(index) { return if index < self.len() { Some(intrinsic::element(self, index)) } else { None }; }
+            if index.fits(self.len()) { Some(&mut self[index]) } else { None }
+        }
+        fn split_first(&self) -> Option<(&T, &[T])> { Some((self.first()?, &self[1..])) }
+        fn split_last(&self) -> Option<(&T, &[T])> { Some((self.last()?, &self[..self.len() - 1])) }
+        fn starts_with(&self, start: &[T]) -> bool { start.len() <= self.len() && &self[..start.len()] == start }
+        fn ends_with(&self, end: &[T]) -> bool { end.len() <= self.len() && &self[self.len() - end.len()..] == end }
+        fn is_sorted(&self) -> bool { self.windows(2).all(|pair| pair[0] <= pair[1]) }
+        fn rotate_left(&mut self, mid: usize) {
+            assert!(mid <= self.len(), "assertion failed: mid <= self.len()");
+            self[..mid].reverse();
+            self[mid..].reverse();
+            self.reverse();
+        }
+        fn rotate_right(&mut self, k: usize) {
+            assert!(k <= self.len(), "assertion failed: k <= self.len()");
+            self.rotate_left(self.len() - k);
+        }
+        fn sort(&mut self) where T: Ord { self.insertion_sort(|a, b| a < b) }
+        fn sort_unstable(&mut self) where T: Ord { self.sort() }
+        fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, order: F) { self.insertion_sort(|a, b| order(a, b).is_lt()) }
+        fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, order: F) { self.sort_by(order) }
+        fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, key: F) { self.insertion_sort(|a, b| key(a) < key(b)) }
+        fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, key: F) { self.sort_by_key(key) }
         fn first(&self) -> Option<&T> { self.get(0) }
         fn last(&self) -> Option<&T> { self.get(self.len().wrapping_sub(1)) }
         fn first_mut(&mut self) -> Option<&mut T> { self.get_mut(0) }
@@ -59,7 +92,7 @@ offload_macros::device_library! {
             }
         }
         fn binary_search(&self, wanted: &T) -> Result<usize, usize> {
-            self.binary_search_by(|element| if element < wanted { Less } else if element > wanted { Greater } else { Equal })
+            self.binary_search_by(|element| match intrinsic::total_order(element, wanted) { -1 => Less, 0 => Equal, _ => Greater })
         }
         fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(&'a self, order: F) -> Result<usize, usize> where T: 'a {
             let (mut base, mut size) = (0, self.len());
@@ -77,7 +110,20 @@ offload_macros::device_library! {
         }
     }
 
+    impl<T> Vectors for Vec<T> as Vec {
+        fn push(&mut self, value: T) where Vec<T>: Growable { intrinsic::unsupported("`push`") }
+    }
+
     impl slice {
+        fn insertion_sort(&mut self, less: F) {
+            for end in 1..self.len() {
+                let mut at = end;
+                while at > 0 && less(intrinsic::element(&*self, at), intrinsic::element(&*self, at - 1)) {
+                    self.swap(at, at - 1);
+                    at -= 1;
+                }
+            }
+        }
         fn item_at(&self, counter: usize) { &self[counter] }
     }
 
@@ -127,6 +173,7 @@ offload_macros::device_library! {
     }
 
     impl Range {
+        fn fits(self, len: usize) { self.start <= self.end && self.end <= len }
         fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: self.len() } }
         fn next(&mut self) { if self.start < self.end { self.start += 1; Some(self.start - 1) } else { None } }
         fn next_back(&mut self) { if self.start < self.end { self.end -= 1; Some(self.end) } else { None } }
@@ -140,6 +187,7 @@ offload_macros::device_library! {
     }
 
     impl RangeInclusive {
+        fn fits(self, len: usize) { self.end < len && self.start <= self.end + 1 }
         fn into_items(self) {
             let below = (self.start..self.end).len();
             Indexed { source: Counting { first: self.start }, start: 0, end: if self.start <= self.end { below.saturating_add(1) } else { 0 } }
@@ -159,20 +207,24 @@ offload_macros::device_library! {
     }
 
     impl RangeFrom {
+        fn fits(self, len: usize) { self.start <= len }
         fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: !0 } }
         fn next(&mut self) { self.start += 1; Some(self.start - 1) }
         fn checked_bounds(self, len: usize) { (self.start..len).checked_bounds(len) }
     }
 
     impl RangeTo {
+        fn fits(self, len: usize) { self.end <= len }
         fn checked_bounds(self, len: usize) { (0..self.end).checked_bounds(len) }
     }
 
     impl RangeToInclusive {
+        fn fits(self, len: usize) { self.end < len }
         fn checked_bounds(self, len: usize) { (0..=self.end).checked_bounds(len) }
     }
 
     impl RangeFull {
+        fn fits(self, len: usize) { true }
         fn checked_bounds(self, len: usize) { (0, len) }
     }
 }

@@ -24,11 +24,30 @@ offload_macros::device_library! {
         fn filter<P: FnOnce(&T) -> bool>(self, keep: P) -> Option<T> { let value = self?; keep(&value).then_some(value) }
         fn or(self, other: Option<T>) -> Option<T> { if self.is_some() { self } else { other } }
         fn or_else<F: FnOnce() -> Option<T>>(self, f: F) -> Option<T> { if self.is_some() { self } else { f() } }
+        fn and<U>(self, other: Option<U>) -> Option<U> { self?; other }
+        fn xor(self, other: Option<T>) -> Option<T> { if self.is_some() && other.is_some() { None } else { self.or(other) } }
+        fn iter(&self) -> std::option::Iter<'_, T> { self.as_ref().into_items() }
+        fn get_or_insert(&mut self, value: T) -> &mut T {
+            if self.is_none() { *self = Some(value); }
+            self.as_mut().unwrap()
+        }
         fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { Some((self?, other?)) }
         fn ok_or<E>(self, error: E) -> Result<T, E> { match self { Some(value) => Ok(value), None => Err(error) } }
         fn ok_or_else<E, F: FnOnce() -> E>(self, f: F) -> Result<T, E> { match self { Some(value) => Ok(value), None => Err(f()) } }
         fn take(&mut self) -> Option<T> { let before = *self; *self = None; before }
         fn replace(&mut self, value: T) -> Option<T> { let before = *self; *self = Some(value); before }
+    }
+
+    impl Option {
+        fn into_items(self) { Optional { item: self } }
+    }
+
+    impl Optional {
+        fn next(&mut self) { self.item.take() }
+    }
+
+    impl<T> OptionsOfOptions for Option<Option<T>> as Option {
+        fn flatten(self) -> Option<T> { self? }
     }
 
     impl<'a, T: Copy + 'a> OptionsOfRefs for Option<&'a T> as Option {
@@ -39,6 +58,9 @@ offload_macros::device_library! {
     impl<T, E> Results for Result<T, E> as Result {
         fn is_ok(&self) -> bool { match self { Ok(_) => true, Err(_) => false } }
         fn is_err(&self) -> bool { !self.is_ok() }
+        fn is_ok_and<F: FnOnce(T) -> bool>(self, f: F) -> bool { self.map_or(false, f) }
+        fn as_ref(&self) -> Result<&T, &E> { match self { Ok(value) => Ok(value), Err(error) => Err(error) } }
+        fn or_else<D, F: FnOnce(E) -> Result<T, D>>(self, f: F) -> Result<T, D> { match self { Ok(value) => Ok(value), Err(error) => f(error) } }
         fn ok(self) -> Option<T> { match self { Ok(value) => Some(value), Err(_) => None } }
         fn err(self) -> Option<E> { match self { Ok(_) => None, Err(error) => Some(error) } }
         fn unwrap(self) -> T { self.expect("called `Result::unwrap()` on an `Err` value") }

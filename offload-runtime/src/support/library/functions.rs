@@ -1,8 +1,9 @@
 //! Free functions of `std`.
 
-use std::iter::Zip;
+use std::iter::{Once, Repeat, Successors, Zip};
 
-use crate::{Int, Offload};
+use crate::Offload;
+use crate::data::number::Primitive;
 
 offload_macros::device_library! {
     #[native(core::mem::swap::<u8>)]
@@ -11,6 +12,21 @@ offload_macros::device_library! {
     #[native(core::mem::replace::<u8>)]
     fn replace<T>(place: &mut T, value: T) -> T { let before = *place; *place = value; before }
 
+    #[native(core::mem::take::<u8>)]
+    #[typed]
+    fn take<T: Primitive>(place: &mut T) -> T { let before = *place; *place = intrinsic::zeroed(); before }
+
+    #[native(core::iter::once::<u8>)]
+    fn once<T>(value: T) -> Once<T> { [value].into_items() }
+
+    #[native(core::iter::repeat::<u8>)]
+    fn repeat<T: Copy>(value: T) -> Repeat<T> { Indexed { source: Constant { value: value }, start: 0, end: !0 } }
+
+    #[native(core::iter::successors::<u8, fn(&u8) -> Option<u8>>)]
+    fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, after: F) -> Successors<T, F> {
+        Successors { upcoming: first, after: after }
+    }
+
     #[native(core::mem::drop::<u8>)]
     fn drop<T>(value: T) {}
 
@@ -18,10 +34,10 @@ offload_macros::device_library! {
     fn black_box<T>(value: T) -> T { value }
 
     #[native(core::cmp::min::<u8>)]
-    fn min<T: Int>(a: T, b: T) -> T;
+    fn min<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::min(a, b) } else if b < a { b } else { a } }
 
     #[native(core::cmp::max::<u8>)]
-    fn max<T: Int>(a: T, b: T) -> T;
+    fn max<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::max(a, b) } else if b < a { a } else { b } }
 
     #[native(core::iter::zip::<[u8; 0], [u8; 0]>)]
     fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> { intrinsic::into_iter(a).zip(b) }

@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 use std::iter::*;
 
-use crate::data::number::{Number, Primitive};
+use crate::Offload;
 
 offload_macros::device_library! {
     impl<I: IntoIterator> IntoIterators for I as any {
@@ -23,6 +23,16 @@ offload_macros::device_library! {
         fn filter_map<B, F: FnMut(I::Item) -> Option<B>>(self, f: F) -> FilterMap<I, F> {
             self.map(f).filter(|item| item.is_some()).map(|item| item.unwrap())
         }
+        fn flat_map<U: IntoIterator, F: FnMut(I::Item) -> U>(self, f: F) -> FlatMap<I, U, F> { self.map(f).flatten() }
+        fn flatten(self) -> Flatten<I> where I::Item: IntoIterator { Flatten { inner: self } }
+        fn inspect<F: FnMut(&I::Item)>(self, f: F) -> Inspect<I, F> { self.map(move |item| { f(&item); item }) }
+        fn map_while<B, F: FnMut(I::Item) -> Option<B>>(self, f: F) -> MapWhile<I, F> {
+            Scan { inner: self.map(f), state: (), f: |_, item| item }
+        }
+        fn scan<S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(self, state: S, f: F) -> Scan<I, S, F> {
+            Scan { inner: self, state: state, f: f }
+        }
+        fn cycle(self) -> Cycle<I> where I: Clone { Cycle { inner: self, whole: self } }
         fn take_while<P: FnMut(&I::Item) -> bool>(self, keep: P) -> TakeWhile<I, P> { TakeWhile { inner: self, keep: keep, done: false } }
         fn skip_while<P: FnMut(&I::Item) -> bool>(self, skip: P) -> SkipWhile<I, P> { SkipWhile { inner: self, skip: skip, done: false } }
         fn enumerate(self) -> Enumerate<I> { Enumerate { inner: self, count: 0 } }
@@ -51,11 +61,13 @@ offload_macros::device_library! {
             Some(rest.fold(first, f))
         }
         fn for_each<F: FnMut(I::Item)>(self, f: F) { for item in self { f(item); } }
-        #[typed] fn sum<S: Sum<I::Item> + Number>(self) -> S {
+        #[typed] #[overload(Sum, S, I::Item)]
+        fn sum<S: Sum<I::Item> + Offload>(self) -> S {
             let zero = intrinsic::zeroed();
             self.fold(if intrinsic::is_float(zero) { -zero } else { zero }, |total, item| total + item)
         }
-        #[typed] fn product<S: Product<I::Item> + Number>(self) -> S {
+        #[typed] #[overload(Product, S, I::Item)]
+        fn product<S: Product<I::Item> + Offload>(self) -> S {
             self.fold(intrinsic::cast_to_result(1), |total, item| total * item)
         }
         fn count(self) -> usize { self.fold(0, |count, _| count + 1) }
@@ -66,13 +78,13 @@ offload_macros::device_library! {
         fn max_by<F: FnMut(&I::Item, &I::Item) -> Ordering>(self, order: F) -> Option<I::Item> {
             self.reduce(|best, item| if order(&best, &item) == Greater { best } else { item })
         }
-        fn min(self) -> Option<I::Item> { self.reduce(|best, item| if item < best { item } else { best }) }
-        fn max(self) -> Option<I::Item> { self.reduce(|best, item| if item < best { best } else { item }) }
-        fn min_by_key<K: Ord + Primitive, F: FnMut(&I::Item) -> K>(self, key: F) -> Option<I::Item> {
-            Some(self.map(|item| (key(&item), item)).reduce(|best, next| if next.0 < best.0 { next } else { best })?.1)
+        fn min(self) -> Option<I::Item> { self.reduce(|best, item| if (Keys {}).less(&item, &best) { item } else { best }) }
+        fn max(self) -> Option<I::Item> { self.reduce(|best, item| if (Keys {}).less(&item, &best) { best } else { item }) }
+        fn min_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, key: F) -> Option<I::Item> {
+            Some(self.map(|item| (key(&item), item)).reduce(|best, next| if (Keys {}).less(&next.0, &best.0) { next } else { best })?.1)
         }
-        fn max_by_key<K: Ord + Primitive, F: FnMut(&I::Item) -> K>(self, key: F) -> Option<I::Item> {
-            Some(self.map(|item| (key(&item), item)).reduce(|best, next| if next.0 < best.0 { best } else { next })?.1)
+        fn max_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, key: F) -> Option<I::Item> {
+            Some(self.map(|item| (key(&item), item)).reduce(|best, next| if (Keys {}).less(&next.0, &best.0) { best } else { next })?.1)
         }
         fn nth(&mut self, skip: usize) -> Option<I::Item> {
             for _ in 0..skip { self.next()?; }
@@ -83,6 +95,15 @@ offload_macros::device_library! {
                 let item = self.next()?;
                 if wanted(&item) { return Some(item); }
             }
+        }
+        fn find_map<B, F: FnMut(I::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
+            loop {
+                if let Some(found) = f(self.next()?) { return Some(found); }
+            }
+        }
+        fn rposition<P: FnMut(I::Item) -> bool>(&mut self, wanted: P) -> Option<usize> where I: ExactSizeIterator {
+            while !wanted(self.next_back()?) {}
+            Some(self.len())
         }
         fn position<P: FnMut(I::Item) -> bool>(&mut self, wanted: P) -> Option<usize> {
             let mut index = 0;
@@ -95,6 +116,10 @@ offload_macros::device_library! {
 
     impl Iterator {
         fn zip_after_indexed(self, left: Indexed) { Zip { left: left, right: self } }
+    }
+
+    impl Keys {
+        fn less(self, a: &T, b: &T) { if intrinsic::is_primitive(a) { a < b } else { intrinsic::total_order(a, b) < 0 } }
     }
 
     impl Indexed {
@@ -117,6 +142,7 @@ offload_macros::device_library! {
     }
 
     impl Counting { fn at(&self, k: usize) { self.first.item_at(k) } }
+    impl Constant { fn at(&self, k: usize) { self.value } }
     impl Elements { fn at(&self, k: usize) { intrinsic::element(self.slice, k) } }
     impl Values { fn at(&self, k: usize) { *intrinsic::element(&self.array, k) } }
     impl Backwards { fn at(&self, k: usize) { self.source.at(self.end - 1 - k) } }
@@ -134,11 +160,28 @@ offload_macros::device_library! {
         }
     }
 
+    impl Own { fn next(&mut self) { intrinsic::own_next(self) } }
+    impl Flatten {
+        fn next(&mut self) { intrinsic::unsupported("this after `flat_map` or `flatten`; finish with `for`, `fold`, `sum`, `count` or `for_each`") }
+    }
+    impl Scan { fn next(&mut self) { let item = self.inner.next()?; (self.f)(&mut self.state, item) } }
+    impl Successors {
+        fn next(&mut self) { let item = self.upcoming?; self.upcoming = (self.after)(&item); Some(item) }
+    }
+    impl Cycle {
+        fn next(&mut self) {
+            if let Some(item) = self.inner.next() { return Some(item); }
+            self.inner = self.whole;
+            self.inner.next()
+        }
+    }
     impl ByRef {
+        fn len(&self) { self.inner.len() }
         fn next(&mut self) { self.inner.next() }
         fn next_back(&mut self) { self.inner.next_back() }
     }
     impl Rev {
+        fn len(&self) { self.inner.len() }
         fn next(&mut self) { self.inner.next_back() }
         fn next_back(&mut self) { self.inner.next() }
     }
@@ -161,12 +204,27 @@ offload_macros::device_library! {
         fn next(&mut self) { let item = self.inner.next()?; self.count += 1; Some((self.count - 1, item)) }
         fn next_back(&mut self) { let item = self.inner.next_back()?; Some((self.count + self.inner.len(), item)) }
     }
-    impl Zip { fn next(&mut self) { Some((self.left.next()?, self.right.next()?)) } }
-    impl Take { fn next(&mut self) { if self.left == 0 { None } else { self.left -= 1; self.inner.next() } } }
+    impl Zip {
+        fn len(&self) { self.left.len().min(self.right.len()) }
+        fn next(&mut self) { Some((self.left.next()?, self.right.next()?)) }
+        fn next_back(&mut self) {
+            while self.left.len() > self.right.len() { self.left.next_back(); }
+            while self.right.len() > self.left.len() { self.right.next_back(); }
+            Some((self.left.next_back()?, self.right.next_back()?))
+        }
+    }
+    impl Take {
+        fn len(&self) { self.left.min(self.inner.len()) }
+        fn next(&mut self) { if self.left == 0 { None } else { self.left -= 1; self.inner.next() } }
+    }
     impl Stride {
         fn next(&mut self) { let skip = self.skip; self.skip = self.between; self.inner.nth(skip) }
     }
     impl Chain {
+        fn next_back(&mut self) {
+            if let Some(item) = self.second.next_back() { return Some(item); }
+            self.first.next_back()
+        }
         fn next(&mut self) {
             if !self.done && let Some(item) = self.first.next() { return Some(item); }
             self.done = true;

@@ -8,33 +8,48 @@ mod collections;
 mod enums;
 pub mod functions;
 mod iterators;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod numbers;
 mod shared;
+mod traits;
 
 use crate::lower::tree::Library;
 
 pub const LIBRARY: Library = &[
-    numbers::FUNCTIONS,
     collections::FUNCTIONS,
     iterators::FUNCTIONS,
     enums::FUNCTIONS,
     shared::FUNCTIONS,
+    traits::FUNCTIONS,
     functions::FUNCTIONS,
+    numbers::FUNCTIONS,
+    #[cfg(feature = "ndarray")]
+    ndarray::FUNCTIONS,
 ];
+
+impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
 
 /// The traits that give types their siblings. A shadow imports them, without their names.
 pub mod methods {
     pub use super::collections::{
         Arrays as _, GridViews as _, GridViewsMut as _, Grids as _, InclusiveRanges as _,
-        Ranges as _, Slices as _,
+        Ranges as _, Slices as _, Vectors as _,
     };
-    pub use super::enums::{Options as _, OptionsOfRefs as _, Orderings as _, Results as _};
+    pub use super::enums::{
+        Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
+    };
     pub use super::iterators::{IntoIterators as _, Iterators as _};
+    #[cfg(feature = "ndarray")]
+    pub use super::ndarray::{Matrices as _, NdArrays as _};
     pub use super::numbers::{
-        Bools as _, Conversions as _, Copies as _, F32s as _, F64s as _, Floats as _,
-        IntOrders as _, Ints as _, Primitives as _,
+        Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _,
     };
     pub use super::shared::{
         Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
+    };
+    pub use super::traits::{
+        Chars as _, Clones as _, Conversions as _, Letters as _, Orders as _, PartialOrders as _,
+        Texts as _,
     };
 }

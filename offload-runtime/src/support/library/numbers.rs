@@ -1,10 +1,9 @@
 //! Numbers and `bool`.
 
 use std::cmp::Ordering;
-use std::num::TryFromIntError;
 
 use crate::data::number::Primitive;
-use crate::{Int, Offload, Real};
+use crate::{Int, Real};
 
 offload_macros::device_library! {
     impl<T: Real> Floats for T as float {
@@ -119,14 +118,10 @@ offload_macros::device_library! {
         fn least_normal(self) { 2.2250738585072014e-308 }
     }
 
-    impl<T: Int> IntOrders for T as int {
+    impl int {
         fn min(self, other: T) -> T;
         fn max(self, other: T) -> T;
         fn cmp(&self, other: &T) -> Ordering { if *self < *other { Less } else if *self > *other { Greater } else { Equal } }
-        fn clamp(self, min: T, max: T) -> T {
-            assert!(min <= max, "min > max. min = {min}, max = {max}");
-            self.max(min).min(max)
-        }
     }
 
     impl<T: Int> Ints for T as int {
@@ -278,32 +273,13 @@ offload_macros::device_library! {
         fn below_next_power_of_two(self) {
             if self <= 1 { self ^ self } else { intrinsic::greatest(self) >> (self - 1).leading_zeros() }
         }
-        fn converted(self, to: T, error: E) {
-            let converted = intrinsic::cast_like(self, to);
-            let is_same = intrinsic::cast_like(converted, self) == self && (converted < 0) == (self < 0);
-            if is_same { Ok(converted) } else { Err(error) }
-        }
-    }
-
-    impl<T: Primitive> Primitives for T as number {
-        fn partial_cmp(&self, other: &T) -> Option<Ordering> {
-            if *self < *other { Some(Less) } else if *self > *other { Some(Greater) } else { (*self == *other).then_some(Equal) }
-        }
     }
 
     impl number {
         fn byte(self, index: usize) { (intrinsic::to_bits(self) >> (8 * index)) as u8 }
     }
 
-    impl<T: Primitive> Conversions for T as number {
-        #[typed] fn from<S: Primitive + Into<T>>(value: S) -> T { intrinsic::cast_to_result(value) }
-        #[typed] fn into<D: Primitive>(self) -> D where T: Into<D> { intrinsic::cast_to_result(self) }
-        #[typed] fn try_from<S: Int>(value: S) -> Result<T, TryFromIntError> where T: TryFrom<S, Error = TryFromIntError> {
-            value.converted(intrinsic::zeroed_ok(), intrinsic::zeroed_err())
-        }
-        #[typed] fn try_into<D: Int>(self) -> Result<D, TryFromIntError> where T: TryInto<D, Error = TryFromIntError> {
-            self.converted(intrinsic::zeroed_ok(), intrinsic::zeroed_err())
-        }
+    impl<T: Primitive> Bytes for T as number {
         // Every device is little-endian.
         #[typed] fn to_le_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
         #[typed] fn to_ne_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
@@ -320,9 +296,5 @@ offload_macros::device_library! {
     impl Bools for bool as bool {
         fn then<U, F: FnOnce() -> U>(self, f: F) -> Option<U> { if self { Some(f()) } else { None } }
         fn then_some<U>(self, value: U) -> Option<U> { if self { Some(value) } else { None } }
-    }
-
-    impl<T: Copy + Offload> Copies for T as any {
-        #[typed] fn clone(&self) -> T { intrinsic::copy(self) }
     }
 }

@@ -1,53 +1,28 @@
 //! `#[offload]` on a function, an `impl`, a trait or a module.
 
+mod closures;
+pub mod standard;
+mod twin;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
 use syn::{
     Attribute, Block, Generics, ImplItem, Item, Meta, Signature, TraitItem, Type, parse_quote,
 };
 
-use crate::names::runtime;
+use self::twin::Twin;
+use crate::names::{self, runtime};
 use crate::sibling::{self, Sibling};
 use crate::{Errors, clause, host};
 
-/// Traits of `std` that have no siblings. Their impls are left to the host.
-const FOREIGN_TRAITS: [&str; 22] = [
-    "Clone",
-    "Copy",
-    "Debug",
-    "Default",
-    "Deref",
-    "DerefMut",
-    "Display",
-    "Drop",
-    "Eq",
-    "Error",
-    "From",
-    "FromStr",
-    "Hash",
-    "Into",
-    "IntoIterator",
-    "Iterator",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
-    "Send",
-    "Sync",
-    "TryFrom",
-];
+/// Traits of `std` that have no siblings. An impl of one is left to the host, unless it has a twin.
+const FOREIGN_TRAITS: &str = "AsMut AsRef Borrow BorrowMut Copy Debug Default Deref DerefMut Display \
+    DoubleEndedIterator Drop Eq Error ExactSizeIterator Extend FromIterator FromStr FusedIterator \
+    Hash IntoIterator LowerExp PartialEq PartialOrd Send Sync";
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
-    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else {
-        // Either rustc reports the syntax error, or this is a loop outside a marked function.
-        if syn::parse2::<syn::Expr>(tokens.clone()).is_ok() {
-            errors.add(
-                tokens.clone().into_iter().next(),
-                "also put a bare `#[offload]` on the enclosing function",
-            );
-        }
-        return tokens;
-    };
+    // rustc reports a syntax error.
+    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
     let on_host = is_host_argument(&arguments, errors);
     expand_item(item, on_host, errors).unwrap_or_else(|item| {
         errors.add(
@@ -118,11 +93,10 @@ fn prepare(
     errors: &mut Errors,
 ) -> Option<Block> {
     if clause::has_directives(block) {
+        closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);
         if let Some(outer) = outer {
-            let bounds =
-                [sibling::operator_bounds(outer), sibling::operator_bounds(&signature.generics)]
-                    .concat();
+            let bounds = [outer, &signature.generics].map(sibling::host_bounds).concat();
             signature.generics.make_where_clause().predicates.extend(bounds);
         }
         return None;
@@ -143,74 +117,91 @@ pub fn function(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> To
     };
     let sibling = Sibling::new(&item.sig, &none).with_device_bounds(Vec::new());
     let (rt, name, source) = (runtime(), &item.sig.ident, sibling.source(&body, errors));
-    let sibling = sibling.free_function(
-        &item.vis,
-        &quote!(#rt::marked_function::<_, #name<()>, __Native, _>(#source)),
-    );
+    let marked = quote!(#rt::marked_function::<_, #name<()>, __Native, _>(#source));
+    let sibling = sibling.free_function(&item.vis, &sibling.returning(quote!(#name), marked));
     let conditions = conditions(&item.attrs);
     quote!(#item #(#conditions #sibling)*)
 }
 
-/// A sibling's body: the function's own, or a refusal if it is the host's.
-fn sibling_body(sibling: &Sibling, body: Option<Block>, errors: &mut Errors) -> TokenStream {
-    let (rt, name) = (runtime(), sibling.signature.ident.to_string());
-    match body {
-        Some(body) => {
-            let source = sibling.source(&body, errors);
-            quote!({ #rt::marked(#source) })
+/// A sibling's body: the function's own, or a refusal if it is the host's. `hidden_in` is a type
+/// whose inherent method of the same name, if it has one, must be marked too.
+fn sibling_body(
+    sibling: &Sibling,
+    body: Option<Block>,
+    hidden_in: Option<&Type>,
+    errors: &mut Errors,
+) -> TokenStream {
+    let (rt, ident) = (runtime(), &sibling.signature.ident);
+    let (name, twin) = (ident.to_string(), names::sibling(ident));
+    let Some(body) = body else { return quote!({ #rt::host_only(|| #name) }) };
+    let source = sibling.source(&body, errors);
+    let Some(ty) = hidden_in else {
+        let marked = sibling.returning(quote!(Self::#ident), quote!(#rt::marked(#source)));
+        return quote!({ #marked });
+    };
+    // In a module with no other trait in scope, a name is either inherent or `Absent`'s. Only an
+    // `impl` of its own takes the trait around it out of scope.
+    quote!({
+        #[no_implicit_prelude]
+        mod __inherent {
+            pub(super) enum Key {}
+            pub(super) trait Names { type This: ?::core::marker::Sized; }
+            trait Absent { const #ident: u8 = 0; const #twin: u8 = 0; }
+            impl<T: ?::core::marker::Sized> Absent for T {}
+            type This = <Key as Names>::This;
+            impl Key {
+                pub(super) fn check() -> #rt::Objection {
+                    #rt::hidden_method::<This, _, _>(#name, &This::#ident, &This::#twin)
+                }
+            }
         }
-        None => quote!({ #rt::host_only(|| #name) }),
-    }
+        impl __inherent::Names for __inherent::Key { type This = #ty; }
+        #rt::marked_unless(__inherent::Key::check, #source)
+    })
+}
+
+/// Whether a type can be named without generics, and may have inherent methods of the user's.
+fn is_plain_user_type(ty: &Type, generics: &Generics) -> bool {
+    let Type::Path(syn::TypePath { qself: None, path }) = ty else { return false };
+    generics.params.is_empty()
+        && crate::scope::primitive_name(ty).is_none()
+        && path.segments.iter().all(|segment| segment.arguments.is_none())
 }
 
 fn implementation(mut item: syn::ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
-    let (rt, generics) = (runtime(), item.generics.clone());
-    let implemented = item.trait_.as_ref().map(|(_, path, _)| path.clone());
-    let overload = implemented.as_ref().and_then(|path| sibling::overload_of(path, &item.self_ty));
-    let last = implemented.as_ref().and_then(|path| path.segments.last());
-    let is_foreign = last.is_some_and(|last| FOREIGN_TRAITS.iter().any(|name| last.ident == name));
-    let (mut siblings, mut overloads) = (Vec::new(), Vec::new());
+    let header = syn::ItemImpl { items: Vec::new(), ..item.clone() };
+    let (generics, ty) = (&header.generics, &*header.self_ty);
+    let implemented = header.trait_.as_ref().map(|(_, path, _)| path);
+    let twin = implemented.and_then(|path| Twin::of(path, ty));
+    let last = implemented.and_then(|path| path.segments.last());
+    let is_foreign =
+        last.is_some_and(|last| FOREIGN_TRAITS.split(' ').any(|name| last.ident == name));
+    let is_users_trait = implemented.is_some() && twin.is_none() && !is_foreign;
+    let (mut siblings, mut twins) = (Vec::new(), TokenStream::new());
     for member in &mut item.items {
         let ImplItem::Fn(method) = member else { continue };
-        let on_host = take_marker(&mut method.attrs, errors) || all_on_host || is_foreign;
-        let extendable = implemented.is_none().then_some(&generics);
+        let is_followed = twin.as_ref().map_or(!is_foreign, |twin| twin.follows(&method.sig.ident));
+        let on_host = take_marker(&mut method.attrs, errors) || all_on_host || !is_followed;
+        let extendable = implemented.is_none().then_some(generics);
         let body = prepare(&mut method.sig, &mut method.block, on_host, extendable, errors);
-        let (conditions, visibility) = (conditions(&method.attrs), &method.vis);
-        let sibling = Sibling::new(&method.sig, &generics);
-        if let (Some(_), Some(path), Some(mut body)) = (&overload, &implemented, body.clone()) {
-            let mut sibling = sibling;
-            let mut qualify = QualifyOutput(path);
-            qualify.visit_signature_mut(&mut sibling.signature);
-            qualify.visit_block_mut(&mut body);
-            overloads.push(sibling.source(&body, errors));
-        } else if implemented.is_none() && body.is_some() {
-            let sibling = sibling.with_device_bounds(sibling::device_bounds(&generics));
-            let (header, body) =
-                (sibling.method_header(visibility), sibling_body(&sibling, body, errors));
-            siblings.push(quote!(#conditions #header #body));
-        } else if implemented.is_some()
-            && overload.is_none()
-            && !is_foreign
-            && Sibling::obstacle(&method.sig).is_none()
-        {
-            let sibling = sibling.with_device_bounds(vec![parse_quote!(Self: Sized)]);
-            let (header, body) =
-                (sibling.method_header(visibility), sibling_body(&sibling, body, errors));
-            siblings.push(quote!(#conditions #header #body));
-        }
-    }
-    let mut twin = TokenStream::new();
-    if let (Some(overload), [source]) = (&overload, &overloads[..]) {
-        let (mut generics, ty, quiet, conditions) =
-            (generics.clone(), &item.self_ty, sibling::quiet(), conditions(&item.attrs));
-        generics.make_where_clause().predicates.extend(sibling::device_bounds(&item.generics));
-        let (parameters, _, bounds) = generics.split_for_impl();
-        twin = quote! {
-            #conditions #quiet impl #parameters #overload for #ty #bounds {
-                fn probe() -> #rt::Probe { #rt::operator(#source) }
+        let (bounds, hidden_in) = match (&twin, &body) {
+            (Some(twin), Some(body)) => {
+                twins.extend(twin.expand(&header, &method.sig, body.clone(), errors));
+                continue;
             }
+            (None, Some(_)) if implemented.is_none() => (sibling::device_bounds(generics), None),
+            _ if is_users_trait && Sibling::suits_a_trait(&method.sig) => {
+                let can_check = is_plain_user_type(ty, generics) && !is_generic(&method.sig);
+                (vec![parse_quote!(Self: Sized)], can_check.then_some(ty))
+            }
+            _ => continue,
         };
-    } else if implemented.is_some() && overload.is_none() && !is_foreign {
+        let sibling = Sibling::new(&method.sig, generics).with_device_bounds(bounds);
+        let (conditions, header) = (conditions(&method.attrs), sibling.method_header(&method.vis));
+        let body = sibling_body(&sibling, body, hidden_in, errors);
+        siblings.push(quote!(#conditions #header #body));
+    }
+    if is_users_trait {
         siblings.push(quote!(
             fn this_impl_needs_the_offload_attribute()
             where
@@ -219,30 +210,16 @@ fn implementation(mut item: syn::ItemImpl, all_on_host: bool, errors: &mut Error
             }
         ));
         if !all_on_host {
-            item.generics.make_where_clause().predicates.extend(sibling::device_bounds(&generics));
+            item.generics.make_where_clause().predicates.extend(sibling::device_bounds(generics));
         }
     }
     item.items.extend(siblings.into_iter().map(ImplItem::Verbatim));
-    quote!(#item #twin)
+    quote!(#item #twins)
 }
 
-/// Spells out `Self::Output`, which means nothing in the operator's twin.
-struct QualifyOutput<'a>(&'a syn::Path);
-
-impl VisitMut for QualifyOutput<'_> {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        if crate::names::spelled(&*ty) == "Self::Output" {
-            let mut path = self.0.clone();
-            let last = path.segments.last_mut().expect("a path has a segment");
-            let arguments = last.arguments.clone();
-            *ty = if last.ident == "IndexMut" {
-                parse_quote!(<Self as ::core::ops::Index #arguments>::Output)
-            } else {
-                parse_quote!(<Self as #path>::Output)
-            };
-        }
-        visit_mut::visit_type_mut(self, ty);
-    }
+fn is_generic(signature: &Signature) -> bool {
+    let generics = Sibling::new(signature, &Generics::default()).signature.generics;
+    generics.params.len() > generics.lifetimes().count()
 }
 
 fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
@@ -278,14 +255,14 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                     .default
                     .as_mut()
                     .and_then(|block| prepare(&mut method.sig, block, on_host, None, errors));
-                if Sibling::obstacle(&method.sig).is_none() {
+                if Sibling::suits_a_trait(&method.sig) {
                     let own = [parse_quote!(Self: Sized + #rt::Offload)].into_iter();
                     let bounds = own.chain(sibling::device_bounds(&item.generics)).collect();
                     let sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
                     let header = sibling.method_header(&syn::Visibility::Inherited);
                     let body = if method.default.is_some() {
-                        sibling_body(&sibling, body, errors)
+                        sibling_body(&sibling, body, None, errors)
                     } else {
                         quote!(;)
                     };

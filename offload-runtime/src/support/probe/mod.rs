@@ -3,9 +3,15 @@
 //! A slot takes on a type by inference. Code is named by the type of a closure that captures
 //! nothing but slots; such a closure has no bytes, so a value of it can be made from its type.
 
+mod resolve;
+mod standard;
+
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+pub use resolve::*;
+pub use standard::*;
 
 use super::library::LIBRARY;
 use crate::data::marshal::{self, each_field};
@@ -14,6 +20,7 @@ use crate::data::shape::{Form, Known, Offload, Shape, shape_of};
 use crate::data::{Array, View, ViewMut};
 use crate::ir::Ty;
 use crate::launch::Body;
+pub use crate::lower::standard::{Impl, declare};
 use crate::lower::tree::{Callee, Constant, Probe, Source};
 
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
@@ -96,6 +103,14 @@ pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
 
 pub struct Reader<T: ?Sized>(Option<Probe>, PhantomData<T>);
 
+impl<T> Reader<T> {
+    fn probe(read: impl FnOnce(&mut Self)) -> Probe {
+        let mut reader = Reader(None, PhantomData);
+        read(&mut reader);
+        reader.0.expect("the closure reads its constant")
+    }
+}
+
 impl<T: Offload> Reader<T> {
     pub fn read(&mut self, value: &T) {
         let shape = shape_of::<T>();
@@ -176,11 +191,7 @@ pub fn konst<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>, _: F) -> T {
 }
 
 pub fn constant<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>) -> Deferred {
-    || {
-        let mut reader = Reader(None, PhantomData);
-        conjure::<F>()(&mut reader);
-        reader.0.expect("the closure reads its constant")
-    }
+    || Reader::probe(conjure::<F>())
 }
 
 pub fn constant_of<T, F: Fn(&mut Reader<T>) + Copy>(_: F) -> Deferred {
@@ -312,7 +323,8 @@ pub mod unmarked {
     #[diagnostic::on_unimplemented(
         message = "offloaded code cannot call `{Self}`",
         label = "this function is not marked",
-        note = "add `#[offload]` to a function of your own; call any other before or after the loop"
+        note = "add `#[offload]` to a function of your own; call any other before or after the loop",
+        note = "a function that holds directives, or is `#[offload(host)]`, runs only on the host"
     )]
     pub trait IsMarked {}
 
@@ -340,12 +352,13 @@ pub mod op {
     }
 
     markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut Min Max Lt Gt);
+    markers!(From Into TryFrom Sum Product PartialEq PartialOrd Ord Clone Iterator);
     markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
 }
 
 #[diagnostic::on_unimplemented(
-    message = "offloaded code cannot use this operator on `{Self}` and `{Right}`",
-    note = "add `#[offload]` to the operator's `impl`, or bound a generic type by `Real` or `Int`"
+    message = "offloaded code cannot use this operator or conversion on `{Self}` and `{Right}`",
+    note = "add `#[offload]` to its `impl`, or bound a generic type by `Real` or `Int`"
 )]
 pub trait Overload<Op, Right: ?Sized> {
     fn probe() -> Probe;

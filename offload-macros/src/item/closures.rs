@@ -1,0 +1,158 @@
+//! A closure that a host function defines and a parallel loop uses is defined again in the loop's
+//! body, where devices can see its code.
+
+use quote::quote;
+use syn::{Block, Expr, ExprForLoop, Ident, Local, Pat, Signature, Stmt, parse_quote};
+
+use crate::clause::{self, Directive, Kind};
+use crate::names::runtime;
+use crate::scope::{Rewriter, Scope, Sort};
+use crate::{Errors, place};
+
+/// A variable, and the depth in the scope of the binding that it meant.
+type Use = (Ident, usize);
+
+struct Definition {
+    depth: usize,
+    local: Local,
+    is_move: bool,
+    captures: Vec<Use>,
+}
+
+struct Closures<'a> {
+    errors: &'a mut Errors,
+    scope: Scope,
+    uses: Vec<Use>,
+    definitions: Vec<Definition>,
+}
+
+pub fn copy_into_loops(signature: &Signature, block: &mut Block, errors: &mut Errors) {
+    let mut scope = Scope::default();
+    scope.bind_parameters(signature);
+    Closures { errors, scope, uses: Vec::new(), definitions: Vec::new() }.block(block);
+}
+
+impl Closures<'_> {
+    /// The variables from outside that `visit` meets.
+    fn captures(&mut self, visit: impl FnOnce(&mut Self)) -> Vec<Use> {
+        let (first, outside) = (self.uses.len(), self.scope.depth());
+        visit(self);
+        self.uses[first..].iter().filter(|(_, depth)| *depth < outside).cloned().collect()
+    }
+
+    /// The definitions that a loop needs, directly or through one another, in source order.
+    fn needed(&mut self, mut captures: Vec<Use>, body_scope: &Scope) -> Vec<(Ident, Local)> {
+        let mut needed = Vec::new();
+        for definition in self.definitions.iter().rev() {
+            let Some((name, _)) = captures.iter().find(|(_, depth)| *depth == definition.depth)
+            else {
+                continue;
+            };
+            let is_hidden = |(name, depth): &&Use| body_scope.find(name) != Some(*depth);
+            if definition.is_move {
+                let remedy = "remove its `move`, or define it inside the loop";
+                self.errors.add(name, format!("a parallel loop cannot call `{name}`; {remedy}"));
+            } else if let Some((other, _)) = definition.captures.iter().find(is_hidden) {
+                let problem =
+                    format!("`{name}` uses a `{other}` that a later one hides from this loop");
+                self.errors.add(name, format!("{problem}; rename one of them"));
+            }
+            needed.insert(0, (name.clone(), definition.local.clone()));
+            captures.extend(definition.captures.iter().cloned());
+        }
+        needed
+    }
+
+    fn parallel_loop(&mut self, mut looped: ExprForLoop, collapse: usize) -> Option<Expr> {
+        let (mut serial, outside) = (parse_quote!({ #looped }), self.scope.clone());
+        let mut innermost = &mut looped;
+        self.scope.bind(&innermost.pat, Sort::Unknown);
+        for _ in 1..collapse {
+            let [Stmt::Expr(Expr::ForLoop(inner), _)] = &mut innermost.body.stmts[..] else {
+                self.scope = outside;
+                return None;
+            };
+            self.scope.bind(&inner.pat, Sort::Unknown);
+            innermost = inner;
+        }
+        let captures = self.captures(|this| this.block(&mut innermost.body));
+        let body_scope = std::mem::replace(&mut self.scope, outside);
+        let (names, locals): (Vec<_>, Vec<_>) =
+            self.needed(captures, &body_scope).into_iter().unzip();
+        names.first()?;
+        innermost.body.stmts.splice(..0, locals.into_iter().map(Stmt::Local));
+        // The originals take their types from the serial loop, which is never run.
+        clause::strip(&mut serial);
+        let rt = runtime();
+        let typed = quote!({
+            #(let _ = &#names;)*
+            #[allow(warnings, unused, clippy::all)]
+            let () = if false { #rt::dead(); #serial };
+        });
+        let stmts =
+            [Expr::Verbatim(typed), Expr::ForLoop(looped)].map(|expr| Stmt::Expr(expr, None));
+        let block = Block { brace_token: Default::default(), stmts: stmts.into() };
+        Some(Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block }))
+    }
+}
+
+impl Rewriter for Closures<'_> {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        let Stmt::Local(local) = stmt else { return };
+        if !matches!(&local.pat, Pat::Ident(name) if name.mutability.is_none()) {
+            return;
+        }
+        let mut value = local.init.as_ref().map(|init| (*init.expr).clone());
+        if let Some(closure @ Expr::Closure(_)) = &mut value {
+            let is_move = matches!(closure, Expr::Closure(c) if c.capture.is_some());
+            let captures = self.captures(|this| this.expr(closure));
+            let (depth, is_move) = (self.scope.depth(), is_move && !captures.is_empty());
+            self.definitions.push(Definition { depth, local: local.clone(), is_move, captures });
+        }
+    }
+
+    fn block(&mut self, block: &mut Block) {
+        let known = self.definitions.len();
+        Statements(self).block(block);
+        self.definitions.truncate(known);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        let found =
+            place::variable(expr).and_then(|name| Some((name.clone(), self.scope.find(name)?)));
+        self.uses.extend(found);
+        if let Expr::ForLoop(looped) = expr
+            && let attributes @ [_, ..] = &clause::take(&mut looped.attrs.clone())[..]
+            && let directive = Directive::parse(attributes, &mut Errors::default())
+            && matches!(directive.kind(), Kind::Loop)
+        {
+            if let Some(block) = self.parallel_loop(looped.clone(), directive.collapse.unwrap_or(1))
+            {
+                *expr = block;
+            }
+            return;
+        }
+        self.descend(expr);
+    }
+}
+
+/// Gives [`Closures::block`] the walk that it overrides.
+struct Statements<'c, 'a>(&'c mut Closures<'a>);
+
+impl Rewriter for Statements<'_, '_> {
+    fn scope(&mut self) -> &mut Scope {
+        self.0.scope()
+    }
+
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        self.0.stmt(stmt);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        self.0.expr(expr);
+    }
+}

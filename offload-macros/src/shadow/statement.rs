@@ -1,0 +1,132 @@
+//! Blocks and their statements.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Block, Expr, Item, Meta, Pat, Stmt};
+
+use super::{Shadow, group_name};
+use crate::scope::{Sort, bound_names};
+use crate::tree::{Node, node};
+use crate::{clause, names, place};
+
+/// Takes a statement's `#[cfg]`s, and returns them as one predicate.
+fn condition_of(stmt: &mut Stmt) -> Option<TokenStream> {
+    let attributes = match stmt {
+        Stmt::Local(local) => &mut local.attrs,
+        Stmt::Expr(expr, _) => clause::attributes_of(expr)?,
+        _ => return None,
+    };
+    let conditions = attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg"));
+    let predicates: Vec<_> = conditions
+        .filter_map(|cfg| if let Meta::List(list) = cfg.meta { Some(list.tokens) } else { None })
+        .collect();
+    (!predicates.is_empty()).then(|| quote!(all(#(#predicates),*)))
+}
+
+impl Shadow<'_> {
+    pub fn block(&mut self, block: &mut Block, label: Option<String>) -> Node {
+        let (mut statements, mut tail, mut shadow) = (Vec::new(), None, Vec::new());
+        let count = block.stmts.len();
+        self.scoped(|this| {
+            for (index, mut stmt) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
+                if let Stmt::Macro(call) = stmt {
+                    let expr = Expr::Macro(syn::ExprMacro { attrs: call.attrs, mac: call.mac });
+                    stmt = Stmt::Expr(
+                        expr,
+                        call.semi_token.or((index + 1 < count).then(Default::default)),
+                    );
+                }
+                let condition = condition_of(&mut stmt);
+                let (first_group, depth) = (this.groups, this.scope.depth());
+                let (mut statement, declarations) = this.grouped_parts(|this| match &mut stmt {
+                    Stmt::Local(local) => Some(this.local(local)),
+                    Stmt::Expr(expr, None) if index + 1 == count && condition.is_none() => {
+                        tail = Some(this.located(expr));
+                        None
+                    }
+                    Stmt::Expr(expr, _) => Some(node!(Expr, this.located(expr))),
+                    Stmt::Item(item) => {
+                        this.item(item);
+                        None
+                    }
+                    Stmt::Macro(_) => unreachable!("turned into an expression"),
+                });
+                let mut tokens = quote!(#(#declarations)* #stmt);
+                if let Some(condition) = condition {
+                    let stand_ins = (first_group..this.groups).map(group_name).collect::<Vec<_>>();
+                    let (holds, flag) = this.grouped_parts(|this| {
+                        this.bound(&syn::parse_quote!(::core::cfg!(#condition)))
+                    });
+                    statement = statement.map(|statement| node!(Configured, holds, statement));
+                    if let Stmt::Local(local) = &stmt {
+                        // Which of two such variables is meant, only rustc knows.
+                        this.scope.truncate(depth);
+                        bound_names(&local.pat)
+                            .into_iter()
+                            .for_each(|name| this.scope.add(name, Sort::Unknown));
+                    }
+                    if let Stmt::Expr(expr, semicolon) = &stmt {
+                        stmt = Stmt::Expr(
+                            Expr::Verbatim(quote!((#expr))),
+                            semicolon.or(Some(Default::default())),
+                        );
+                    }
+                    let rt = names::runtime();
+                    tokens = quote! {
+                        #(#flag)*
+                        #(#[cfg(not(#condition))] #rt::group(#stand_ins, || []);)*
+                        #(#[cfg(#condition)] #declarations)*
+                        #[cfg(#condition)] #stmt
+                    };
+                } else if tail.is_some() {
+                    shadow.extend([Stmt::Item(Item::Verbatim(quote!(#(#declarations)*))), stmt]);
+                    continue;
+                }
+                statements.extend(statement);
+                shadow.push(Stmt::Item(Item::Verbatim(tokens)));
+            }
+        });
+        block.stmts = shadow;
+        node!(Block, label, statements, tail)
+    }
+
+    fn item(&mut self, item: &mut Item) {
+        match item {
+            Item::Fn(function) => {
+                crate::clause::take(&mut function.attrs);
+                *item = Item::Verbatim(crate::item::function(function.clone(), false, self.errors));
+            }
+            Item::Impl(_) | Item::Macro(_) | Item::Trait(_) | Item::Mod(_) => {
+                self.errors.add(&*item, "move this item out of the offloaded code; an `impl`, trait, module or macro cannot be declared inside it");
+                *item = Item::Verbatim(TokenStream::new());
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn refuse_cfg(&mut self, attributes: &mut Vec<syn::Attribute>) {
+        for cfg in attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg")) {
+            self.errors.add(
+                cfg,
+                "in offloaded code `#[cfg]` goes on a whole statement; write `if cfg!(..)` here",
+            );
+        }
+    }
+
+    fn local(&mut self, local: &mut syn::Local) -> Node {
+        let (mut init, mut otherwise, mut ty, mut sort) = (None, None, None, Sort::Unknown);
+        if let Some(syn::LocalInit { expr, diverge, .. }) = &mut local.init {
+            let span = place::start(expr);
+            sort = self.sort(expr);
+            init = Some(self.located(expr));
+            // Only a reference can be coerced to the written type.
+            if matches!(&local.pat, Pat::Type(typed) if typed.ty.to_token_stream().to_string().contains('&'))
+            {
+                ty = self.probe_type_of(expr, span);
+            }
+            otherwise = diverge.as_mut().map(|(_, block)| self.expr(block));
+        }
+        let pattern = self.binding_pattern(&mut local.pat, otherwise.is_some(), sort);
+        node!(Let, pattern, ty, init, otherwise)
+    }
+}

@@ -1,0 +1,132 @@
+//! Where a sibling alone would not lead to the function that the native code means.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::{Call, Deferred, DeviceFn, Marked, Reader, Slot, conjure, dead};
+use crate::data::shape::Offload;
+use crate::lower::tree::{Probe, Source};
+
+/// Why a call cannot be followed, if it cannot.
+pub type Objection = Option<String>;
+
+/// Each argument is an inherent method, which has no bytes, or else a byte that stands in for one.
+pub fn hidden_method<T: ?Sized, Method, Sibling>(name: &str, _: &Method, _: &Sibling) -> Objection {
+    let ty = type_name::<T>();
+    let is_users = ty.contains("::") && !ty.starts_with("core::") && !ty.starts_with("alloc::");
+    (is_users && size_of::<Method>() == 0 && size_of::<Sibling>() != 0).then(|| {
+        format!("method `{ty}::{name}` hides a trait's `{name}`, and is not marked; add `#[offload]` to it or rename it")
+    })
+}
+
+pub struct MarkedUnless<Check, F>(Check, F);
+
+impl<Check: Fn() -> Objection + Copy, F: Fn() -> Source + Copy> DeviceFn
+    for MarkedUnless<Check, F>
+{
+    fn probe() -> Probe {
+        conjure::<Check>()().map_or_else(Marked::<F>::probe, Probe::Refused)
+    }
+}
+
+pub fn marked_unless<R, Check, F: Fn() -> Source + Copy>(
+    _: Check,
+    _: F,
+) -> Call<R, MarkedUnless<Check, F>> {
+    dead()
+}
+
+/// A receiver, one step of autoderef early. The siblings of a float's inherent methods are here as
+/// well, so they win over a user's trait as the methods themselves do.
+pub struct ValueOf<T: ?Sized>(PhantomData<T>);
+
+pub fn value_of<T: ?Sized>(_: &T) -> ValueOf<T> {
+    dead()
+}
+
+impl<T: ?Sized> Deref for ValueOf<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        dead()
+    }
+}
+
+impl<T: ?Sized> DerefMut for ValueOf<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        dead()
+    }
+}
+
+pub fn returning<R, F>(_: R, _: Call<(), F>) -> Call<R, F> {
+    dead()
+}
+
+pub fn yields<Item, I: IntoIterator<Item = Item>>(iterator: I) -> I {
+    iterator
+}
+
+/// A function of these arguments.
+pub trait Takes<Arguments> {}
+
+/// The sibling of the function `Native`.
+pub trait SiblingOf<Native, Arguments> {
+    type Code;
+}
+
+macro_rules! arities {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<F: FnOnce($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Takes<($($first, $($rest,)*)?)> for F {}
+
+        impl<F, Native, R, Code, $($first, $($rest),*)?> SiblingOf<Native, ($($first, $($rest,)*)?)> for F
+        where
+            F: FnOnce(Native, $($first, $($rest),*)?) -> Call<R, Code>,
+        {
+            type Code = Code;
+        }
+
+        $(arities!($($rest)*);)?
+    };
+}
+
+arities!(A0 A1 A2 A3 A4 A5 A6 A7);
+
+/// What a name in lower case finds if it is not that of a marked function.
+pub enum NotAFunction {}
+
+impl NotAFunction {
+    pub fn sibling<T>(_: T) -> Call<T, NotAFunction> {
+        dead()
+    }
+}
+
+pub trait Named<T> {
+    fn meaning(value: fn() -> T) -> Probe;
+}
+
+impl<T, F: DeviceFn> Named<T> for F {
+    fn meaning(_: fn() -> T) -> Probe {
+        F::probe()
+    }
+}
+
+impl<T: Offload> Named<T> for NotAFunction {
+    fn meaning(value: fn() -> T) -> Probe {
+        Reader::probe(|reader| reader.read(&value()))
+    }
+}
+
+pub fn named<T, Get, S, Arguments>(_: Slot<(T, Get, S::Code)>, _: Get, _: S) -> T
+where
+    Get: Fn() -> T,
+    S: SiblingOf<T, Arguments>,
+{
+    dead()
+}
+
+pub fn function_or_constant<T, Get: Fn() -> T + Copy, Code: Named<T>>(
+    _: Slot<(T, Get, Code)>,
+) -> Deferred {
+    || Code::meaning(|| conjure::<Get>()())
+}
