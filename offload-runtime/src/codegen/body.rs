@@ -14,6 +14,8 @@ pub struct Printer<'a> {
     pub proven: &'a [bool],
     /// The locals whose loads have been made early.
     pub loaded: Vec<LocalId>,
+    /// The block is the step of a refilled loop, which is not a function of its own.
+    pub is_step: bool,
     text: String,
     line: Location,
     printed_line: Option<Location>,
@@ -34,6 +36,7 @@ impl<'a> Printer<'a> {
             types,
             proven,
             loaded: Vec::new(),
+            is_step: false,
             text,
             line: kernel.at,
             printed_line: None,
@@ -98,6 +101,10 @@ impl<'a> Printer<'a> {
         }
         let locals = self.declare(mentioned(block), false);
         format!("  [&]() INLINE {{\n{locals}{text}    return Done;\n  }}();\n")
+    }
+
+    fn leave(&self, outcome: &str) -> String {
+        format!("{}({outcome});", if self.is_step { "END_STEP" } else { "return " })
     }
 
     fn print(&mut self, depth: usize, code: &str) {
@@ -175,13 +182,11 @@ impl<'a> Printer<'a> {
                     let values =
                         values.iter().map(|value| format!(", bits_of({})", self.operand(*value)));
                     let (values, holds): (String, _) = (values.collect(), self.operand(*holds));
-                    let code = format!(
-                        "if (UNLIKELY(!{holds})) return fail(args.launch, {site}{values});"
-                    );
-                    self.print_code(depth, &code);
+                    let leave = self.leave(&format!("fail(args.launch, {site}{values})"));
+                    self.print_code(depth, &format!("if (UNLIKELY(!{holds})) {leave}"));
                 }
                 Stmt::Line(at) => self.line = *at,
-                Stmt::Yield => self.print_code(depth, "return Yielded;"),
+                Stmt::Yield => self.print_code(depth, &self.leave("Yielded")),
                 Stmt::Touch(_) => {}
             }
         }

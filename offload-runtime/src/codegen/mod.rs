@@ -156,12 +156,17 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
         writeln!(out, "{locals}{counters}{loads}    return Early{{{names}}};\n  }};")?;
         printer.loaded = loaded;
     }
+    printer.is_step = kernel.resuming.is_some();
     let body = printer.block(&kernel.body, false);
     if let Some(resuming) = kernel.resuming.map(|local| printer.local(local)) {
         writeln!(out, "{locals}  auto begin = [&]({index} k) INLINE {{\n{counters}  }};")?;
-        writeln!(out, "  auto step = [&]() INLINE {{\n{body}    return Done;\n  }};")?;
-        let dynamic = tuning.dynamic;
-        writeln!(out, "  run_refilled<{index}, {dynamic}>(args.launch, {resuming}, begin, step);")?;
+        // Not a closure: NVRTC takes minutes over one that captures a thousand locals.
+        writeln!(out, "  Lane<{index}, {}> lane(args.launch, {resuming});", tuning.dynamic)?;
+        writeln!(out, "  while (lane.warp_has_work()) if (lane.refill(begin)) {{")?;
+        writeln!(
+            out,
+            "    Outcome outcome = Done;\n{body}  stepped:\n    lane.end_step(outcome);\n  }}"
+        )?;
     } else {
         let early = if tuning.unroll > 1 { ", const Early& early" } else { "" };
         writeln!(

@@ -93,11 +93,22 @@ template <class Index, class F> DEVICE void run_dynamic(const Launch& launch, F 
   }
 }
 
-// The vote makes the warp converge before each step.
-template <class Index, bool DYNAMIC, class Begin, class Step>
-DEVICE void run_refilled(const Launch& launch, bool& resuming, Begin begin, Step step) {
-  Index count = launch.iterations, next = DYNAMIC ? 0 : thread_in_grid(), end = DYNAMIC ? 0 : count;
-  for (bool working = true; any_lane(working);) {
+#define END_STEP(how) do { outcome = how; goto stepped; } while (false)
+
+// A lane's progress through a refilled loop.
+template <class Index, bool DYNAMIC> struct Lane {
+  const Launch& launch;
+  bool& resuming;
+  Index next = DYNAMIC ? 0 : thread_in_grid(), end = DYNAMIC ? 0 : launch.iterations;
+  bool working = true;
+
+  DEVICE Lane(const Launch& launch, bool& resuming) : launch(launch), resuming(resuming) {}
+
+  // The vote makes the warp converge before each step.
+  DEVICE bool warp_has_work() { return any_lane(working); }
+
+  // Begins an iteration unless one is under way. False if none is left.
+  template <class Begin> DEVICE bool refill(Begin begin) {
     resuming = opaque(resuming);
     if (working && !resuming) {
       if (DYNAMIC && next == end) {
@@ -109,13 +120,14 @@ DEVICE void run_refilled(const Launch& launch, bool& resuming, Begin begin, Step
       begin(next);
       next += DYNAMIC ? 1 : grid_threads();
     }
-    if (working) {
-      Outcome outcome = step();
-      resuming = outcome == Yielded;
-      working = outcome != Failed;
-    }
+    return working;
   }
-}
+
+  DEVICE void end_step(Outcome outcome) {
+    resuming = outcome == Yielded;
+    working = outcome != Failed;
+  }
+};
 
 // True in the block that finishes last, which also clears the control words for the next launch.
 DEVICE bool is_last_block(const Launch& launch) {
