@@ -133,6 +133,7 @@ impl<T: Primitive> Tally<T> {
     /// Moves the devices' parts to the host.
     #[track_caller]
     fn fetch(&self) {
+        let _blame = crate::tools::blame(crate::ir::Location::caller());
         let mut on_devices = self.parts.on_devices.lock();
         while let Some((memory, is_exact)) = on_devices.last() {
             or_panic(memory.device.settle());
