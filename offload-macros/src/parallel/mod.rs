@@ -9,7 +9,7 @@ mod partials;
 mod uses;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprForLoop, Ident, Lifetime, Stmt, parse_quote};
 
 use self::header::Header;
@@ -156,8 +156,8 @@ fn sections(host: &mut Host, directive: &Directive) -> (TokenStream, Vec<(FieldP
         for Variable { region, number, .. } in
             host.held(path).iter().filter(|held| held.path == *path)
         {
-            let method = Ident::new("require_section", directive.span());
-            setup.extend(quote!(#region.#method(#number, #name.range());));
+            let arguments = quote!(#number, #name.range());
+            setup.extend(quote_spanned!(directive.span()=> #region.require_section(#arguments);));
         }
         sections.push((path.clone(), name));
     }
@@ -221,12 +221,14 @@ impl Launch<'_, '_> {
         let kept = self.partials.iter().filter(|partial| !place::is_indexed(&partial.place));
         let kept = kept.map(|partial| region::lend(&partial.place));
         let (line, column) = names::position(directive.span());
-        let file = quote::quote_spanned!(directive.span()=> ::core::file!());
+        let file = quote_spanned!(directive.span()=> ::core::file!());
         let flags = ["fast_math", "nowait", "reproducible"].map(|flag| {
             let (name, value) = (quote::format_ident!("{flag}"), directive.has(flag));
             quote!(#name: #value)
         });
         let dynamic = directive.dynamic;
+        let named = directive.maps.iter().map(|mapped| &mapped.path);
+        let named = named.chain(&directive.present).chain(&directive.specialize);
         let counts = self.desugared.axes.iter().map(|(_, count)| count);
         let threads = directive
             .threads
@@ -234,8 +236,11 @@ impl Launch<'_, '_> {
             .map_or(quote!(::core::option::Option::None), |n| quote!(#rt::threads(#n)));
         let [chosen, block, outcome, request] =
             ["device", "threads", "outcome", "request"].map(hidden);
-        let (run, settled) =
-            (Ident::new("run", directive.span()), region::settle(quote!(#outcome), directive));
+        let closure = quote!(__native);
+        let (run, settled) = (
+            quote_spanned!(directive.span()=> run(&#closure)),
+            region::settle(quote!(#outcome), directive),
+        );
         quote! {
             #[allow(unused_imports)]
             use #rt::{HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _};
@@ -243,6 +248,8 @@ impl Launch<'_, '_> {
                 #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
             );
             let (#chosen, #block) = (#device, #threads);
+            // A misspelled name must not pass.
+            if false { #(let _ = #named;)* }
             #setup
             #(let _ = #lends;)*
             #shadow
@@ -257,7 +264,7 @@ impl Launch<'_, '_> {
                 threads: #block,
             };
             #native
-            let #outcome = unsafe { #request.#run(&__native) };
+            let #outcome = unsafe { #request.#run };
             #(let _ = #lends;)*
             #(let _ = #kept;)*
             #settled;
@@ -339,7 +346,7 @@ impl Launch<'_, '_> {
             let (rt, regions) =
                 (names::Runtime(path.root.span()), held.iter().map(|variable| &variable.region));
             let regions = quote!(&[#(#regions.table()),*]);
-            captures.push(quote::quote_spanned! {path.root.span()=>
+            captures.push(quote_spanned! {path.root.span()=>
                 #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), section: #section, regions: #regions }
             });
         }

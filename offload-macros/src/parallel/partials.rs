@@ -3,7 +3,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{BinOp, Expr, Ident, Stmt, parse_quote};
+use syn::{BinOp, Expr, Ident, Stmt, parse_quote, parse_quote_spanned};
 
 use crate::Errors;
 use crate::clause::Operator;
@@ -104,7 +104,8 @@ impl Partial {
 
     fn own(&self, at: &Expr) -> Expr {
         let copy = located(self.copy.clone(), place::start(at));
-        parse_quote!((*#copy))
+        let target = quote_spanned!(copy.span()=> *#copy);
+        parse_quote_spanned!(copy.span()=> (#target))
     }
 }
 

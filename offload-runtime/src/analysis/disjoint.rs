@@ -13,9 +13,10 @@ use super::usage::{Usage, writes};
 use crate::ir::*;
 
 /// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
-const MAX_FACTS: usize = 24;
-/// How many choices one pair of uses may split.
+const MAX_FACTS: usize = 32;
+/// How many choices one pair of uses may split, and how many if data decides an index.
 const MAX_SPLITS: usize = 400;
+const MAX_OPAQUE_SPLITS: usize = 4;
 
 pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
     let mut uses: Vec<(Path, &Reach)> = Vec::new();
@@ -68,7 +69,12 @@ fn may_conflict(trace: &Trace, a: &Reach, b: &Reach) -> bool {
         system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
     }
     let pair = Pair { trace, reaches: [a, b], same_cell: system };
-    pair.may_meet([a.facts.clone(), b.facts.clone()], &mut { MAX_SPLITS })
+    let mut splits = if is_opaque(trace, a, b) { MAX_OPAQUE_SPLITS } else { MAX_SPLITS };
+    pair.may_meet([a.facts.clone(), b.facts.clone()], &mut splits)
+}
+
+fn is_opaque(trace: &Trace, a: &Reach, b: &Reach) -> bool {
+    index_vars(a).chain(index_vars(b)).any(|var| trace.opaque[var])
 }
 
 struct Pair<'a> {
@@ -157,7 +163,7 @@ fn refusal(kernel: &Kernel, trace: &Trace, write: &Reach, other: &Reach) -> Refu
     } else {
         format!("a cell of `{name}` that another writes too (at {})", other.touch.at)
     };
-    let message = if index_vars(write).chain(index_vars(other)).any(|var| trace.opaque[var]) {
+    let message = if is_opaque(trace, write, other) {
         format!(
             "cannot prove that no iteration writes {clash}. Gather instead (write `{place}[i]` and \
              read from a second array at the computed index), or add `independent({place})` if you \

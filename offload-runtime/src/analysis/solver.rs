@@ -6,130 +6,166 @@
 
 use std::collections::BTreeMap;
 
-use super::linear::{FAR, Fact, Var};
+use super::linear::{FAR, Fact, Form, Interval, Var};
 
-/// The coefficients, and last the constant. As an inequality it is at least 0.
-type Row = Vec<i128>;
-
-const MAX_ROWS: usize = 500;
+const MAX_ROWS: usize = 200;
 const MAX_CASES: i128 = 64;
-const BUDGET: usize = 2000;
+/// The rows that one question may visit.
+const BUDGET: usize = 20_000;
+/// Bounds from here on are no bounds.
+const UNBOUNDED: i128 = FAR / 2;
+
+/// Sums of variables, each within an interval. A sum's coefficients share no factor, and the first
+/// is positive.
+#[derive(Clone, Default)]
+struct System {
+    rows: BTreeMap<Vec<(Var, i128)>, Interval>,
+    is_empty: bool,
+}
 
 pub fn is_infeasible(facts: &[Fact]) -> bool {
-    let mut vars: Vec<Var> = facts.iter().flat_map(|fact| fact.form.vars()).collect();
-    vars.sort_unstable();
-    vars.dedup();
-    let mut rows = Vec::new();
-    for Fact { form, interval: (low, high) } in facts {
-        for (sign, bound) in [(1, *low), (-1, *high)] {
-            if bound.abs() < FAR / 2 {
-                let mut row = vec![0; vars.len() + 1];
-                for &(var, coefficient) in &form.terms {
-                    row[vars.binary_search(&var).expect("collected above")] = sign * coefficient;
-                }
-                row[vars.len()] = sign * (form.constant - bound);
-                rows.push(row);
-            }
-        }
+    let mut system = System::default();
+    facts.iter().for_each(|fact| system.add(fact.form.clone(), fact.interval));
+    system.refute(&mut { BUDGET }).is_some()
+}
+
+fn gcd(mut a: i128, mut b: i128) -> i128 {
+    while b != 0 {
+        (a, b) = (b, a % b);
     }
-    refute(rows, &mut { BUDGET }).is_some()
+    a.abs()
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
+fn coefficient(terms: &[(Var, i128)], var: Var) -> i128 {
+    terms.iter().find(|term| term.0 == var).map_or(0, |term| term.1)
 }
 
-fn combine(scale_a: i128, a: &[i128], scale_b: i128, b: &[i128]) -> Option<Row> {
-    let cell = |(a, b): (&i128, &i128)| {
-        let sum = a.checked_mul(scale_a)?.checked_add(b.checked_mul(scale_b)?)?;
-        (sum.unsigned_abs() < FAR as u128).then_some(sum)
-    };
-    a.iter().zip(b).map(cell).collect()
-}
-
-/// `Some` if there is no solution.
-fn refute(mut rows: Vec<Row>, budget: &mut usize) -> Option<()> {
-    loop {
-        *budget = budget.checked_sub(1).filter(|_| rows.len() <= MAX_ROWS)?;
-        let mut tightest: BTreeMap<Row, i128> = BTreeMap::new();
-        for mut row in rows {
-            let constant = row.pop().expect("a constant");
-            match row.iter().copied().fold(0, gcd) {
-                0 if constant < 0 => return Some(()),
-                0 => {}
-                divisor => {
-                    row.iter_mut().for_each(|coefficient| *coefficient /= divisor);
-                    let known = tightest.entry(row).or_insert(i128::MAX);
-                    *known = constant.div_euclid(divisor).min(*known);
-                }
-            }
+impl System {
+    fn add(&mut self, Form { mut terms, constant }: Form, (low, high): Interval) {
+        let divisor = terms.iter().fold(0, |divisor, term| gcd(divisor, term.1));
+        if divisor == 0 {
+            self.is_empty |= constant < low || high < constant;
+            return;
         }
-        // The pair of opposite rows that leaves the fewest values between them.
-        let mut narrowest: Option<(i128, Row)> = None;
-        for (row, constant) in &tightest {
-            let opposite: Row = row.iter().map(|coefficient| -coefficient).collect();
-            if let Some(slack) = tightest.get(&opposite).map(|other| constant + other)
-                && narrowest.as_ref().is_none_or(|known| slack < known.0)
-            {
-                narrowest = Some((slack, [&row[..], &[*constant]].concat()));
+        let low = if low.abs() < UNBOUNDED { -(constant - low).div_euclid(divisor) } else { -FAR };
+        let high = if high.abs() < UNBOUNDED { (high - constant).div_euclid(divisor) } else { FAR };
+        let sign = terms[0].1.signum();
+        let (low, high) = if sign > 0 { (low, high) } else { (-high, -low) };
+        terms.iter_mut().for_each(|term| term.1 /= sign * divisor);
+        let known = self.rows.entry(terms).or_insert((low, high));
+        *known = (known.0.max(low), known.1.min(high));
+        self.is_empty |= known.0 > known.1;
+    }
+
+    /// Removes the rows that have a variable, and returns them with its coefficient.
+    fn take(&mut self, var: Var) -> Vec<(i128, Form, Interval)> {
+        let rows = self.rows.extract_if(.., |terms, _| coefficient(terms, var) != 0);
+        rows.map(|(terms, interval)| {
+            (coefficient(&terms, var), Form { terms, constant: 0 }, interval)
+        })
+        .collect()
+    }
+
+    /// `Some` if there is no solution.
+    fn refute(mut self, budget: &mut usize) -> Option<()> {
+        while !self.is_empty {
+            let rows = self.rows.len();
+            *budget = budget.checked_sub(rows + 1).filter(|_| rows <= MAX_ROWS)?;
+            let (terms, &(low, high)) =
+                self.rows.iter().min_by_key(|(_, (low, high))| high - low)?;
+            let equal_to = |value: i128| Form { terms: terms.clone(), constant: -value };
+            if low == high {
+                self.substitute(equal_to(low))?;
+                continue;
             }
-        }
-        rows = tightest.into_iter().map(|(row, constant)| [row, vec![constant]].concat()).collect();
-        let (inexact, var) = best_to_eliminate(&rows)?;
-        rows = match narrowest {
-            Some((..0, _)) => return Some(()),
-            Some((0, equality)) => substitute(rows, equality)?,
-            Some((slack, mut equality)) if inexact && slack < MAX_CASES => {
-                return (0..=slack).try_for_each(|_| {
-                    refute(substitute(rows.clone(), equality.clone())?, budget)?;
-                    *equality.last_mut().expect("a constant") -= 1;
-                    Some(())
+            let (inexact, var) = self.best_to_eliminate()?;
+            if inexact && high - low < MAX_CASES {
+                return (low..=high).try_for_each(|value| {
+                    let mut case = self.clone();
+                    case.substitute(equal_to(value))?;
+                    case.refute(budget)
                 });
             }
-            _ => eliminate(rows, var),
-        };
+            self.eliminate(var);
+        }
+        Some(())
     }
-}
 
-/// The variable whose elimination loses the least, and whether it loses anything.
-fn best_to_eliminate(rows: &[Row]) -> Option<(bool, usize)> {
-    let score = |var: usize| {
-        let side = |sign: i128| rows.iter().map(move |row| sign * row[var]).filter(|&c| c > 0);
-        let inexact = side(1).any(|c| c > 1) && side(-1).any(|c| c > 1);
-        let (lower, upper) = (side(1).count(), side(-1).count());
-        (lower + upper > 0).then_some((inexact, lower * upper, var))
-    };
-    let (inexact, _, var) = (0..rows.first()?.len() - 1).filter_map(score).min()?;
-    Some((inexact, var))
-}
+    /// The variable whose elimination loses the least, and whether it loses anything.
+    fn best_to_eliminate(&self) -> Option<(bool, Var)> {
+        // For each variable's lower and upper bounds: how many, and whether any has a factor.
+        let mut sides: BTreeMap<Var, [(usize, bool); 2]> = BTreeMap::new();
+        for (terms, &(low, high)) in &self.rows {
+            for &(var, factor) in terms {
+                let sides = sides.entry(var).or_default();
+                for (bound, is_upper) in [(low, factor < 0), (high, factor > 0)] {
+                    if bound.abs() < UNBOUNDED {
+                        let side = &mut sides[usize::from(is_upper)];
+                        *side = (side.0 + 1, side.1 || factor.abs() > 1);
+                    }
+                }
+            }
+        }
+        let scores =
+            sides.iter().map(|(&var, [lower, upper])| (lower.1 && upper.1, lower.0 * upper.0, var));
+        scores.min().map(|(inexact, _, var)| (inexact, var))
+    }
 
-/// A combination that overflows is left out, which only admits more solutions.
-fn eliminate(rows: Vec<Row>, var: usize) -> Vec<Row> {
-    let (bounds, mut rest): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row[var] != 0);
-    for lower in bounds.iter().filter(|row| row[var] > 0) {
-        for upper in bounds.iter().filter(|row| row[var] < 0) {
-            let divisor = gcd(lower[var], upper[var]);
-            rest.extend(combine(-upper[var] / divisor, lower, lower[var] / divisor, upper));
+    /// A combination that overflows is left out, which only admits more solutions.
+    fn eliminate(&mut self, var: Var) {
+        let rows = self.take(var);
+        for (position, (a, first, first_bounds)) in rows.iter().enumerate() {
+            for (b, second, second_bounds) in &rows[..position] {
+                let divisor = gcd(*a, *b);
+                let (first_scale, second_scale) = (b / divisor, -a / divisor);
+                let sum = Form::default().add_scaled(first_scale, first);
+                if let Some(sum) = sum.and_then(|sum| sum.add_scaled(second_scale, second)) {
+                    let parts =
+                        [scaled(*first_bounds, first_scale), scaled(*second_bounds, second_scale)];
+                    let total = |a: Option<i128>, b: Option<i128>| a?.checked_add(b?);
+                    let low = total(parts[0].0, parts[1].0).filter(|low| *low > -FAR);
+                    let high = total(parts[0].1, parts[1].1).filter(|high| *high < FAR);
+                    self.add(
+                        sum,
+                        (
+                            low.map_or(-FAR, |low| low.min(FAR)),
+                            high.map_or(FAR, |high| high.max(-FAR)),
+                        ),
+                    );
+                }
+            }
         }
     }
-    rest
+
+    /// Adds a multiple of a form to each row for each `var` in it.
+    fn shift(&mut self, var: Var, scale: i128, by: &Form) {
+        for (factor, row, interval) in self.take(var) {
+            if let Some(row) = row.add_scaled(scale * factor, by) {
+                self.add(row, interval);
+            }
+        }
+    }
+
+    /// Removes one variable by a form that is 0, and whose coefficients share no factor. Euclid's
+    /// algorithm, as changes of variable, first brings one coefficient to 1 or -1.
+    fn substitute(&mut self, mut equality: Form) -> Option<()> {
+        loop {
+            let &(pivot, unit) = equality.terms.iter().min_by_key(|term| term.1.abs())?;
+            if unit.abs() == 1 {
+                self.shift(pivot, -unit, &equality);
+                return Some(());
+            }
+            let others = equality.terms.iter().filter(|term| term.0 != pivot);
+            let terms = others.map(|&(var, factor)| (var, factor.div_euclid(unit))).collect();
+            let change = Form { terms, constant: 0 };
+            self.shift(pivot, -1, &change);
+            equality = equality.add_scaled(-unit, &change)?;
+        }
+    }
 }
 
-/// Removes one variable by an equality whose coefficients share no factor. Euclid's algorithm, as
-/// changes of variable, first brings one coefficient to 1 or -1.
-fn substitute(mut rows: Vec<Row>, mut equality: Row) -> Option<Vec<Row>> {
-    let vars = equality.len() - 1;
-    loop {
-        let pivot = (0..vars).filter(|&v| equality[v] != 0).min_by_key(|&v| equality[v].abs())?;
-        let unit = equality[pivot];
-        if unit.abs() == 1 {
-            let replace = |row: &Row| combine(1, row, -unit * row[pivot], &equality);
-            return Some(rows.iter().filter_map(replace).collect());
-        }
-        let mut change: Row = equality.iter().map(|c| c.div_euclid(unit)).collect();
-        (change[pivot], change[vars]) = (0, 0);
-        let apply = |row: &Row| combine(1, row, -row[pivot], &change);
-        rows = rows.iter().filter_map(apply).collect();
-        equality = apply(&equality)?;
-    }
+/// The least and greatest product, where there is one.
+fn scaled((low, high): Interval, scale: i128) -> (Option<i128>, Option<i128>) {
+    let product = |bound: i128| bound.checked_mul(scale).filter(|_| bound.abs() < UNBOUNDED);
+    if scale > 0 { (product(low), product(high)) } else { (product(high), product(low)) }
 }

@@ -1,6 +1,9 @@
 //! Integer operations on linear forms. Wrap-around is modelled exactly, so that a verdict holds
 //! with and without overflow checks.
 
+use std::rc::Rc;
+
+use super::trace::Division;
 use super::{Interpreter, Value};
 use crate::analysis::linear::{FAR, Form, Interval};
 use crate::ir::BinaryOp::*;
@@ -35,7 +38,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn interval(&self, form: &Form) -> Interval {
-        self.state.facts.interval(form, &self.trace.bounds)
+        self.trace.interval(form, &self.state.facts)
     }
 
     pub(super) fn int(&mut self, operand: Operand) -> Form {
@@ -149,22 +152,29 @@ impl Interpreter<'_> {
         }
         // `i / w` and `i % w` must share their quotient.
         let key = (form, divisor);
-        let known = self.trace.quotients.get(&key).filter(|(_, defining)| {
-            self.state.facts.linear.iter().any(|fact| std::rc::Rc::ptr_eq(fact, defining))
+        let known = self.trace.divisions.get(&key).filter(|known| {
+            self.state.facts.linear.iter().any(|fact| Rc::ptr_eq(fact, &known.defining))
         });
-        if let Some((quotient, defining)) = known {
-            return Some((quotient.clone(), defining.form.clone()));
+        if let Some(known) = known {
+            return Some((known.quotient.clone(), known.remainder.clone()));
         }
         // `i / w / h` is `i / (w * h)`, which the solver would not find out.
-        let inner = self.trace.quotients.iter().filter(|(_, (quotient, _))| *quotient == key.0);
+        let inner = self.trace.divisions.iter().filter(|(_, inner)| inner.quotient == key.0);
+        let is_opaque = self.trace.is_opaque(&key.0);
         let quotient = match inner.map(|(inner, _)| inner).max_by_key(|(_, first)| first).cloned() {
             Some((whole, first)) => self.divide(whole, first.checked_mul(divisor)?)?.0,
-            None => self.fresh(bounds, self.trace.is_opaque(&key.0)),
+            None => self.fresh(bounds, is_opaque),
         };
-        let remainder = key.0.add_scaled(-divisor, &quotient)?;
-        self.state.facts.add(remainder.clone(), (0, divisor - 1));
+        // A variable of its own keeps its bounds within any sum.
+        let (rest, remainder) =
+            (key.0.add_scaled(-divisor, &quotient)?, self.fresh((0, divisor - 1), is_opaque));
+        self.state.facts.add(rest.clone(), (0, divisor - 1));
+        self.state.facts.add(remainder.minus(&rest)?, (0, 0));
         let defining = self.state.facts.linear.last().expect("just added").clone();
-        self.trace.quotients.insert(key, (quotient.clone(), defining));
+        self.trace.remainders.extend(remainder.vars().zip(self.trace.expanded(&rest)));
+        let division =
+            Division { quotient: quotient.clone(), remainder: remainder.clone(), defining };
+        self.trace.divisions.insert(key, division);
         Some((quotient, remainder))
     }
 

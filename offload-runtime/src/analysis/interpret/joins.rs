@@ -45,7 +45,10 @@ impl Interpreter<'_> {
             });
             return Value::Parts(merged.collect());
         }
-        if values.iter().any(|value| matches!(value, Value::Unknown | Value::Parts(_))) {
+        if values
+            .iter()
+            .any(|value| matches!(value, Value::Unknown | Value::Parts(_) | Value::Target(_)))
+        {
             return Value::Unknown;
         }
         let (mut forms, mut bounds) = (Vec::new(), (i128::MAX, i128::MIN));

@@ -49,8 +49,11 @@ enum Value {
     Test(BinaryOp, Form),
     /// `&` (if true) or `|` of two truth values.
     Both(bool, Box<[Value; 2]>),
-    /// Known fields or elements. A pointer to a slice has its length as part 0.
+    /// Known fields or elements. A pointer has the length of its slice as part 0, and a `Target`
+    /// as part 1.
     Parts(BTreeMap<usize, Value>),
+    /// A fixed place in a table or a capture, such as an iterator over `CX` holds.
+    Target(Place),
 }
 
 #[derive(Clone, Default)]
@@ -118,8 +121,10 @@ impl Interpreter<'_> {
                 Rvalue::Use(operand) => self.value(*operand),
                 Rvalue::Load(from) => self.load(from),
                 Rvalue::Len(slice) => self.len(slice),
-                Rvalue::Address(slice) if slice.ty.is_slice() => {
-                    Value::Parts(BTreeMap::from([(0, self.len(slice))]))
+                Rvalue::Address(target) => {
+                    let len = target.ty.is_slice().then(|| (0, self.len(target)));
+                    let fixed = self.fixed(target).map(|fixed| (1, Value::Target(fixed)));
+                    Value::Parts(len.into_iter().chain(fixed).collect())
                 }
                 _ => place.ty.scalar().map_or(Value::Unknown, |ty| self.compute(ty, rvalue)),
             };
@@ -168,7 +173,42 @@ impl Interpreter<'_> {
         }
     }
 
+    /// The same place in a table or a capture, with constant indices and no local pointer.
+    fn fixed(&mut self, place: &Place) -> Option<Place> {
+        let (mut fixed, rest) = match place.root {
+            Root::Local(local) => {
+                let pointer = place.path.iter().position(|proj| *proj == Proj::Deref)?;
+                let keys = [self.keys(&place.path[..pointer])?, vec![Key::Field(1)]].concat();
+                let Value::Target(target) = self.part_of(local, &keys) else { return None };
+                (target, &place.path[pointer + 1..])
+            }
+            root => (Place::new(root, place.ty), &place.path[..]),
+        };
+        for &proj in rest {
+            let base = match fixed.path.pop_if(|last| matches!(last, Proj::Range { .. })) {
+                Some(Proj::Range { start, .. }) => self.int(start).as_constant()?,
+                _ => 0,
+            };
+            let mut constant = |operand, base: i128| {
+                Some(Operand::index((self.int(operand).as_constant()? + base).try_into().ok()?))
+            };
+            fixed.path.push(match proj {
+                Proj::Index(index) => Proj::Index(constant(index, base)?),
+                Proj::Range { start, len } => {
+                    Proj::Range { start: constant(start, base)?, len: constant(len, 0)? }
+                }
+                _ => proj,
+            });
+        }
+        Some(Place { ty: place.ty, ..fixed })
+    }
+
     fn load(&mut self, place: &Place) -> Value {
+        if matches!(place.root, Root::Local(_))
+            && let Some(fixed) = self.fixed(place)
+        {
+            return self.load(&fixed);
+        }
         let keys = self.keys(&place.path);
         let value = match (place.root, &keys) {
             (Root::Local(local), Some(keys)) => self.part_of(local, keys),

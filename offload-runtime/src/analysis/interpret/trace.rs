@@ -30,6 +30,13 @@ impl Reach {
     }
 }
 
+pub struct Division {
+    pub quotient: Form,
+    pub remainder: Form,
+    /// They mean something only on a path that has this fact.
+    pub defining: Rc<Fact>,
+}
+
 pub struct Trace {
     /// The first variables are the counters of this many parallel loops.
     pub axes: usize,
@@ -37,7 +44,10 @@ pub struct Trace {
     pub opaque: Vec<bool>,
     /// Variables that take every value within their bounds.
     pub exhaustive: Vec<Var>,
-    pub quotients: HashMap<(Form, i128), (Form, Rc<Fact>)>,
+    /// By dividend and divisor.
+    pub divisions: HashMap<(Form, i128), Division>,
+    /// What each variable that stands for a remainder equals.
+    pub remainders: HashMap<Var, Form>,
     pub reaches: Vec<Reach>,
     pub proven: Vec<bool>,
 }
@@ -49,7 +59,8 @@ impl Trace {
             bounds: Vec::new(),
             opaque: Vec::new(),
             exhaustive: Vec::new(),
-            quotients: HashMap::new(),
+            divisions: HashMap::new(),
+            remainders: HashMap::new(),
             reaches: Vec::new(),
             proven: vec![true; kernel.sites.len()],
         }
@@ -59,11 +70,31 @@ impl Trace {
         form.vars().any(|var| self.opaque[var])
     }
 
+    /// The form with its remainders written out, in which `i / w * w + i % w` is `i`.
+    pub fn expanded(&self, form: &Form) -> Option<Form> {
+        form.terms.iter().try_fold(form.clone(), |sum, &(var, scale)| {
+            match self.remainders.get(&var) {
+                Some(rest) => sum.add_scaled(scale, &rest.minus(&Form::var(var))?),
+                None => Some(sum),
+            }
+        })
+    }
+
+    pub fn interval(&self, form: &Form, facts: &Facts) -> Interval {
+        let (low, high) = facts.interval(form, &self.bounds);
+        if !form.vars().any(|var| self.remainders.contains_key(&var)) {
+            return (low, high);
+        }
+        let other =
+            self.expanded(form).map_or((low, high), |form| facts.interval(&form, &self.bounds));
+        (low.max(other.0), high.min(other.1))
+    }
+
     /// The least and greatest cell that a reach can select at one level.
     pub fn hull(&self, reach: &Reach, level: usize) -> Interval {
         let Index { start, len } = &reach.indices[level];
-        let start = reach.facts.interval(start, &self.bounds);
-        (start.0, start.1 + reach.facts.interval(len, &self.bounds).1 - 1)
+        let start = self.interval(start, &reach.facts);
+        (start.0, start.1 + self.interval(len, &reach.facts).1 - 1)
     }
 
     pub fn overwritten(&self, usage: &Usage) -> Vec<Path> {
@@ -89,6 +120,7 @@ impl Trace {
     }
 
     fn run(&self, form: &Form) -> Option<Interval> {
+        let form = &self.expanded(form)?;
         let mut terms = form.terms.clone();
         terms.sort_unstable_by_key(|term| term.1.abs());
         let mut span = 1;
