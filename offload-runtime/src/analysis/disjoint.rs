@@ -4,16 +4,12 @@
 //! indices, and different counters. The loop is safe if no system has a solution. One that seems to
 //! have one is split by the choices on its two paths.
 
-use std::collections::BTreeSet;
-
 use super::interpret::{Reach, Trace};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::solver::is_infeasible;
 use super::usage::{Usage, writes};
 use crate::ir::*;
 
-/// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
-const MAX_FACTS: usize = 32;
 /// How many choices one pair of uses may split, and how many if data decides an index.
 const MAX_SPLITS: usize = 400;
 const MAX_OPAQUE_SPLITS: usize = 4;
@@ -86,7 +82,7 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn may_meet(&self, mut paths: [Facts; 2], splits: &mut usize) -> bool {
         let [(first, first_vars), (second, second_vars)] =
-            [0, 1].map(|side| context(self.trace, self.reaches[side], &paths[side]));
+            [0, 1].map(|side| self.trace.context(index_vars(self.reaches[side]), &paths[side]));
         let shift = |fact: Fact| Fact { form: fact.form.shifted(self.trace.bounds.len()), ..fact };
         let system = first.into_iter().chain(second.into_iter().map(shift));
         if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
@@ -129,29 +125,6 @@ impl Pair<'_> {
 
 fn index_vars(reach: &Reach) -> impl Iterator<Item = Var> {
     reach.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
-}
-
-/// The facts that bear on a use's indices with the bounds of their variables, and those variables.
-fn context(trace: &Trace, reach: &Reach, path: &Facts) -> (Vec<Fact>, BTreeSet<Var>) {
-    let mut vars: BTreeSet<Var> = index_vars(reach).chain(0..trace.axes).collect();
-    let mut facts = Vec::new();
-    // Newest first: a fact defines or bounds its newest variable in terms of older ones.
-    let mut unused: Vec<&Fact> = path.linear.iter().rev().map(|fact| &**fact).collect();
-    for guards in [false, false, true] {
-        unused.retain(|fact| {
-            let defines = fact.form.vars().last().is_some_and(|newest| vars.contains(&newest));
-            let guard = guards && !trace.is_opaque(&fact.form);
-            let wanted = (defines || guard) && facts.len() < MAX_FACTS;
-            if wanted {
-                vars.extend(fact.form.vars());
-                facts.push((*fact).clone());
-            }
-            !wanted
-        });
-    }
-    let bound = |&var: &Var| Fact { form: Form::var(var), interval: trace.bounds[var] };
-    facts.extend(vars.iter().map(bound));
-    (facts, vars)
 }
 
 fn refusal(kernel: &Kernel, trace: &Trace, write: &Reach, other: &Reach) -> Refusal {

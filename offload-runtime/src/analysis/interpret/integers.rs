@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::trace::Division;
 use super::{Interpreter, Value};
-use crate::analysis::linear::{FAR, Form, Interval};
+use crate::analysis::linear::{FAR, Fact, Form, Interval};
+use crate::analysis::solver::is_infeasible;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
 
@@ -136,6 +137,16 @@ impl Interpreter<'_> {
     /// Subtracts the multiple of 2^bits that brings the form into its type.
     fn wrap(&mut self, form: Form, ty: Scalar) -> Option<Form> {
         let (least, greatest) = ty.limits();
+        // Intervals miss that `end - 1 - k` is not negative, and each needless wrap taxes the proof.
+        let (low, high) = self.interval(&form);
+        if low < least && high <= greatest && form.terms.len() > 1 && !self.trace.is_opaque(&form) {
+            let (mut system, _) = self.trace.context(form.vars(), &self.state.facts);
+            system.push(Fact { form: form.clone(), interval: (-FAR, least - 1) });
+            if is_infeasible(&system) {
+                self.assume_within(Some(form.clone()), (least, FAR));
+                return Some(form);
+            }
+        }
         let (_, wrapped) = self.divide(form.minus(&least.into())?, greatest - least + 1)?;
         wrapped.add_scaled(1, &least.into())
     }

@@ -1,12 +1,15 @@
 //! What the interpreter saw, and what that says about transfers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::analysis::Hull;
 use crate::analysis::linear::{Fact, Facts, Form, Interval, Var};
 use crate::analysis::usage::{Usage, regions_along, writes};
 use crate::ir::*;
+
+/// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
+const MAX_FACTS: usize = 32;
 
 pub struct Index {
     pub start: Form,
@@ -88,6 +91,33 @@ impl Trace {
         let other =
             self.expanded(form).map_or((low, high), |form| facts.interval(&form, &self.bounds));
         (low.max(other.0), high.min(other.1))
+    }
+
+    /// The facts that bear on some variables and the counters, bounds included, and all their variables.
+    pub fn context(
+        &self,
+        about: impl Iterator<Item = Var>,
+        path: &Facts,
+    ) -> (Vec<Fact>, BTreeSet<Var>) {
+        let mut vars: BTreeSet<Var> = about.chain(0..self.axes).collect();
+        let mut facts = Vec::new();
+        // Newest first: a fact defines or bounds its newest variable in terms of older ones.
+        let mut unused: Vec<&Fact> = path.linear.iter().rev().map(|fact| &**fact).collect();
+        for guards in [false, false, true] {
+            unused.retain(|fact| {
+                let defines = fact.form.vars().last().is_some_and(|newest| vars.contains(&newest));
+                let guard = guards && !self.is_opaque(&fact.form);
+                let wanted = (defines || guard) && facts.len() < MAX_FACTS;
+                if wanted {
+                    vars.extend(fact.form.vars());
+                    facts.push((*fact).clone());
+                }
+                !wanted
+            });
+        }
+        let bound = |&var: &Var| Fact { form: Form::var(var), interval: self.bounds[var] };
+        facts.extend(vars.iter().map(bound));
+        (facts, vars)
     }
 
     /// The least and greatest cell that a reach can select at one level.
