@@ -151,6 +151,11 @@ fn item_type(bound: &syn::TraitBound) -> Option<&Type> {
     }
 }
 
+/// Whether this parameter was written as an `impl Trait`.
+fn is_unnamed(param: &syn::GenericParam) -> bool {
+    matches!(param, syn::GenericParam::Type(param) if param.ident.to_string().starts_with("__Impl"))
+}
+
 /// A function's signature, prepared for its sibling.
 pub struct Sibling {
     /// With each `impl Trait` parameter turned into a named one.
@@ -235,12 +240,14 @@ impl Sibling {
         if opaque_result(&self.signature).is_none() {
             return marked;
         }
-        let generics = self.signature.generics.params.iter().filter_map(|param| match param {
-            syn::GenericParam::Type(param) => Some(&param.ident),
-            syn::GenericParam::Const(param) => Some(&param.ident),
-            syn::GenericParam::Lifetime(_) => None,
-        });
-        let generics = generics.filter(|name| !name.to_string().starts_with("__Impl"));
+        let generics =
+            self.signature.generics.params.iter().filter(|param| !is_unnamed(param)).filter_map(
+                |param| match param {
+                    syn::GenericParam::Type(param) => Some(&param.ident),
+                    syn::GenericParam::Const(param) => Some(&param.ident),
+                    syn::GenericParam::Lifetime(_) => None,
+                },
+            );
         let (rt, arguments) = (runtime(), self.arguments());
         quote!(#rt::returning(#native::<#(#generics),*>(#(#arguments),*), #marked))
     }
@@ -328,12 +335,19 @@ impl Sibling {
             (runtime(), quiet(), self.result(), self.parameter_types());
         let bounds = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
         let (names, native) = (self.arguments(), self.native_bound());
-        let holder =
-            quote!(#quiet #visibility enum #ident<__Native> { __Never(#rt::Never, __Native) });
+        // A turbofish does not list `impl Trait` parameters, so they belong to the type.
+        let (unnamed, named): (Vec<_>, Vec<_>) =
+            generics.params.iter().partition(|param| is_unnamed(param));
+        let unnamed_types =
+            generics.type_params().skip(generics.type_params().count() - unnamed.len());
+        let unnamed_types: Vec<_> = unnamed_types.map(|param| &param.ident).collect();
+        let holder = quote! {
+            #quiet #visibility enum #ident<__Native, __Unnamed = ()> { __Never(#rt::Never, __Native, __Unnamed) }
+        };
         let sibling = quote! {
-            #quiet impl<__Native> #ident<__Native> {
-                #visibility fn sibling #generics(_: __Native, #(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn>
-                where #native, #(#bounds,)*
+            #quiet impl<__Native, #(#unnamed_types),*> #ident<__Native, (#(#unnamed_types,)*)> {
+                #visibility fn sibling<#(#named),*>(_: __Native, #(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn>
+                where #native, #(#unnamed,)* #(#bounds,)*
                 { #body }
             }
         };

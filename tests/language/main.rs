@@ -32,6 +32,7 @@ mod control;
 mod examples;
 mod generics;
 mod iterators;
+mod programs;
 mod slices;
 mod std_traits;
 mod traps;

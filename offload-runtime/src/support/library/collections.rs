@@ -30,6 +30,7 @@ offload_macros::device_library! {
         }
         fn split_first(&self) -> Option<(&T, &[T])> { Some((self.first()?, &self[1..])) }
         fn split_last(&self) -> Option<(&T, &[T])> { Some((self.last()?, &self[..self.len() - 1])) }
+        fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> { Some((self.first_mut()?, &mut self[1..])) }
         fn starts_with(&self, start: &[T]) -> bool { start.len() <= self.len() && &self[..start.len()] == start }
         fn ends_with(&self, end: &[T]) -> bool { end.len() <= self.len() && &self[self.len() - end.len()..] == end }
         fn is_sorted(&self) -> bool { self.windows(2).all(|pair| pair[0] <= pair[1]) }

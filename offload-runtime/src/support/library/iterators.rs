@@ -214,10 +214,22 @@ offload_macros::device_library! {
         }
     }
     impl Take {
+        fn next_back(&mut self) {
+            if self.left == 0 { return None; }
+            while self.inner.len() > self.left { self.inner.next_back(); }
+            self.left -= 1;
+            self.inner.next_back()
+        }
         fn len(&self) { self.left.min(self.inner.len()) }
         fn next(&mut self) { if self.left == 0 { None } else { self.left -= 1; self.inner.next() } }
     }
     impl Stride {
+        fn len(&self) { self.inner.len().saturating_sub(self.skip).div_ceil(self.between + 1) }
+        fn next_back(&mut self) {
+            let last = self.len().checked_sub(1)? * (self.between + 1) + self.skip;
+            while self.inner.len() > last + 1 { self.inner.next_back(); }
+            self.inner.next_back()
+        }
         fn next(&mut self) { let skip = self.skip; self.skip = self.between; self.inner.nth(skip) }
     }
     impl Chain {

@@ -283,7 +283,7 @@ pub struct MarkedFunction<Holder, Native, F>(Holder, Native, F);
 impl<Holder, Native, F: Fn() -> Source + Copy> DeviceFn for MarkedFunction<Holder, Native, F> {
     fn probe() -> Probe {
         same_function::<Native>(
-            type_name::<Holder>().trim_end_matches("<()>"),
+            type_name::<Holder>().rsplit_once("<(").expect("a holder of `()`").0,
             Marked::<F>::probe(),
         )
     }
