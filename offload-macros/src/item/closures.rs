@@ -136,7 +136,11 @@ impl Rewriter for Closures<'_> {
             }
             return;
         }
+        // A closure is not in scope in its own body, whose first variable takes its depth.
+        let depth = self.scope.depth();
+        let own = self.definitions.pop_if(|definition| definition.depth == depth);
         self.descend(expr);
+        self.definitions.extend(own);
     }
 }
 
