@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod basics;
+mod environment;
 mod faults;
 mod reproducible;
 mod shared_writes;
