@@ -2,6 +2,7 @@
 
 mod differences;
 mod environment;
+mod lessons;
 mod no_false_alarm;
 mod profile;
 mod races;

@@ -18,7 +18,7 @@ on_copying_devices!(
 );
 
 /// Runs `work` under both checks, with each device first.
-fn assert_clean(work: impl Fn()) {
+pub fn assert_clean(work: impl Fn()) {
     let (cpu, device) = (Device::cpu(), Device::current());
     for (first, second) in [(cpu, device), (device, cpu)] {
         let report = Diff::between(first, second).run(|| check_races(&work).assert_clean());

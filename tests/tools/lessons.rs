@@ -1,0 +1,26 @@
+//! The examples raise no false alarm, and still get their own results.
+
+use offload_tests::on_copying_devices;
+
+use crate::no_false_alarm::assert_clean;
+
+#[path = "../../offload-runtime/examples/deep_copy.rs"]
+mod deep_copy;
+#[path = "../../offload-runtime/examples/lattice_boltzmann.rs"]
+mod lattice_boltzmann;
+#[path = "../../offload-runtime/examples/minloc.rs"]
+mod minloc;
+#[path = "../../offload-runtime/examples/pod_struct.rs"]
+mod pod_struct;
+#[path = "../../offload-runtime/examples/stale_data.rs"]
+mod stale_data;
+
+on_copying_devices!(the_five_lessons);
+
+fn the_five_lessons() {
+    assert_clean(deep_copy::main);
+    assert_clean(lattice_boltzmann::main);
+    assert_clean(minloc::main);
+    assert_clean(pod_struct::main);
+    assert_clean(stale_data::main);
+}
