@@ -126,10 +126,10 @@ fn sorted<'a>(bytes: &'a [u8], size: usize, leaves: &[Leaf]) -> Vec<&'a [u8]> {
 }
 
 /// The items of two sorted lists that have no partner, paired up in order.
-fn unmatched<'a>(
-    [mut a, b]: [Vec<&'a [u8]>; 2],
+fn unmatched(
+    [mut a, b]: [Vec<&[u8]>; 2],
     same: impl Fn(&[u8], &[u8]) -> bool,
-) -> impl Iterator<Item = [&'a [u8]; 2]> {
+) -> impl Iterator<Item = [&[u8]; 2]> {
     let (mut b, mut next) = (Vec::from_iter(b.into_iter().map(Some)), 0usize);
     a.retain(|item| {
         let mut near = (next..next + DRIFT).chain((next.saturating_sub(DRIFT)..next).rev());

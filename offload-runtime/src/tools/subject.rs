@@ -48,8 +48,8 @@ impl<'a> Subject<'a> {
     /// It has no `present` clause.
     pub unsafe fn new(launch: Launch<'a>) -> Result<Subject<'a>> {
         // SAFETY: as the caller promises.
-        let mut subject =
-            Subject { launch, pieces: unsafe { Pieces::of(&launch) }, inputs: Vec::new() };
+        let pieces = unsafe { Pieces::of(&launch) };
+        let mut subject = Subject { launch, pieces, inputs: Vec::new() };
         subject.inputs = subject.read()?;
         Ok(subject)
     }
