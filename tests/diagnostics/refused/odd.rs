@@ -56,9 +56,8 @@ fn odd_headers(a: &[f32]) {
 #[offload]
 fn odd_expressions(a: &[f32]) {
     assert!();
-    assert_eq!(1);
-    matches!(a);
     panic!(a);
+    let _ = matches!(a, 1 2);
     let _ = { 1; 2 } as u64;
     let _ = 340282366920938463463374607431768211456;
     let _ = 1e999999f16;

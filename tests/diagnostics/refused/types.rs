@@ -56,4 +56,12 @@ fn clause_arguments() {
     for i in 0..4 {}
 }
 
+#[offload]
+fn growing(a: &[f32], out: &mut Vec<f32>) {
+    #[offload(map(tofrom: out))]
+    for i in 0..a.len() {
+        out.push(a[i]);
+    }
+}
+
 fn main() {}
