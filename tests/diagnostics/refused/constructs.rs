@@ -50,4 +50,25 @@ fn dynamic(shape: &dyn Shape) -> f32 {
     shape.area()
 }
 
+macro_rules! two_of_one_name {
+    ($t:ident, $e:expr) => {
+        #[offload]
+        fn hygiene($t: u32) -> u32 {
+            let t = 1;
+            t + $e
+        }
+    };
+}
+
+two_of_one_name!(t, t);
+
+#[offload]
+fn conditional_arm(n: u32) -> u32 {
+    match n {
+        #[cfg(test)]
+        0 => 1,
+        _ => n,
+    }
+}
+
 fn main() {}

@@ -72,4 +72,7 @@ async fn asynchronous_callee() {}
 #[offload]
 unsafe fn unsafe_callee() {}
 
+#[offload]
+extern "C" fn foreign_callee() {}
+
 fn main() {}

@@ -109,4 +109,24 @@ impl Shape for Point {
     }
 }
 
+#[offload]
+impl std::ops::Mul<f32> for Point {
+    type Output = Point;
+    fn mul(self, scale: f32) -> Point {
+        Point(self.0 * scale)
+    }
+}
+
+impl std::ops::Mul<f64> for Point {
+    type Output = Point;
+    fn mul(self, _: f64) -> Point {
+        self
+    }
+}
+
+#[offload]
+fn literal_picks_the_unmarked_operator(point: Point) -> Point {
+    point * 0.1
+}
+
 fn main() {}
