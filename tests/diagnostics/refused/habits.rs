@@ -72,4 +72,10 @@ fn shared_variables(a: &[f32], out: &mut [f32]) {
     }
 }
 
+#[offload]
+fn synchronisation(n: usize) {
+    #[offload(wait, ordered)]
+    for i in 0..n {}
+}
+
 fn main() {}

@@ -93,4 +93,16 @@ fn reductions(a: &mut [f32], mut sum: f32, mut best: (f32, usize)) {
     }
 }
 
+#[offload]
+fn closures(n: usize) {
+    let moved = move |i: usize| i + n;
+    let shifted = |i: usize| i + n;
+    let n = 2 * n;
+    #[offload]
+    for i in 0..n {
+        moved(i);
+        shifted(i);
+    }
+}
+
 fn main() {}

@@ -75,4 +75,7 @@ unsafe fn unsafe_callee() {}
 #[offload]
 extern "C" fn foreign_callee() {}
 
+#[offload]
+fn opaque_callee() -> impl std::fmt::Debug {}
+
 fn main() {}

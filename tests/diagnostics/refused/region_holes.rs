@@ -1,3 +1,7 @@
+//! Ways around a region's guard on the host's copy.
+
+#![allow(unused)]
+
 use offload::prelude::*;
 
 #[derive(Offload)]

@@ -64,4 +64,23 @@ fn growing(a: &[f32], out: &mut Vec<f32>) {
     }
 }
 
+#[offload]
+fn items(queue: &VecDeque<f32>) {
+    #[offload]
+    for item in queue.iter() {}
+}
+
+#[offload]
+fn widened_error(result: Result<u8, u8>) -> Result<u8, Option<u8>> {
+    Ok(result?)
+}
+
+#[offload]
+fn reduced_pair(mut pair: (u32, u32)) {
+    #[offload(reduction(max: pair))]
+    for i in 0..4 {
+        pair = pair.max((i, i));
+    }
+}
+
 fn main() {}
