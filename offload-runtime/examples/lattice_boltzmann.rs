@@ -35,10 +35,10 @@ fn moments(f: View<f64, 4>, mut rho: ViewMut<f64, 3>, mut u: ViewMut<[f64; 3], 3
         for y in 0..ny {
             for z in 0..nz {
                 let (mut density, mut momentum) = (0.0, [0.0; 3]);
-                for q in 0..Q {
+                for (q, velocity) in VELOCITIES.iter().enumerate() {
                     density += f[[q, x, y, z]];
                     for axis in 0..3 {
-                        momentum[axis] += f[[q, x, y, z]] * VELOCITIES[q][axis];
+                        momentum[axis] += f[[q, x, y, z]] * velocity[axis];
                     }
                 }
                 rho[[x, y, z]] = density;

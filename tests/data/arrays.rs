@@ -164,7 +164,7 @@ fn elements_with_another_device_layout() {
 }
 
 fn views_of_plain_slices_are_copied() {
-    let mut cells = vec![1; 10];
+    let mut cells = [1; 10];
     assert_moves(12, 12, || add(cells[2..5].view_mut(), 1));
     assert_moves(40, 0, || assert_eq!(sum(cells.view()), 13));
 }

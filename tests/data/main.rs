@@ -5,6 +5,7 @@ mod examples;
 mod foreign;
 mod memory;
 mod model;
+mod ndarrays;
 mod nowait;
 mod present;
 mod regions;

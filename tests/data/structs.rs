@@ -242,7 +242,8 @@ fn presence_never_hangs_on_an_address() {
     let ones = vec![1; 10];
     assert_eq!(crate::sum(ones.view()), 10);
     drop(ones);
-    assert_eq!(crate::sum(vec![2; 5].view()), 10);
+    let twos = Box::new([2; 5]);
+    assert_eq!(crate::sum(twos.view()), 10);
     let mut reused = Array::from(vec![1; 10]);
     assert_eq!(crate::sum(reused.view()), 10);
     let mut same_memory = reused.into_vec();

@@ -180,8 +180,8 @@ impl<'a> Region<'a> {
         let run = view.run();
         // A swap or an alias may have left only a section of it on the device.
         match self.table.entry(shape_of::<T>(), &run, 1) {
-            // SAFETY: the entry stays until `release`, which needs the variable that the view borrows.
             Some(entry) if entry.covers(&run) => {
+                // SAFETY: the entry stays until `release`, which needs the borrowed variable.
                 view.tracked_by(unsafe { &*Arc::as_ptr(&entry.residency) })
             }
             Some(section) => {

@@ -30,8 +30,8 @@ impl<T: Offload, const N: usize> View<'_, T, N> {
     #[track_caller]
     fn address_on(&self, device: Device, need: Need) -> Result<u64> {
         require_memory::<T>(device)?;
-        // SAFETY: these are the cells that it tracks.
         let sent = self.tracked(|residency, cells| {
+            // SAFETY: these are the cells that it tracks.
             Ok(unsafe { residency.send(cells, device, need, "an array") })
         });
         let sent = sent.expect(
