@@ -43,7 +43,7 @@ pub(super) fn impl_of(ty: Ty, wanted: Trait) -> Impl {
     let Some(Origin::User { id, .. }) = ty.record().map(|record| record.origin) else {
         return Impl::Derived;
     };
-    IMPLS.lock().get(&id).map_or(Impl::Derived, |impls| impls[wanted as usize])
+    IMPLS.lock()[&id][wanted as usize]
 }
 
 impl Lowerer {
