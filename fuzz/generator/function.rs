@@ -30,6 +30,8 @@ const NAMES: [&str; 20] = [
     "长度",
 ];
 
+pub const REFILL: &str = "#[offload(refill)] ";
+
 /// As many as a case has words.
 const MAX_PARAMETERS: usize = 4;
 
@@ -213,6 +215,10 @@ impl<'a> Builder<'a> {
                     expression
                 }
             };
+        }
+        // A directive cannot stand within the arguments of a macro.
+        if rule.pieces.windows(2).any(|pair| matches!(pair, [Piece::Text('!'), Piece::Text('(')])) {
+            text = text.replace(REFILL, "");
         }
         if ty.head == "unit" { text } else { format!("({text})") }
     }

@@ -36,7 +36,7 @@ fn main() -> std::io::Result<()> {
         let mut function = function::generate(&name, &groups, root, size, &mut rng);
         // One such loop changes the schedule of its whole kernel, so half the kernels go without.
         if (index / FUNCTIONS_PER_KERNEL).is_multiple_of(2) {
-            function.source = function.source.replace("#[offload(refill)] ", "");
+            function.source = function.source.replace(function::REFILL, "");
         }
         function
     };
