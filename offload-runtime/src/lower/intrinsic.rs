@@ -55,10 +55,11 @@ impl Lowerer {
                 let part = self.select(sequence, start, len);
                 self.borrow(Value::At(part), mutable)
             }
-            "zeroed" => Ok(self.all_zeros(self.result_ty())),
-            // Field 0 of a `Result` is its tag.
-            "zeroed_ok" => Ok(self.all_zeros(Step::Field(1).apply(self.result_ty()))),
-            "zeroed_err" => Ok(self.all_zeros(Step::Field(2).apply(self.result_ty()))),
+            "zeroed" => {
+                let place = self.local(self.result_ty(), "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
+                Ok(place.into())
+            }
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
                 Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),
@@ -74,10 +75,6 @@ impl Lowerer {
             "from_fn" => self.array_from_fn(self.result_ty(), |this, index| {
                 this.invoke(argument(0), vec![this.value(index)])
             }),
-            "copy" => {
-                let target = self.deref_to(argument(0), self.result_ty())?;
-                self.read(target)
-            }
             _ => match name.split_once('_') {
                 Some(("atomic", op)) => self.atomic(op, Use::Shared, &arguments),
                 Some(("reduce", op)) => self.reduce(op, &arguments),
@@ -93,12 +90,6 @@ impl Lowerer {
 
     fn result_ty(&self) -> Ty {
         self.frame.result.expect("the library function is marked `#[typed]`")
-    }
-
-    fn all_zeros(&mut self, ty: Ty) -> Value {
-        let place = self.local(ty, "", LocalKind::Temporary);
-        self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
-        place.into()
     }
 
     fn target(&mut self, pointer: Value) -> Flow<Spot> {
