@@ -75,7 +75,7 @@ def read_bnii(stem: Path) -> tuple[Array, Array]:
 def read_jnii(stem: Path) -> tuple[Array, Array]:
     image = jdata.load(f"{stem}.jnii")
     assert_allclose(image["NIFTIHeader"]["VoxelSize"], [VOXEL_MM] * 3 + [GATE_S, 1])
-    photons = jdata.decode(json.loads(Path(f"{stem}_detp.jdt").read_text()))["MCXData"]
+    photons = jdata.loadt(f"{stem}_detp.jdt")["MCXData"]
     rows = np.column_stack([photons["PhotonData"][name] for name in WIDTHS])
     check_info(photons["Info"], 2, rows)
     return image["NIFTIData"][..., 0], rows

@@ -15,7 +15,7 @@ use crate::config::Grid;
 
 /// In pixels: the longest side of a slice, the shortest, and the room around one.
 const LONGEST: f64 = 300.0;
-const SHORTEST: f64 = 40.0;
+const SHORTEST: f64 = 90.0;
 const LEFT: i32 = 90;
 const TOP: i32 = 66;
 const BOTTOM: i32 = 52;

@@ -26,7 +26,8 @@ impl Optics {
     pub fn new(medium: &Medium, voxel_size: f32) -> Optics {
         Optics {
             absorption: medium.mua * voxel_size,
-            free_path: (medium.mus * voxel_size).recip().min(CLEAR_FREE_PATH),
+            // `abs`, because the reciprocal of −0 is negative.
+            free_path: (medium.mus * voxel_size).abs().recip().min(CLEAR_FREE_PATH),
             anisotropy: medium.g,
             index: medium.n,
         }
