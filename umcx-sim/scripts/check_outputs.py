@@ -44,7 +44,7 @@ SCENE = {
 Array = NDArray[Any]
 
 
-def load_bjdata(path: Path) -> Any:
+def load_bjdata(path: Path) -> dict[str, Any]:
     return bjdata.loadb(path.read_bytes())
 
 
