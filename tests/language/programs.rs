@@ -60,7 +60,7 @@ impl Mul<Complex> for f64 {
 impl Div<f64> for Complex {
     type Output = Complex;
     fn div(self, by: f64) -> Complex {
-        by.recip() * self
+        Complex { re: self.re / by, im: self.im / by }
     }
 }
 

@@ -41,7 +41,7 @@ impl Closures<'_> {
     }
 
     /// The definitions that a loop needs, directly or through one another, in source order.
-    fn needed(&mut self, mut captures: Vec<Use>, body_scope: &Scope) -> Vec<(Ident, Local)> {
+    fn needed(&mut self, mut captures: Vec<Use>, body_scope: &Scope) -> Vec<(Ident, Stmt)> {
         let mut needed = Vec::new();
         for definition in self.definitions.iter().rev() {
             let Some((name, _)) = captures.iter().find(|(_, depth)| *depth == definition.depth)
@@ -57,7 +57,7 @@ impl Closures<'_> {
                     format!("`{name}` uses a `{other}` that a later one hides from this loop");
                 self.errors.add(name, format!("{problem}; rename one of them"));
             }
-            needed.insert(0, (name.clone(), definition.local.clone()));
+            needed.insert(0, (name.clone(), Stmt::Local(definition.local.clone())));
             captures.extend(definition.captures.iter().cloned());
         }
         needed
@@ -80,7 +80,8 @@ impl Closures<'_> {
         let (names, locals): (Vec<_>, Vec<_>) =
             self.needed(captures, &body_scope).into_iter().unzip();
         names.first()?;
-        innermost.body.stmts.splice(..0, locals.into_iter().map(Stmt::Local));
+        let body = &innermost.body;
+        innermost.body = parse_quote!({ #(#locals)* #body; });
         // The originals take their types from the serial loop, which is never run.
         clause::strip(&mut serial);
         let rt = runtime();
