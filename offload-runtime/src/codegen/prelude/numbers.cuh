@@ -107,19 +107,34 @@ template <class To, class From> DEVICE To cast(From x) {
   }
 }
 
+// An H100 computed a 16-bit `-MIN` as 32768. So narrow results are made in 32 bits, behind a barrier
+// that keeps the optimiser from choosing a 16-bit instruction.
+template <class T> DEVICE T wrapped(Word<T> word) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) < 4) asm("" : "+r"(word));
+#endif
+  return T(word);
+}
+
 #define WRAPPING(symbol)                               \
   template <class T> static DEVICE T of(T a, T b) {    \
     if constexpr (FLOAT<T>) return a symbol b;         \
-    else return T(Word<T>(a) symbol Word<T>(b));       \
+    else return wrapped<T>(Word<T>(a) symbol Word<T>(b)); \
   }
 
 struct Add {
   WRAPPING(+)
-  template <class T> static DEVICE bool fits(T a, T b) { return (of(a, b) < a) == (b < T(0)); }
+  template <class T> static DEVICE bool fits(T a, T b) {
+    if constexpr (sizeof(T) < 4) return i32(a) + i32(b) == of(a, b);
+    else return (of(a, b) < a) == (b < T(0));
+  }
 };
 struct Sub {
   WRAPPING(-)
-  template <class T> static DEVICE bool fits(T a, T b) { return (of(a, b) > a) == (b < T(0)); }
+  template <class T> static DEVICE bool fits(T a, T b) {
+    if constexpr (sizeof(T) < 4) return i32(a) - i32(b) == of(a, b);
+    else return (of(a, b) > a) == (b < T(0));
+  }
 };
 struct Mul {
   WRAPPING(*)
@@ -162,7 +177,7 @@ struct Replace { template <class T> static DEVICE T of(T, T b) { return b; } };
 struct Neg {
   template <class T> static DEVICE T of(T a) {
     if constexpr (FLOAT<T>) return -a;
-    else return T(Word<T>(0) - Word<T>(a));
+    else return wrapped<T>(Word<T>(0) - Word<T>(a));
   }
 };
 struct Not {
