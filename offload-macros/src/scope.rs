@@ -66,11 +66,6 @@ impl Scope {
         self.0.iter().rposition(|known| known.name == *name)
     }
 
-    /// The variables of this name, innermost first.
-    pub fn named(&self, name: &Ident) -> impl Iterator<Item = &Ident> {
-        self.0.iter().rev().map(|known| &known.name).filter(move |known| *known == name)
-    }
-
     pub fn sort(&self, name: &Ident) -> Option<&Sort> {
         self.find(name).map(|index| &self.0[index].sort)
     }

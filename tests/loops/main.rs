@@ -3,7 +3,7 @@
 // The expansion must add no warning of its own.
 #![deny(warnings)]
 #![forbid(unsafe_code)]
-#![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
+#![allow(clippy::needless_range_loop, clippy::assign_op_pattern, clippy::ptr_arg)]
 
 mod atomics;
 mod cells;

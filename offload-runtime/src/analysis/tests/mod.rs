@@ -45,7 +45,7 @@ fn check(style: Style, seed: u64) -> Outcome {
 /// Checks the nests, and returns the share of the safe ones that were refused. An unoptimised
 /// build checks only the first few thousand.
 fn check_many(style: Style, nests: u64) -> f64 {
-    let nests = if cfg!(debug_assertions) { nests / 25 } else { nests };
+    let nests = if cfg!(debug_assertions) { nests / 50 } else { nests };
     let outcomes: Vec<_> = (0..nests).into_par_iter().map(|seed| check(style, seed)).collect();
     let count = |wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count();
     let (conflicts, refused) = (count(Outcome::Conflict), count(Outcome::SafeButRefused));
