@@ -114,7 +114,7 @@ with_serial_twin! {
 
     fn borrowed(all: &mut Rows, scale: &Array<f64>) {
         #[offload]
-        for (row, scale) in (&mut all.rows).into_iter().zip(scale) {
+        for (row, scale) in all.rows.iter_mut().zip(scale) {
             for cell in row {
                 *cell *= scale;
             }

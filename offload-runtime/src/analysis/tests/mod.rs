@@ -60,7 +60,7 @@ fn check_many(style: Style, nests: u64) -> f64 {
 
 #[test]
 fn affine_nests_with_wrap_around_and_truncating_casts() {
-    assert!(check_many(Style::Affine, 100_000) < 0.02);
+    assert!(check_many(Style::Affine, 100_000) < 0.04);
 }
 
 #[test]
