@@ -43,7 +43,8 @@ def programs(suite: str, binary: Path, build: Path) -> dict[str, Command]:
     if suite == "gpu":
         flags = ["-O3", "-arch=native", "--use_fast_math", "--extended-lambda", "-w"]
         subprocess.run(["nvcc", *flags, PEERS / "workloads.cu", "-o", peer], check=True)
-        return {"offload": [binary, "offload"], "CUDA or CUB": [peer]}
+        numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
+        return {"offload": [binary, "offload"], "CUDA or CUB": [peer], "Numba": numba}
     flags = ["-O3", "-march=native", "-fopenmp"]
     subprocess.run(["gcc", *flags, PEERS / "workloads.c", "-o", peer], check=True)
     return {**{name: [binary, name] for name in ["offload", "rayon", "serial"]}, "OpenMP": [peer]}
@@ -64,18 +65,24 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("target/release/workloads"))
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    workloads = [w for w in WORKLOADS[arguments.suite] if w.startswith(tuple(arguments.only or [""]))]
+    workloads = [
+        w for w in WORKLOADS[arguments.suite] if w.startswith(tuple(arguments.only or [""]))
+    ]
     times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     checks: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as build:
         commands = programs(arguments.suite, arguments.binary.resolve(), Path(build))
         for _ in range(arguments.rounds):
             for program, command in commands.items():
-                for workload, (seconds, check) in measure(command, arguments.suite, workloads).items():
+                for workload, (seconds, check) in measure(
+                    command, arguments.suite, workloads
+                ).items():
                     expected = checks.setdefault(workload, check)
                     tolerance = TOLERANCE.get(workload.split(":")[0], 1e-4)
                     if not math.isclose(check, expected, rel_tol=tolerance):
-                        sys.exit(f"{workload}: {program} gives {check}, but offload gives {expected}")
+                        sys.exit(
+                            f"{workload}: {program} gives {check}, but offload gives {expected}"
+                        )
                     times[workload][program].append(seconds)
     print("| Workload | offload, µs | Peer | Peer, µs | Ratio | Range |\n|---|---|---|---|---|---|")
     for workload, by_program in times.items():

@@ -22,7 +22,15 @@ import bjdata
 import numpy as np
 import pmcx
 
-BENCHMARKS = ["cube60", "cube60b", "cube60planar", "cubesph60b", "skinvessel", "spherebox", "sphshells"]
+BENCHMARKS = [
+    "cube60",
+    "cube60b",
+    "cube60planar",
+    "cubesph60b",
+    "skinvessel",
+    "spherebox",
+    "sphshells",
+]
 # In points, at 1e8 photons; several standard deviations.
 ABSORBED_TOLERANCE = 0.05
 
@@ -34,7 +42,12 @@ def umcx_sim(binary: Path, source: str, *flags: str) -> str:
 
 def labels(binary: Path, source: str) -> np.ndarray[Any, Any]:
     with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run([binary, source, "-s", "mask", "--dumpmask"], cwd=scratch, check=True)
+        subprocess.run(
+            [binary, source, "-s", "mask", "--dumpmask"],
+            cwd=scratch,
+            check=True,
+            capture_output=True,
+        )
         with open(Path(scratch) / "mask_vol.bnii", "rb") as file:
             return (np.squeeze(bjdata.load(file)["NIFTIData"]) & 0xFF).astype("uint8")
 

@@ -12,6 +12,7 @@ on_every_device!(
     collapsed_loops_over_arrays,
     a_time_loop_in_a_region,
     reductions_of_every_kind,
+    tuning_clauses_change_no_result,
 );
 on_copying_devices!(only_touched_buffers_travel);
 
@@ -259,4 +260,18 @@ fn reductions_of_every_kind() {
     assert_eq!((best, extent, all_small), ((-500, 1000), Extent(-500, 499), true));
     assert_eq!(histogram, [5000, 5001, 5001, 5001, 5001, 5001, 5001, 5001, 5001, 5001]);
     assert_eq!(sum, 3 * values[1..].iter().sum::<i32>());
+}
+
+#[offload]
+fn tuning_clauses_change_no_result() {
+    for (threads, scale) in [(1, 2.0f32), (4096, 3.0)] {
+        let mut values: Vec<f32> = (1..2000).map(|i| i as f32).collect();
+        #[offload(map(tofrom: values), fast_math, threads(threads), specialize(scale))]
+        for i in 0..values.len() {
+            values[i] = scale / values[i].sqrt();
+        }
+        for (value, i) in values.into_iter().zip(1..) {
+            assert!((value * (i as f32).sqrt() / scale - 1.0).abs() < 1e-6);
+        }
+    }
 }

@@ -16,6 +16,8 @@ pub struct Printer<'a> {
     pub loaded: Vec<LocalId>,
     /// The block is the step of a refilled loop, which is not a function of its own.
     pub is_step: bool,
+    /// Under `fast_math`, the locals that hold a square root, and of what.
+    roots: Vec<(Operand, Operand)>,
     text: String,
     line: Location,
     printed_line: Option<Location>,
@@ -37,6 +39,7 @@ impl<'a> Printer<'a> {
             proven,
             loaded: Vec::new(),
             is_step: false,
+            roots: Vec::new(),
             text,
             line: kernel.at,
             printed_line: None,
@@ -138,6 +141,11 @@ impl<'a> Printer<'a> {
                 Stmt::Assign(place, _) if place.ty.size == 0 => {}
                 Stmt::Assign(place, rvalue) => {
                     let (target, mut value) = (self.place(place), self.rvalue(rvalue, place.ty));
+                    if let (Rvalue::Call("sqrt", of), Some(local)) = (rvalue, place.local())
+                        && self.tuning.fast_math
+                    {
+                        self.roots.push((Operand::Local(local), of[0]));
+                    }
                     match place.local().filter(|_| place.path.is_empty()) {
                         Some(local) if self.loaded.contains(&local) => {
                             value = format!("early.{target}")
@@ -285,6 +293,15 @@ impl<'a> Printer<'a> {
             Rvalue::Len(place) => format!("{}.len", self.place(place)),
             Rvalue::Unary(op, a) => format!("{op:?}::of({})", self.operand(*a)),
             Rvalue::Binary(op, a, b) => {
+                if let (BinaryOp::Div, Some(&(_, square))) =
+                    (op, self.roots.iter().find(|root| root.0 == *b))
+                {
+                    return format!(
+                        "{} * reciprocal_root({})",
+                        self.operand(*a),
+                        self.operand(square)
+                    );
+                }
                 let (a, b) = (self.operand(*a), self.operand(*b));
                 match comparison(*op) {
                     Some(symbol) => format!("{a} {symbol} {b}"),

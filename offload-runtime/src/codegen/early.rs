@@ -6,6 +6,9 @@
 
 use crate::ir::*;
 
+/// A body with more has enough in flight by itself, and would only run short of registers.
+const MAX_LOADS: usize = 4;
+
 #[derive(Default)]
 pub struct Early {
     /// Straight-line code that makes the loads.
@@ -17,7 +20,7 @@ impl Early {
     pub fn of(kernel: &Kernel, proven: &[bool]) -> Early {
         let mut early = Early::default();
         early.take(kernel, proven, &kernel.body);
-        early
+        if early.loaded.len() > MAX_LOADS { Early::default() } else { early }
     }
 
     /// Returns whether it took the whole block.

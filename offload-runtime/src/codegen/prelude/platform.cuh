@@ -39,6 +39,9 @@ DEVICE bool any_lane(bool vote) { return __any_sync(~0u, vote); }
 DEVICE u32 from_lane_above(u32 word, u32 distance) { return __shfl_down_sync(~0u, word, distance); }
 DEVICE u64 from_first_lane(u64 word) { return __shfl_sync(~0u, word, 0); }
 
+DEVICE f32 reciprocal_root(f32 x) { return rsqrtf(x); }
+DEVICE f64 reciprocal_root(f64 x) { return rsqrt(x); }
+
 // Hides a flag from the optimiser, which would otherwise turn a refilled loop back into a nest.
 DEVICE bool opaque(bool flag) {
   u32 word = flag;
@@ -74,6 +77,8 @@ DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 DEVICE bool any_lane(bool vote) { return vote; }
 DEVICE u32 from_lane_above(u32 word, u32) { return word; }
 DEVICE u64 from_first_lane(u64 word) { return word; }
+DEVICE f32 reciprocal_root(f32 x) { return 1 / __builtin_sqrtf(x); }
+DEVICE f64 reciprocal_root(f64 x) { return 1 / __builtin_sqrt(x); }
 DEVICE bool opaque(bool flag) { return flag; }
 
 template <class T> T unpack(const u64* words) {
