@@ -110,7 +110,8 @@ def compare(binary: Path, source: str, photons: int, rounds: int) -> float:
     ratios = [our / their for our, their in zip(ours, theirs, strict=True)]
     ratio = statistics.median(ratios)
     print(
-        f"| {Path(source).name} | {statistics.median(ours):,.0f} | {statistics.median(theirs):,.0f} "
+        f"| {Path(source).name} | {statistics.median(ours):,.0f} "
+        f"| {statistics.median(theirs):,.0f} "
         f"| {ratio:.2f} | {min(ratios):.2f} to {max(ratios):.2f} |",
         flush=True,
     )

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The triad, the dot product and the stencil in Numba-CUDA. Usage: workloads_numba.py NAME:SIZE..."""
+"""Triad, dot product and stencil in Numba-CUDA. Usage: workloads_numba.py NAME:SIZE..."""
 
 import statistics
 import sys

@@ -44,6 +44,12 @@ pub fn located(mut hidden: Ident, at: Span) -> Ident {
     hidden
 }
 
+/// A hidden variable as an argument. If a bound rejects it, rustc blames the user's token, where
+/// for the bare variable it would blame the macro.
+pub fn argument(hidden: impl ToTokens, at: Span) -> TokenStream {
+    quote_spanned!(at=> (#hidden,).0)
+}
+
 /// The device twin of a function. Its name is the error that a call of an unmarked one gives.
 pub fn sibling(function: &Ident) -> Ident {
     Ident::new(&format!("{}__is_not_marked_offload", function.unraw()), function.span())

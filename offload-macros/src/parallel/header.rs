@@ -189,6 +189,7 @@ impl Header<'_, '_> {
         };
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
+        let value = names::argument(value, span);
         let parts = self.hoist(quote_spanned!(span=> #function::sequence(#value)), Sort::Unknown);
         let start = self.hoist(quote!(#parts.0), sort);
         self.counted(quote!(#parts.1), move |k| quote!(#rt::Counter::at(#start, #k)))

@@ -349,6 +349,6 @@ impl Rewriter for Partials<'_> {
         );
         self.errors.add(expr.to_token_stream(), message);
         // Later checks would only add advice that contradicts this.
-        *expr = Expr::Verbatim(quote!(()));
+        *expr = syn::parse_quote!(());
     }
 }

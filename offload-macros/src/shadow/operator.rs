@@ -137,6 +137,7 @@ impl Shadow<'_> {
         span: Span,
     ) -> ProbeId {
         let (rt, function, op) = (Runtime(span), Ident::new(function, span), Ident::new(op, span));
+        let [left, right] = [left, right].map(|slot| crate::names::argument(slot, span));
         self.probe(quote_spanned!(span=> #rt::#function(#rt::op::#op, #left, #right)))
     }
 
