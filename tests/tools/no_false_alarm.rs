@@ -73,7 +73,7 @@ fn collectors_fill_in_any_order() {
         for _ in 0..2 {
             #[offload(map(tofrom: all, few, tally), schedule(dynamic))]
             for i in 0..15_000 {
-                all.push(((i as f32).sin(), i % 2 == 0));
+                all.push(((i as f32).sin(), i.is_multiple_of(2)));
                 few.push(i);
                 tally.add(i % 2, 1);
             }

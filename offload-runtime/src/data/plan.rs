@@ -61,7 +61,8 @@ impl Buffer {
     /// # Safety
     /// The runs are values of the shape that this buffer is under.
     pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Vec<Found> {
-        let (mut found, mut device_offset) = (Vec::new(), 0);
+        let elements = runs.iter().map(|run| run.window.len()).sum();
+        let (mut found, mut device_offset) = (Vec::with_capacity(elements), 0);
         for run in runs {
             for index in run.window.clone() {
                 let host = run.extent.data.wrapping_add(index * shape.host_size);
