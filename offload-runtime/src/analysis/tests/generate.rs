@@ -205,9 +205,10 @@ impl Builder {
             if self.irregular(4) {
                 let condition = self.condition();
                 let then = self.nested(|this| this.access(usage));
-                let otherwise = self.nested(|this| match this.rng.u8(..3) {
-                    0 => this.access(usage),
-                    _ => {}
+                let otherwise = self.nested(|this| {
+                    if this.rng.u8(..3) == 0 {
+                        this.access(usage);
+                    }
                 });
                 self.block.push(Stmt::If(condition, then, otherwise));
             } else {
