@@ -1,6 +1,6 @@
 //! `nowait`, and where its panics surface.
 
-use std::sync::Barrier;
+use std::sync::mpsc::channel;
 
 use offload::prelude::*;
 use offload_tests::{assert_panics, on_copying_devices, on_every_device};
@@ -76,19 +76,20 @@ fn a_panic_surfaces_at_the_end_of_a_region() {
 }
 
 fn a_panic_follows_its_data_to_another_thread() {
-    let (device, done) = (Device::current(), Barrier::new(2));
-    let (sender, receiver) = std::sync::mpsc::channel();
+    let device = Device::current();
+    // Channels, so that neither thread is left waiting if the other fails.
+    let ((sender, receiver), (done, wait)) = (channel(), channel::<()>());
     std::thread::scope(|threads| {
-        threads.spawn(|| {
+        threads.spawn(move || {
             let mut cells = Array::from(vec![6; 4]);
             device.scope(|| divide(cells.view_mut(), 0));
             sender.send(cells).unwrap();
-            done.wait();
+            wait.recv().unwrap_err();
         });
         let cells = receiver.recv().unwrap();
         let unrelated = std::panic::catch_unwind(|| (sum([1, 2].view()), device.wait()));
         let needed = std::panic::catch_unwind(|| cells[0]);
-        done.wait();
+        drop(done);
         assert!(unrelated.is_ok() && needed.is_err());
     });
 }

@@ -90,7 +90,7 @@ fn claimed_slots_are_noted() {
         #[offload(map(tofrom: next, order), independent(order), private(stale))]
         for i in 0..4 {
             // The scratch stands in for a schedule that differs.
-            order[next.fetch_add(1)] = i ^ stale[0];
+            order[next.fetch_add(1)] = i ^ (stale[0] << 2);
         }
     });
     report.assert_clean();
