@@ -15,7 +15,7 @@ pub enum Error {
         /// What was given.
         name: String,
     },
-    /// The device, or something that it needs, is missing.
+    /// The device, or something that it needs, is missing; or an `OFFLOAD_*` setting cannot be used.
     #[non_exhaustive]
     Unavailable {
         /// What is missing, and how to get it.

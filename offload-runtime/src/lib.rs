@@ -17,10 +17,46 @@
 //! assert_eq!(saxpy_norm(2.0, &[1.0, 1.0], &mut [1.0, 2.0]), 5.0);
 //! ```
 //!
-//! The same body runs on CUDA or on rayon, whichever [`Device`] is current. Delete the attributes
-//! and it is a serial program with the same result.
+//! The same body runs on CUDA or on all CPU cores. Delete the attributes and it is a serial program
+//! with the same result.
+//!
+//! # Getting started
+//!
+//! The package is `offload-runtime`, and its library is named `offload`. Building needs no CUDA. At
+//! run time a GPU needs NVIDIA's driver and NVRTC (`pip install nvidia-cuda-nvrtc`); without them
+//! loops run on the CPU, and [`doctor`] says what is missing. `OFFLOAD_DEVICE=cpu`, `cuda` or `emu`
+//! chooses a [`Device`].
+//!
+//! 1. Put a bare [`#[offload]`](macro@offload) on the function, and on each function that the loop
+//!    calls. Derive [`Offload`](derive@Offload) for the types that it uses.
+//! 2. Put a directive on the loop, with `map(tofrom: ..)` for what it writes and `reduction(..)` for
+//!    what it sums. The compiler names what is missing.
+//! 3. Keep data on the device between loops, in an [`Array`] or a `data` region.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Pass data to a function without moving it | [`View`], [`ViewMut`] |
+//! | Write to one place from many iterations | [`Atomic`], [`Tally`], [`Append`], [`Reduce`] |
+//! | Write generic code | [`Offload`](trait@Offload), [`Real`], [`Int`] |
+//! | Get the same bits on every device | [`math`], and the `reproducible` clause |
+//! | Find where two devices part, or where time goes | [`tools`] |
+//!
+//! The manual, with a tutorial and the full reference, is in the `docs` folder of the repository.
+//!
+//! # Failures
+//!
+//! A fault of the program is a panic on the host, with your file and line: an index out of bounds,
+//! say, or iterations that cannot be proved to write different cells. A failure of the environment
+//! is an [`Error`].
+//!
+//! # Features
+//!
+//! | Feature | Effect |
+//! |---|---|
+//! | `cuda-12000` (default) | Picks the CUDA version feature that `cudarc` needs; CUDA 13 works too. Turn it off if another dependency picks one. |
+//! | `ndarray` | Loops can use the arrays and views of `ndarray` 0.17. |
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
 // The layers, each using only those before it.
 mod ir;
@@ -42,6 +78,7 @@ mod launch;
 pub mod tools;
 
 #[doc(hidden)]
+#[allow(rustdoc::private_intra_doc_links)]
 #[path = "support/mod.rs"]
 pub mod __rt;
 
@@ -59,14 +96,47 @@ pub use doctor::doctor;
 pub use error::Error;
 /// Implements [`Offload`](trait@Offload) for a struct or an enum, so that `map` copies it deeply.
 ///
-/// A field may be marked `#[offload(map(to))]`, never written, or `#[offload(skip)]`, left on the
-/// host.
+/// ```
+/// # use offload::prelude::*;
+/// #[derive(Offload)]
+/// struct Scene<T> {
+///     dims: [u32; 3],
+///     #[offload(map(to))]
+///     labels: Vec<u8>, // never written, even when the struct is mapped tofrom
+///     field: Vec<T>,
+///     #[offload(skip)]
+///     name: String, // stays on the host; using it in a loop is refused
+/// }
+/// ```
+///
+/// No `#[repr(C)]` is needed, and only the buffers that a loop can touch travel.
 pub use offload_macros::Offload;
 /// Marks a function, an `impl`, a trait or an inline module.
 ///
 /// A marked function that contains directives, which are `#[offload(..)]` attributes on its loops
 /// and blocks, is a host function. Every other one can also be called from offloaded code, unless it
-/// is marked `#[offload(host)]`. The manual's clause reference lists the directives.
+/// is marked `#[offload(host)]`.
+///
+/// | Directive | On | Meaning |
+/// |---|---|---|
+/// | `#[offload(clauses)]` | A `for` loop | Runs its iterations in parallel. |
+/// | `#[offload(data, map(..))]` | A block or a host loop | Keeps variables on the device meanwhile. |
+/// | `#[offload(update(host: a))]` | A block in such a region | Lets the host read `a`, or with `mut a` change it. |
+/// | `#[offload(refill)]` | A `while` or `loop` in offloaded code | A GPU lane that is done starts its next iteration. |
+///
+/// | Clause of a loop | Meaning |
+/// |---|---|
+/// | `map(to: a)`, `map(tofrom: a)`, `map(from: a)` | `a` is read, which is the default, or may be written. `a[lo..hi]` maps a section. |
+/// | `present(a)` | Panics if `a` would have to be copied. |
+/// | `reduction(op: x)` | `+`, `*`, `min`, `max`, `&`, `\|`, `^`, `&&`, `\|\|`, `minloc`, `maxloc` or [`merge`](Reduce). |
+/// | `private(tmp)` | Each thread has scratch of this length. |
+/// | `independent(a)` | Promises that no two iterations meet in `a`, where that cannot be proved. |
+/// | `collapse(n)` | The `n` outer loops are one parallel space. |
+/// | `device(expr)`, `if(cond)` | Where to run. A false `if` runs on the CPU. |
+/// | `nowait` | Does not wait for the device. |
+/// | `fallible` | An [`Error`] leaves by `?`. |
+/// | `reproducible` | Float reductions have the same bits on every device. |
+/// | `schedule(dynamic)`, `threads(n)`, `specialize(v)`, `fast_math` | Tuning. |
 pub use offload_macros::offload;
 
 /// All that most programs need.

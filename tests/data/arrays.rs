@@ -21,6 +21,7 @@ on_every_device!(
     each_axis_is_checked,
     a_panic_leaves_unwritten_cells,
     collectors_stay_on_the_device,
+    every_header_is_also_serial_rust,
 );
 
 #[derive(Offload)]
@@ -227,3 +228,37 @@ const _: () = {
     const fn lendable<T: Send + Sync + RefUnwindSafe>() {}
     lendable::<ViewMut<f32>>();
 };
+
+/// One function, with its attributes and without.
+macro_rules! headers {
+    ($name:ident $(#[$mark:meta])?) => {
+        $(#[$mark])?
+        fn $name(x: View<i32>, mut y: ViewMut<i32>) {
+            $(#[$mark])?
+            for (pair, window) in y.chunks_exact_mut(2).zip(x.windows(2)) {
+                pair[1] = window[0] * window[1];
+            }
+            $(#[$mark])?
+            for (cell, (a, b)) in y.iter_mut().zip(x.chunks(2).zip(x.chunks_exact(3))) {
+                *cell += a[0] + b[2];
+            }
+            $(#[$mark])?
+            for (cell, value) in (&mut y).into_iter().zip(&x) {
+                *cell += value;
+            }
+        }
+    };
+}
+
+headers!(serial_headers);
+headers!(parallel_headers #[offload]);
+
+fn every_header_is_also_serial_rust() {
+    let x = Array::from([1, 2, 3, 4, 5, 6, 7]);
+    for headers in [serial_headers, parallel_headers] {
+        let mut y = Array::zeros(5);
+        headers((&x).into(), (&mut y).into());
+        assert_eq!(y.read(1..=2), [13, 3]);
+        assert_eq!(Vec::from_iter(y), [5, 13, 3, 10, 5]);
+    }
+}

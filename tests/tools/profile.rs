@@ -28,8 +28,8 @@ fn loops_are_counted_and_explained() {
         scatter(&[1, 0], &mut [0; 2]);
     });
     let [doubled, scattered] = &profile.loops[..] else { panic!("{profile}") };
-    assert_eq!((doubled.file, doubled.line, doubled.calls), (file!(), DOUBLE_LINE, 3));
-    assert_eq!((doubled.device, scattered.calls), (Device::current(), 1));
+    assert_eq!((doubled.file, doubled.line, doubled.launches), (file!(), DOUBLE_LINE, 3));
+    assert_eq!((doubled.device, scattered.launches), (Device::current(), 1));
     assert_eq!(doubled.registers.is_some(), doubled.device.to_string().starts_with("cuda"));
     assert!(profile.to_string().contains("`out` are atomic because of `independent`"), "{profile}");
 }
@@ -46,7 +46,7 @@ fn repeated_copies_get_a_hint() {
     let copied = profile(|| (0..5).for_each(|_| double(plain.view_mut())));
     let row = only(&copied.transfers);
     assert_eq!((&*row.variable, row.cause), ("cells", Some((file!(), DOUBLE_LINE))));
-    assert_eq!((row.uploads, row.bytes_to_device, row.bytes_to_host), (5, 40_000, 40_000));
+    assert_eq!((row.copies_to_device, row.bytes_to_device, row.bytes_to_host), (5, 40_000, 40_000));
     assert!(only(&copied.hints()).contains("`Array`"));
 
     let mut resident = Array::from(plain);
@@ -66,7 +66,7 @@ fn host_accesses_and_regions_are_blamed() {
             double(plain.view_mut());
         }
     });
-    let fetches = profile.transfers.iter().filter(|row| row.downloads > 0);
+    let fetches = profile.transfers.iter().filter(|row| row.copies_to_host > 0);
     let fetches = Vec::from_iter(fetches.map(|row| (row.cause, row.bytes_to_host)));
     assert_eq!(fetches, [(Some((file!(), line + 3)), 80), (Some((file!(), line + 4)), 24)]);
 }

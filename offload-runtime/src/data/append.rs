@@ -17,6 +17,24 @@ use crate::ir::{Scalar, Ty};
 ///
 /// The order of the items is unspecified, as is which ones are dropped once it is full. They stay
 /// on the device until the host asks. Whatever holds one must be mapped `tofrom`.
+///
+/// ```
+/// use offload::prelude::*;
+///
+/// #[offload]
+/// fn find_negative(values: &[f32], found: &mut Append<usize>) {
+///     #[offload(map(tofrom: found))]
+///     for i in 0..values.len() {
+///         if values[i] < 0.0 {
+///             found.push(i);
+///         }
+///     }
+/// }
+///
+/// let mut found = Append::with_capacity(10);
+/// find_negative(&[1.0, -2.0, 3.0], &mut found);
+/// assert_eq!((found.to_vec(), found.dropped()), (vec![1], 0));
+/// ```
 pub struct Append<T> {
     capacity: usize,
     parts: Box<Parts<T>>,

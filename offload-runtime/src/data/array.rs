@@ -1,9 +1,9 @@
 //! An array that knows which side holds its current contents.
 
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeBounds};
 
-use super::cells::{Grid, Indexable, Position, Span};
+use super::cells::{Grid, Indexable, Position};
 use super::residency::{Blank, Residency};
 use super::shape::{Known, Offload, PointerKind, Shape};
 use super::view::{View, ViewMut, describe_array, host_methods};
@@ -13,7 +13,10 @@ use crate::device::Device;
 ///
 /// `map` moves it only if the device's copy is stale, and leaves a result where it was computed.
 /// Host access brings the host up to date first, so stale data cannot be read. Its elements are
-/// plain data, or [`Atomic`](crate::Atomic)s.
+/// plain data, which is copied bit for bit and never dropped, or [`Atomic`](crate::Atomic)s.
+///
+/// A shape is a `[usize; N]`. An index is that too, or a tuple of up to four. For one dimension both
+/// may be a `usize`, and an index may be a range.
 ///
 /// ```
 /// use offload::prelude::*;
@@ -29,20 +32,33 @@ pub struct Array<T, const N: usize = 1> {
     residency: Box<Residency>,
 }
 
-/// The shape of an array: `[usize; N]`, or a `usize` for one dimension.
+/// The shape of an array, or an index of the same form.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the shape of an array of {N} dimensions",
+    note = "write `[usize; N]`, or a `usize` for one dimension"
+)]
 pub trait IntoShape<const N: usize> {
     fn into_shape(self) -> [usize; N];
+    fn from_index(index: [usize; N]) -> Self;
 }
 
 impl<const N: usize> IntoShape<N> for [usize; N] {
     fn into_shape(self) -> [usize; N] {
         self
     }
+
+    fn from_index(index: [usize; N]) -> Self {
+        index
+    }
 }
 
 impl IntoShape<1> for usize {
     fn into_shape(self) -> [usize; 1] {
         [self]
+    }
+
+    fn from_index([index]: [usize; 1]) -> Self {
+        index
     }
 }
 
@@ -111,7 +127,7 @@ impl<T: Offload, const N: usize> Array<T, N> {
 
     /// Computes each element on the host from its index, which has the form of the shape.
     #[track_caller]
-    pub fn from_fn<S: IndexLike<N>>(shape: S, mut element: impl FnMut(S) -> T) -> Self {
+    pub fn from_fn<S: IntoShape<N>>(shape: S, mut element: impl FnMut(S) -> T) -> Self {
         let shape = shape.into_shape();
         let at = |mut flat: usize| {
             let mut index = [0; N];
@@ -155,23 +171,6 @@ impl<T: Offload, const N: usize> Array<T, N> {
     }
 
     host_methods!();
-}
-
-/// A shape whose form the indices of [`Array::from_fn`] share.
-pub trait IndexLike<const N: usize>: IntoShape<N> {
-    fn from_index(index: [usize; N]) -> Self;
-}
-
-impl<const N: usize> IndexLike<N> for [usize; N] {
-    fn from_index(index: [usize; N]) -> Self {
-        index
-    }
-}
-
-impl IndexLike<1> for usize {
-    fn from_index([index]: [usize; 1]) -> Self {
-        index
-    }
 }
 
 impl<T: Offload> Array<T> {
@@ -228,6 +227,12 @@ impl<T: Offload> From<Vec<T>> for Array<T> {
     }
 }
 
+impl<T: Offload, const LEN: usize> From<[T; LEN]> for Array<T> {
+    fn from(elements: [T; LEN]) -> Self {
+        Vec::from(elements).into()
+    }
+}
+
 impl<T: Offload, const N: usize> From<Array<T, N>> for Vec<T> {
     fn from(array: Array<T, N>) -> Self {
         array.into_vec()
@@ -252,21 +257,19 @@ impl<'a, T: Offload, const N: usize> From<&'a Array<T, N>> for View<'a, T, N> {
     }
 }
 
-impl<'a, T: Offload, const N: usize> IntoIterator for &'a Array<T, N> {
-    type Item = &'a T;
-    type IntoIter = std::slice::Iter<'a, T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
+impl<'a, T: Offload, const N: usize> From<&'a mut Array<T, N>> for ViewMut<'a, T, N> {
+    fn from(array: &'a mut Array<T, N>) -> Self {
+        array.view_mut()
     }
 }
 
-impl<'a, T: Offload, const N: usize> IntoIterator for &'a mut Array<T, N> {
-    type Item = &'a mut T;
-    type IntoIter = std::slice::IterMut<'a, T>;
+impl<T: Offload, const N: usize> IntoIterator for Array<T, N> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
 
+    #[track_caller]
     fn into_iter(self) -> Self::IntoIter {
-        self.iter_mut()
+        self.into_vec().into_iter()
     }
 }
 
@@ -295,6 +298,8 @@ impl<T: Offload + PartialEq, const N: usize> PartialEq for Array<T, N> {
         self.shape == other.shape && self.as_slice() == other.as_slice()
     }
 }
+
+impl<T: Offload + Eq, const N: usize> Eq for Array<T, N> {}
 
 impl<T: Offload + std::fmt::Debug, const N: usize> std::fmt::Debug for Array<T, N> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -10,6 +10,22 @@ use crate::ir::{BinaryOp, Origin};
 /// An integer, float or `bool` that iterations share. Every operation is relaxed, and integers wrap.
 ///
 /// Whatever holds one must be mapped `tofrom`.
+///
+/// ```
+/// use offload::prelude::*;
+///
+/// #[offload]
+/// fn count_odd(values: &[u32]) -> u32 {
+///     let mut odd = Atomic::new(0);
+///     #[offload(map(tofrom: odd))]
+///     for value in values.iter() {
+///         odd.fetch_add(value % 2);
+///     }
+///     odd.into_inner()
+/// }
+///
+/// assert_eq!(count_odd(&[1, 2, 3]), 2);
+/// ```
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Atomic<T>(UnsafeCell<T>);

@@ -1,7 +1,10 @@
 //! Raw, bounds-checked handles to the cells of a buffer. They never form a reference to all of it,
 //! so threads can write cells of their own side by side.
 
-use std::ops::{Index, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{
+    Bound, Index, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo,
+    RangeToInclusive,
+};
 use std::ptr::slice_from_raw_parts_mut;
 
 pub struct Grid<T, const N: usize> {
@@ -130,6 +133,19 @@ pub trait Span {
     /// Panics as slicing does.
     #[track_caller]
     fn within(self, len: usize) -> Range<usize>;
+}
+
+/// As [`Span::within`], for the public methods that take any bounds.
+#[track_caller]
+pub fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+    let count = [(); usize::MAX][..len][bounds].len();
+    let start = match bounds.0 {
+        Bound::Included(start) => start,
+        Bound::Excluded(before) => before + 1,
+        Bound::Unbounded => 0,
+    };
+    start..start + count
 }
 
 macro_rules! spans {

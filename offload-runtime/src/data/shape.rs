@@ -26,8 +26,8 @@ pub trait Known {
 
 /// A type that offloaded code can use, and that `map` copies deeply.
 ///
-/// Get it with `#[derive(Offload)]`. It covers the primitives, and arrays, tuples, slices,
-/// references, `Vec`, `Box`, `Option` and `Result` of such types.
+/// Get it with [`#[derive(Offload)]`](derive@crate::Offload). It covers the primitives, and arrays,
+/// tuples, slices, references, `Vec`, `Box`, `Option` and `Result` of such types.
 ///
 /// # Safety
 /// The hidden items describe the type's memory. Only the derive may implement them.

@@ -31,6 +31,9 @@ impl Diff {
     }
 
     /// The first side is a file from [`save`](super::save), and the second is where each loop runs.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or is not one of saved results in this version of the format.
     pub fn against(path: impl AsRef<std::path::Path>) -> io::Result<Diff> {
         Ok(Diff::new(Reference::Saved(Playback::open(path.as_ref())?)))
     }
@@ -52,6 +55,12 @@ impl Diff {
         Session::scope(|session| session.comparison = Some(comparison.clone()), work);
         comparison.finish();
         comparison.findings.report()
+    }
+}
+
+impl std::fmt::Debug for Diff {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Diff").field("tolerance", &self.0.tolerance).finish_non_exhaustive()
     }
 }
 

@@ -23,6 +23,7 @@ mod compare;
 mod diff;
 mod environment;
 mod expectation;
+mod json;
 mod leaves;
 mod nvtx;
 mod observe;

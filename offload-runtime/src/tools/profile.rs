@@ -51,7 +51,7 @@ pub struct LoopProfile {
     /// Where it ran.
     pub device: Device,
     /// How often it ran.
-    pub calls: u64,
+    pub launches: u64,
     /// Its time, without transfers and compilation.
     pub time: Duration,
     /// The time to compile or load its kernels.
@@ -74,11 +74,11 @@ pub struct Transfers {
     /// The other side.
     pub device: Device,
     /// Copies to the device.
-    pub uploads: u64,
+    pub copies_to_device: u64,
     /// Their total size.
     pub bytes_to_device: u64,
     /// Copies to the host.
-    pub downloads: u64,
+    pub copies_to_host: u64,
     /// Their total size.
     pub bytes_to_host: u64,
     /// The time of them all.
@@ -114,7 +114,7 @@ impl Profile {
                 file: at.file,
                 line: at.line,
                 device,
-                calls: 0,
+                launches: 0,
                 time: Duration::ZERO,
                 compile_time: Duration::ZERO,
                 registers: None,
@@ -122,7 +122,7 @@ impl Profile {
                 sources: Vec::new(),
             },
         );
-        row.calls += 1;
+        row.launches += 1;
         row.time += time;
         row.compile_time += compile_time;
         row.notes = notes(launch, grid);
@@ -146,16 +146,16 @@ impl Profile {
                 variable: variable.into(),
                 cause,
                 device,
-                uploads: 0,
+                copies_to_device: 0,
                 bytes_to_device: 0,
-                downloads: 0,
+                copies_to_host: 0,
                 bytes_to_host: 0,
                 time: Duration::ZERO,
             },
         );
         let (copies, total) = match to_device {
-            true => (&mut row.uploads, &mut row.bytes_to_device),
-            false => (&mut row.downloads, &mut row.bytes_to_host),
+            true => (&mut row.copies_to_device, &mut row.bytes_to_device),
+            false => (&mut row.copies_to_host, &mut row.bytes_to_host),
         };
         *copies += 1;
         *total += bytes as u64;
@@ -165,13 +165,13 @@ impl Profile {
     /// One sentence for each variable that one line moves again and again.
     pub fn hints(&self) -> Vec<String> {
         let hint = |row: &Transfers| {
-            let Transfers { variable, device, uploads, downloads, .. } = row;
-            let is_small = row.bytes() < SMALL_BYTES * (uploads + downloads);
+            let Transfers { variable, device, copies_to_device, copies_to_host, .. } = row;
+            let is_small = row.bytes() < SMALL_BYTES * (copies_to_device + copies_to_host);
             let by = self.loops.iter().find(|one| Some((one.file, one.line)) == row.cause);
             let (repeats, remedy) = match by {
                 // The rows of a nested buffer make many copies in one call.
                 Some(one) => (
-                    one.calls,
+                    one.launches,
                     "keep it there in an `Array` or a data region, and leave it alone on the host between loops",
                 ),
                 None => (
@@ -179,9 +179,9 @@ impl Profile {
                     "use it less often on the host, or move only a part with `read` and `write`",
                 ),
             };
-            (repeats.min(*uploads.max(downloads)) >= REPEATED && !is_small).then(|| {
+            (repeats.min(*copies_to_device.max(copies_to_host)) >= REPEATED && !is_small).then(|| {
                 format!(
-                    "`{variable}` went to {device} {uploads} times and came back {downloads} \
+                    "`{variable}` went to {device} {copies_to_device} times and came back {copies_to_host} \
                      times, because of {}; {remedy}",
                     row.place()
                 )
@@ -236,11 +236,11 @@ impl fmt::Display for Profile {
         let mut loops = Vec::from_iter(&self.loops);
         loops.sort_by_key(|row| Reverse(row.time));
         writeln!(f, "offload profile")?;
-        writeln!(f, "      time    calls    compile  registers  device   loop")?;
+        writeln!(f, "      time launches    compile  registers  device   loop")?;
         for row in loops {
-            let LoopProfile { file, line, device, calls, time, compile_time, .. } = row;
+            let LoopProfile { file, line, device, launches, time, compile_time, .. } = row;
             let registers = row.registers.map_or("-".into(), |count| count.to_string());
-            write!(f, "{time:>10.2?} {calls:>8} {compile_time:>10.2?} {registers:>10}")?;
+            write!(f, "{time:>10.2?} {launches:>8} {compile_time:>10.2?} {registers:>10}")?;
             writeln!(f, "  {device:<8} {file}:{line}")?;
             row.notes.iter().try_for_each(|note| writeln!(f, "{:54}{note}", ""))?;
         }
@@ -251,7 +251,7 @@ impl fmt::Display for Profile {
         }
         for row in transfers {
             let Transfers { variable, bytes_to_device, bytes_to_host, time, .. } = row;
-            let copies = row.uploads + row.downloads;
+            let copies = row.copies_to_device + row.copies_to_host;
             write!(f, "{time:>10.2?} {copies:>8} {bytes_to_device:>16} {bytes_to_host:>14}")?;
             writeln!(f, "  `{variable}`, by {}", row.place())?;
         }

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use nanoserde::SerJson;
 use parking_lot::Mutex;
 
 use crate::ir::Location;
 
 /// What [`Diff`](super::Diff) or [`check_races`](super::check_races) found. A fault that a loop
 /// repeats is listed once.
-#[derive(Clone, Debug, Default, SerJson)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 #[must_use = "a report does nothing unless it is read; call `assert_clean`"]
 pub struct Report {
@@ -27,7 +26,7 @@ pub struct Report {
 }
 
 /// One variable that one launch left different on the two sides.
-#[derive(Clone, Debug, SerJson)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Difference {
     /// The file of the directive.
@@ -55,7 +54,7 @@ pub struct Difference {
 }
 
 /// What a difference looks like.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, SerJson)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DifferenceKind {
     /// Floats that agree in about half their digits or more.
@@ -73,7 +72,7 @@ pub enum DifferenceKind {
 }
 
 /// Two values that differ.
-#[derive(Clone, Debug, Default, SerJson)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Mismatch {
     /// Where they are, such as `scene.field[[3, 4, 5]]`.
@@ -91,7 +90,7 @@ pub struct Mismatch {
 }
 
 /// One iteration of a loop.
-#[derive(Clone, Debug, PartialEq, Eq, SerJson)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Iteration {
     /// For each collapsed loop, the passes before this one. In `for i in 0..n` that is `i`.
@@ -99,7 +98,7 @@ pub struct Iteration {
 }
 
 /// A false `independent` or `private`.
-#[derive(Clone, Debug, SerJson)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Race {
     /// The file of the directive.
@@ -119,7 +118,7 @@ pub struct Race {
 }
 
 /// How a promise was broken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, SerJson)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RaceKind {
     /// Two iterations write one cell of an `independent` array.
@@ -155,12 +154,7 @@ impl Report {
 
     /// `{"version": 1, "report": ..}`, with the fields of these types.
     pub fn to_json(&self) -> String {
-        #[derive(SerJson)]
-        struct Versioned {
-            version: u32,
-            report: Report,
-        }
-        Versioned { version: 1, report: self.clone() }.serialize_json()
+        super::json::of(self)
     }
 
     pub(super) fn summary(&self) -> String {

@@ -21,7 +21,8 @@ use crate::launch::Launch;
 /// Runs `work`, and writes the results of its loops to a file for
 /// [`Diff::against`](super::Diff::against). `OFFLOAD_DIFF_SAVE` does so for a whole program.
 ///
-/// A later failure to write is an error of the loop that meets it.
+/// # Errors
+/// If the file cannot be created. A later failure to write is an error of the loop that meets it.
 #[track_caller]
 pub fn save(path: impl AsRef<Path>, work: impl FnOnce()) -> io::Result<()> {
     let recording = Arc::new(Recording::create(path.as_ref())?);

@@ -15,6 +15,9 @@ use super::session::Session;
 
 /// Runs `work`, and writes its loops, compilations and transfers as a timeline for
 /// [Perfetto](https://ui.perfetto.dev). `OFFLOAD_TRACE` does so for a whole program.
+///
+/// # Errors
+/// If the file cannot be written.
 #[track_caller]
 pub fn trace(path: impl AsRef<Path>, work: impl FnOnce()) -> io::Result<()> {
     let timeline = Arc::new(Timeline::create(path.as_ref())?);

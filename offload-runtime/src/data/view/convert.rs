@@ -4,14 +4,19 @@ use super::{View, ViewMut};
 use crate::data::cells::Indexable;
 use crate::data::shape::Offload;
 
-/// Gives slices, and so `Vec`s and arrays, a `view` method.
-pub trait AsView<T> {
+/// It cannot be named outside the crate.
+pub trait Sealed {}
+
+impl<T> Sealed for [T] {}
+
+/// Gives slices, and so `Vec`s and arrays, a `view` method. It is sealed.
+pub trait AsView<T>: Sealed {
     /// A view of the elements. Inside a data region it refers to the region's copy.
     fn view(&self) -> View<'_, T>;
 }
 
-/// Gives slices, and so `Vec`s and arrays, a `view_mut` method.
-pub trait AsViewMut<T> {
+/// Gives slices, and so `Vec`s and arrays, a `view_mut` method. It is sealed.
+pub trait AsViewMut<T>: Sealed {
     /// An exclusive view of the elements. Inside a data region it refers to the region's copy.
     fn view_mut(&mut self) -> ViewMut<'_, T>;
 }
@@ -57,5 +62,17 @@ impl<'a, T, const N: usize> From<&'a ViewMut<'_, T, N>> for View<'a, T, N> {
 impl<'a, T: Offload, const LEN: usize> From<&'a [T; LEN]> for View<'a, T> {
     fn from(array: &'a [T; LEN]) -> Self {
         array.view()
+    }
+}
+
+impl<'a, T: Offload> From<&'a mut [T]> for ViewMut<'a, T> {
+    fn from(slice: &'a mut [T]) -> Self {
+        slice.view_mut()
+    }
+}
+
+impl<'a, T: Offload> From<&'a mut Vec<T>> for ViewMut<'a, T> {
+    fn from(vec: &'a mut Vec<T>) -> Self {
+        vec.view_mut()
     }
 }

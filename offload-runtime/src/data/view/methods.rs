@@ -16,30 +16,6 @@ macro_rules! host_methods {
             self.view_mut().into_mut_slice()
         }
 
-        /// Iterates over [`as_slice`](Self::as_slice).
-        #[track_caller]
-        pub fn iter(&self) -> std::slice::Iter<'_, T> {
-            self.as_slice().iter()
-        }
-
-        /// Iterates over [`as_mut_slice`](Self::as_mut_slice).
-        #[track_caller]
-        pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
-            self.as_mut_slice().iter_mut()
-        }
-
-        /// Splits [`as_slice`](Self::as_slice) as [`slice::chunks`] does.
-        #[track_caller]
-        pub fn chunks(&self, size: usize) -> std::slice::Chunks<'_, T> {
-            self.as_slice().chunks(size)
-        }
-
-        /// Splits [`as_mut_slice`](Self::as_mut_slice) as [`slice::chunks_mut`] does.
-        #[track_caller]
-        pub fn chunks_mut(&mut self, size: usize) -> std::slice::ChunksMut<'_, T> {
-            self.as_mut_slice().chunks_mut(size)
-        }
-
         /// Brings the host up to date now.
         #[track_caller]
         pub fn update_host(&self) {
@@ -53,8 +29,11 @@ macro_rules! host_methods {
         }
 
         /// Copies out a range of the row-major elements, moving only those from a device.
+        ///
+        /// # Panics
+        /// If the range is out of bounds.
         #[track_caller]
-        pub fn read(&self, range: impl Span) -> Vec<T>
+        pub fn read(&self, range: impl RangeBounds<usize>) -> Vec<T>
         where
             T: Clone,
         {
@@ -71,6 +50,9 @@ macro_rules! host_methods {
         }
 
         /// Overwrites the row-major elements from `start` on, moving only those to a device.
+        ///
+        /// # Panics
+        /// If they do not fit.
         #[track_caller]
         pub fn write(&mut self, start: usize, values: &[T])
         where
@@ -89,6 +71,9 @@ macro_rules! host_methods {
         }
 
         /// Copies an array or view of the same shape, where its data is.
+        ///
+        /// # Panics
+        /// If the shapes differ.
         #[track_caller]
         pub fn copy_from<'s>(&mut self, source: impl Into<View<'s, T, N>>)
         where

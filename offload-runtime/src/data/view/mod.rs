@@ -3,25 +3,43 @@
 mod convert;
 mod describe;
 mod foreign;
+mod iterate;
 mod methods;
 mod read;
 mod write;
 
 use std::marker::PhantomData;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeBounds};
 
 pub use convert::{AsView, AsViewMut};
 pub(super) use describe::describe_array;
 pub(super) use methods::host_methods;
 
-use super::cells::{Grid, Position, Span};
+use super::cells::{Grid, Position};
 use super::plan::Run;
 use super::residency::Residency;
 use super::shape::{Extent, Offload};
 
 /// A shared borrow of an [`Array`](crate::Array), a data region's variable, a `Vec` or a slice.
 ///
-/// A slice parameter is copied at every call; a view of data that is on the device is not.
+/// A slice parameter is copied at every call; a view of data that is on the device is not. It is
+/// indexed as an `Array` is.
+///
+/// ```
+/// use offload::prelude::*;
+///
+/// #[offload]
+/// fn add<T: Real>(x: View<T>, mut y: ViewMut<T>) {
+///     #[offload(map(tofrom: y))]
+///     for i in 0..y.len() {
+///         y[i] += x[i];
+///     }
+/// }
+///
+/// let (plain, mut resident) = (vec![1.0, 2.0], Array::zeros(2));
+/// add(plain.view(), resident.view_mut());
+/// assert_eq!(resident.into_vec(), plain);
+/// ```
 pub struct View<'a, T, const N: usize = 1> {
     grid: Grid<T, N>,
     residency: Option<&'a Residency>,
@@ -29,6 +47,8 @@ pub struct View<'a, T, const N: usize = 1> {
 }
 
 /// An exclusive borrow of an [`Array`](crate::Array), a data region's variable, a `Vec` or a slice.
+///
+/// See [`View`].
 #[repr(transparent)]
 pub struct ViewMut<'a, T, const N: usize = 1>(View<'a, T, N>, PhantomData<&'a mut [T]>);
 
@@ -162,15 +182,6 @@ impl<T: Offload, const N: usize, I: Position<T, N>> IndexMut<I> for ViewMut<'_, 
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
         self.view_mut().into_cell(index)
-    }
-}
-
-impl<'a, T: Offload, const N: usize> IntoIterator for View<'a, T, N> {
-    type Item = &'a T;
-    type IntoIter = std::slice::Iter<'a, T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
     }
 }
 

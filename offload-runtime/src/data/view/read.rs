@@ -1,7 +1,9 @@
 //! Reading a view on the host, which first fetches what is stale there.
 
+use std::ops::RangeBounds;
+
 use super::View;
-use crate::data::cells::{Position, Span};
+use crate::data::cells::{Position, within};
 use crate::data::marshal::{Cells, Segment};
 use crate::data::residency::{Need, Residency};
 use crate::data::shape::{Offload, shape_of};
@@ -55,12 +57,6 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         unsafe { &*self.grid.all() }
     }
 
-    /// Iterates over [`as_slice`](Self::as_slice).
-    #[track_caller]
-    pub fn iter(&self) -> std::slice::Iter<'a, T> {
-        self.as_slice().iter()
-    }
-
     /// Brings the host up to date now.
     #[track_caller]
     pub fn update_host(&self) {
@@ -77,12 +73,15 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     }
 
     /// Copies out a range of the row-major elements, moving only those from a device.
+    ///
+    /// # Panics
+    /// If the range is out of bounds.
     #[track_caller]
-    pub fn read(&self, range: impl Span) -> Vec<T>
+    pub fn read(&self, range: impl RangeBounds<usize>) -> Vec<T>
     where
         T: Clone,
     {
-        let range = range.within(self.len());
+        let range = within(range, self.len());
         let _blame = crate::tools::blame(Location::caller());
         let is_zeros = self.residency.is_some_and(|r| r.is_zeros() && !r.host_is_current());
         let away = self.residency.and_then(Residency::away);
