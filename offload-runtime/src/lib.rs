@@ -77,6 +77,9 @@ mod launch;
 
 pub mod tools;
 
+/// `device` and `launch` each declare a trait for their watcher, and know no more of it.
+type Watcher = tools::Tools;
+
 #[doc(hidden)]
 #[allow(rustdoc::private_intra_doc_links)]
 #[path = "support/mod.rs"]

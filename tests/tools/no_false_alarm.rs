@@ -11,6 +11,7 @@ on_copying_devices!(
     maths_functions_may_round,
     collectors_fill_in_any_order,
     claimed_slots_are_noted,
+    exact_sums_stay_exact,
     regions_and_arrays_stay_coherent,
     present_is_still_checked,
     a_refilled_loop_with_scratch,
@@ -160,5 +161,21 @@ fn a_section_is_all_that_is_touched() {
             a[6 - i] += i;
         }
         assert_eq!(a, [7, 7, 11, 10, 9, 7]);
+    });
+}
+
+#[offload]
+fn exact_sums_stay_exact() {
+    assert_clean(|| {
+        let mut sums = Tally::<f64>::zeros(1);
+        sums.add(0, 0.5);
+        // After the second launch the sum is one that no `f64` holds.
+        for term in [1e30, 1.0, -1e30] {
+            #[offload(reproducible, map(tofrom: sums))]
+            for _ in 0..2 {
+                sums.add(0, term);
+            }
+        }
+        assert_eq!(sums.to_vec(), [2.5]);
     });
 }

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use parking_lot::Mutex;
 
 use super::marshal::{self, Cells, Segment};
-use super::shape::{Form, Known, Offload, Shape, Sink, shape_of};
+use super::shape::{Contents, Form, Known, Offload, Shape, Sink, shape_of};
 use super::tally::sink_ty;
 use super::threads;
+use crate::device::watch::blame;
 use crate::device::{Allocation, Device};
 use crate::error::{Result, or_panic};
 use crate::ir::{Scalar, Ty};
@@ -114,7 +115,7 @@ impl<T: Offload> Append<T> {
 
     #[track_caller]
     fn pushes(&self) -> usize {
-        let _blame = crate::tools::blame(crate::ir::Location::caller());
+        let _blame = blame(crate::ir::Location::caller());
         let on_device = self.parts.on_device.lock();
         self.parts.pushed.load(Relaxed) + or_panic(on_device.as_ref().map_or(Ok(0), pushes_on))
     }
@@ -130,7 +131,7 @@ impl<T: Offload> Append<T> {
 
     #[track_caller]
     fn fetch(&self, on_device: &mut Option<Allocation>) -> Result<()> {
-        let _blame = crate::tools::blame(crate::ir::Location::caller());
+        let _blame = blame(crate::ir::Location::caller());
         let Some(memory) = on_device else { return Ok(()) };
         let pushes = pushes_on(memory)?;
         let len = pushes.min(self.room());
@@ -179,7 +180,7 @@ impl<T: Offload> Sink for Append<T> {
         self.forget_device_part();
     }
 
-    fn contents(&self) -> Result<(Vec<u8>, usize)> {
+    fn contents(&self) -> Result<Contents> {
         self.fetch(&mut self.parts.on_device.lock())?;
         let (shape, mut cells) = (shape_of::<T>(), Vec::new());
         for shard in &self.parts.shards {
@@ -192,10 +193,10 @@ impl<T: Offload> Sink for Append<T> {
         }
         // Items of no size can only be counted.
         let kept = cells.len().checked_div(shape.ty.size).unwrap_or(0);
-        Ok((cells, self.parts.pushed.load(Relaxed) - kept))
+        Ok(Contents { dropped: self.parts.pushed.load(Relaxed) - kept, ..cells.into() })
     }
 
-    unsafe fn restore(&self, cells: &[u8], dropped: usize) {
+    unsafe fn restore(&self, Contents { bytes: cells, dropped, .. }: &Contents) {
         let shape = shape_of::<T>();
         self.forget_device_part();
         self.parts.shards.iter().for_each(|shard| shard.lock().clear());

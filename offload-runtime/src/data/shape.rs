@@ -83,14 +83,37 @@ pub trait Sink {
     /// Frees a part that no loop has used.
     fn unbind(&self, device: Device);
 
-    /// Its cells in device layout with zeroed padding, and how many more did not fit.
-    fn contents(&self) -> Result<(Vec<u8>, usize)>;
+    fn contents(&self) -> Result<Contents>;
 
     /// Goes back to what `contents` returned.
     ///
     /// # Safety
     /// The cells are valid values, and nothing else is using the sink.
-    unsafe fn restore(&self, cells: &[u8], dropped: usize);
+    unsafe fn restore(&self, contents: &Contents);
+}
+
+/// What a sink or a run of cells holds.
+#[derive(Default)]
+pub struct Contents {
+    /// The cells, in device layout with zeroed padding.
+    pub bytes: Vec<u8>,
+    /// How many more did not fit.
+    pub dropped: usize,
+    /// If the cells are rounded from exact sums, the words that they are rounded from.
+    pub unrounded: Vec<u64>,
+}
+
+/// By what a program can read.
+impl PartialEq for Contents {
+    fn eq(&self, other: &Contents) -> bool {
+        (&self.bytes, self.dropped) == (&other.bytes, other.dropped)
+    }
+}
+
+impl From<Vec<u8>> for Contents {
+    fn from(bytes: Vec<u8>) -> Contents {
+        Contents { bytes, ..Contents::default() }
+    }
 }
 
 /// Stores the address of each field of the active variant, and returns the variant's number.

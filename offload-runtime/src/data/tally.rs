@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use self::exact_sum::ExactSum;
 use super::atomic::Atomic;
 use super::number::{Number, Primitive};
-use super::shape::{Form, Known, Offload, Shape, Sink, shape_of};
+use super::shape::{Contents, Form, Known, Offload, Shape, Sink, shape_of};
 use super::threads;
+use crate::device::watch::blame;
 use crate::device::{Allocation, Device};
 use crate::error::{Result, or_panic};
 use crate::ir::{BinaryOp, Field, Origin, Record, Scalar, Ty};
@@ -133,7 +134,7 @@ impl<T: Primitive> Tally<T> {
     /// Moves the devices' parts to the host.
     #[track_caller]
     fn fetch(&self) {
-        let _blame = crate::tools::blame(crate::ir::Location::caller());
+        let _blame = blame(crate::ir::Location::caller());
         let mut on_devices = self.parts.on_devices.lock();
         while let Some((memory, is_exact)) = on_devices.last() {
             or_panic(memory.device.settle());
@@ -154,6 +155,17 @@ impl<T: Primitive> Tally<T> {
         }
     }
 
+    /// All on the host but the exact sums.
+    fn ordinary_sums(&self) -> Vec<T::Wide> {
+        let mut totals = vec![T::Wide::default(); self.len];
+        for part in self.parts.of_thread.iter().chain([&self.parts.common]).filter_map(Sums::get) {
+            for (total, cell) in totals.iter_mut().zip(part) {
+                *total = total.combine(BinaryOp::Add, T::Wide::from_word(cell.load()));
+            }
+        }
+        totals
+    }
+
     /// The sums.
     #[track_caller]
     pub fn to_vec(&self) -> Vec<T> {
@@ -164,12 +176,7 @@ impl<T: Primitive> Tally<T> {
     #[track_caller]
     pub fn to_wide_vec(&self) -> Vec<T::Wide> {
         self.fetch();
-        let mut totals = vec![T::Wide::default(); self.len];
-        for part in self.parts.of_thread.iter().chain([&self.parts.common]).filter_map(Sums::get) {
-            for (total, cell) in totals.iter_mut().zip(part) {
-                *total = total.combine(BinaryOp::Add, T::Wide::from_word(cell.load()));
-            }
-        }
+        let mut totals = self.ordinary_sums();
         if self.parts.exact.get().is_some() {
             for (total, sum) in totals.iter_mut().zip(self.exact_sums()) {
                 let sum = T::Wide::from_word(ExactSum::of(T::SCALAR).rounded(sum).to_bits());
@@ -220,18 +227,25 @@ impl<T: Primitive> Sink for Tally<T> {
         self.parts.on_devices.lock().retain(|part| part.0.device != device);
     }
 
-    fn contents(&self) -> Result<(Vec<u8>, usize)> {
-        Ok((self.to_wide_vec().iter().flat_map(|sum| sum.to_word().to_ne_bytes()).collect(), 0))
+    fn contents(&self) -> Result<Contents> {
+        let totals = self.to_wide_vec();
+        let bytes = totals.iter().flat_map(|sum| sum.to_word().to_ne_bytes()).collect();
+        let unrounded = self.parts.exact.get().map_or_else(Vec::new, |exact| {
+            let ordinary = self.ordinary_sums().into_iter().map(Primitive::to_word);
+            ordinary.chain(exact.iter().map(|word| word.load(Relaxed))).collect()
+        });
+        Ok(Contents { bytes, dropped: 0, unrounded })
     }
 
-    unsafe fn restore(&self, cells: &[u8], _dropped: usize) {
+    unsafe fn restore(&self, Contents { bytes, unrounded, .. }: &Contents) {
         let Parts { of_thread, common, exact, on_devices } = &*self.parts;
         on_devices.lock().clear();
         of_thread.iter().filter_map(Sums::get).flatten().for_each(|cell| cell.store(0));
-        exact.get().into_iter().flatten().for_each(|word| word.store(0, Relaxed));
-        for (cell, bytes) in self.cells(common).iter().zip(cells.as_chunks().0) {
-            cell.store(u64::from_ne_bytes(*bytes));
-        }
+        let rounded = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes));
+        let mut words = if unrounded.is_empty() { &rounded } else { unrounded }.iter().copied();
+        let mut next = || words.next().unwrap_or(0);
+        self.cells(common).iter().for_each(|cell| cell.store(next()));
+        exact.get().into_iter().flatten().for_each(|word| word.store(next(), Relaxed));
     }
 
     fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Address, Device};
+use super::{Address, Device, watch};
 use crate::error::{Error, Result};
 
 pub struct Allocation {
@@ -67,7 +67,7 @@ impl Allocation {
         self.device.0.bytes_to_device.fetch_add(bytes as u64, Relaxed);
         // SAFETY: `at` checks the device range, and the caller vouches for the host range.
         let copy = || unsafe { self.device.backend().upload(self.at(offset, bytes), from, bytes) };
-        crate::tools::transfer(self.device, &self.name, true, bytes, copy)
+        watch::transfer(self.device, &self.name, true, bytes, copy)
     }
 
     /// # Safety
@@ -80,7 +80,7 @@ impl Allocation {
         self.device.0.bytes_to_host.fetch_add(bytes as u64, Relaxed);
         // SAFETY: `at` checks the device range, and the caller vouches for the host range.
         let copy = || unsafe { self.device.backend().download(to, self.at(offset, bytes), bytes) };
-        crate::tools::transfer(self.device, &self.name, false, bytes, copy)
+        watch::transfer(self.device, &self.name, false, bytes, copy)
     }
 
     /// Copies within one device. The two ranges do not overlap.

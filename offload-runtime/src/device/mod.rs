@@ -7,6 +7,7 @@ pub(crate) mod cuda;
 mod emu;
 mod memory;
 pub(crate) mod nvrtc;
+pub(crate) mod watch;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

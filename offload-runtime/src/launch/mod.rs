@@ -5,6 +5,7 @@ mod host_values;
 mod on_device;
 mod prepared;
 mod tuning;
+mod watch;
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 use host_values::Reader;
 pub(crate) use prepared::Prepared;
 pub(crate) use tuning::Grid;
+pub(crate) use watch::WatchLaunches;
 
 use crate::analysis::{Key, Verdict};
 use crate::data::mapper::{Mapper, Scope};
@@ -22,10 +24,10 @@ use crate::data::plan::Run;
 use crate::data::region::Table;
 use crate::data::shape::Shape;
 use crate::device::Device;
+use crate::device::watch::may_be_watched;
 use crate::error::Result;
 use crate::ir::{Location, Refusal};
 use crate::lower::tree::{Library, Source};
-use crate::tools;
 
 /// What one directive keeps between launches. In generic code it serves every instantiation.
 #[doc(hidden)]
@@ -151,7 +153,11 @@ impl Request<'_> {
             };
             let launch =
                 Launch { request: self, prepared, verdict: &verdict.verdict, device, iterations };
-            if tools::may_be_on() { tools::launch(&launch, native) } else { launch.perform(native) }
+            if may_be_watched() {
+                crate::Watcher::launch(&launch, native)
+            } else {
+                launch.perform(native)
+            }
         }
     }
 }

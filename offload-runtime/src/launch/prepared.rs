@@ -14,7 +14,6 @@ use crate::data::shape::{Form, PointerKind, Shape};
 use crate::device::register_sites;
 use crate::ir::*;
 use crate::lower;
-use crate::tools::Derived;
 
 /// One capture.
 pub struct Input {
@@ -82,7 +81,7 @@ pub struct Prepared {
     pub specialized: Vec<(Place, Vec<Key>)>,
     pub fault_id: u64,
     pub variants: Variants,
-    pub derived: Derived,
+    pub derived: <crate::Watcher as super::WatchLaunches>::Derived,
     /// Most recent last.
     verdicts: Mutex<Vec<Arc<Judged>>>,
 }

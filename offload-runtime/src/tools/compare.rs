@@ -2,8 +2,9 @@
 
 use super::leaves::{Leaf, leaves, route_name};
 use super::report::{DifferenceKind, Mismatch};
-use super::snapshot::{Contents, Piece};
+use super::snapshot::Piece;
 use super::tolerance::{Tolerance, epsilon};
+use crate::data::shape::Contents;
 use crate::ir::{Path, Scalar};
 
 /// A piece, and what it holds on each side.

@@ -39,12 +39,10 @@ mod tolerance;
 mod trace;
 
 pub use diff::Diff;
-pub(crate) use observe::{blame, launch, transfer};
+pub(crate) use observe::Tools;
 pub use profile::{LoopProfile, Profile, Transfers, dump, profile};
 pub use races::check_races;
 pub use report::{Difference, DifferenceKind, Iteration, Mismatch, Race, RaceKind, Report};
 pub use saved::save;
-pub(crate) use session::may_be_on;
-pub(crate) use subject::Derived;
 pub use tolerance::Tolerance;
 pub use trace::trace;

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::observe::Transfer;
 use super::session::Session;
 use crate::device::Device;
+use crate::device::watch::Transfer;
 use crate::launch::{Grid, Launch};
 
 /// Runs `work`, and returns where its time and its transfers went. `OFFLOAD_PROFILE=1` prints the

@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 
 use super::leaves::{Leaf, leaves, route_name};
 use super::session::Session;
-use super::snapshot::{Contents, Piece};
+use super::snapshot::Piece;
 use super::subject::Subject;
+use crate::data::shape::Contents;
 use crate::error::{Error, Result};
 use crate::launch::Launch;
 
@@ -192,7 +193,7 @@ fn read_cells(file: &mut impl Read, stored: &Stored, piece: &Piece) -> io::Resul
     };
     let is_countable = stored.dropped <= isize::MAX as usize;
     match bytes.len() == stored.bytes && is_countable && leaves(piece.cell).iter().all(is_valid) {
-        true => Ok(Contents { bytes, dropped: stored.dropped }),
+        true => Ok(Contents { dropped: stored.dropped, ..bytes.into() }),
         false => Err(damaged()),
     }
 }

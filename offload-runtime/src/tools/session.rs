@@ -1,7 +1,7 @@
 //! Which tools are on, for the process and for each thread.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
@@ -13,6 +13,7 @@ use super::profile::Profile;
 use super::report::Findings;
 use super::saved::Recording;
 use super::trace::Timeline;
+use crate::device::watch::WATCHERS;
 use crate::error::Result;
 
 #[derive(Clone, Default)]
@@ -25,25 +26,16 @@ pub struct Session {
     pub nvtx: Option<Arc<Nvtx>>,
 }
 
-/// The open scopes, and one for the environment unless it is known to ask for nothing.
-static USERS: AtomicUsize = AtomicUsize::new(1);
-
 pub static CONFIGURED: LazyLock<Result<Session>> = LazyLock::new(|| {
     let session = environment::session()?;
     if session.is_idle() {
-        USERS.fetch_sub(1, Relaxed);
+        WATCHERS.fetch_sub(1, Relaxed);
     }
     Ok(session)
 });
 
 thread_local! {
     static SCOPED: RefCell<Option<Session>> = const { RefCell::new(None) };
-}
-
-/// All that a launch or a transfer pays while the tools are off.
-#[inline(always)]
-pub fn may_be_on() -> bool {
-    USERS.load(Relaxed) != 0
 }
 
 impl Session {
@@ -72,12 +64,12 @@ impl Session {
         impl Drop for Restore {
             fn drop(&mut self) {
                 SCOPED.set(self.0.take());
-                USERS.fetch_sub(1, Relaxed);
+                WATCHERS.fetch_sub(1, Relaxed);
             }
         }
         let mut session = crate::error::or_panic(Session::current());
         add(&mut session);
-        USERS.fetch_add(1, Relaxed);
+        WATCHERS.fetch_add(1, Relaxed);
         let _restore = Restore(SCOPED.replace(Some(session)));
         work();
     }

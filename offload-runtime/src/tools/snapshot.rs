@@ -7,7 +7,7 @@ use super::leaves::{field_name, leaves};
 use super::report::Iteration;
 use crate::data::marshal::{self, Found, each_field};
 use crate::data::plan::Buffer;
-use crate::data::shape::{Form, Shape, Sink};
+use crate::data::shape::{Contents, Form, Shape, Sink};
 use crate::error::Result;
 use crate::ir::{Kind, Path, Step, Ty};
 use crate::launch::Launch;
@@ -42,13 +42,6 @@ pub struct Piece {
     /// An `Append`.
     pub is_list: bool,
     storage: Storage,
-}
-
-/// What a piece holds, in device layout with zeroed padding.
-#[derive(PartialEq)]
-pub struct Contents {
-    pub bytes: Vec<u8>,
-    pub dropped: usize,
 }
 
 #[derive(Default)]
@@ -99,11 +92,11 @@ impl Piece {
     pub unsafe fn read(&self) -> Result<Contents> {
         let (len, size) = (self.window.as_ref().map_or(1, Range::len), self.cell.size);
         // SAFETY: the storage holds `len` values of its shape, and the bytes have room for them.
-        let (bytes, dropped) = unsafe {
+        Ok(unsafe {
             match self.storage {
                 Storage::Sink(sink) => (*sink).contents()?,
                 Storage::Host(shape, host) if self.is_dense(shape) => {
-                    (std::slice::from_raw_parts(host, len * size).to_vec(), 0)
+                    std::slice::from_raw_parts(host, len * size).to_vec().into()
                 }
                 Storage::Host(shape, host) => {
                     let mut bytes = vec![0; len * size];
@@ -114,20 +107,19 @@ impl Piece {
                             cell.as_mut_ptr(),
                         );
                     }
-                    (bytes, 0)
+                    bytes.into()
                 }
             }
-        };
-        Ok(Contents { bytes, dropped })
+        })
     }
 
     /// # Safety
     /// The variable is still borrowed exclusively, and the contents are valid cells that fit.
-    pub unsafe fn write(&self, Contents { bytes, dropped }: &Contents) {
+    pub unsafe fn write(&self, contents @ Contents { bytes, .. }: &Contents) {
         // SAFETY: as the caller promises.
         unsafe {
             match self.storage {
-                Storage::Sink(sink) => (*sink).restore(bytes, *dropped),
+                Storage::Sink(sink) => (*sink).restore(contents),
                 Storage::Host(shape, host) if shape.mirrored => {
                     host.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                 }

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use super::expectation::Expectation;
 use super::probe::Probes;
-use super::snapshot::{Contents, Pieces};
+use super::snapshot::Pieces;
+use crate::data::shape::Contents;
 use crate::error::Result;
 use crate::launch::{Launch, Prepared};
 

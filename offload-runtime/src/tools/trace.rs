@@ -10,8 +10,8 @@ use std::time::Instant;
 use nanoserde::SerJson;
 use parking_lot::Mutex;
 
-use super::observe::Transfer;
 use super::session::Session;
+use crate::device::watch::Transfer;
 
 /// Runs `work`, and writes its loops, compilations and transfers as a timeline for
 /// [Perfetto](https://ui.perfetto.dev). `OFFLOAD_TRACE` does so for a whole program.

@@ -20,6 +20,7 @@ use super::residency::{Need, Residency};
 use super::shape::{Offload, shape_of};
 use super::view::{View, ViewMut};
 use crate::device::Device;
+use crate::device::watch::blame;
 use crate::error::{Result, or_panic};
 use crate::ir::Location;
 
@@ -79,7 +80,7 @@ impl<'a> Region<'a> {
         value: &T,
         is_exclusive: bool,
     ) -> Result<()> {
-        let _blame = crate::tools::blame(Location::caller());
+        let _blame = blame(Location::caller());
         let device = self.device.map_or_else(Device::try_current, Ok)?;
         let name = self.table.variables.lock()[variable].name;
         let need = if is_exclusive { Need::Change } else { Need::Read };
@@ -115,7 +116,7 @@ impl<'a> Region<'a> {
     /// `update(host: ..)`. The macro keeps a borrow alive, so that the block cannot write.
     #[track_caller]
     pub fn update(&self, variable: usize, parts: Parts) {
-        let _blame = crate::tools::blame(Location::caller());
+        let _blame = blame(Location::caller());
         for entry in self.table.entries_of(variable, parts) {
             or_panic(entry.fetch());
             if entry.shape.holds_atomics() {
@@ -195,7 +196,7 @@ impl<'a> Region<'a> {
 
 impl Drop for Region<'_> {
     fn drop(&mut self) {
-        let _blame = crate::tools::blame(self.at);
+        let _blame = blame(self.at);
         let scratch: Vec<_> = self.table.variables.get_mut().iter().map(|v| v.scratch).collect();
         let kept = (0..scratch.len()).filter(|&variable| !scratch[variable]);
         let entries: Vec<_> =

@@ -8,6 +8,7 @@ use crate::data::marshal::{Cells, Segment};
 use crate::data::residency::{Need, Residency};
 use crate::data::shape::{Offload, shape_of};
 use crate::device::Device;
+use crate::device::watch::blame;
 use crate::error::{Result, or_panic};
 use crate::ir::Location;
 
@@ -16,7 +17,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     #[cold]
     #[track_caller]
     pub(super) fn tracked<R>(&self, act: impl FnOnce(&Residency, Cells) -> Result<R>) -> Option<R> {
-        let _blame = crate::tools::blame(Location::caller());
+        let _blame = blame(Location::caller());
         let segments = &[Segment { data: self.grid.data.cast(), len: self.len() }];
         Some(or_panic(act(self.residency?, Cells { shape: shape_of::<T>(), segments })))
     }
@@ -82,7 +83,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         T: Clone,
     {
         let range = within(range, self.len());
-        let _blame = crate::tools::blame(Location::caller());
+        let _blame = blame(Location::caller());
         let is_zeros = self.residency.is_some_and(|r| r.is_zeros() && !r.host_is_current());
         let away = self.residency.and_then(Residency::away);
         if away.is_none() && !is_zeros {
