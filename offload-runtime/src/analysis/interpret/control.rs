@@ -77,6 +77,8 @@ impl Interpreter<'_> {
 
     fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {
         let (start, end) = (self.int(start), self.int(end));
+        let ends = [&start, &end].map(|form| self.interval(form));
+        ends.into_iter().for_each(|range| self.note_range(counter, Some(range)));
         let fixed = start.as_constant().zip(end.as_constant());
         if let Some((start, end)) = fixed
             && end - start <= UNROLL_LENGTH.min(self.unroll_budget as i128)

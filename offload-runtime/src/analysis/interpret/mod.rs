@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 pub use trace::{Index, Reach, Trace};
 
-use super::linear::{Facts, Form};
+use super::linear::{Facts, Form, Interval};
 use super::usage::Usage;
 use crate::ir::*;
 
@@ -101,6 +101,7 @@ pub fn run(
     for (counter, &count) in kernel.counters.iter().zip(counts) {
         this.temporaries[counter.0] = Value::Int(this.fresh((0, count as i128 - 1), false));
         this.trace.exhaustive.push(this.trace.bounds.len() - 1);
+        this.note_range(*counter, Some((0, count as i128)));
     }
     this.block(&kernel.body);
     // These run outside any iteration, on values that are not followed.
@@ -128,8 +129,17 @@ impl Interpreter<'_> {
                 }
                 _ => place.ty.scalar().map_or(Value::Unknown, |ty| self.compute(ty, rvalue)),
             };
+            let range =
+                if let Value::Int(form) = &value { Some(self.interval(form)) } else { None };
+            self.note_range(local, range);
             self.write(local, &place.path, value, true);
         }
+    }
+
+    fn note_range(&mut self, local: LocalId, range: Option<Interval>) {
+        let fits = |end: i128| i32::try_from(end).is_ok();
+        let is_small = range.is_some_and(|(least, greatest)| fits(least) && fits(greatest));
+        *self.trace.small[local.0].get_or_insert(true) &= is_small;
     }
 
     /// Sets a part of a local. An index that is not known, or not to be trusted, clears the array.

@@ -53,6 +53,8 @@ pub struct Trace {
     pub remainders: HashMap<Var, Form>,
     pub reaches: Vec<Reach>,
     pub proven: Vec<bool>,
+    /// For each local, whether every value that it was seen to take fits an `i32`.
+    pub small: Vec<Option<bool>>,
 }
 
 impl Trace {
@@ -66,6 +68,7 @@ impl Trace {
             remainders: HashMap::new(),
             reaches: Vec::new(),
             proven: vec![true; kernel.sites.len()],
+            small: vec![None; kernel.locals.len()],
         }
     }
 
