@@ -259,6 +259,8 @@ fn every_header_is_also_serial_rust() {
         let mut y = Array::zeros(5);
         headers((&x).into(), (&mut y).into());
         assert_eq!(y.read(1..=2), [13, 3]);
-        assert_eq!(Vec::from_iter(y), [5, 13, 3, 10, 5]);
+        let mut copy = Array::zeros(5);
+        copy.copy_from(&mut y);
+        assert_eq!(Vec::from_iter(copy), [5, 13, 3, 10, 5]);
     }
 }

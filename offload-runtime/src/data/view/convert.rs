@@ -1,6 +1,7 @@
 //! Views of slices, and of other views.
 
 use super::{View, ViewMut};
+use crate::data::array::Array;
 use crate::data::cells::Indexable;
 use crate::data::shape::Offload;
 
@@ -76,3 +77,21 @@ impl<'a, T: Offload> From<&'a mut Vec<T>> for ViewMut<'a, T> {
         vec.view_mut()
     }
 }
+
+/// `impl Into` does not turn a `&mut` into a `&`, as a plain parameter would.
+macro_rules! from_exclusive {
+    ($([$($generics:tt)*] $source:ty => $axes:tt),*) => {$(
+        impl<'a, T: Offload, $($generics)*> From<&'a mut $source> for View<'a, T, $axes> {
+            fn from(source: &'a mut $source) -> Self {
+                Self::from(&*source)
+            }
+        }
+    )*};
+}
+
+from_exclusive!(
+    [] [T] => 1,
+    [] Vec<T> => 1,
+    [const N: usize] Array<T, N> => N,
+    [const N: usize] ViewMut<'_, T, N> => N
+);
