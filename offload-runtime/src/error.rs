@@ -66,3 +66,8 @@ pub fn or_panic<T>(result: Result<T>) -> T {
         Err(error) => panic!("{error}"),
     }
 }
+
+/// The message of a panic, unless its payload is not text.
+pub fn panic_text(payload: &(dyn std::any::Any + Send)) -> Option<&str> {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied())
+}

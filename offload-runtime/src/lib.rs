@@ -58,6 +58,11 @@
 
 #![deny(missing_docs)]
 
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!(
+    "offload needs a 64-bit little-endian host, whose numbers are laid out as a GPU's are"
+);
+
 // The layers, each using only those before it.
 mod ir;
 
@@ -68,6 +73,8 @@ mod analysis;
 mod codegen;
 
 mod error;
+
+mod setting;
 
 mod device;
 

@@ -9,7 +9,7 @@ mod deep_copy;
 #[path = "../../offload-runtime/examples/lattice_boltzmann.rs"]
 mod lattice_boltzmann;
 #[path = "../../offload-runtime/examples/minloc.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, reason = "its `main` would read the test runner's arguments")]
 mod minloc;
 #[path = "../../offload-runtime/examples/pod_struct.rs"]
 mod pod_struct;
@@ -21,7 +21,7 @@ on_copying_devices!(the_five_lessons);
 fn the_five_lessons() {
     assert_clean(deep_copy::main);
     assert_clean(lattice_boltzmann::main);
-    assert_clean(|| minloc::run(100_000));
+    assert_clean(|| minloc::run(minloc::PARTICLES));
     assert_clean(pod_struct::main);
     assert_clean(stale_data::main);
 }

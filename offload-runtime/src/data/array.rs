@@ -3,7 +3,7 @@
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::{Index, IndexMut, RangeBounds};
 
-use super::cells::{Grid, Indexable, Position};
+use super::cells::{Grid, Indexable, Position, unflatten};
 use super::residency::{Blank, Residency};
 use super::shape::{Known, Offload, PointerKind, Shape};
 use super::view::{View, ViewMut, describe_array, host_methods};
@@ -129,11 +129,9 @@ impl<T: Offload, const N: usize> Array<T, N> {
     #[track_caller]
     pub fn from_fn<S: IntoShape<N>>(shape: S, mut element: impl FnMut(S) -> T) -> Self {
         let shape = shape.into_shape();
-        let at = |mut flat: usize| {
+        let at = |position| {
             let mut index = [0; N];
-            for (position, len) in index.iter_mut().zip(shape).rev() {
-                (*position, flat) = (flat % len, flat / len);
-            }
+            unflatten(position, &shape, &mut index);
             element(S::from_index(index))
         };
         Array::from_vec(shape, (0..count(shape)).map(at).collect())

@@ -135,17 +135,9 @@ pub trait Span {
     fn within(self, len: usize) -> Range<usize>;
 }
 
-/// As [`Span::within`], for the public methods that take any bounds.
-#[track_caller]
-pub fn within(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
-    let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-    let count = [(); usize::MAX][..len][bounds].len();
-    let start = match bounds.0 {
-        Bound::Included(start) => start,
-        Bound::Excluded(before) => before + 1,
-        Bound::Unbounded => 0,
-    };
-    start..start + count
+/// Any range, in the one form that the public methods use.
+pub fn bounds(range: impl RangeBounds<usize>) -> impl Span {
+    (range.start_bound().cloned(), range.end_bound().cloned())
 }
 
 macro_rules! spans {
@@ -178,7 +170,12 @@ spans!(
     RangeFrom<usize> => |range| range.start,
     RangeTo<usize> => |_| 0,
     RangeToInclusive<usize> => |_| 0,
-    RangeFull => |_| 0
+    RangeFull => |_| 0,
+    (Bound<usize>, Bound<usize>) => |range| match range.0 {
+        Bound::Included(start) => start,
+        Bound::Excluded(before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    }
 );
 
 /// A buffer whose cells a loop can reach one by one.
@@ -241,3 +238,10 @@ macro_rules! through {
 }
 
 through!(&B, &mut B, Box<B>);
+
+/// The index of the cell at a row-major position.
+pub fn unflatten(mut position: usize, shape: &[usize], index: &mut [usize]) {
+    for (counter, len) in index.iter_mut().zip(shape).rev() {
+        (*counter, position) = (position % len, position / len);
+    }
+}

@@ -10,6 +10,7 @@ use libloading::Library;
 
 use super::cache;
 use crate::error::{Error, Result};
+use crate::setting;
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
@@ -29,10 +30,6 @@ fn file_name(major: i32) -> String {
     if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 /// Toolkits, conda environments and NVIDIA's wheels, after the loader's own search path.
 fn candidates(major: i32) -> Vec<PathBuf> {
     let name = file_name(major);
@@ -45,10 +42,10 @@ fn candidates(major: i32) -> Vec<PathBuf> {
             .into_iter()
             .flat_map(|pattern| glob::glob(&pattern).into_iter().flatten().flatten())
     };
-    if let Some(chosen) = variable("OFFLOAD_NVRTC") {
+    if let Some(chosen) = setting::path("OFFLOAD_NVRTC") {
         return if chosen.is_file() { vec![chosen] } else { search(chosen).collect() };
     }
-    let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"].map(variable);
+    let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"].map(setting::path);
     let usual = ["/usr/local/cuda", "/opt/cuda", "/usr/local"].map(PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
     let of_path = std::env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.to_owned()));
@@ -78,7 +75,7 @@ impl Nvrtc {
         usable.into_iter().find_map(|(found, _)| found.as_ref()).ok_or_else(|| {
             let wheel = if newest == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
             let versions = if newest == 12 { "12" } else { "12 or 13" };
-            let place = variable("OFFLOAD_NVRTC")
+            let place = setting::path("OFFLOAD_NVRTC")
                 .map_or(String::new(), |path| format!(" at {} (OFFLOAD_NVRTC)", path.display()));
             let reason = format!(
                 "NVRTC {versions}, the CUDA run-time compiler, was not found{place}. Install it \

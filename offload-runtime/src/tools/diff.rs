@@ -13,7 +13,7 @@ use super::subject::{Attempt, Subject, attempt};
 use super::tolerance::Tolerance;
 use crate::data::shape::Contents;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, panic_text};
 use crate::ir::Location;
 use crate::launch::Launch;
 
@@ -113,8 +113,7 @@ fn event(kind: DifferenceKind, values: [String; 2], blank: Difference) -> Differ
 
 fn ending(attempt: &Attempt) -> String {
     let Err(panic) = attempt else { return "it ran to its end".into() };
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    format!("it panicked: {}", text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?"))
+    format!("it panicked: {}", panic_text(&**panic).unwrap_or("?"))
 }
 
 impl Comparison {

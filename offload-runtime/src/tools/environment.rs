@@ -12,14 +12,7 @@ use super::session::{CONFIGURED, Session};
 use super::tolerance::Tolerance;
 use super::trace::Timeline;
 use crate::error::{Error, Result};
-
-fn path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn text(name: &str) -> Option<String> {
-    path(name).map(|value| value.to_string_lossy().into_owned())
-}
+use crate::setting::{path, text};
 
 fn invalid(name: &str, problem: impl std::fmt::Display) -> Error {
     let value = text(name).unwrap_or_default();

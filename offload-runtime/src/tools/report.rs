@@ -5,6 +5,7 @@ use std::fmt;
 
 use parking_lot::Mutex;
 
+use crate::data::cells::unflatten;
 use crate::ir::Location;
 
 /// What [`Diff`](super::Diff) or [`check_races`](super::check_races) found. A fault that a loop
@@ -131,11 +132,9 @@ pub enum RaceKind {
 
 impl Iteration {
     /// From a position in serial order.
-    pub(super) fn at(mut position: usize, counts: &[usize]) -> Iteration {
+    pub(super) fn at(position: usize, counts: &[usize]) -> Iteration {
         let mut counters = vec![0; counts.len()];
-        for (counter, count) in counters.iter_mut().zip(counts).rev() {
-            (*counter, position) = (position % count, position / count);
-        }
+        unflatten(position, counts, &mut counters);
         Iteration { counters }
     }
 }

@@ -228,15 +228,7 @@ impl Walk<'_> {
                 _ if is_written && !shape.ty.has_pointers => {
                     self.add(at, shape.ty, None, Storage::Host(shape, host));
                 }
-                Form::Array(cell, len) => (0..len).for_each(|index| {
-                    self.value(
-                        cell,
-                        host.add(index * cell.host_size),
-                        at.element(index),
-                        region,
-                        &[],
-                    );
-                }),
+                Form::Array(cell, len) => self.elements(cell, host, 0..len, &at, region),
                 Form::Pointer { .. } | Form::Sink(_) => self.buffer(shape, host, at, region, axes),
                 _ => {
                     let mut fields = Vec::new();
@@ -256,6 +248,22 @@ impl Walk<'_> {
                     }
                 }
             }
+        }
+    }
+
+    unsafe fn elements(
+        &mut self,
+        cell: &'static Shape,
+        first: *mut u8,
+        indices: Range<usize>,
+        at: &Position,
+        region: Region,
+    ) {
+        for index in indices {
+            // SAFETY: the caller passes indices within the array.
+            unsafe {
+                self.value(cell, first.add(index * cell.host_size), at.element(index), region, &[])
+            };
         }
     }
 
@@ -296,15 +304,7 @@ impl Walk<'_> {
             let longest = self.pieces.longest.entry(at.path.clone()).or_default();
             *longest = run.extent.len.max(*longest);
             if cell.ty.has_pointers {
-                for index in run.window {
-                    self.value(
-                        cell,
-                        run.extent.data.add(index * cell.host_size),
-                        at.element(index),
-                        inner,
-                        &[],
-                    );
-                }
+                self.elements(cell, run.extent.data, run.window, &at, inner);
             } else if buffer.written {
                 let storage = Storage::Host(cell, run.segment(cell).data);
                 if let Some(piece) = self.add(at, cell.ty, Some(run.window), storage) {

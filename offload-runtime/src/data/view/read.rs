@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 
 use super::View;
-use crate::data::cells::{Position, within};
+use crate::data::cells::{Position, Span, bounds};
 use crate::data::marshal::{Cells, Segment};
 use crate::data::residency::{Need, Residency};
 use crate::data::shape::{Offload, shape_of};
@@ -82,7 +82,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     where
         T: Clone,
     {
-        let range = within(range, self.len());
+        let range = bounds(range).within(self.len());
         let _blame = blame(Location::caller());
         let is_zeros = self.residency.is_some_and(|r| r.is_zeros() && !r.host_is_current());
         let away = self.residency.and_then(Residency::away);
