@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::Device;
 use crate::device::nvrtc::Nvrtc;
-use crate::device::{cache, cuda};
+use crate::device::{Rank, cache, cuda};
 
 /// Reports the NVIDIA driver, NVRTC, each device and the kernel cache, with what to do about
 /// anything that is missing.
@@ -24,10 +24,16 @@ pub fn doctor() -> impl Display {
         row("driver", driver.map(|v| format!("CUDA {}.{}", v / 1000, v % 1000 / 10))),
         row("NVRTC", nvrtc),
     ];
+    rows.extend(Rank::of_process().map(|Rank { index, count, local_index, local_count }| {
+        let place = format!("{index} of {count}, and {local_index} of {local_count} on this node");
+        row("rank", Ok::<_, String>(place))
+    }));
     rows.extend((0..gpus).map(|n| row(&format!("cuda:{n}"), Device::cuda(n).map(describe))));
     let current = Device::try_current().map_err(|error| format!("change OFFLOAD_DEVICE: {error}"));
+    // Opening the CPU comes first, as that may size rayon's pool.
+    let cpu = Device::cpu().to_string();
     rows.extend([
-        row("cpu", Ok::<_, String>(format!("{} threads", rayon::current_num_threads()))),
+        row(&cpu, Ok::<_, String>(format!("{} threads", rayon::current_num_threads()))),
         row("emu", Device::emu().map(describe)),
         row("cache", kernel_cache()),
         row("default", current.map(|device| format!("loops run on {device}"))),

@@ -54,6 +54,7 @@
 //! | Feature | Effect |
 //! |---|---|
 //! | `cuda-12000` (default) | Picks the CUDA version feature that `cudarc` needs; CUDA 13 works too. Turn it off if another dependency picks one. |
+//! | `mpi` | MPI jobs, in [`ranks`]. Building then needs an MPI with `mpicc`, and libclang. |
 //! | `ndarray` | Loops can use the arrays and views of `ndarray` 0.17. |
 
 #![deny(missing_docs)]
@@ -95,6 +96,8 @@ pub mod __rt;
 mod doctor;
 
 pub mod math;
+
+pub mod ranks;
 
 extern crate self as offload;
 

@@ -172,7 +172,7 @@ fn sample(
     device: Device,
     progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
 ) -> Result<(Results, Sums)> {
-    let (mut run, mut sums) = (Run::new(config, device)?, Sums::default());
+    let (mut run, mut sums) = (Run::new(config, device, 0..config.photons)?, Sums::default());
     for groups_left in (0..GROUPS).rev() {
         run.advance_to(config.photons - groups_left * (config.photons / GROUPS), progress)?;
         sums.grow_to(&run);

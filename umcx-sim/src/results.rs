@@ -19,7 +19,8 @@ pub struct Results {
     pub absorbed: f64,
     /// Photons that were ended early, because they were trapped or took too many steps.
     pub abandoned: u64,
-    /// The time in the photon loop, without compilation.
+    /// The time in the photon loop, without compilation and the first transfers. Of several ranks,
+    /// it is the slowest's.
     pub duration: Duration,
     /// What the volume was multiplied by.
     pub normalizer: f64,
@@ -47,6 +48,7 @@ impl fmt::Display for Results {
 
 /// A value for each voxel in each gate.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Volume {
     /// Voxels along x, y and z, then gates.
     pub dims: [usize; 4],
@@ -100,6 +102,7 @@ impl Detections {
 
 /// The columns of a detected photon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Columns {
     /// The fields, which come in the order of their bits.
     pub fields: DetectedFields,

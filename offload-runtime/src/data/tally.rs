@@ -1,6 +1,8 @@
 //! A write-only array of sums.
 
 mod exact_sum;
+#[cfg(feature = "mpi")]
+mod ranks;
 
 use std::cell::Cell;
 use std::marker::PhantomData;

@@ -7,11 +7,13 @@ pub(crate) mod cuda;
 mod emu;
 mod memory;
 pub(crate) mod nvrtc;
+mod rank;
 pub(crate) mod watch;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
@@ -20,6 +22,7 @@ pub(crate) use backend::{Address, Backend, Limits, Module};
 pub(crate) use channel::{Fault, Launcher, register_sites};
 pub(crate) use memory::Allocation;
 use parking_lot::Mutex;
+pub use rank::Rank;
 
 use crate::error::{Error, Result, or_panic};
 
@@ -83,13 +86,23 @@ impl Device {
     }
 
     /// The loop's own Rust body, on rayon. Nothing is copied.
+    ///
+    /// Where several [ranks](crate::ranks) share a node, the first call gives rayon's global pool
+    /// this one's share of the cores, unless the pool exists or `RAYON_NUM_THREADS` is set.
     pub fn cpu() -> Device {
-        static CPU: LazyLock<Device> =
-            LazyLock::new(|| Device::new("cpu".into(), None, usize::MAX));
+        static CPU: LazyLock<Device> = LazyLock::new(|| {
+            if let Some(rank) = Rank::of_process() {
+                rank.share_cores();
+            }
+            Device::new("cpu".into(), None, usize::MAX)
+        });
         *CPU
     }
 
     /// The CUDA GPU with this number, counting from 0.
+    ///
+    /// # Errors
+    /// If the driver, that GPU or NVRTC is missing or unusable.
     pub fn cuda(ordinal: usize) -> Result<Device> {
         static OPEN: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock();
@@ -106,6 +119,9 @@ impl Device {
     /// memory of its own. It tests translation and mapping where there is no GPU.
     ///
     /// `OFFLOAD_EMU_MEMORY` limits its memory to that many bytes.
+    ///
+    /// # Errors
+    /// If there is no C++ compiler, or that limit is not a number.
     pub fn emu() -> Result<Device> {
         static EMU: LazyLock<Result<Device>> = LazyLock::new(|| {
             let text = std::env::var("OFFLOAD_EMU_MEMORY").ok().filter(|text| !text.is_empty());
@@ -119,9 +135,17 @@ impl Device {
         EMU.clone()
     }
 
+    /// The first GPU, or the one that falls to this rank.
+    fn own_gpu() -> Result<Device> {
+        Device::cuda(match Rank::of_process() {
+            Some(rank) => rank.gpu(cuda::count_gpus()?),
+            None => 0,
+        })
+    }
+
     fn auto() -> Device {
         static AUTO: LazyLock<Device> = LazyLock::new(|| {
-            Device::cuda(0).unwrap_or_else(|error| {
+            Device::own_gpu().unwrap_or_else(|error| {
                 if cuda::gpu_is_fitted() {
                     eprintln!("offload: running on the CPU, because {error}");
                 }
@@ -141,6 +165,9 @@ impl Device {
     }
 
     /// As [`current`](Device::current), with an error in place of the panic.
+    ///
+    /// # Errors
+    /// If `OFFLOAD_DEVICE` is not the name of a device, or names one that cannot be used.
     #[inline]
     pub fn try_current() -> Result<Device> {
         static CONFIGURED: OnceLock<Result<Device>> = OnceLock::new();
@@ -227,12 +254,13 @@ impl FromStr for Device {
     type Err = Error;
 
     /// Accepts what `OFFLOAD_DEVICE` does: `auto`, `cpu`, `cuda`, `cuda:N` and `emu`.
+    /// Under `mpirun` or Slurm, `auto` and `cuda` choose the GPU by the [rank](crate::ranks).
     fn from_str(name: &str) -> Result<Device> {
         match name.trim().to_ascii_lowercase().as_str() {
             "auto" => Ok(Device::auto()),
             "cpu" => Ok(Device::cpu()),
             "emu" => Device::emu(),
-            "cuda" => Device::cuda(0),
+            "cuda" => Device::own_gpu(),
             other => match other.strip_prefix("cuda:").and_then(|number| number.parse().ok()) {
                 Some(ordinal) => Device::cuda(ordinal),
                 None => Err(Error::UnknownDevice { name: name.into() }),
@@ -248,6 +276,12 @@ impl PartialEq for Device {
 }
 
 impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

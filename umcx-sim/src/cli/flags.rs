@@ -47,10 +47,13 @@ pub struct Flags {
     gpuid: Option<usize>,
     /// Run on two devices and say whether they agree within Monte Carlo noise
     #[arg(long, value_name = "A,B", conflicts_with_all = ["device", "plot"])]
-    diff: Option<String>,
+    pub diff: Option<String>,
     /// Write the same bytes on every device and thread count
     #[arg(long)]
     pub reproducible: bool,
+    /// Under mpirun or srun, do the whole run in this process, as one of a farm of separate runs
+    #[arg(long)]
+    pub alone: bool,
     /// Also draw slices of the volume in ID.png
     #[arg(long)]
     pub plot: bool,

@@ -2,6 +2,10 @@
 
 mod flags;
 mod progress;
+#[cfg(feature = "mpi")]
+mod ranks;
+#[cfg(unix)]
+mod signals;
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
@@ -9,6 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use offload::Device;
+use offload::ranks::Rank;
 use umcx_sim::{Config, Error, Result, Results, output};
 
 use flags::Flags;
@@ -17,6 +22,8 @@ use flags::Flags;
 const DISAGREE: u8 = 2;
 
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    signals::handle();
     let outcome = match Flags::try_parse() {
         Ok(_) if std::env::args_os().len() == 1 => print(Flags::command().render_help()),
         Ok(flags) => run(&flags),
@@ -28,10 +35,7 @@ pub fn main() -> ExitCode {
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");
-        match error {
-            Error::Interrupted => progress::INTERRUPTED.into(),
-            _ => ExitCode::FAILURE,
-        }
+        ExitCode::FAILURE
     })
 }
 
@@ -39,31 +43,46 @@ fn run(flags: &Flags) -> Result<ExitCode> {
     if flags.doctor {
         return print(offload::doctor());
     }
-    let document = flags.document()?;
     if flags.dumpjson {
-        return print(document);
+        return print(flags.document()?);
     }
-    let mut config = document.to_config(warn)?;
-    config.reproducible = flags.reproducible;
-    if flags.plot && !config.output.volume {
-        return Err(Error::invalid("--plot", "needs the volume, but Session.DoSaveVolume is off"));
+    if Rank::of_process().is_some_and(|rank| rank.count > 1) && !flags.alone {
+        #[cfg(feature = "mpi")]
+        return Ok(ranks::simulate(flags));
+        #[cfg(not(feature = "mpi"))]
+        return Err(Error::invalid(
+            "MPI",
+            "this umcx-sim was built without it, so every rank would repeat the run and overwrite \
+             the others' files. Build it with `--features mpi`, or start one process, or give each \
+             rank `--alone` and a Session.ID of its own",
+        ));
     }
+    let config = configure(flags, warn)?;
     output::prepare(&config)?;
     if flags.dump_mask() {
         return print(format!("wrote {}", output::write_mask(&config)?.display()));
     }
-    match flags.devices_to_compare()? {
-        Some(devices) => compare(&config, devices),
-        None => simulate(&config, flags.device()?, flags.plot),
+    if let Some(devices) = flags.devices_to_compare()? {
+        return compare(&config, devices);
     }
+    let results = umcx_sim::simulate(&config, flags.device()?, progress::watch(config.photons))?;
+    save(&config, &results, flags.plot)
 }
 
-fn simulate(config: &Config, device: Device, plot: bool) -> Result<ExitCode> {
-    let results = umcx_sim::simulate(config, device, progress::watch(config.photons))?;
-    warn_of_losses(&results);
-    output::write(config, &results)?;
+fn configure(flags: &Flags, warn: impl FnMut(String)) -> Result<Config> {
+    let mut config = flags.document()?.to_config(warn)?;
+    config.reproducible = flags.reproducible;
+    if flags.plot && !config.output.volume {
+        return Err(Error::invalid("--plot", "needs the volume, but Session.DoSaveVolume is off"));
+    }
+    Ok(config)
+}
+
+fn save(config: &Config, results: &Results, plot: bool) -> Result<ExitCode> {
+    warn_of_losses(results);
+    output::write(config, results)?;
     if plot {
-        output::write_plot(config, &results)?;
+        output::write_plot(config, results)?;
     }
     print(results)
 }

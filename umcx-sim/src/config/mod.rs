@@ -8,7 +8,7 @@ mod validate;
 
 pub use output::{DetectedFields, Format, Output, Quantity};
 pub use source::{Emitter, Focus, Pattern, Source};
-pub use validate::{MAX_CELLS, MAX_SIDE};
+pub(crate) use validate::MAX_CELLS;
 
 /// A whole simulation. [`Config::new`] gives the defaults.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Config {
     pub boundaries: [Boundary; 6],
     /// The faces, in the same order, that detect every photon leaving through them.
     pub detecting_faces: [bool; 6],
-    /// Whether results must have the same bits on every device and thread count. It is slower.
+    /// Whether results must have the same bits on every device and any number of threads or ranks. It is slower.
     pub reproducible: bool,
     /// What to keep, and where.
     pub output: Output,
@@ -73,7 +73,7 @@ impl Config {
 }
 
 /// The seed of a run that names none.
-pub const DEFAULT_SEED: u64 = 1_648_335_518;
+pub(crate) const DEFAULT_SEED: u64 = 1_648_335_518;
 
 /// A box of labelled voxels.
 #[derive(Clone, Debug, PartialEq)]
@@ -135,6 +135,7 @@ pub struct Detector {
 
 /// What a face of the grid does to a photon (`BCFlags`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, offload::Offload)]
+#[non_exhaustive]
 pub enum Boundary {
     /// `_`: `Fresnel` if [`Config::reflect`] is on, else `Absorb`.
     Default,

@@ -2,6 +2,7 @@
 
 /// A light source.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Source {
     /// Its shape.
     pub emitter: Emitter,
@@ -20,10 +21,16 @@ impl Source {
     pub fn new(emitter: Emitter, position: [f32; 3], direction: [f32; 3]) -> Self {
         Source { emitter, position, direction, weight: 1.0, focus: Focus::Collimated }
     }
+
+    /// The same source, aimed in another way.
+    pub fn with_focus(self, focus: Focus) -> Self {
+        Source { focus, ..self }
+    }
 }
 
 /// How a source with an area aims its photons: the fourth value of `Dir`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Focus {
     /// Along the axis.
     Collimated,

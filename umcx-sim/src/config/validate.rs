@@ -4,7 +4,7 @@ use super::{Config, Emitter, Focus, Gates, Grid, Medium, Source};
 use crate::{Error, Result};
 
 /// The most voxels along one side: beyond it, `f32` positions are too coarse.
-pub const MAX_SIDE: usize = 1 << 16;
+const MAX_SIDE: usize = 1 << 16;
 /// The most voxels in a grid, and the most voxels times gates in a volume.
 pub const MAX_CELLS: usize = i32::MAX as usize;
 /// Larger lengths, weights and coefficients would overflow `f32` when multiplied.
@@ -53,7 +53,7 @@ impl Medium {
 
 impl Grid {
     /// The number of voxels in a grid of these sides, if it is within the size limits.
-    pub fn voxel_count(dims: [usize; 3]) -> Result<usize> {
+    pub(crate) fn voxel_count(dims: [usize; 3]) -> Result<usize> {
         let sides_fit = dims.iter().all(|side| (1..=MAX_SIDE).contains(side));
         require(sides_fit, "Domain.Dim", format!("{dims:?}: a side has 1 to {MAX_SIDE} voxels"))?;
         let count = dims.iter().product();

@@ -11,21 +11,21 @@ const MEDIA_FORMATS: [(&str, Element); 3] =
 
 /// Labels, x fastest.
 #[derive(Default)]
-pub struct Volume {
+pub struct Labels {
     pub dims: [usize; 3],
     pub labels: Vec<u32>,
 }
 
-impl Volume {
+impl Labels {
     /// A volume of one label, whose sides are `dims`, as `size` states.
-    pub fn filled(label: u32, dims: [usize; 3], size: &Node, reader: &Reader) -> Result<Volume> {
+    pub fn filled(label: u32, dims: [usize; 3], size: &Node, reader: &Reader) -> Result<Labels> {
         let count = Grid::voxel_count(dims).map_err(|error| match error {
             Error::Invalid { problem, .. } => size.error(problem),
             other => other,
         })?;
         // Refuses a run that cannot fit before gigabytes of labels are filled in.
         transport::cells(dims, reader.gates)?;
-        Ok(Volume { dims, labels: vec![label; count] })
+        Ok(Labels { dims, labels: vec![label; count] })
     }
 
     fn from_values(
@@ -35,7 +35,7 @@ impl Volume {
         node: &Node,
         reader: &Reader,
     ) -> Result<Self> {
-        let mut volume = Volume::filled(0, dims, node, reader)?;
+        let mut volume = Labels::filled(0, dims, node, reader)?;
         let [nx, ny, nz] = dims;
         for (at, value) in values.iter().enumerate() {
             let index =
@@ -59,7 +59,7 @@ pub fn read(root: &Node, origin: f32, reader: &mut Reader) -> Result<Grid> {
         ("", true) if overlay.is_blank() => {
             return Err(inline.error("is missing, and so is Domain.VolumeFile; give one of them"));
         }
-        ("", true) => Volume::filled(0, dim.list(Node::count)?, &dim, reader)?,
+        ("", true) => Labels::filled(0, dim.list(Node::count)?, &dim, reader)?,
         ("", false) => from_shapes(&inline, &dim, origin, reader)?,
         (_, false) => return Err(file.error("is given, and so is Shapes; give only one of them")),
         (name, true) if name.to_ascii_lowercase().contains(".json") => {
@@ -72,31 +72,31 @@ pub fn read(root: &Node, origin: f32, reader: &mut Reader) -> Result<Grid> {
             let dims = dim.list(Node::count)?;
             let values = array::raw_file(&file, element, dims, reader)?;
             let z_fastest = domain.get("RowMajor").or(false, Node::switch)?;
-            Volume::from_values(&values, dims, z_fastest, &file, reader)?
+            Labels::from_values(&values, dims, z_fastest, &file, reader)?
         }
     };
-    let Volume { dims, labels } =
+    let Labels { dims, labels } =
         if overlay.is_blank() { volume } else { shapes::paint(volume, &overlay, origin, reader)? };
     Ok(Grid { dims, labels, voxel_size })
 }
 
-fn from_shapes(shapes: &Node, dim: &Node, origin: f32, reader: &mut Reader) -> Result<Volume> {
+fn from_shapes(shapes: &Node, dim: &Node, origin: f32, reader: &mut Reader) -> Result<Labels> {
     if array::is_jdata(shapes) {
         let order = shapes.get("_ArrayOrder_");
         if order.or("", Node::text)?.starts_with(['c', 'C', 'f', 'F']) {
             reader.warn(&order, "ignored, as in MCX: the values are read with z fastest");
         }
         let (values, dims) = (array::jdata(shapes)?, array::jdata_dims(shapes)?);
-        return Volume::from_values(&values, dims, true, shapes, reader);
+        return Labels::from_values(&values, dims, true, shapes, reader);
     }
     if !shapes.value.is_array() && !shapes.value.is_object() {
         return Err(shapes.expected("a list of shapes or a JData array"));
     }
     let has_grid = shapes.one_or_many().iter().any(|shape| !shape.get("Grid").is_absent());
     let blank = if has_grid {
-        Volume::default()
+        Labels::default()
     } else {
-        Volume::filled(0, dim.list(Node::count)?, dim, reader)?
+        Labels::filled(0, dim.list(Node::count)?, dim, reader)?
     };
     shapes::paint(blank, shapes, origin, reader)
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::grid::Volume;
+use super::grid::Labels;
 use super::{Node, Reader, keys};
 use crate::Result;
 
@@ -14,7 +14,7 @@ type Bounds = [Point; 2];
 const EVERYWHERE: Bounds = [[f64::NEG_INFINITY; 3], [f64::INFINITY; 3]];
 
 /// Paints a list of shapes in order.
-pub fn paint(volume: Volume, shapes: &Node, origin: f32, reader: &mut Reader) -> Result<Volume> {
+pub fn paint(volume: Labels, shapes: &Node, origin: f32, reader: &mut Reader) -> Result<Labels> {
     let mut canvas = Canvas { volume, origin: [origin.into(); 3], covered: false };
     for item in shapes.one_or_many() {
         if !item.value.is_object() {
@@ -35,7 +35,7 @@ pub fn paint(volume: Volume, shapes: &Node, origin: f32, reader: &mut Reader) ->
 }
 
 struct Canvas {
-    volume: Volume,
+    volume: Labels,
     /// Subtracted from the positions of boxes, subgrids and cylinders only.
     origin: Point,
     /// Whether the present shape has covered a voxel.
@@ -52,7 +52,7 @@ impl Canvas {
             "Origin" => self.origin = shape.list(Node::number)?,
             "Grid" => {
                 let size = shape.get("Size");
-                self.volume = Volume::filled(tag()?, size.list(Node::count)?, &size, reader)?;
+                self.volume = Labels::filled(tag()?, size.list(Node::count)?, &size, reader)?;
             }
             "Sphere" => {
                 let (centre, radius) = (point("O")?, radius(shape)?);

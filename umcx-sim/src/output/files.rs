@@ -2,11 +2,30 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
 use crate::config::Output;
 use crate::{Error, Result};
+
+/// The temporary names in use. Files are made and renamed only under this lock.
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    static NAMES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    names.retain(|name| name.exists());
+    names
+}
+
+/// Removes the files that other threads are still writing, and lets none be made or named until
+/// `then` returns. A thread that ends the process on a signal does so inside `then`.
+pub fn discard_unfinished<R>(then: impl FnOnce() -> R) -> R {
+    let mut names = unfinished();
+    for name in names.drain(..) {
+        let _ = std::fs::remove_file(name);
+    }
+    then()
+}
 
 /// Files written under temporary names. Dropping it removes them.
 pub struct Files<'a> {
@@ -33,6 +52,7 @@ impl<'a> Files<'a> {
 
     /// Gives each file its name.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
+        let _all_or_none = unfinished();
         let rename = |(file, path): (NamedTempFile, PathBuf)| match file.persist(&path) {
             Ok(_) => Ok(path),
             Err(failure) => Err(Error::file(path, failure.error)),
@@ -51,8 +71,11 @@ fn stage(
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder)?;
+    let mut names = unfinished();
     // Unlike a temporary file's, these permissions follow the user's umask.
     let file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
+    names.push(file.path().into());
+    drop(names);
     let mut out = BufWriter::new(file.as_file());
     write(&mut out)?;
     out.into_inner()?.sync_all()?;

@@ -15,6 +15,7 @@ mod volume;
 use std::path::PathBuf;
 
 use self::files::Files;
+pub use self::files::discard_unfinished;
 use crate::config::Format;
 use crate::{Comparison, Config, Error, Result, Results};
 

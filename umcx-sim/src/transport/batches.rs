@@ -6,40 +6,37 @@ use std::time::Duration;
 use crate::Config;
 use crate::results::Columns;
 
-const FIRST_SIZE: u64 = 1024;
-const TARGET_TIME: Duration = Duration::from_millis(200);
-/// Sums are rounded after each batch, so a reproducible run's sizes cannot depend on the clock.
-const REPRODUCIBLE_SIZE: u64 = 1 << 18;
+pub const FIRST_SIZE: u64 = 1024;
+/// Long beside the milliseconds for which a GPU waits on a batch's last photons.
+const TARGET_TIME: Duration = Duration::from_millis(500);
 /// A reproducible batch has room to detect every photon, in at most this many values.
 const REPRODUCIBLE_VALUES: u64 = 1 << 24;
 
 pub struct Batches {
-    done: u64,
+    next: u64,
     size: u64,
-    fixed_size: Option<u64>,
+    largest: u64,
 }
 
 impl Batches {
-    pub fn new(config: &Config) -> Batches {
+    /// Batches from photon number `first` on.
+    pub fn new(config: &Config, first: u64) -> Batches {
         let fits = REPRODUCIBLE_VALUES / Columns::of(config).width().max(1) as u64;
-        let fixed_size = config.reproducible.then_some(fits.clamp(1, REPRODUCIBLE_SIZE));
-        Batches { done: 0, size: FIRST_SIZE, fixed_size }
+        let largest = if config.reproducible && config.detects() { fits } else { u64::MAX };
+        Batches { next: first, size: FIRST_SIZE, largest }
     }
 
     /// Sizes the next batch by the time of the last. A small batch leaves a GPU idle and
     /// understates its speed, so sizes grow toward the target from below.
     pub fn took(&mut self, photons: u64, time: Duration) {
         let growth = TARGET_TIME.div_duration_f64(time).min(1000.0);
-        self.size = match self.fixed_size {
-            Some(size) => size.min(self.size * 4),
-            None => ((photons as f64 * growth) as u64).max(FIRST_SIZE),
-        };
+        self.size = ((photons as f64 * growth) as u64).min(self.largest).max(FIRST_SIZE);
     }
 
     /// The next batch of the photons before number `end`, if any are left.
     pub fn next_before(&mut self, end: u64) -> Option<Range<u64>> {
-        let batch = self.done..end.min(self.done.saturating_add(self.size));
-        self.done = batch.end;
+        let batch = self.next..end.min(self.next.saturating_add(self.size));
+        self.next = batch.end;
         (!batch.is_empty()).then_some(batch)
     }
 }

@@ -6,11 +6,31 @@ use offload::prelude::*;
 pub struct Ledger {
     /// ∫ weight·d(path) in each voxel of tissue, and the weight that escaped into each other one.
     pub volume: Tally<f32>,
+    /// The weight that entered tissue, and how much of it was not absorbed.
+    pub energy: Tally<f64>,
     /// Photons that never found tissue, as its one sum.
     pub missed: Tally<u64>,
     /// Photons that were ended for taking too long, as its one sum.
     pub abandoned: Tally<u64>,
     pub catch: Catch,
+}
+
+#[offload]
+impl Ledger {
+    pub fn add_energy(&self, launched: f64, unabsorbed: f64) {
+        self.energy.add(0, launched);
+        self.energy.add(1, unabsorbed);
+    }
+
+    #[offload(host)]
+    pub fn launched(&self) -> f64 {
+        self.energy.to_vec()[0]
+    }
+
+    #[offload(host)]
+    pub fn absorbed(&self) -> f64 {
+        (self.launched() - self.energy.to_vec()[1]).max(0.0)
+    }
 }
 
 /// Room for the records of detected photons, in order of arrival.

@@ -31,42 +31,45 @@ use self::scene::Scene;
 pub(crate) use self::volume::cells;
 use crate::Result;
 
-/// Follows some photons. Returns the weight that entered tissue, and how much was not absorbed.
+/// Follows some photons.
+///
+/// With none it still launches, for one idle iteration, which moves the data to the device.
 #[offload]
-fn transport(
-    photons: Range<u64>,
-    scene: &Scene,
-    ledger: &mut Ledger,
-    width: usize,
-) -> Result<(f64, f64)> {
+fn transport(photons: Range<u64>, scene: &Scene, ledger: &mut Ledger, width: usize) -> Result<()> {
+    let Range { start, end } = photons;
     let (mut launched, mut unabsorbed, mut record) = (0.0, 0.0, vec![0.0; width]);
     #[offload(map(tofrom: ledger), private(record), reduction(+: launched, unabsorbed), fallible)]
     #[offload(specialize(scene.has, scene.voxels.are_bytes, scene.detectors.layout))]
     #[offload(schedule(dynamic), fast_math)]
-    for index in photons {
-        let (first, last) = follow::<Native>(index, scene, ledger, &mut record);
-        launched += first as f64;
-        unabsorbed += last as f64;
+    for index in start..end.max(start + 1) {
+        if index < end {
+            let (first, last) = follow::<Native>(index, scene, ledger, &mut record);
+            launched += first as f64;
+            unabsorbed += last as f64;
+        }
     }
-    Ok((launched, unabsorbed))
+    ledger.add_energy(launched, unabsorbed);
+    Ok(())
 }
 
-/// [`transport`], with the same bits on every device.
+/// [`transport`], with the same bits on every device and however the photons are cut into ranges.
 #[offload]
 fn transport_reproducibly(
     photons: Range<u64>,
     scene: &Scene,
     ledger: &mut Ledger,
     width: usize,
-) -> Result<(f64, f64)> {
-    let (mut launched, mut unabsorbed, mut record) = (0.0, 0.0, vec![0.0; width]);
-    #[offload(map(tofrom: ledger), private(record), reduction(+: launched, unabsorbed), fallible)]
+) -> Result<()> {
+    let Range { start, end } = photons;
+    let mut record = vec![0.0; width];
+    #[offload(map(tofrom: ledger), private(record), fallible)]
     #[offload(specialize(scene.has, scene.voxels.are_bytes, scene.detectors.layout))]
     #[offload(schedule(dynamic), reproducible)]
-    for index in photons {
-        let (first, last) = follow::<Portable>(index, scene, ledger, &mut record);
-        launched += first as f64;
-        unabsorbed += last as f64;
+    for index in start..end.max(start + 1) {
+        if index < end {
+            let (first, last) = follow::<Portable>(index, scene, ledger, &mut record);
+            ledger.add_energy(first as f64, last as f64);
+        }
     }
-    Ok((launched, unabsorbed))
+    Ok(())
 }

@@ -1,11 +1,14 @@
 //! Drives the photon loop from the host, and gathers its results.
 
+#[cfg(feature = "mpi")]
+mod reduce;
+
 use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use offload::prelude::*;
 
-use super::batches::Batches;
+use super::batches::{Batches, FIRST_SIZE};
 use super::ledger::{Catch, Ledger};
 use super::scene::Scene;
 use super::{cells, transport, transport_reproducibly, volume};
@@ -13,14 +16,14 @@ use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
 
 /// Runs a simulation on a device.
 ///
-/// `progress` hears how many photons are done, several times a second, and can stop the run with
+/// `progress` hears how many photons are done, about twice a second, and can stop the run with
 /// [`Error::Interrupted`].
 pub fn simulate(
     config: &Config,
     device: Device,
     mut progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Results> {
-    let mut run = Run::new(config, device)?;
+    let mut run = Run::new(config, device, 0..config.photons)?;
     run.advance_to(config.photons, &mut progress)?;
     run.finish()
 }
@@ -33,37 +36,38 @@ pub struct Run<'a> {
     scene: Scene,
     ledger: Ledger,
     detections: Detections,
-    launched: f64,
-    unabsorbed: f64,
     duration: Duration,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(config: &'a Config, device: Device) -> Result<Self> {
+    /// A run of these of the photons, with its data on the device.
+    pub fn new(config: &'a Config, device: Device, photons: Range<u64>) -> Result<Self> {
         config.validate()?;
         let gates = if config.output.volume { config.gates.count() } else { 0 };
         let (cells, columns) = (cells(config.grid.dims, gates)?, Columns::of(config));
         let most = config.output.max_detections.min(config.photons as usize);
         let most = if config.detects() { most } else { 0 };
         require_memory("Session.MaxDetPhoton", most.saturating_mul(8 * columns.width() + 24))?;
-        let room = if config.reproducible { 0 } else { most };
+        let room =
+            if config.reproducible { 0 } else { most.min((photons.end - photons.start) as usize) };
         let ledger = Ledger {
             volume: Tally::zeros(cells),
+            energy: Tally::zeros(2),
             missed: Tally::zeros(1),
             abandoned: Tally::zeros(1),
             catch: Catch::new(room, columns.width()),
         };
-        Ok(Run {
+        let mut run = Run {
             config,
             device,
-            batches: Batches::new(config),
+            batches: Batches::new(config, photons.start),
             scene: Scene::new(config),
             ledger,
             detections: Detections { total: 0, columns, rows: Vec::new(), saved: 0 },
-            launched: 0.0,
-            unabsorbed: 0.0,
             duration: Duration::ZERO,
-        })
+        };
+        run.batch(0..0)?;
+        Ok(run)
     }
 
     /// Follows the photons before number `end` that it has not yet followed.
@@ -75,6 +79,10 @@ impl<'a> Run<'a> {
         while let Some(photons) = self.batches.next_before(end) {
             let took = self.batch(photons.clone())?;
             self.batches.took(photons.end - photons.start, took);
+            self.duration += took;
+            if photons == (0..FIRST_SIZE) {
+                self.check_aim(FIRST_SIZE)?;
+            }
             if progress(photons.end).is_break() {
                 return Err(Error::Interrupted);
             }
@@ -83,11 +91,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn launched(&self) -> f64 {
-        self.launched
+        self.ledger.launched()
     }
 
     pub fn absorbed(&self) -> f64 {
-        (self.launched - self.unabsorbed).max(0.0)
+        self.ledger.absorbed()
     }
 
     pub fn detected(&self) -> u64 {
@@ -100,31 +108,28 @@ impl<'a> Run<'a> {
 
     /// Returns the time that the loop took, without compilation.
     fn batch(&mut self, photons: Range<u64>) -> Result<Duration> {
-        let (count, is_first) = (photons.end - photons.start, photons.start == 0);
         let width = self.detections.columns.width();
         if self.config.reproducible && self.config.detects() {
             // Room for the whole batch, so that no race decides which photons are kept.
             self.unload_catch();
             let is_full = self.detections.saved == self.config.output.max_detections;
-            self.ledger.catch = Catch::new(if is_full { 0 } else { count as usize }, width);
+            let room = if is_full { 0 } else { photons.end - photons.start };
+            self.ledger.catch = Catch::new(room as usize, width);
         }
         let follow_all = if self.config.reproducible { transport_reproducibly } else { transport };
 
         let (start, compiling) = (Instant::now(), self.device.stats().compile_time);
-        let (launched, unabsorbed) =
-            self.device.scope(|| follow_all(photons, &self.scene, &mut self.ledger, width))?;
-        let took = start.elapsed().saturating_sub(self.device.stats().compile_time - compiling);
+        self.device.scope(|| follow_all(photons, &self.scene, &mut self.ledger, width))?;
+        Ok(start.elapsed().saturating_sub(self.device.stats().compile_time - compiling))
+    }
 
-        if is_first && launched == 0.0 && self.ledger.missed.to_vec() == [count] {
-            return Err(Error::invalid(
-                "Optode.Source",
-                "its light misses the tissue: check Pos and Dir",
-            ));
+    /// Fails if all the `photons` so far have missed the tissue.
+    fn check_aim(&self, photons: u64) -> Result<()> {
+        if self.ledger.missed.to_vec() == [photons] {
+            let problem = "its light misses the tissue: check Pos and Dir";
+            return Err(Error::invalid("Optode.Source", problem));
         }
-        self.launched += launched;
-        self.unabsorbed += unabsorbed;
-        self.duration += took;
-        Ok(took)
+        Ok(())
     }
 
     fn unload_catch(&mut self) {
@@ -132,19 +137,22 @@ impl<'a> Run<'a> {
         let room = self.config.output.max_detections - *saved;
         *total += self.ledger.catch.arrivals();
         *saved += self.ledger.catch.unload(room, columns.width(), rows);
+        self.ledger.catch = Catch::new(0, columns.width());
     }
 
     pub fn finish(mut self) -> Result<Results> {
-        if self.launched <= 0.0 {
+        self.check_aim(self.config.photons)?;
+        let launched = self.launched();
+        if launched <= 0.0 {
             return Err(Error::invalid("Optode.Source", "none of its light enters the tissue"));
         }
         self.unload_catch();
         let (config, output) = (self.config, &self.config.output);
-        let normalizer = volume::normalizer(config, self.launched);
+        let normalizer = volume::normalizer(config, launched);
         Ok(Results {
             photons: config.photons,
-            launched_energy: self.launched,
-            absorbed: self.absorbed() / self.launched,
+            launched_energy: launched,
+            absorbed: self.absorbed() / launched,
             abandoned: self.ledger.abandoned.to_vec()[0],
             duration: self.duration,
             normalizer,

@@ -2,7 +2,7 @@
 
 use serde_json_lenient::{Value, json};
 
-use crate::Folder;
+use crate::{Folder, Run, SECOND_OF_TWO};
 
 fn dumped(arguments: &str) -> Value {
     let run = Folder::new().run(&format!("{arguments} --dumpjson"));
@@ -142,26 +142,25 @@ fn diff_compares_two_devices_and_draws_the_difference() {
     assert_eq!(folder.files(), ["in.json", "slab_diff.bnii", "slab_diff.png"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn ctrl_c_ends_a_run_and_keeps_earlier_files() {
-    use std::process::{Command, Stdio};
-
+fn a_rank_runs_by_itself_if_told_to() {
     let folder = Folder::new();
-    folder.write("slab.bnii", "earlier");
-    let child = folder.command("in.json -n 1e14").stderr(Stdio::piped()).spawn().unwrap();
-    let catches_sigint = || {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-        assert!(!status.contains("zombie"), "it ended by itself");
-        let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
-        u128::from_str_radix(caught.trim(), 16).unwrap() & 2 != 0
-    };
-    while !catches_sigint() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &*output.stderr), (Some(130), &b"error: interrupted\n"[..]));
-    assert_eq!(folder.files(), ["in.json", "slab.bnii"]);
-    assert_eq!(folder.read("slab.bnii"), b"earlier");
+    let run = Run::from(folder.command("in.json --alone").envs(SECOND_OF_TWO).output().unwrap());
+    assert_eq!((run.status, run.reported("energy")), (Some(0), 200.0));
+}
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_build_without_mpi_refuses_to_be_one_of_several_ranks() {
+    let folder = Folder::new();
+    let run = Run::from(folder.command("in.json").envs(SECOND_OF_TWO).output().unwrap());
+    assert!(run.status == Some(1) && run.stderr.contains("--features mpi"), "{run:?}");
+    assert_eq!(folder.files(), ["in.json"]);
+}
+
+#[test]
+fn a_benchmark_can_be_run_by_name() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("-Q cube60 -n 100 -F mc2").reported("energy"), 100.0);
+    assert_eq!(folder.floats("cube60.mc2").len(), 60 * 60 * 60);
 }

@@ -1,18 +1,36 @@
 //! The `umcx-sim` command and its input files, as a user meets them.
 
-mod benchmarks;
 mod flags;
 mod json;
+#[cfg(all(feature = "mpi", target_os = "linux"))]
+mod ranks;
 mod refusals;
+#[cfg(target_os = "linux")]
+mod signals;
 mod sources;
 mod volumes;
 
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json_lenient::{Value, json};
 use tempfile::TempDir;
 use umcx_sim::Config;
 use umcx_sim::input::Document;
+
+/// What `srun -n 2` tells its second task.
+const SECOND_OF_TWO: [(&str, &str); 5] = [
+    ("SLURM_PROCID", "1"),
+    ("SLURM_STEP_NUM_TASKS", "2"),
+    ("SLURM_LOCALID", "1"),
+    ("SLURM_NODEID", "0"),
+    ("SLURM_STEP_TASKS_PER_NODE", "2"),
+];
+
+#[cfg(target_os = "linux")]
+fn send_signal(name: &str, child: &std::process::Child) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
 
 /// A small, valid input whose three sides differ.
 fn slab() -> Value {
@@ -94,10 +112,7 @@ impl Folder {
     }
 
     fn try_run(&self, arguments: &str) -> Run {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { status: output.status.code(), stdout, stderr }
+        self.command(arguments).output().unwrap().into()
     }
 
     #[track_caller]
@@ -114,6 +129,14 @@ impl Folder {
         assert_eq!((run.status, &*run.stdout), (Some(1), ""), "{arguments}: {run:?}");
         assert!(words.iter().all(|word| run.stderr.contains(word)), "{words:?} not in {run:?}");
         assert_eq!(self.files(), before, "{arguments}");
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Run {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { status: output.status.code(), stdout, stderr }
     }
 }
 

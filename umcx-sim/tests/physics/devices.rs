@@ -17,8 +17,8 @@ fn busy_scene(photons: u64) -> Config {
     let fringes = Emitter::Fourier { edges, periods: [1.0, 2.0], phase: 0.0, depth: 1.0 };
     let disk = Emitter::Disk { radius: 2.0, inner_radius: 0.0, sector: None };
     config.sources = vec![
-        Source { focus: Focus::At(20.0), ..Source::new(fringes, [1.0, 1.0, -2.0], DOWN) },
-        Source { focus: Focus::Lambertian, ..Source::new(disk, [3.0, 4.0, 5.0], [1.0, 2.0, 3.0]) },
+        Source::new(fringes, [1.0, 1.0, -2.0], DOWN).with_focus(Focus::At(20.0)),
+        Source::new(disk, [3.0, 4.0, 5.0], [1.0, 2.0, 3.0]).with_focus(Focus::Lambertian),
     ];
     config.detectors = vec![Detector { position: [3.0, 4.0, 1.0], radius: 3.0 }];
     config.gates = Gates { start: 1e-11, end: 1e-10, step: 3e-11 };

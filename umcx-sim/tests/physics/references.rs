@@ -8,21 +8,22 @@ use crate::support::*;
 
 on_cpu_and_gpu!(the_benchmarks_match_mcx, van_de_hulst_slab, giovanelli_half_space);
 
-/// MCX at 10⁸ photons: absorbed %, detected per million, the volume's sum, and its centroid.
+/// MCX v2025.10 at 10⁸ photons: absorbed %, detected per million, the volume's sum, and its centroid.
 const MCX: [(&str, f64, f64, f64, [f64; 4]); 7] = [
     ("cube60", 17.694, 3011.0, 7.0768e9, [29.07, 29.07, 7.99, 0.5]),
     ("cube60b", 27.239, 4513.0, 1.0894e10, [29.06, 29.06, 7.85, 0.5]),
     ("cube60planar", 25.507, 6567.0, 1.0202e10, [30.0, 30.0, 7.42, 0.5]),
     ("cubesph60b", 27.018, 4531.0, 1.1057e10, [29.08, 29.08, 8.12, 0.5]),
-    ("skinvessel", 39.761, 0.0, 5.7591e6, [100.0, 99.89, 67.69, 0.5]),
-    ("spherebox", 10.958, 0.0, 4.7138e11, [29.53, 29.54, 9.07, 6.24]),
     ("sphshells", 51.649, 0.0, 5.7161e9, [30.0, 30.1, 5.89, 0.5]),
+    ("spherebox", 10.958, 0.0, 4.7138e11, [29.53, 29.54, 9.07, 6.24]),
+    ("skinvessel", 39.761, 0.0, 5.7591e6, [100.0, 99.89, 67.69, 0.5]),
 ];
 
 fn the_benchmarks_match_mcx() {
+    assert_eq!(MCX.map(|row| row.0), umcx_sim::input::BENCHMARKS);
     for (name, absorbed, detected, sum, centroid) in MCX {
         let mut config = benchmark(name);
-        config.photons = if Device::current().is_cpu() { 10_000 } else { 100_000_000 };
+        config.photons = if Device::current().is_cpu() { 20_000 } else { 100_000_000 };
         let (results, photons) = (run(&config), config.photons as f64);
         let tolerance = |deviation: f64, least: f64| (4.0 * deviation / photons.sqrt()).max(least);
         assert_near(name, 100.0 * results.absorbed, absorbed, tolerance(30.0, 0.05));

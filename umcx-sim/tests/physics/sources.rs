@@ -13,7 +13,7 @@ const PATCH: [[f32; 3]; 2] = [[4.0, 0.0, 0.0], [0.0, 6.0, 0.0]];
 /// The rays, each with `at` traced back to its start and measured from the source's position.
 fn rays(emitter: Emitter, focus: Focus) -> Vec<Exit> {
     let mut config = block([24, 24, 14], CLEAR, photons(4000).min(1_000_000));
-    config.sources[0] = Source { focus, ..Source::new(emitter, [12.0, 12.0, 7.0], DOWN) };
+    config.sources[0] = Source::new(emitter, [12.0, 12.0, 7.0], DOWN).with_focus(focus);
     let (_, mut exits) = run_detecting(&config);
     for exit in &mut exits {
         let start = |i: usize| exit.at[i] - exit.heading[i] * exit.paths[0] - [12.0, 12.0, 7.0][i];
@@ -128,8 +128,8 @@ fn several_sources_and_misses() {
     let mut config = block([4, 6, 3], CLEAR, 4000);
     let wide = Emitter::Planar { edges: [[16.0, 0.0, 0.0], [0.0, 6.0, 0.0]] };
     let from_above = Source::new(Emitter::Pencil, [0.5, 0.5, 3.0], [0.0, 0.0, -2.0]);
-    config.sources =
-        vec![Source::new(wide, [0.0, 0.0, -5.0], DOWN), Source { weight: 2.0, ..from_above }];
+    config.sources = vec![Source::new(wide, [0.0, 0.0, -5.0], DOWN), from_above];
+    config.sources[1].weight = 2.0;
     let (_, exits) = run_detecting(&config);
     assert_eq!(exits.len(), 4000);
     assert_mean("paths", &exits, |exit| exit.paths[0], 3.0);
