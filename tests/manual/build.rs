@@ -15,7 +15,8 @@ fn main() -> io::Result<()> {
     }
     let modules = pages.iter().filter_map(|page| {
         let name = page.file_name()?.to_str()?.strip_suffix(".md")?.replace('-', "_");
-        (name != LEFT_OUT).then(|| format!("#[doc = include_str!({page:?})] mod {name} {{}}\n"))
+        (name != LEFT_OUT || cfg!(feature = "mpi"))
+            .then(|| format!("#[doc = include_str!({page:?})] mod {name} {{}}\n"))
     });
     let generated = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("pages.rs");
     fs::write(generated, String::from_iter(modules))
