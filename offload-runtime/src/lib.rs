@@ -39,6 +39,7 @@
 //! | Write to one place from many iterations | [`Atomic`], [`Tally`], [`Append`], [`Reduce`] |
 //! | Write generic code | [`Offload`](trait@Offload), [`Real`], [`Int`] |
 //! | Get the same bits on every device | [`math`], and the `reproducible` clause |
+//! | Use many GPUs and machines | [`ranks`] |
 //! | Find where two devices part, or where time goes | [`tools`] |
 //!
 //! The manual, with a tutorial and the full reference, is in the `docs` folder of the repository.

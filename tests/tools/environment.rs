@@ -152,3 +152,21 @@ fn nvtx_ranges_bracket_a_loop() {
     let settings = [nvtx, ("LD_LIBRARY_PATH", "."), ("OFFLOAD_DEVICE", "emu")];
     sandbox.run(&settings, true, &[concat!("<", file!(), ":"), " on emu<out from emu>>"]);
 }
+
+#[test]
+fn each_rank_has_files_of_its_own() {
+    let sandbox = Sandbox::new();
+    let rank = [
+        ("OMPI_COMM_WORLD_RANK", "1"),
+        ("OMPI_COMM_WORLD_SIZE", "2"),
+        ("OMPI_COMM_WORLD_LOCAL_RANK", "1"),
+        ("OMPI_COMM_WORLD_LOCAL_SIZE", "2"),
+    ];
+    let first = [("OFFLOAD_TRACE", "trace.json"), ("OFFLOAD_DIFF_SAVE", "saved")];
+    sandbox.run(&[&rank[..], &first].concat(), true, &[]);
+    assert_holds(&sandbox.read("trace.1.json"), &["traceEvents"]);
+    assert!(sandbox.0.path().join("saved.1").exists());
+    let second = [("OFFLOAD_DIFF_AGAINST", "saved"), ("OFFLOAD_REPORT", "report.json")];
+    sandbox.run(&[&rank[..], &second].concat(), true, &[]);
+    assert_holds(&sandbox.read("report.1.json"), &[r#""launches_compared":1"#]);
+}

@@ -1,6 +1,6 @@
 //! The tools that `OFFLOAD_*` variables turn on, and what they print when the process ends.
 
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use super::saved::{Playback, Recording};
 use super::session::{CONFIGURED, Session};
 use super::tolerance::Tolerance;
 use super::trace::Timeline;
+use crate::device::Rank;
 use crate::error::{Error, Result};
 use crate::setting::{path, text};
 
@@ -27,8 +28,19 @@ fn switch(name: &str) -> Result<bool> {
     }
 }
 
+/// Each rank of a job has a file of its own, with its number before the extension.
+fn own_path(name: &str) -> Option<PathBuf> {
+    let path = path(name)?;
+    let Some(rank) = Rank::of_process().filter(|rank| rank.count > 1) else { return Some(path) };
+    let mut extension = OsString::from(rank.index.to_string());
+    if let Some(last) = path.extension() {
+        extension.extend([".".as_ref(), last]);
+    }
+    Some(path.with_extension(extension))
+}
+
 fn file<T>(name: &str, open: impl FnOnce(PathBuf) -> std::io::Result<T>) -> Result<Option<T>> {
-    path(name).map(open).transpose().map_err(|error| invalid(name, error))
+    own_path(name).map(open).transpose().map_err(|error| invalid(name, error))
 }
 
 fn reference() -> Result<Option<Reference>> {
@@ -112,7 +124,7 @@ extern "C" fn finish() {
     let must_fail = session.comparison.as_ref().is_some_and(|comparison| comparison.finish());
     let report = findings.report();
     eprintln!("offload: {}", report.summary());
-    if let Some(path) = path("OFFLOAD_REPORT") {
+    if let Some(path) = own_path("OFFLOAD_REPORT") {
         check("OFFLOAD_REPORT", std::fs::write(path, report.to_json()));
     }
     if must_fail {

@@ -203,7 +203,11 @@ impl Walk<'_> {
             is_list: false,
             storage,
         };
-        (cell.size > 0).then(|| self.pieces.all.push_mut(piece))
+        if cell.size == 0 {
+            return None;
+        }
+        self.pieces.all.push(piece);
+        self.pieces.all.last_mut()
     }
 
     /// `axes` is the shape of the `Array` that this is a field of.
