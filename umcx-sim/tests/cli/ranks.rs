@@ -14,7 +14,7 @@ const ENDLESS: &str = "in.json -n 1e14";
 fn mpirun() -> Command {
     let mut mpirun = Command::new("mpirun");
     mpirun.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
-    mpirun.args(["--timeout", "200"]);
+    mpirun.args(["--timeout", "200"]).env_remove("RAYON_NUM_THREADS");
     let loopback = [
         ("pml", "ob1"),
         ("btl", "self,tcp"),
