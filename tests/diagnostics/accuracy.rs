@@ -84,7 +84,7 @@ const FUNCTIONS: [Function; COUNT] = [
         exact: |x, _, _| x.cbrt(BITS, ToEven),
     },
     Function {
-        name: "pow",
+        name: "powf",
         bound: 1.0,
         standard: f64::powf,
         exact: |x, y, constants| power(&x.abs(), y, constants),
@@ -199,10 +199,10 @@ fn f64_is_within_the_bounds() {
 
 #[test]
 fn exact_results_are_exact() {
-    use offload::math::{cbrt, exp2, log2, log10, pow};
+    use offload::math::{cbrt, exp2, log2, log10, powf};
     for n in -1074..=1023 {
         let power = 2f64.powi(n / 2) * 2f64.powi(n - n / 2);
-        assert_eq!((exp2(n as f64), log2(power), pow(2.0, n as f64)), (power, n as f64, power));
+        assert_eq!((exp2(n as f64), log2(power), powf(2.0, n as f64)), (power, n as f64, power));
     }
     for n in 1..=22 {
         assert_eq!((log10(10f64.powi(n)), cbrt(f64::from(n.pow(3)))), (n.into(), n.into()));

@@ -36,7 +36,7 @@ pub fn evaluate<T: Real>(x: T, y: T) -> [T; COUNT] {
         math::acosh(x),
         math::atanh(x),
         math::cbrt(x),
-        math::pow(x, y),
+        math::powf(x, y),
         math::atan2(x, y),
         math::hypot(x, y),
     ]

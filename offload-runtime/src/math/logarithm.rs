@@ -63,7 +63,7 @@ fn at_edge<T: Real>(x: f64) -> T {
     if x < 0.0 { T::NAN } else { narrow(if x == 0.0 { f64::NEG_INFINITY } else { x }) }
 }
 
-/// ln x for a positive `x`, to 68 bits (40 for `f32`), which `pow` needs to lose 10 of them.
+/// ln x for a positive `x`, to 68 bits (40 for `f32`), which `powf` needs to lose 10 of them.
 #[offload]
 #[inline]
 pub fn wide_ln<T: Real>(x: Wide) -> Wide {

@@ -40,7 +40,7 @@ pub use angle::{acos, asin, atan, atan2};
 pub use exponential::{exp, exp_m1, exp2, exp10};
 pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
 pub use logarithm::{ln, ln_1p, log2, log10};
-pub use power::{cbrt, hypot, pow};
+pub use power::{cbrt, hypot, powf};
 pub use trigonometric::{cos, sin, sin_cos, tan};
 
 use crate::{Real, offload};

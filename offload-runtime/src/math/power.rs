@@ -10,7 +10,7 @@ use crate::{Real, offload};
 /// x^y, within 1 ULP. The special cases are those of [`f64::powf`].
 #[offload]
 #[inline]
-pub fn pow<T: Real>(x: T, y: T) -> T {
+pub fn powf<T: Real>(x: T, y: T) -> T {
     let (x, y) = (x.to_f64(), y.to_f64());
     if x == 1.0 || y == 0.0 {
         return T::ONE;
