@@ -59,11 +59,14 @@ impl System {
 
     /// Removes the rows that have a variable, and returns them with its coefficient.
     fn take(&mut self, var: Var) -> Vec<(i128, Form, Interval)> {
-        let rows = self.rows.extract_if(.., |terms, _| coefficient(terms, var) != 0);
-        rows.map(|(terms, interval)| {
-            (coefficient(&terms, var), Form { terms, constant: 0 }, interval)
-        })
-        .collect()
+        let all = std::mem::take(&mut self.rows).into_iter();
+        let rows: BTreeMap<_, _>;
+        (rows, self.rows) = all.partition(|(terms, _)| coefficient(terms, var) != 0);
+        rows.into_iter()
+            .map(|(terms, interval)| {
+                (coefficient(&terms, var), Form { terms, constant: 0 }, interval)
+            })
+            .collect()
     }
 
     /// `Some` if there is no solution.

@@ -33,9 +33,11 @@ impl Interpreter<'_> {
                 return false;
             }
             Stmt::Loop { body, .. } => {
+                let carried = self.carried(body);
                 self.forget_assigned(body, |_| true);
                 self.uncertain += 1;
-                self.block(body);
+                let passes = self.any_passes(&carried);
+                self.pass(body, &carried, passes);
                 self.uncertain -= 1;
                 return false;
             }
@@ -85,6 +87,7 @@ impl Interpreter<'_> {
         {
             return self.unroll(counter, start..end, body);
         }
+        let carried = self.carried(body);
         self.forget_assigned(body, |_| true);
         let (after, departed) = (self.state.clone(), self.departures());
         let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
@@ -96,13 +99,16 @@ impl Interpreter<'_> {
             }
             self.temporaries[counter.0] = Value::Int(position.clone());
             self.uncertain += usize::from(fixed.is_none());
-            self.block(body);
+            self.pass(body, &carried, position.minus(&start));
             self.uncertain -= usize::from(fixed.is_none());
             if fixed.is_some() && self.departures() == departed {
                 self.trace.exhaustive.extend(position.vars());
             }
         }
         self.state = after;
+        if let Some(passes) = end.minus(&start).filter(|passes| self.interval(passes).0 >= 0) {
+            self.advance(&carried, &passes);
+        }
         true
     }
 

@@ -30,6 +30,12 @@ fn not(value: Value) -> Value {
     }
 }
 
+/// Whether the values of an interval fit in the low bits that are always 0 in a form.
+fn lies_below((low, high): Interval, form: &Form) -> bool {
+    let bits = form.terms.iter().fold(form.constant, |bits, (_, scale)| bits | scale);
+    low >= 0 && high >> bits.trailing_zeros().min(64) == 0
+}
+
 impl Interpreter<'_> {
     /// A new variable. An opaque one stands for something that the proof cannot see into.
     pub(super) fn fresh(&mut self, bounds: Interval, opaque: bool) -> Form {
@@ -228,9 +234,13 @@ impl Interpreter<'_> {
             (BitAnd, _, Some(mask @ 0..)) if mask & (mask + 1) == 0 => {
                 Some(self.divide(a, mask + 1)?.1)
             }
-            (BitXor, _, Some(1)) => {
-                let (_, parity) = self.divide(a.clone(), 2)?;
-                a.add_scaled(-2, &parity)?.add_scaled(1, &b)
+            (BitOr | BitXor, _, Some(bit @ 1..)) if bit.count_ones() == 1 => {
+                let above = self.divide(a.clone(), bit)?.0;
+                let (_, is_set) = self.divide(above, 2)?;
+                a.add_scaled(if op == BitOr { -bit } else { -2 * bit }, &is_set)?.add_scaled(1, &b)
+            }
+            (BitOr, ..) if lies_below(b_range, &a) || lies_below(a_range, &b) => {
+                a.add_scaled(1, &b)
             }
             (Min | Max, ..) => self.extreme(op == Min, a, b),
             (Mul, ..) if natural => Some(self.fresh((0, a_range.1.checked_mul(b_range.1)?), true)),

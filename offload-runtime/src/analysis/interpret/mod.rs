@@ -2,12 +2,14 @@
 //! fresh variables that stand for whatever is not linear; branches and checks become facts.
 
 mod control;
+mod induction;
 mod integers;
 mod joins;
 mod trace;
 
 use std::collections::{BTreeMap, HashMap};
 
+use induction::Steps;
 pub use trace::{Index, Reach, Trace};
 
 use super::linear::{Facts, Form, Interval};
@@ -78,15 +80,47 @@ struct Interpreter<'a> {
     /// How many enclosing branches and loops might not run.
     uncertain: usize,
     unroll_budget: usize,
+    /// `None` unless this run follows stepped variables.
+    assumed: Option<&'a Steps>,
+    observed: Steps,
 }
 
+/// Each round finds the stepped variables of one more level of nested loops.
+const INDUCTION_ROUNDS: usize = 3;
+
+/// A `thorough` run unrolls short inner loops and follows stepped variables.
 pub fn run(
     kernel: &Kernel,
     usage: &Usage,
     counts: &[usize],
     host: &mut dyn HostValues,
-    unroll: bool,
+    thorough: bool,
 ) -> Trace {
+    let mut assumed = Steps::new();
+    let (mut trace, mut observed) =
+        run_once(kernel, usage, counts, host, thorough.then_some(&assumed));
+    for _ in 0..INDUCTION_ROUNDS {
+        observed.retain(|_, step| step.is_some());
+        if observed == assumed {
+            break;
+        }
+        assumed = observed;
+        let stepped;
+        (stepped, observed) = run_once(kernel, usage, counts, host, Some(&assumed));
+        if induction::holds(&assumed, &observed) {
+            trace = stepped;
+        }
+    }
+    trace
+}
+
+fn run_once(
+    kernel: &Kernel,
+    usage: &Usage,
+    counts: &[usize],
+    host: &mut dyn HostValues,
+    assumed: Option<&Steps>,
+) -> (Trace, Steps) {
     let mut this = Interpreter {
         kernel,
         usage,
@@ -96,7 +130,9 @@ pub fn run(
         state: State::default(),
         leaving: HashMap::new(),
         uncertain: 0,
-        unroll_budget: if unroll { UNROLL_BUDGET } else { 0 },
+        unroll_budget: if assumed.is_some() { UNROLL_BUDGET } else { 0 },
+        assumed,
+        observed: Steps::new(),
     };
     for (counter, &count) in kernel.counters.iter().zip(counts) {
         this.temporaries[counter.0] = Value::Int(this.fresh((0, count as i128 - 1), false));
@@ -112,7 +148,7 @@ pub fn run(
             }
         });
     }
-    this.trace
+    (this.trace, this.observed)
 }
 
 impl Interpreter<'_> {
