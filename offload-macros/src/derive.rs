@@ -125,6 +125,14 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         }
 
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        impl #parameters #rt::Overload<#rt::op::From, Self> for #ident #arguments #plain_bounds {
+            fn probe() -> #rt::Probe {
+                #rt::Probe::Builtin
+            }
+        }
+
+        #[automatically_derived]
         unsafe impl #parameters #rt::Offload for #ident #arguments #bounds {
             const PLAIN: bool = #is_whole #(&& #offloads::PLAIN)*;
             const INTERIOR: bool = false #(|| #offloads::INTERIOR)*;
@@ -133,8 +141,13 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
 }
 
+/// `constructor` is a call of one of `Shape`'s.
+fn describe(constructor: TokenStream) -> TokenStream {
+    let (rt, impls) = (runtime(), crate::item::standard::declaration());
+    quote!(fn describe() -> #rt::Shape { #impls #rt::Shape::#constructor })
+}
+
 fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
-    let rt = runtime();
     let members: Vec<_> = mapped.iter().map(|field| &field.member).collect();
     let infos = mapped
         .iter()
@@ -142,12 +155,10 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
     let offloads = mapped.iter().map(|field| field.as_offload());
     let skipped = skipped.iter().map(|field| member_name(&field.member));
-    let impls = crate::item::standard::declaration();
+    let describe =
+        describe(quote!(of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])));
     quote! {
-        fn describe() -> #rt::Shape {
-            #impls
-            #rt::Shape::of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])
-        }
+        #describe
 
         #[inline]
         unsafe fn copy_relaxed(__from: *const Self, __to: *mut Self) {
@@ -157,7 +168,7 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
 }
 
 fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> TokenStream {
-    let (rt, mut slots) = (runtime(), 0usize..);
+    let mut slots = 0usize..;
     let is_castable = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
     let (mut infos, mut inspections, mut builds) = (Vec::new(), Vec::new(), Vec::new());
     let mut discriminant = quote!(-1);
@@ -182,18 +193,14 @@ fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> Tok
         });
         builds.push(quote!(#number => Self::#ident { #(#members: __fields[#slots].cast::<#types>().read_unaligned()),* }));
     }
-    let impls = crate::item::standard::declaration();
-    quote! {
-        fn describe() -> #rt::Shape {
-            #impls
-            #rt::Shape::of_enum::<Self>(
-                #name,
-                ::std::vec![#(#infos),*],
-                |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
-                |__variant, __fields, __to| unsafe {
-                    __to.cast::<Self>().write_unaligned(match __variant { #(#builds,)* _ => ::core::unreachable!() })
-                },
-            )
-        }
-    }
+    describe(quote! {
+        of_enum::<Self>(
+            #name,
+            ::std::vec![#(#infos),*],
+            |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
+            |__variant, __fields, __to| unsafe {
+                __to.cast::<Self>().write_unaligned(match __variant { #(#builds,)* _ => ::core::unreachable!() })
+            },
+        )
+    })
 }

@@ -1,10 +1,10 @@
 //! Finds the directives in a host function.
 
-use syn::{Block, Expr, Macro, Signature, Stmt};
+use syn::{Block, Expr, Macro, ReturnType, Signature, Stmt, Type};
 
 use crate::clause::{self, Directive, Kind};
 use crate::region::{LocalMacro, Region};
-use crate::scope::{Rewriter, Scope};
+use crate::scope::{Rewriter, Scope, primitive_name};
 use crate::{Errors, parallel};
 
 pub struct Host<'a> {
@@ -14,13 +14,19 @@ pub struct Host<'a> {
     pub regions: Vec<Region>,
     pub macros: Vec<LocalMacro>,
     in_async: bool,
+    /// Whether a `?` here plainly has nowhere to go.
+    returns_nothing: bool,
 }
 
 pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let (serial, known_errors) = (block.clone(), errors.0.len());
     let in_async = signature.asyncness.is_some();
-    let mut host =
-        Host { errors, scope: Scope::default(), regions: Vec::new(), macros: Vec::new(), in_async };
+    let returns_nothing = match &signature.output {
+        ReturnType::Default => true,
+        ReturnType::Type(_, ty) => matches!(**ty, Type::Tuple(_)) || primitive_name(ty).is_some(),
+    };
+    let (scope, regions, macros) = Default::default();
+    let mut host = Host { errors, scope, regions, macros, in_async, returns_nothing };
     host.scope.bind_parameters(signature);
     host.block(block);
     clause::refuse_leftovers(block, errors);
@@ -73,12 +79,13 @@ impl Rewriter for Host<'_> {
                 expr,
                 Expr::Async(_) | Expr::Closure(syn::ExprClosure { asyncness: Some(_), .. })
             );
-            let outer = self.in_async;
+            let outer = (self.in_async, self.returns_nothing);
             self.in_async |= is_async;
+            self.returns_nothing &= !matches!(expr, Expr::Closure(_));
             if !self.region_use(expr) {
                 self.descend(expr);
             }
-            self.in_async = outer;
+            (self.in_async, self.returns_nothing) = outer;
             return;
         };
         if self.in_async {
@@ -88,6 +95,11 @@ impl Rewriter for Host<'_> {
             );
         }
         let directive = Directive::parse(&attributes, self.errors);
+        if let Some(fallible) = directive.find("fallible").filter(|_| self.returns_nothing) {
+            let remedy =
+                "make the function return `Result<_, offload::Error>`, or remove the clause";
+            self.errors.add(fallible, format!("`fallible` leaves by `?`; {remedy}"));
+        }
         let others = clause::attributes_of(expr).map(std::mem::take).unwrap_or_default();
         let expansion = match (directive.kind(), &mut *expr) {
             (Kind::Loop, Expr::ForLoop(looped)) => parallel::expand(self, directive, looped),

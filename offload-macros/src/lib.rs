@@ -49,7 +49,8 @@ pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
     {
         // rustc calls the macro on a directive that no marked function has taken. Only one
         // expression may come back.
-        let message = "a directive needs a bare `#[offload]` on the function around it";
+        let message = "a directive needs a bare `#[offload]` on the function around it, \
+                       and cannot stand among another macro's arguments";
         let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
         let item = proc_macro2::TokenStream::from(item);
         return quote::quote!({ #error #item }).into();

@@ -63,6 +63,11 @@ pub fn is_capitalised(ident: &Ident) -> bool {
     text(ident).trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
+/// Whether a name is in a list that is separated by spaces.
+pub fn is_among(list: &str, name: &(impl PartialEq<str> + ?Sized)) -> bool {
+    list.split(' ').any(|known| name == known)
+}
+
 pub fn is_primitive(name: &str) -> bool {
     const NAMES: [&str; 14] = [
         "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64",

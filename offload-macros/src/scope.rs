@@ -47,6 +47,7 @@ struct Variable {
     sort: Sort,
     /// If it is declared as a reference, whether that is `&mut`.
     borrow: Option<bool>,
+    is_mut: bool,
 }
 
 #[derive(Clone, Default)]
@@ -90,18 +91,32 @@ impl Scope {
         }
     }
 
-    pub fn add(&mut self, name: Ident, sort: Sort) {
-        self.0.push(Variable { name, sort, borrow: None });
+    /// Whether the variable at this depth is declared `mut`.
+    pub fn is_mut(&self, depth: usize) -> bool {
+        self.0[depth].is_mut
     }
 
-    /// `sort` is that of the whole value.
+    pub fn add(&mut self, name: Ident, sort: Sort) {
+        self.0.push(Variable { name, sort, borrow: None, is_mut: false });
+    }
+
+    fn add_binding(&mut self, binding: &syn::PatIdent, sort: Sort) {
+        let (name, is_mut) = (binding.ident.clone(), binding.mutability.is_some());
+        self.0.push(Variable { name, sort, borrow: None, is_mut });
+    }
+
+    /// Binds a pattern that always matches. `sort` is that of the whole value.
     pub fn bind(&mut self, pattern: &Pat, sort: Sort) {
         match pattern {
             Pat::Type(typed) => self.bind_typed(typed),
-            Pat::Ident(name) if name.subpat.is_none() && is_binding(name) => {
-                self.add(name.ident.clone(), sort)
-            }
-            _ => bound_names(pattern).into_iter().for_each(|name| self.add(name, Sort::Unknown)),
+            Pat::Ident(name) if name.subpat.is_none() => self.add_binding(name, sort),
+            _ => self.bind_parts(pattern, false),
+        }
+    }
+
+    pub fn bind_parts(&mut self, pattern: &Pat, refutable: bool) {
+        for binding in bindings(pattern, refutable) {
+            self.add_binding(binding, Sort::Unknown);
         }
     }
 
@@ -117,23 +132,39 @@ impl Scope {
     }
 }
 
-/// A lone capitalised name in a pattern is a constant or a variant.
-pub fn is_binding(name: &syn::PatIdent) -> bool {
+/// Where a pattern may fail, a lone capitalised name is a constant or a variant.
+pub fn is_binding(name: &syn::PatIdent, refutable: bool) -> bool {
     let decorated = name.mutability.is_some() || name.by_ref.is_some() || name.subpat.is_some();
-    decorated || !names::is_capitalised(&name.ident)
+    !refutable || decorated || !names::is_capitalised(&name.ident)
 }
 
-pub fn bound_names(pattern: &Pat) -> Vec<Ident> {
-    struct Names(Vec<Ident>);
-    impl Visit<'_> for Names {
-        fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
-            self.0.extend(is_binding(name).then(|| name.ident.clone()));
+fn bindings(pattern: &Pat, refutable: bool) -> Vec<&syn::PatIdent> {
+    struct Bindings<'p> {
+        found: Vec<&'p syn::PatIdent>,
+        refutable: bool,
+    }
+    impl<'p> Visit<'p> for Bindings<'p> {
+        fn visit_pat_ident(&mut self, name: &'p syn::PatIdent) {
+            self.found.extend(is_binding(name, self.refutable).then_some(name));
             syn::visit::visit_pat_ident(self, name);
         }
+
+        fn visit_pat_or(&mut self, alternatives: &'p syn::PatOr) {
+            self.found.extend(alternatives.cases.iter().flat_map(|case| bindings(case, true)));
+        }
     }
-    let mut names = Names(Vec::new());
-    names.visit_pat(pattern);
-    names.0
+    let mut visitor = Bindings { found: Vec::new(), refutable };
+    visitor.visit_pat(pattern);
+    visitor.found
+}
+
+pub fn bound_names(pattern: &Pat, refutable: bool) -> impl Iterator<Item = &Ident> {
+    bindings(pattern, refutable).into_iter().map(|binding| &binding.ident)
+}
+
+/// Whether a `let` has an `else`.
+pub fn is_refutable(local: &syn::Local) -> bool {
+    local.init.as_ref().is_some_and(|init| init.diverge.is_some())
 }
 
 pub type Arguments = Punctuated<Expr, Token![,]>;
@@ -172,7 +203,7 @@ pub trait Rewriter: Sized {
             Expr::Let(test) => {
                 self.expr(&mut test.expr);
                 // Its names last until the enclosing `if`, `while` or arm ends.
-                return self.scope().bind(&test.pat, Sort::Unknown);
+                return self.scope().bind_parts(&test.pat, true);
             }
             Expr::Binary(binary) => {
                 self.expr(&mut binary.left);
@@ -202,19 +233,12 @@ pub trait Rewriter: Sized {
                         self.expr(&mut init.expr);
                         init.diverge.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise));
                     }
-                    match &local.pat {
-                        // `let N = ..` can only be a variable.
-                        Pat::Ident(name)
-                            if local.init.as_ref().is_none_or(|init| init.diverge.is_none()) =>
-                        {
-                            self.scope().add(name.ident.clone(), Sort::Unknown);
-                            if let Some(Expr::Reference(borrow)) =
-                                local.init.as_ref().map(|init| &*init.expr)
-                            {
-                                self.scope().note_borrow(&local.pat, borrow.mutability);
-                            }
-                        }
-                        pattern => self.scope().bind(pattern, Sort::Unknown),
+                    match is_refutable(local) {
+                        true => self.scope().bind_parts(&local.pat, true),
+                        false => self.scope().bind(&local.pat, Sort::Unknown),
+                    }
+                    if let Some(Expr::Reference(borrow)) = local.init.as_ref().map(|i| &*i.expr) {
+                        self.scope().note_borrow(&local.pat, borrow.mutability);
                     }
                 }
                 Stmt::Expr(expr, _) => self.expr(expr),
@@ -244,7 +268,7 @@ impl<R: Rewriter> VisitMut for Children<'_, R> {
 
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
         let depth = self.0.scope().depth();
-        self.0.scope().bind(&arm.pat, Sort::Unknown);
+        self.0.scope().bind_parts(&arm.pat, true);
         arm.guard.iter_mut().for_each(|(_, guard)| self.0.expr(guard));
         self.0.expr(&mut arm.body);
         self.0.scope().truncate(depth);

@@ -11,12 +11,20 @@ use syn::{
 
 use crate::Errors;
 use crate::names::{self, hidden, runtime};
-use crate::scope::{Scope, Sort, primitive_name};
+use crate::scope::{Scope, Sort, bound_names, primitive_name};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{Node, node, object};
 
 const BINARY_OPERATORS: [&str; 10] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+
+/// Traits of `std` that have no siblings. An impl of one is left to the host, unless it has a twin.
+pub fn is_foreign_trait(name: &str) -> bool {
+    const NAMES: &str = "AsMut AsRef Borrow BorrowMut Copy Debug Default Deref DerefMut Display \
+        DoubleEndedIterator Drop Eq Error ExactSizeIterator Extend FromIterator FromStr FusedIterator \
+        Hash IntoIterator LowerExp PartialEq PartialOrd Send Sync";
+    names::is_among(NAMES, name)
+}
 
 pub fn quiet() -> TokenStream {
     quote! {
@@ -74,10 +82,14 @@ fn trait_name(bound: &syn::TraitBound) -> String {
     bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
+fn is_closure(trait_name: &str) -> bool {
+    matches!(trait_name, "Fn" | "FnMut" | "FnOnce")
+}
+
 /// Whether this bounds a closure or an iterator.
 fn is_opaque(bound: &syn::TraitBound) -> bool {
     let name = trait_name(bound);
-    matches!(name.as_str(), "Fn" | "FnMut" | "FnOnce") || name.ends_with("Iterator")
+    is_closure(&name) || name.ends_with("Iterator")
 }
 
 /// The bound of a result such as `impl Iterator<Item = f32>`.
@@ -136,7 +148,23 @@ pub fn device_bounds(generics: &Generics) -> Vec<WherePredicate> {
         .into_iter()
         .filter(|(_, bound)| trait_name(bound).ends_with("Iterator") && item_type(bound).is_none());
     let items = items.map(|(ty, _)| parse_quote!(#ty::Item: #rt::Offload));
-    data.map(|name| parse_quote!(#name: #rt::Offload)).chain(twins).chain(items).collect()
+    // A trait's siblings need `Self: Sized`, which `R: Rng + ?Sized` gives up only to allow `dyn`.
+    let sized = bounds(generics).into_iter().filter(|(_, bound)| is_users_trait(bound));
+    let sized =
+        sized.filter(|(ty, _)| generics.type_params().any(|p| p.ident == names::spelled(ty)));
+    let sized = sized.map(|(ty, _)| parse_quote!(#ty: ::core::marker::Sized));
+    data.map(|name| parse_quote!(#name: #rt::Offload))
+        .chain(twins)
+        .chain(items)
+        .chain(sized)
+        .collect()
+}
+
+fn is_users_trait(bound: &syn::TraitBound) -> bool {
+    let name = trait_name(bound);
+    !is_opaque(bound)
+        && !is_foreign_trait(&name)
+        && !["Sized", "Offload", "Ord", "Index", "IndexMut"].contains(&&*name)
 }
 
 /// The `T` of `Iterator<Item = T>`.
@@ -216,6 +244,25 @@ impl Sibling {
         let own = device_bounds(&self.signature.generics);
         self.signature.generics.make_where_clause().predicates.extend(own.into_iter().chain(more));
         self
+    }
+
+    /// The parameters that are closures, function pointers, or references to one.
+    pub fn closure_parameters(&self) -> Vec<Ident> {
+        let generics = bounds(&self.signature.generics).into_iter();
+        let closures = generics.filter(|(_, bound)| is_closure(&trait_name(bound)));
+        let closures: Vec<_> = closures.map(|(ty, _)| names::spelled(ty)).collect();
+        let is_code = |word: &Ident| {
+            let word = word.to_string();
+            word == "fn" || is_closure(&word) || closures.contains(&word)
+        };
+        let parameter = |input: &FnArg| {
+            let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
+            let ty = if let Type::Reference(reference) = &**ty { &reference.elem } else { ty };
+            let head = names::find_word(quote!(#ty), &|word| word != "dyn")?;
+            is_code(&head).then_some(())?;
+            bound_names(pat, false).next().cloned()
+        };
+        self.signature.inputs.iter().filter_map(parameter).collect()
     }
 
     pub fn result(&self) -> TokenStream {
@@ -319,8 +366,10 @@ impl Sibling {
         let (rt, name, result, bounds) =
             (runtime(), names::sibling(ident), self.result(), &generics.where_clause);
         let (names, types) = (self.arguments(), self.parameter_types());
-        let quiet = quiet();
-        quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn> #bounds)
+        let is_mutating = |receiver: &syn::Receiver| matches!(&*receiver.ty, Type::Reference(to) if to.mutability.is_some());
+        let mutates = self.signature.receiver().is_some_and(is_mutating);
+        let (quiet, effect) = (quiet(), if mutates { quote!(#rt::Mutates) } else { quote!(()) });
+        quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn, #effect> #bounds)
     }
 
     /// The sibling of a free function hangs on a type of its name, so that `use` imports both. It

@@ -31,6 +31,8 @@ mod closures;
 mod control;
 mod examples;
 mod generics;
+mod hosts;
+mod idioms;
 mod iterators;
 mod programs;
 mod slices;

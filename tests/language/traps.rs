@@ -15,6 +15,7 @@ agree_with_native!(
 on_copying_devices!(
     a_host_override_of_a_default_method_is_refused,
     an_unmarked_inherent_method_is_refused,
+    an_unmarked_method_of_one_instance_is_refused,
     deref_is_refused,
     drop_is_refused,
     an_unmarked_function_over_a_glob_import_is_refused,
@@ -135,6 +136,26 @@ impl Hiding {
 
 refused!(an_unmarked_inherent_method_is_refused, ["Hiding::weight` hides", "#[offload]"], |i| {
     Hiding(i).weight()
+});
+
+#[derive(Offload)]
+struct Boxed<T>(T);
+
+#[offload]
+impl Weighted for Boxed<u32> {
+    fn weight(&self) -> u32 {
+        self.0
+    }
+}
+
+impl<T> Boxed<T> {
+    fn weight(&self) -> u32 {
+        0
+    }
+}
+
+refused!(an_unmarked_method_of_one_instance_is_refused, ["Boxed<u32>::weight` hides"], |i| {
+    Boxed(i).weight()
 });
 
 #[offload]

@@ -12,6 +12,7 @@ mod independent;
 mod private;
 mod reductions;
 mod refusals;
+mod stepped;
 mod writes;
 
 /// Defines a function that offloads, and in the module `serial` the same with no attributes.
@@ -25,6 +26,7 @@ macro_rules! with_serial_twin {
         })*
 
         mod serial {
+            #[allow(unused_imports)]
             use super::*;
             $(pub fn $name($($parameters)*) { $($body)* })*
         }

@@ -163,8 +163,12 @@ impl Directive {
         directive
     }
 
+    pub fn find(&self, name: &str) -> Option<&Ident> {
+        self.clauses.iter().find(|clause| *clause == name)
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.clauses.iter().any(|clause| clause == name)
+        self.find(name).is_some()
     }
 
     pub fn kind(&self) -> Kind {

@@ -7,6 +7,7 @@ use syn::{Block, Expr, ExprForLoop, Ident, Local, Pat, Signature, Stmt, parse_qu
 use crate::clause::{self, Directive, Kind};
 use crate::names::runtime;
 use crate::scope::{Rewriter, Scope, Sort};
+use crate::sibling::Sibling;
 use crate::{Errors, place};
 
 /// A variable, and the depth in the scope of the binding that it meant.
@@ -15,7 +16,8 @@ type Use = (Ident, usize);
 struct Definition {
     depth: usize,
     local: Local,
-    is_move: bool,
+    /// A `mut` variable that it copied, and that may have changed since.
+    snapshot: Option<Ident>,
     captures: Vec<Use>,
 }
 
@@ -24,12 +26,16 @@ struct Closures<'a> {
     scope: Scope,
     uses: Vec<Use>,
     definitions: Vec<Definition>,
+    /// The depths of the parameters that are closures.
+    parameters: Vec<usize>,
 }
 
 pub fn copy_into_loops(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let mut scope = Scope::default();
     scope.bind_parameters(signature);
-    Closures { errors, scope, uses: Vec::new(), definitions: Vec::new() }.block(block);
+    let closures = Sibling::new(signature, &Default::default()).closure_parameters();
+    let parameters = closures.iter().filter_map(|name| scope.find(name)).collect();
+    Closures { errors, scope, uses: Vec::new(), definitions: Vec::new(), parameters }.block(block);
 }
 
 impl Closures<'_> {
@@ -49,9 +55,14 @@ impl Closures<'_> {
                 continue;
             };
             let is_hidden = |(name, depth): &&Use| body_scope.find(name) != Some(*depth);
-            if definition.is_move {
-                let remedy = "remove its `move`, or define it inside the loop";
-                self.errors.add(name, format!("a parallel loop cannot call `{name}`; {remedy}"));
+            if let Some(copied) = &definition.snapshot {
+                let problem = format!(
+                    "a parallel loop cannot call `{name}`, which holds a copy of `mut {copied}`"
+                );
+                self.errors.add(
+                    name,
+                    format!("{problem}; remove its `move`, or define it inside the loop"),
+                );
             } else if let Some((other, _)) = definition.captures.iter().find(is_hidden) {
                 let problem =
                     format!("`{name}` uses a `{other}` that a later one hides from this loop");
@@ -59,6 +70,14 @@ impl Closures<'_> {
             }
             needed.insert(0, (name.clone(), Stmt::Local(definition.local.clone())));
             captures.extend(definition.captures.iter().cloned());
+        }
+        if let Some((name, _)) = captures.iter().find(|(_, depth)| self.parameters.contains(depth))
+        {
+            let problem = format!(
+                "a parallel loop cannot call the parameter `{name}`, whose code it cannot see"
+            );
+            let remedy = "take a type that implements an `#[offload]` trait instead";
+            self.errors.add(name, format!("{problem}; {remedy}"));
         }
         needed
     }
@@ -111,8 +130,9 @@ impl Rewriter for Closures<'_> {
         if let Some(closure @ Expr::Closure(_)) = &mut value {
             let is_move = matches!(closure, Expr::Closure(c) if c.capture.is_some());
             let captures = self.captures(|this| this.expr(closure));
-            let (depth, is_move) = (self.scope.depth(), is_move && !captures.is_empty());
-            self.definitions.push(Definition { depth, local: local.clone(), is_move, captures });
+            let copied = captures.iter().find(|(_, depth)| is_move && self.scope.is_mut(*depth));
+            let (depth, snapshot) = (self.scope.depth(), copied.map(|(name, _)| name.clone()));
+            self.definitions.push(Definition { depth, local: local.clone(), snapshot, captures });
         }
     }
 

@@ -1,24 +1,23 @@
 //! `#[offload]` on a function, an `impl`, a trait or a module.
 
 mod closures;
+mod drivers;
 pub mod standard;
 mod twin;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Block, Generics, ImplItem, Item, Meta, Signature, TraitItem, Type, parse_quote,
+    Attribute, Block, Generics, ImplItem, Item, Meta, Signature, Token, TraitItem, Type,
+    TypeParamBound, parse_quote,
 };
 
 use self::twin::Twin;
 use crate::names::{self, runtime};
+use crate::scope::primitive_name;
 use crate::sibling::{self, Sibling};
 use crate::{Errors, clause, host};
-
-/// Traits of `std` that have no siblings. An impl of one is left to the host, unless it has a twin.
-const FOREIGN_TRAITS: &str = "AsMut AsRef Borrow BorrowMut Copy Debug Default Deref DerefMut Display \
-    DoubleEndedIterator Drop Eq Error ExactSizeIterator Extend FromIterator FromStr FusedIterator \
-    Hash IntoIterator LowerExp PartialEq PartialOrd Send Sync";
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
     // rustc reports a syntax error.
@@ -51,7 +50,12 @@ fn take_marker(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> bool {
     })
 }
 
-fn expand_item(item: Item, on_host: bool, errors: &mut Errors) -> Result<TokenStream, Box<Item>> {
+fn expand_item(
+    mut item: Item,
+    on_host: bool,
+    errors: &mut Errors,
+) -> Result<TokenStream, Box<Item>> {
+    drivers::mark(&mut item);
     match item {
         Item::Fn(item) => Ok(function(item, on_host, errors)),
         Item::Impl(item) => Ok(implementation(item, on_host, errors)),
@@ -84,19 +88,24 @@ fn conditions(attributes: &[Attribute]) -> TokenStream {
 }
 
 /// Expands a host function's directives, or else strips a device function's and returns its body
-/// as it was. `outer` is given where the signature may take further bounds.
+/// as it was. Where the signature may take further bounds, `outer` has the generics around it and
+/// the function's attributes.
 fn prepare(
     signature: &mut Signature,
     block: &mut Block,
     on_host: bool,
-    outer: Option<&Generics>,
+    outer: Option<(&Generics, &mut Vec<Attribute>)>,
     errors: &mut Errors,
 ) -> Option<Block> {
     if clause::has_directives(block) {
         closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);
-        if let Some(outer) = outer {
+        if let Some((outer, attributes)) = outer {
             let bounds = [outer, &signature.generics].map(sibling::host_bounds).concat();
+            // Clippy would have the user join these to the bounds that they wrote.
+            attributes.extend(
+                bounds.first().map(|_| parse_quote!(#[allow(clippy::multiple_bound_locations)])),
+            );
             signature.generics.make_where_clause().predicates.extend(bounds);
         }
         return None;
@@ -112,7 +121,9 @@ fn prepare(
 
 pub fn function(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> TokenStream {
     let none = Generics::default();
-    let Some(body) = prepare(&mut item.sig, &mut item.block, on_host, Some(&none), errors) else {
+    let Some(body) =
+        prepare(&mut item.sig, &mut item.block, on_host, Some((&none, &mut item.attrs)), errors)
+    else {
         return item.into_token_stream();
     };
     let sibling = Sibling::new(&item.sig, &none).with_device_bounds(Vec::new());
@@ -162,27 +173,36 @@ fn sibling_body(
 
 /// Whether a type can be named without generics, and may have inherent methods of the user's.
 fn is_plain_user_type(ty: &Type, generics: &Generics) -> bool {
-    let Type::Path(syn::TypePath { qself: None, path }) = ty else { return false };
-    generics.params.is_empty()
-        && crate::scope::primitive_name(ty).is_none()
-        && path.segments.iter().all(|segment| segment.arguments.is_none())
+    let is_elided = names::find_word(ty.to_token_stream(), &|word| word == "_").is_some();
+    matches!(ty, Type::Path(_))
+        && generics.params.is_empty()
+        && primitive_name(ty).is_none()
+        && !is_elided
 }
 
 fn implementation(mut item: syn::ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
-    let header = syn::ItemImpl { items: Vec::new(), ..item.clone() };
+    let mut header = item.clone();
+    header.items.retain(|member| matches!(member, ImplItem::Type(_)));
     let (generics, ty) = (&header.generics, &*header.self_ty);
     let implemented = header.trait_.as_ref().map(|(_, path, _)| path);
     let twin = implemented.and_then(|path| Twin::of(path, ty));
     let last = implemented.and_then(|path| path.segments.last());
-    let is_foreign =
-        last.is_some_and(|last| FOREIGN_TRAITS.split(' ').any(|name| last.ident == name));
-    let is_users_trait = implemented.is_some() && twin.is_none() && !is_foreign;
+    let is_foreign = last.is_some_and(|last| sibling::is_foreign_trait(&last.ident.to_string()));
+    let mut is_users_trait = implemented.is_some() && twin.is_none() && !is_foreign;
+    if is_users_trait && matches!(ty, Type::Slice(_)) {
+        if !all_on_host {
+            let problem = "offloaded code cannot call a trait's methods on a bare slice";
+            let remedy = "implement it for a reference such as `&[T]`, or write `#[offload(host)]`";
+            errors.add(ty, format!("{problem}; {remedy}"));
+        }
+        is_users_trait = false;
+    }
     let (mut siblings, mut twins) = (Vec::new(), TokenStream::new());
     for member in &mut item.items {
         let ImplItem::Fn(method) = member else { continue };
         let is_followed = twin.as_ref().map_or(!is_foreign, |twin| twin.follows(&method.sig.ident));
         let on_host = take_marker(&mut method.attrs, errors) || all_on_host || !is_followed;
-        let extendable = implemented.is_none().then_some(generics);
+        let extendable = implemented.is_none().then_some((generics, &mut method.attrs));
         let body = prepare(&mut method.sig, &mut method.block, on_host, extendable, errors);
         let (bounds, hidden_in) = match (&twin, &body) {
             (Some(twin), Some(body)) => {
@@ -222,18 +242,19 @@ fn is_generic(signature: &Signature) -> bool {
     generics.params.len() > generics.lifetimes().count()
 }
 
-fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
-    let (rt, this) = (runtime(), parse_quote!(Self));
-    let path = |bound: &syn::TypeParamBound| {
-        if let syn::TypeParamBound::Trait(t) = bound { Some(t.path.clone()) } else { None }
+/// Lets devices use the operators that some bounds give a type.
+fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
+    let twin = |bound: &TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => sibling::overload_of(&bound.path, ty),
+        _ => None,
     };
-    let twins: Vec<_> = item
-        .supertraits
-        .iter()
-        .filter_map(path)
-        .filter_map(|path| sibling::overload_of(&path, &this))
-        .collect();
-    item.supertraits.extend(twins.into_iter().map(syn::TypeParamBound::Verbatim));
+    let twins: Vec<_> = bounds.iter().filter_map(twin).collect();
+    bounds.extend(twins.into_iter().map(TypeParamBound::Verbatim));
+}
+
+fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
+    let rt = runtime();
+    add_twins(&mut item.supertraits, &parse_quote!(Self));
     // Without this, an unmarked impl could override a default method on the host alone.
     let mut siblings = vec![quote!(
         #[doc(hidden)]
@@ -245,9 +266,12 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
         match member {
             TraitItem::Type(associated) => {
                 let on_host = take_marker(&mut associated.attrs, errors);
-                associated.bounds.extend(
-                    (!on_host).then(|| -> syn::TypeParamBound { parse_quote!(#rt::Offload) }),
-                );
+                if !on_host {
+                    let (name, arguments) =
+                        (&associated.ident, associated.generics.split_for_impl().1);
+                    add_twins(&mut associated.bounds, &parse_quote!(Self::#name #arguments));
+                    associated.bounds.push(parse_quote!(#rt::Offload));
+                }
             }
             TraitItem::Fn(method) => {
                 let on_host = take_marker(&mut method.attrs, errors);

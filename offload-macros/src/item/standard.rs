@@ -39,7 +39,11 @@ fn derives_beside_this_one() -> Option<Vec<String>> {
     let after: String = [line.as_str()].into_iter().chain(lines).flat_map(|l| [l, "\n"]).collect();
     let (before, after) = (without_comments(&before), without_comments(&after));
     let attributes = [before.rsplit(BOUNDARIES).next()?, after.split(BOUNDARIES).next()?].concat();
-    let lists = attributes.split("derive(").skip(1).filter_map(|rest| rest.split(')').next());
+    // Under `cfg_attr` a list is known to apply only if it holds this derive.
+    let lists = attributes.match_indices("derive(").filter_map(|(at, opening)| {
+        let list = attributes[at + opening.len()..].split(')').next()?;
+        (attributes[..at].ends_with("#[") || list.contains("Offload")).then_some(list)
+    });
     let paths = lists.flat_map(|list| list.split(','));
     Some(paths.filter_map(|path| Some(path.rsplit(':').next()?.trim().to_string())).collect())
 }

@@ -4,7 +4,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Ident, ItemImpl, Path, Signature, Type, parse_quote};
+use syn::{
+    Block, Ident, ImplItem, ImplItemType, ItemImpl, Path, PathArguments, Signature, Type,
+    parse_quote,
+};
 
 use crate::Errors;
 use crate::names::{self, runtime};
@@ -56,7 +59,7 @@ impl<'a> Twin<'a> {
         let (rt, Twin { implemented, argument, .. }) = (runtime(), self);
         let mut sibling = Sibling::new(signature, &item.generics);
         let iterator = sibling.signature.generics.type_params().next().map(|p| p.ident.clone());
-        let mut respell = Respell { twin: self, iterator };
+        let mut respell = Respell { twin: self, item, iterator };
         respell.visit_signature_mut(&mut sibling.signature);
         respell.visit_block_mut(&mut body);
         let source = sibling.source(&body, errors);
@@ -99,10 +102,39 @@ impl<'a> Twin<'a> {
 /// that `sum` and `product` are generic over.
 struct Respell<'a> {
     twin: &'a Twin<'a>,
+    item: &'a ItemImpl,
     iterator: Option<Ident>,
 }
 
 impl VisitMut for Respell<'_> {
+    /// `Self::Output { .. }` and `Self::Output::new`, where no qualified path may stand.
+    fn visit_path_mut(&mut self, path: &mut Path) {
+        visit_mut::visit_path_mut(self, path);
+        let names = |member: &&ImplItemType| {
+            path.segments
+                .iter()
+                .take(2)
+                .map(|segment| segment.ident.to_string())
+                .eq(["Self".into(), member.ident.to_string()])
+        };
+        let mut members = self.item.items.iter().filter_map(|member| {
+            if let ImplItem::Type(member) = member { Some(member) } else { None }
+        });
+        let Some(Type::Path(syn::TypePath { qself: None, path: meant })) =
+            members.find(names).map(|member| &member.ty)
+        else {
+            return;
+        };
+        let mut meant = meant.clone();
+        for segment in &mut meant.segments {
+            if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
+                arguments.colon2_token.get_or_insert_default();
+            }
+        }
+        meant.segments.extend(path.segments.iter().skip(2).cloned());
+        *path = meant;
+    }
+
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         let Type::Path(syn::TypePath { qself: None, path }) = &*ty else { return };

@@ -1,7 +1,7 @@
 //! Loop headers. Each becomes a trip count, which the host evaluates once, and an expression for
 //! the item at a counter. After that every loop is an index loop, on the CPU and on devices alike.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, parse_quote};
 
@@ -21,6 +21,7 @@ pub struct Axis {
 #[derive(Clone)]
 struct Buffer {
     place: Expr,
+    at: Span,
     len: Ident,
     /// Unless it is plainly a slice, the variable whose type says how to index it as one.
     numbering: Option<Ident>,
@@ -30,11 +31,12 @@ struct Buffer {
 impl Buffer {
     /// A reference to a cell or a range of cells, in row-major order.
     fn at(&self, index: TokenStream) -> TokenStream {
-        let (rt, Buffer { place, mutable, .. }) = (runtime(), self);
-        match &self.numbering {
-            Some(numbering) => quote!(&#mutable #place[#rt::Counter::flat(#numbering, #index)]),
-            None => quote!(&#mutable #place[#index]),
-        }
+        let (rt, Buffer { place, mutable, at, .. }) = (runtime(), self);
+        let index = match &self.numbering {
+            Some(numbering) => quote!(#rt::Counter::flat(#numbering, #index)),
+            None => index,
+        };
+        quote_spanned!(Span::mixed_site().located_at(*at)=> &#mutable #place[#index])
     }
 }
 
@@ -45,6 +47,10 @@ pub struct Header<'h, 'a> {
     /// What the clauses let the loop write, and what `iter_mut` and its like lend to the body.
     pub written: Vec<FieldPath>,
     pub hoisted: usize,
+}
+
+fn is_zip(function: &Expr) -> bool {
+    names::is_among("zip iter::zip std::iter::zip core::iter::zip", &names::spelled(function))
 }
 
 impl Header<'_, '_> {
@@ -86,6 +92,9 @@ impl Header<'_, '_> {
             Expr::MethodCall(call) => call,
             Expr::Reference(borrow) => {
                 return self.elements(&borrow.expr, borrow.mutability.is_some());
+            }
+            Expr::Call(call) if call.args.len() == 2 && is_zip(&call.func) => {
+                return self.zip(&call.args[0], &call.args[1]);
             }
             other => {
                 return match self.borrow(other) {
@@ -149,14 +158,7 @@ impl Header<'_, '_> {
                     _ => self.counted(quote!(#count.min(#by)), item),
                 }
             }
-            ("zip", 1) => {
-                let (left, right) = (self.axis(receiver), self.axis(&call.args[0]));
-                let (left_count, right_count) = (&left.count, &right.count);
-                self.counted(quote!(#left_count.min(#right_count)), move |k| {
-                    let (left, right) = ((left.item)(k.clone()), (right.item)(k));
-                    quote!((#left, #right))
-                })
-            }
+            ("zip", 1) => self.zip(receiver, &call.args[0]),
             (
                 "map" | "filter" | "filter_map" | "flat_map" | "flatten" | "chain" | "take_while"
                 | "skip_while" | "scan",
@@ -171,6 +173,15 @@ impl Header<'_, '_> {
             }
             _ => self.sequence(header),
         }
+    }
+
+    fn zip(&mut self, left: &Expr, right: &Expr) -> Axis {
+        let (left, right) = (self.axis(left), self.axis(right));
+        let (left_count, right_count) = (&left.count, &right.count);
+        self.counted(quote!(#left_count.min(#right_count)), move |k| {
+            let (left, right) = ((left.item)(k.clone()), (right.item)(k));
+            quote!((#left, #right))
+        })
     }
 
     /// If a header is known to be a reference to a buffer, whether that is `&mut`.
@@ -222,17 +233,19 @@ impl Header<'_, '_> {
             }
         });
         let path = FieldPath::before_index(&slice).expect("a place");
-        let mut pointer = quote!(&raw const #path);
+        let at = place::start(source);
+        let mut pointer = quote_spanned!(at=> &raw const #path);
         if place::is_indexed(&slice) {
             pointer = place::raw_pointer(&slice, &quote!(#rt::grid(#pointer)));
         }
-        let measure = names::Runtime(place::start(source));
-        let measured = self.hoist(quote!(unsafe { #measure::measure(#pointer) }), Sort::Unknown);
+        let measure = names::Runtime(at);
+        let measure = quote_spanned!(at=> #measure::measure(#pointer));
+        let measured = self.hoist(quote!(unsafe { #measure }), Sort::Unknown);
         let sort = place::variable(&slice).and_then(|name| self.host.scope.sort(name));
         let is_slice = matches!(sort, Some(Sort::Sequence(_)));
         let numbering = (!is_slice).then(|| self.hoist(quote!(#measured.1), Sort::Unknown));
         self.written.extend(mutable.then_some(path));
         let (len, mutable) = (self.number(quote!(#measured.0)), mutable.then(Default::default));
-        Buffer { place: parse_quote!((#slice)), len, numbering, mutable }
+        Buffer { place: parse_quote!((#slice)), at, len, numbering, mutable }
     }
 }

@@ -93,7 +93,8 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
         if let Some(nested) = inner.attrs.iter().find(|attribute| clause::is_offload(attribute)) {
             host.errors.add(nested, "`collapse` already covers this loop; remove its directive");
         }
-        let outer_names: Vec<_> = nest.iter().flat_map(|outer| bound_names(&outer.pat)).collect();
+        let outer_names: Vec<_> =
+            nest.iter().flat_map(|outer| bound_names(&outer.pat, false)).collect();
         let mut free = FreeVariables { scope: Scope::default(), found: Vec::new() };
         free.expr(&mut inner.expr.clone());
         if let Some(name) = free.found.iter().find(|name| outer_names.contains(name)) {
@@ -230,10 +231,11 @@ impl Launch<'_, '_> {
         let named = directive.maps.iter().map(|mapped| &mapped.path);
         let named = named.chain(&directive.present).chain(&directive.specialize);
         let counts = self.desugared.axes.iter().map(|(_, count)| count);
-        let threads = directive
-            .threads
-            .as_ref()
-            .map_or(quote!(::core::option::Option::None), |n| quote!(#rt::threads(#n)));
+        let threads =
+            directive.threads.as_ref().map_or(quote!(::core::option::Option::None), |n| {
+                let rt = names::Runtime(place::start(n));
+                quote_spanned!(place::start(n)=> #rt::threads(#n))
+            });
         let [chosen, block, outcome, request] =
             ["device", "threads", "outcome", "request"].map(hidden);
         let closure = quote!(__native);
@@ -276,6 +278,7 @@ impl Launch<'_, '_> {
         let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let (iteration, mut body) = (hidden("iteration"), self.desugared.body.clone());
         let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
+        (shadow.captured, shadow.writable) = (shadow.scope.depth(), writable);
         let mapped = |path: &FieldPath| object!(name: path.to_string(), path: path.names(), role: node!(Mapped));
         let mut captures: Vec<_> = self.uses.captures().iter().map(mapped).collect();
         let (copies, declarations) = shadow.grouped(|shadow| {
@@ -317,12 +320,15 @@ impl Launch<'_, '_> {
     /// Statements that tell the regions about their variables, and each capture for the runtime.
     fn captures(&mut self) -> (TokenStream, Vec<TokenStream>) {
         let (mut tracking, mut captures) = (TokenStream::new(), Vec::new());
-        let mapped =
-            self.uses.captures().into_iter().map(|path| (quote!(&raw const #path), path, None));
+        let mapped = self
+            .uses
+            .captures()
+            .into_iter()
+            .map(|path| (quote_spanned!(path.root.span()=> &raw const #path), path, None));
         let own = self.partials.iter().map(|partial| {
             let (pointer, path) =
                 (&partial.pointer, FieldPath::before_index(&partial.place).expect("a place"));
-            (quote!(&raw const #pointer), path, Some(partial))
+            (quote_spanned!(path.root.span()=> &raw const (#pointer)), path, Some(partial))
         });
         for (address, path, partial) in mapped.chain(own) {
             let held = self.host.held(&path);
@@ -371,16 +377,21 @@ impl Launch<'_, '_> {
         let [cpu, row, states, iteration] = ["cpu", "row", "states", "iteration"].map(hidden);
         let (innermost, outer) = counters.split_last().expect("at least one loop");
         let (axes, label) = (0..outer.len(), label.iter());
+        // Where rustc reports a type that does not suit its clause.
+        let at =
+            self.partials.first().map_or(self.directive.span(), |first| place::start(&first.place));
+        let ([run, state], handlers) =
+            (["run", "state"].map(|name| Ident::new(name, at)), names::argument(handlers, at));
         let closure = quote! {
             #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.run(#handlers, #[inline(always)] move |#row, #states| {
+                #cpu.#run(#handlers, #[inline(always)] move |#row, #states| {
                     #guards
                     #(let #outer = #row.outer[#axes];)*
                     #(#label:)* for #innermost in #row.counters.clone() {
                         let #iteration = #row.base + #innermost;
-                        let #copies = #row.state(#states, #innermost);
+                        let #copies = #row.#state(#states, #innermost);
                         #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
                         #body
                     }

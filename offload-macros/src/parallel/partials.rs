@@ -7,7 +7,7 @@ use syn::{BinOp, Expr, Ident, Stmt, parse_quote, parse_quote_spanned};
 
 use crate::Errors;
 use crate::clause::Operator;
-use crate::names::{self, hidden, located, runtime};
+use crate::names::{self, hidden, located};
 use crate::place::{self, bare};
 use crate::scope::{Rewriter, Scope};
 use crate::shadow::{Shadow, binary_name};
@@ -56,7 +56,7 @@ impl Partial {
 
     /// Where rustc should report a type that does not suit the clause.
     fn span(&self) -> Span {
-        Span::mixed_site().located_at(place::start(&self.place))
+        place::start(&self.place)
     }
 
     /// Its role in the tree, and the statement that gives `copy` its type in the shadow.
@@ -71,7 +71,7 @@ impl Partial {
                 node!(Location, ir_name(operator).0)
             }
             Some(Operator::Merge) => {
-                let slot = shadow.slot();
+                let slot = names::argument(shadow.slot(), span);
                 imagined = quote_spanned!(span=> #rt::imagine_merged(#slot, #pointer));
                 node!(
                     Merge,
@@ -87,7 +87,7 @@ impl Partial {
     /// The runtime's handler for it on the CPU. It must stand in an `unsafe` block.
     pub fn native(&self) -> TokenStream {
         let span = self.span();
-        let (rt, pointer) = (names::Runtime(span), located(self.pointer.clone(), span));
+        let (rt, pointer) = (names::Runtime(span), names::argument(&self.pointer, span));
         let op = self.operator.map(|operator| Ident::new(ir_name(operator).0, span));
         match self.operator {
             None => quote_spanned!(span=> #rt::partials::private(#pointer)),
@@ -154,7 +154,11 @@ impl Partials<'_> {
         let (target, terms, (number, operator)) = match expr {
             Expr::Binary(binary) if binary_name(&binary.op).1 => {
                 let found = self.updated(&binary.left)?;
-                (&binary.left, vec![(function_for(found.1, &binary.op)?, &*binary.right)], found)
+                (
+                    &binary.left,
+                    vec![(function_for(found.1, &binary.op)?, (*binary.right).clone())],
+                    found,
+                )
             }
             Expr::Assign(assign) => {
                 let found = self.updated(&assign.left)?;
@@ -168,7 +172,8 @@ impl Partials<'_> {
             _ => return None,
         };
         self.partials[number].is_used = true;
-        let (rt, mut cell, term) = (runtime(), self.own_cell(target, number), hidden("term"));
+        let (at, mut cell, term) =
+            (place::start(target), self.own_cell(target, number), hidden("term"));
         // An index such as `k % h.len()` must not find `h` borrowed already.
         let mut indices = Vec::new();
         place::each_index(&mut cell, &mut |index| {
@@ -179,10 +184,11 @@ impl Partials<'_> {
         let is_lazy = !self.partials[number].is_array
             && matches!(expr, Expr::Assign(a) if starts_with(&a.right, bare(target)));
         let steps = terms.into_iter().map(|(function, value)| {
-            let (function, mut value) =
-                (Ident::new(function, place::start(value)), bare(value).clone());
+            let (function, mut value) = (Ident::new(function, at), bare(&value).clone());
             self.expr(&mut value);
-            let step = quote!(let #term = #value; #(#indices)* #rt::Reducer::#function(&mut #cell, #term););
+            let (rt, argument) = (names::Runtime(at), names::argument(&term, at));
+            let call = quote_spanned!(at=> #rt::Reducer::#function(&mut (#cell), #argument));
+            let step = quote!(let #term = #value; #(#indices)* #call;);
             // `x && e` does not evaluate `e` once `x` is false, and `e` may rely on that.
             match operator {
                 Operator::And if is_lazy => quote!(if #cell { #step }),
@@ -271,11 +277,8 @@ fn function_for(operator: Operator, op: &BinOp) -> Option<&'static str> {
 }
 
 /// What `value` folds into `target`, if it is `target` with operators applied.
-fn terms<'e>(
-    target: &Expr,
-    value: &'e Expr,
-    operator: Operator,
-) -> Option<Vec<(&'static str, &'e Expr)>> {
+fn terms(target: &Expr, value: &Expr, operator: Operator) -> Option<Vec<(&'static str, Expr)>> {
+    let mut callee = None;
     let (function, left, right) = match bare(value) {
         same if same == target => return Some(Vec::new()),
         Expr::Binary(binary) => {
@@ -288,12 +291,17 @@ fn terms<'e>(
             if call.args.len() == 2
                 && names::spelled(&call.func).rsplit("::").next() == Some(operator.symbol()) =>
         {
+            callee = Some(&call.func);
             (ir_name(operator).1, &call.args[0], &call.args[1])
         }
         _ => return None,
     };
-    let then = |mut terms: Vec<_>, term| {
-        terms.push((function, term));
+    let then = |mut terms: Vec<_>, term: &Expr| {
+        // The function may be the user's, such as a `max` of magnitudes, so it sees each term.
+        let seen = hidden("seen");
+        let through =
+            callee.map(|callee| parse_quote!({ let #seen = #term; #callee(#seen, #seen) }));
+        terms.push((function, through.unwrap_or_else(|| term.clone())));
         terms
     };
     let commuted = || {

@@ -1,10 +1,11 @@
 //! What the body does with the variables around it.
 
+use proc_macro2::Span;
 use quote::ToTokens;
-use syn::{Expr, Ident, parse_quote};
+use syn::{Expr, Ident, parse_quote, parse_quote_spanned};
 
 use crate::Errors;
-use crate::names::{self, runtime};
+use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
 use crate::scope::{Rewriter, Scope};
 use crate::shadow::{NUMERIC_METHODS, binary_name};
@@ -100,6 +101,22 @@ impl Collector<'_> {
         self.errors.add(target.to_token_stream(), message);
     }
 
+    /// `a.swap(i, j)` on a written buffer, as the two cells that it touches.
+    fn swap(&self, expr: &Expr) -> Option<Expr> {
+        let Expr::MethodCall(syn::ExprMethodCall { receiver, method, args, .. }) = expr else {
+            return None;
+        };
+        self.captured(receiver).filter(|path| self.is_writable(path))?;
+        let (i, j) = (hidden("first"), hidden("second"));
+        (method == "swap" && args.len() == 2 && !place::is_indexed(receiver)).then(|| {
+            let span = Span::mixed_site().located_at(method.span());
+            parse_quote_spanned!(span=> ({
+                let (#i, #j) = (#args);
+                (#receiver[#i], #receiver[#j]) = (#receiver[#j], #receiver[#i]);
+            }))
+        })
+    }
+
     /// Checks the first index of a place against its buffer's section.
     fn confine(&mut self, place: &mut Expr, path: &FieldPath) {
         let Some((_, section)) = self.sections.iter().find(|(mapped, _)| mapped == path) else {
@@ -122,6 +139,9 @@ impl Rewriter for Collector<'_> {
     }
 
     fn expr(&mut self, expr: &mut Expr) {
+        if let Some(swap) = self.swap(expr) {
+            *expr = swap;
+        }
         match &*expr {
             Expr::Assign(assign) => self.write(&assign.left, true),
             Expr::Binary(binary) if binary_name(&binary.op).1 => self.write(&binary.left, true),

@@ -179,7 +179,7 @@ impl Host<'_> {
 
 /// Passes a failure of the environment on by `?` or as a panic.
 pub fn settle(result: TokenStream, directive: &Directive) -> TokenStream {
-    match directive.clauses.iter().find(|clause| *clause == "fallible") {
+    match directive.find("fallible") {
         Some(fallible) => {
             let question = syn::Token![?](fallible.span());
             let at = fallible.span();

@@ -2,16 +2,16 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote};
+use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
 use super::{ProbeId, Shadow};
-use crate::names::{self, Runtime, hidden};
-use crate::place;
+use crate::names::{self, Runtime, hidden, is_among};
+use crate::place::{self, FieldPath};
 use crate::tree::{Node, node};
 
 /// Free functions of `std` that the device library has.
-const STD_FUNCTIONS: &str =
-    "swap replace take from_fn min max zip once repeat successors drop black_box";
+const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip once repeat \
+    repeat_n repeat_with successors drop black_box identity";
 
 /// The inherent methods of floats that a user's trait is likely to have as well.
 const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
@@ -21,49 +21,20 @@ const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2
 /// Traits of `std` whose methods have siblings, though not in the trait itself.
 const STD_TRAITS: &str = "From Into TryFrom TryInto Clone Ord PartialOrd Iterator IntoIterator";
 
-fn is_among(names: &str, name: &Ident) -> bool {
-    names.split(' ').any(|known| name == known)
-}
-
 /// Functions that give the same value at every call, so the host can make it once.
 const CONSTANT_FUNCTIONS: [&str; 3] = ["default", "size_of", "align_of"];
 
 /// For functions that take a function last, how many arguments that takes.
 fn callback_arity(name: &str) -> Option<usize> {
-    match name {
-        "unwrap_or_else" | "or_else" | "ok_or_else" | "then" | "then_with" => Some(0),
-        "map"
-        | "filter"
-        | "filter_map"
-        | "flat_map"
-        | "for_each"
-        | "any"
-        | "all"
-        | "position"
-        | "find"
-        | "and_then"
-        | "map_or"
-        | "map_err"
-        | "is_some_and"
-        | "is_none_or"
-        | "take_while"
-        | "skip_while"
-        | "min_by_key"
-        | "max_by_key"
-        | "partition_point"
-        | "from_fn"
-        | "find_map"
-        | "map_while"
-        | "inspect"
-        | "rposition"
-        | "sort_by_key"
-        | "sort_unstable_by_key"
-        | "binary_search_by"
-        | "map_or_else"
-        | "successors" => Some(1),
-        "fold" | "reduce" | "min_by" | "max_by" | "sort_by" | "sort_unstable_by" => Some(2),
-        _ => None,
-    }
+    const BY_ARITY: [&str; 3] = [
+        "unwrap_or_else or_else ok_or_else then then_with get_or_insert_with fill_with repeat_with",
+        "map filter filter_map flat_map for_each try_for_each any all position find and_then map_or \
+         map_err is_some_and is_none_or take_while skip_while min_by_key max_by_key partition_point \
+         from_fn find_map map_while inspect rposition sort_by_key sort_unstable_by_key \
+         binary_search_by map_or_else successors",
+        "fold rfold try_fold reduce min_by max_by sort_by sort_unstable_by select_nth_unstable_by",
+    ];
+    BY_ARITY.iter().position(|names| is_among(names, name))
 }
 
 fn last_name(path: &ExprPath) -> &Ident {
@@ -94,38 +65,72 @@ impl Shadow<'_> {
             && names::text(last_name(path)).contains(char::is_lowercase)
         {
             let inputs: Vec<_> = (0..arity).map(|index| hidden(format_args!("a{index}"))).collect();
-            *last = parse_quote!(|#(#inputs),*| #path(#(#inputs),*));
+            *last = parse_quote_spanned!(place::start(last)=> |#(#inputs),*| #path(#(#inputs),*));
         }
-        arguments.iter_mut().map(|argument| self.argument(argument)).collect()
+        arguments.iter_mut().map(|argument| self.passed(argument)).collect()
     }
 
-    /// A name in lower case that is no variable is a function or a constant; rustc tells which.
-    fn argument(&mut self, argument: &mut Expr) -> Node {
-        match place::bare(argument).clone() {
-            Expr::Path(path)
-                if !self.untyped
-                    && owner(&path).is_none()
-                    && !names::is_capitalised(last_name(&path))
-                    && place::variable(argument)
-                        .is_none_or(|name| self.scope.find(name).is_none()) =>
-            {
-                let span = last_name(&path).span();
-                let (slot, rt) = (self.slot(), Runtime(span));
-                let named = with_callee(
-                    &path,
-                    quote_spanned!(span=> #rt::NotAFunction),
-                    |sibling| quote_spanned!(span=> #rt::named(#slot, || #path, #sibling)),
-                );
-                *argument = Expr::Verbatim(named);
-                node!(Const, self.probe(quote_spanned!(span=> #rt::function_or_constant(#slot))))
+    /// An expression that stands where a function may be named by one word. Elsewhere an unknown
+    /// word is more likely misspelled, which this would have rustc report twice.
+    pub(super) fn passed(&mut self, expr: &mut Expr) -> Node {
+        let is_item = |expr: &Expr| {
+            !self.untyped
+                && place::variable(expr).is_some_and(|name| self.scope.find(name).is_none())
+        };
+        match place::bare_mut(expr) {
+            Expr::Reference(borrow) if is_item(&borrow.expr) => {
+                node!(
+                    Borrow,
+                    borrow.mutability.is_some(),
+                    self.function_or_constant(&mut borrow.expr)
+                )
             }
-            _ => self.expr(argument),
+            name if is_item(name) => self.function_or_constant(name),
+            _ => self.expr(expr),
+        }
+    }
+
+    /// A path that is no variable. In lower case it may be a function; rustc tells.
+    pub(super) fn function_or_constant(&mut self, expr: &mut Expr) -> Node {
+        let Expr::Path(path) = place::bare(expr).clone() else {
+            unreachable!("the caller checked")
+        };
+        if names::is_capitalised(last_name(&path)) {
+            return self.constant(expr);
+        }
+        let span = last_name(&path).span();
+        let (slot, rt) = (self.slot(), Runtime(span));
+        if owner(&path).is_some() {
+            let mut sibling = path.clone();
+            let last = sibling.path.segments.last_mut().expect("not empty");
+            last.ident = names::sibling(&last.ident);
+            *expr = Expr::Verbatim(quote_spanned!(span=> #rt::associated(#slot, #path, #sibling)));
+            return node!(Const, self.probe(quote_spanned!(span=> #rt::callee(#slot))));
+        }
+        *expr = Expr::Verbatim(with_callee(
+            &path,
+            quote_spanned!(span=> #rt::NotAFunction),
+            |sibling| quote_spanned!(span=> #rt::named(#slot, || #path, #sibling)),
+        ));
+        node!(Const, self.probe(quote_spanned!(span=> #rt::function_or_constant(#slot))))
+    }
+
+    /// The check that a method leaves this receiver alone, if the loop may not change it.
+    fn receiver_check(&self, receiver: &Expr) -> Option<&'static str> {
+        let path = FieldPath::before_index(receiver)?;
+        self.scope.find(&path.root).filter(|depth| *depth < self.captured)?;
+        match place::is_indexed(receiver) {
+            true => {
+                (!self.writable.iter().any(|mapped| mapped.contains(&path))).then_some("on_cell")
+            }
+            false => Some("on_whole"),
         }
     }
 
     fn probe_callee(&mut self, expr: &mut Expr, sibling_call: TokenStream, span: Span) -> ProbeId {
-        let (slot, rt) = (self.slot(), Runtime(span));
+        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
         *expr = Expr::Verbatim(quote_spanned!(span=> #rt::call(#slot, #sibling_call)));
+        let slot = names::argument(slot, span);
         self.probe(quote_spanned!(span=> #rt::callee(#slot)))
     }
 
@@ -140,6 +145,8 @@ impl Shadow<'_> {
             });
             return node!(Discard);
         }
+        // Growing a `Vec` has a refusal of its own.
+        let check = self.receiver_check(&call.receiver).filter(|_| name != "push");
         let (receiver, arguments) =
             (self.expr(&mut call.receiver), self.arguments(&name, &mut call.args));
         call.method = names::sibling(&name);
@@ -147,7 +154,13 @@ impl Shadow<'_> {
             let (rt, receiver) = (Runtime(span), &call.receiver);
             *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&(#receiver))));
         }
-        let sibling_call = quote!(#call);
+        let sibling_call = match check.map(|check| Ident::new(check, span)) {
+            Some(check) => {
+                let rt = Runtime(span);
+                quote_spanned!(span=> #rt::#check(#call))
+            }
+            None => quote!(#call),
+        };
         let probe = (!self.untyped).then(|| self.probe_callee(expr, sibling_call, span));
         self.at(span, node!(Method, names::text(&name), probe, receiver, arguments))
     }
@@ -183,20 +196,26 @@ impl Shadow<'_> {
             return self.constant(expr);
         }
         let owner = owner(&path);
-        if matches!(owner.as_deref(), Some("Vec" | "Box" | "String" | "Rc" | "Arc")) {
+        if matches!(owner.as_deref(), Some("Vec" | "Box" | "String" | "Rc" | "Arc"))
+            && !is_among("len is_empty", &name)
+        {
             return self.refuse(expr, HEAP);
         }
         let arguments = self.arguments(&name, &mut call.args);
         let (rt, sibling, mut inputs) = (Runtime(span), names::sibling(&name), call.args.iter());
         let sibling_call = match owner.as_deref() {
             None => free_call(&path, &call.args),
+            Some("Vec") => quote_spanned!(span=> <[_]>::#sibling(#(#inputs),*)),
             Some(float @ ("f32" | "f64"))
                 if is_among(FLOAT_METHODS, &name) && !call.args.is_empty() =>
             {
                 let (float, first) = (Ident::new(float, span), inputs.next());
                 quote_spanned!(span=> #rt::value_of::<#float>(&(#first)).#sibling(#(#inputs),*))
             }
-            Some(name) if STD_TRAITS.split(' ').any(|known| known == name) => {
+            Some("Ord") if path.qself.is_none() => {
+                quote_spanned!(span=> #rt::methods::__Orders::#sibling(#(#inputs),*))
+            }
+            Some(name) if is_among(STD_TRAITS, name) => {
                 let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
                 quote_spanned!(span=> <#ty>::#sibling(#(#inputs),*))
             }
@@ -239,6 +258,9 @@ fn free_call(path: &ExprPath, arguments: &crate::scope::Arguments) -> TokenStrea
     let (name, span) = (last_name(path), last_name(path).span());
     let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
     let fallback = match is_among(STD_FUNCTIONS, name) {
+        true if name == "from_fn" && names::spelled(path).contains("iter::") => {
+            quote_spanned!(span=> #rt::functions::iter_from_fn)
+        }
         true => quote_spanned!(span=> #rt::functions::#name),
         false => quote_spanned!(span=> #rt::unmarked::#arity),
     };

@@ -199,6 +199,7 @@ impl Shadow<'_> {
             *attempt.expr = Expr::Verbatim(
                 quote!(({ if false { return #rt::value_in(#returned); } #operand })),
             );
+            let [tried, returned] = [tried, returned].map(|slot| names::argument(slot, span));
             self.probe(quote::quote_spanned!(span=> #rt::propagation(#tried, #returned)))
         });
         node!(Try, value, probe)
@@ -217,7 +218,8 @@ impl Shadow<'_> {
             Some(name) if self.untyped => {
                 node!(Construct, names::text(&name), None::<Node>, Vec::<Node>::new(), None::<Node>)
             }
-            _ => self.constant(expr),
+            Some(_) => self.constant(expr),
+            None => self.function_or_constant(expr),
         }
     }
 

@@ -20,6 +20,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, Type};
 
 use crate::names::{self, Runtime, hidden};
+use crate::place::FieldPath;
 use crate::scope::Scope;
 use crate::tree::{Json, Node, node};
 use crate::{Errors, place};
@@ -44,6 +45,9 @@ pub struct Shadow<'a> {
     pub renames_self: bool,
     /// Type parameters that stand for closures or iterators, which have no description.
     pub opaque: Vec<Ident>,
+    /// In a loop, how much of the scope is the host's, and what of that the body may write.
+    pub captured: usize,
+    pub writable: &'a [FieldPath],
     /// Where the code itself bound a variable, by its depth in the scope.
     bound_at: HashMap<usize, Span>,
     group: Group,
@@ -60,6 +64,8 @@ impl<'a> Shadow<'a> {
             untyped: false,
             renames_self: false,
             opaque,
+            captured: 0,
+            writable: &[],
             bound_at,
             group,
             groups: 0,
@@ -105,16 +111,16 @@ impl<'a> Shadow<'a> {
         if self.untyped {
             return None;
         }
-        let (slot, rt) = (self.watch_value(expr, span), Runtime(span));
+        let (slot, rt) = (names::argument(self.watch_value(expr, span), span), Runtime(span));
         Some(self.probe(quote_spanned!(span=> #rt::type_in(#slot))))
     }
 
-    /// Whether a written type names a closure or an iterator, or leaves a part to inference.
+    /// Whether a written type names a closure or an iterator of `std`, or leaves a part to inference.
     fn is_opaque(&self, ty: &Type) -> bool {
-        let is_opaque = |ident: &Ident| {
-            ["_", "impl", "AnyIterator"].iter().any(|word| ident == word)
-                || self.opaque.contains(ident)
-        };
+        const WORDS: &str = "_ impl AnyIterator RangeInclusive RangeFrom Iter IterMut IntoIter Chunks \
+            ChunksExact Windows Copied Cloned Enumerate Rev StepBy Zip";
+        let is_opaque =
+            |ident: &Ident| names::is_among(WORDS, ident) || self.opaque.contains(ident);
         names::find_word(ty.to_token_stream(), &is_opaque).is_some()
     }
 

@@ -16,15 +16,12 @@ fn last_name(path: &syn::Path) -> String {
 impl Shadow<'_> {
     /// Translates a pattern and brings its names into scope.
     pub fn binding_pattern(&mut self, pattern: &mut Pat, refutable: bool, sort: Sort) -> Node {
-        let inner = if let Pat::Type(typed) = &*pattern { &*typed.pat } else { &*pattern };
-        match inner {
-            Pat::Ident(name) if !refutable && !is_binding(name) => {
-                self.scope.add(name.ident.clone(), Sort::Unknown)
-            }
-            _ => self.scope.bind(pattern, sort),
+        match refutable {
+            true => self.scope.bind_parts(pattern, true),
+            false => self.scope.bind(pattern, sort),
         }
-        for name in bound_names(pattern) {
-            self.bound_at.extend(self.scope.find(&name).map(|depth| (depth, name.span())));
+        for name in bound_names(pattern, refutable) {
+            self.bound_at.extend(self.scope.find(name).map(|depth| (depth, name.span())));
         }
         self.pattern(pattern, refutable)
     }
@@ -61,9 +58,7 @@ impl Shadow<'_> {
             Pat::Rest(_) => node!(Rest),
             Pat::Paren(inner) => self.pattern(&mut inner.pat, refutable),
             Pat::Type(typed) => self.pattern(&mut typed.pat, refutable),
-            Pat::Ident(name)
-                if is_binding(name) || (!refutable && self.scope.find(&name.ident).is_some()) =>
-            {
+            Pat::Ident(name) if is_binding(name, refutable) => {
                 let inner = name.subpat.as_mut().map(|(_, inner)| self.pattern(inner, refutable));
                 if inner.is_none() && refutable {
                     // rustc rejects this form for a lower-case constant, which would not bind.

@@ -2,10 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, Item, Meta, Pat, Stmt};
+use syn::{Block, Expr, Item, Meta, Pat, Stmt, Type};
 
 use super::{Shadow, group_name};
-use crate::scope::{Sort, bound_names};
+use crate::scope::{Sort, is_refutable};
 use crate::tree::{Node, node};
 use crate::{clause, names, place};
 
@@ -61,9 +61,7 @@ impl Shadow<'_> {
                     if let Stmt::Local(local) = &stmt {
                         // Which of two such variables is meant, only rustc knows.
                         this.scope.truncate(depth);
-                        bound_names(&local.pat)
-                            .into_iter()
-                            .for_each(|name| this.scope.add(name, Sort::Unknown));
+                        this.scope.bind_parts(&local.pat, is_refutable(local));
                     }
                     if let Stmt::Expr(expr, semicolon) = &stmt {
                         stmt = Stmt::Expr(
@@ -114,17 +112,21 @@ impl Shadow<'_> {
     }
 
     fn local(&mut self, local: &mut syn::Local) -> Node {
-        let (mut init, mut otherwise, mut ty, mut sort) = (None, None, None, Sort::Unknown);
+        let (mut init, mut otherwise, mut sort) = (None, None, Sort::Unknown);
+        let ty;
+        // Only a reference can be coerced to the written type.
+        let coerces = |ty: &&Type| ty.to_token_stream().to_string().contains('&');
+        let written = if let Pat::Type(typed) = &local.pat { Some(&*typed.ty) } else { None };
+        let written = written.filter(coerces);
         if let Some(syn::LocalInit { expr, diverge, .. }) = &mut local.init {
             let span = place::start(expr);
             sort = self.sort(expr);
-            init = Some(self.located(expr));
-            // Only a reference can be coerced to the written type.
-            if matches!(&local.pat, Pat::Type(typed) if typed.ty.to_token_stream().to_string().contains('&'))
-            {
-                ty = self.probe_type_of(expr, span);
-            }
+            let value = self.passed(expr);
+            init = Some(self.at(span, value));
+            ty = written.and_then(|_| self.probe_type_of(expr, span));
             otherwise = diverge.as_mut().map(|(_, block)| self.expr(block));
+        } else {
+            ty = written.and_then(|written| self.probe_type(written));
         }
         let pattern = self.binding_pattern(&mut local.pat, otherwise.is_some(), sort);
         node!(Let, pattern, ty, init, otherwise)

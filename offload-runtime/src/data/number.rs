@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::shape::{Form, Known, Offload, Shape};
-use crate::ir::{BinaryOp, Origin, Record, Scalar};
+use crate::ir::{BinaryOp, Scalar, Ty};
 
 /// An operand of a built-in operator: a primitive, or a reference to one.
 pub trait Operand {}
@@ -16,30 +16,45 @@ pub trait Operand {}
 impl<T: Operand> Operand for &T {}
 
 /// A number, `bool` or `char`. Outside the crate it cannot be named, so it seals the public traits.
+#[diagnostic::on_unimplemented(
+    message = "offloaded code needs a number here, not a `{Self}`",
+    note = "bound a generic type by `Real` or `Int`; to reduce a type of your own, use `reduction(merge: ..)`"
+)]
 pub trait Primitive:
     Offload + Operand + Copy + PartialOrd + Default + Debug + Display + Send + Sync + 'static
 {
     /// What a `Tally` of this type sums in.
+    #[doc(hidden)]
     type Wide: Primitive;
     /// What `to_le_bytes` gives.
+    #[doc(hidden)]
     type Bytes: Offload;
+    #[doc(hidden)]
     const SCALAR: Scalar;
 
+    #[doc(hidden)]
     fn to_word(self) -> u64;
+    #[doc(hidden)]
     fn from_word(word: u64) -> Self;
+    #[doc(hidden)]
     fn widen(self) -> Self::Wide;
+    #[doc(hidden)]
     fn narrow(wide: Self::Wide) -> Self;
     /// An operator of the IR, so integers wrap.
+    #[doc(hidden)]
     fn combine(self, op: BinaryOp, other: Self) -> Self;
 
     /// # Safety
     /// For these three: the cell is valid, and whatever else accesses it meanwhile is atomic.
+    #[doc(hidden)]
     unsafe fn load_relaxed(cell: *const Self) -> Self;
     /// # Safety
     /// See [`load_relaxed`](Self::load_relaxed).
+    #[doc(hidden)]
     unsafe fn store_relaxed(cell: *mut Self, value: Self);
     /// # Safety
     /// See [`load_relaxed`](Self::load_relaxed).
+    #[doc(hidden)]
     unsafe fn update_relaxed(
         cell: *mut Self,
         update: impl Fn(Self) -> Option<Self>,
@@ -153,6 +168,10 @@ primitive!(
 );
 
 /// What [`Real`] and [`Int`] share.
+#[diagnostic::on_unimplemented(
+    message = "offloaded code needs a number here, not a `{Self}`",
+    note = "bound a generic type by `Real` or `Int`; to reduce a type of your own, use `reduction(merge: ..)`"
+)]
 pub trait Number:
     Primitive
     + Add<Output = Self>
@@ -213,6 +232,9 @@ macro_rules! real_methods {
 }
 
 /// `f32` or `f64`, for generic code: the operators, the maths methods, and conversions.
+///
+/// It is sealed, and implies `Offload + Copy + PartialOrd + Default + Debug + Display + Send + Sync`,
+/// `Sum`, `Product`, and `+ - * / %` with their assigning forms.
 pub trait Real: Number + Neg<Output = Self> + From<f32> + Into<f64> {
     /// 0.
     const ZERO: Self;
@@ -324,6 +346,9 @@ macro_rules! int_methods {
 
 /// An integer type of up to 64 bits, for generic code: the operators, the common methods, and
 /// conversions.
+///
+/// It is sealed, and implies `Offload + Copy + PartialOrd + Default + Debug + Display + Send + Sync`,
+/// `Sum`, `Product`, and `+ - * / %` with their assigning forms.
 pub trait Int:
     Number
     + Ord
@@ -436,14 +461,12 @@ impl Known for TryFromIntError {
 unsafe impl Offload for TryFromIntError {
     const PLAIN: bool = true;
     fn describe() -> Shape {
-        let name = "TryFromIntError";
-        let ty = Record::enumeration(name, Origin::Library, vec![(name, 0, vec![])]).into_ty();
         let form = Form::Enum {
             fields: Vec::new(),
             inspect: |_, _| 0,
             // SAFETY: the caller passes room for the value.
             build: |_, _, to| unsafe { to.cast::<Self>().write(u8::try_from(-1).unwrap_err()) },
         };
-        Shape::converted::<Self>(ty, form)
+        Shape::converted::<Self>(Ty::try_from_int_error(), form)
     }
 }

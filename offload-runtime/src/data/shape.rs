@@ -240,7 +240,7 @@ impl Shape {
     }
 
     /// A tuple or a struct of the library, which lowering can also make, so its layout is C's.
-    pub(super) fn of_builtin<T>(
+    pub(crate) fn of_builtin<T>(
         name: &'static str,
         origin: Origin,
         fields: Vec<FieldInfo>,

@@ -283,6 +283,11 @@ impl Ty {
         Record::enumeration("Ordering", Origin::Library, variants).into_ty()
     }
 
+    pub fn try_from_int_error() -> Ty {
+        let name = "TryFromIntError";
+        Record::enumeration(name, Origin::Library, vec![(name, 0, vec![])]).into_ty()
+    }
+
     pub fn array(self, len: usize) -> Ty {
         Ty::intern(Kind::Array(self, len), self.size * len, self.align)
     }

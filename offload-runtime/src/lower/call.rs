@@ -206,6 +206,10 @@ impl Lowerer {
         };
         let (code, mut frame) = match self.closures[*number].clone() {
             Code::Closure(code, frame) => (code, frame),
+            Code::Function(Callee::Library { class, name, result }) => {
+                let function = self.library_function(class, name).expect("its sibling exists");
+                return self.inline_library(function, arguments, result);
+            }
             Code::Function(function) => return self.call_with(function, arguments),
         };
         frame.breakables.clear();
@@ -263,8 +267,14 @@ impl Lowerer {
         } else if class == Some(ITERATOR) && !is_iterator {
             self.written_impl(peeled.expect("not empty"), Trait::Iterator)?;
         }
+        // A flattened iterator can only be run to its end, which shows if it is used again.
+        let is_last_use = matches!(&receiver, Value::At(spot) if self.is_frozen(&spot.place));
+        let is_flattened = receiver.ty().holds(&|ty| ty.library_name() == Some("Flatten"));
         let function = loop {
             let mut classes = self.classes(receiver.ty());
+            if is_flattened && is_last_use && is_iterator {
+                classes.insert(0, "Flattened");
+            }
             match class {
                 Some("any") => classes = vec!["any"],
                 Some(ITERATOR) | None => {}

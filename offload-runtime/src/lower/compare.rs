@@ -102,7 +102,10 @@ impl Lowerer {
                  compare their other fields"
             ));
         }
-        let (left, right) = (self.spill(left)?, self.spill(right)?);
+        let (mut left, mut right) = (self.spill(left)?, self.spill(right)?);
+        if ty.library_name() == Some("Reverse") {
+            std::mem::swap(&mut left, &mut right);
+        }
         let part = |spot: &Spot, field| Value::At(spot.clone().project(Proj::Field(field)));
         match left.place.ty.kind() {
             Kind::Record(record) if record.is_enum() => {

@@ -192,10 +192,12 @@ impl Lowerer {
                 Operand::Const(_, 0) => Ok(()),
                 _ => self.statement(statement),
             },
-            Statement::Let(pattern, _, None, _) => {
+            Statement::Let(pattern, ty, None, _) => {
+                let ty = self.probed_ty(*ty)?.filter(|_| matches!(pattern, Pat::Bind(..)));
                 for name in super::pattern::bound_names(pattern) {
                     self.frame.names.push((name, Binding::Deferred(self.deferred.len())));
-                    self.deferred.push(None);
+                    self.deferred
+                        .push(ty.map(|ty| self.kernel.add_local(ty, name, LocalKind::Variable)));
                 }
                 Ok(())
             }

@@ -141,10 +141,18 @@ impl Lowerer {
             }
             Expr::Compound(op, target, value, probe) => self.compound(*op, target, value, *probe),
             Expr::Discard => Ok(Value::UNIT),
-            Expr::Tuple(parts) => Ok(Value::Tuple(self.exprs(parts)?)),
+            Expr::Tuple(parts) => {
+                let fields = expected.and_then(Ty::record).map_or(&[][..], |tuple| &tuple.fields);
+                let parts = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, part)| self.expr(part, fields.get(index).map(|field| field.ty)));
+                Ok(Value::Tuple(parts.collect::<Flow<_>>()?))
+            }
             Expr::Array(elements, probe) => {
                 let elements = self.exprs(elements)?;
-                let element = elements.iter().map(Value::ty).reduce(common_ty);
+                let found = elements.iter().map(Value::ty).reduce(common_ty);
+                let element = expected.and_then(Ty::element).or(found);
                 let inferred = element.map(|element| element.array(elements.len()));
                 let ty = self.probed_ty(*probe)?.or(inferred).expect("an empty array is probed");
                 self.array(ty, elements)
@@ -371,6 +379,7 @@ impl Lowerer {
             "Ok" => Ty::result(payload.unwrap_or(never), never),
             "Err" => Ty::result(never, payload.unwrap_or(never)),
             "Less" | "Equal" | "Greater" => Ty::ordering(),
+            "TryFromIntError" => Ty::try_from_int_error(),
             _ => return self.library_record(name, parts),
         };
         let variant = ty.record().and_then(|record| record.variant(name)).expect("listed above");

@@ -60,6 +60,11 @@ impl Lowerer {
                 self.emit(Stmt::Assign(place.clone(), Rvalue::Zeroed));
                 Ok(place.into())
             }
+            "convert" if argument(0).ty() == self.result_ty() => Ok(argument(0)),
+            "convert" => self.intrinsic("cast_to_result", arguments),
+            "result_is_option" => {
+                Ok(Value::bool(self.result_ty().library_name() == Some("Option")))
+            }
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
                 Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),

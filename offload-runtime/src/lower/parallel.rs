@@ -160,11 +160,10 @@ impl Lowerer {
                         spec.name
                     ));
                 }
-                let ty = cells.map_or(ty, Ty::reference);
                 let local = self.kernel.add_local(ty, "scratch", LocalKind::Persistent);
                 self.kernel.privates.push((capture, local));
                 let mut place = self.kernel.local(local);
-                if ty.target().is_some() {
+                if matches!(ty.kind, Kind::Ref(_)) {
                     place = place.project(Proj::Deref);
                 }
                 self.bind_role(capture, place);

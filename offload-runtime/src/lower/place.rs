@@ -15,9 +15,12 @@ impl Lowerer {
                 self.deref_to(table, Ty::from(Scalar::U8).slice())
             }
             Value::At(spot) if spot.place.ty.target().is_some() => {
-                // Pointers in captures never change; one in a variable may, so it is copied first.
-                let stable =
-                    matches!(spot.place.root, Root::Capture(_)) || self.is_frozen(&spot.place);
+                // Pointers in captures and to scratch never change; one in a variable may, so it is
+                // copied first.
+                let is_scratch = |local| self.kernel.privates.iter().any(|(_, own)| *own == local);
+                let stable = matches!(spot.place.root, Root::Capture(_))
+                    || spot.place.local().is_some_and(is_scratch)
+                    || self.is_frozen(&spot.place);
                 if stable {
                     return Ok(Value::At(spot.project(Proj::Deref)));
                 }

@@ -84,11 +84,13 @@ impl Lowerer {
                 let code = self.ordering(Relation::Of(relation), argument(0), argument(1))?;
                 Ok(self.value(code))
             }
-            "is_user_struct" => {
-                let record = self.peel(argument(0))?.ty().record();
-                let is_struct =
-                    |r: &Record| matches!(r.origin, Origin::User { .. }) && !r.is_enum();
-                Ok(Value::bool(record.is_some_and(is_struct)))
+            "has_components" => {
+                let is_compound = |record: &Record| {
+                    let is_newtype =
+                        matches!(&record.fields[..], [only] if only.ty.scalar().is_some());
+                    matches!(record.origin, Origin::User { .. }) && !record.is_enum() && !is_newtype
+                };
+                Ok(Value::bool(self.peel(argument(0))?.ty().record().is_some_and(is_compound)))
             }
             "is_primitive" => Ok(Value::bool(self.peel(argument(0))?.ty().scalar().is_some())),
             "is_integer" => Ok(Value::bool(argument(0).ty().scalar().is_some_and(Scalar::is_int))),

@@ -72,6 +72,12 @@ pub fn common_ty(a: Ty, b: Ty) -> Ty {
     match (a.kind(), b.kind()) {
         _ if a == b => a,
         (Kind::Never, _) => b,
+        // Arrays of two lengths can only have met as slices.
+        (Kind::Ref(one), Kind::Ref(other))
+            if one.element().is_some() && one.element() == other.element() =>
+        {
+            one.element().expect("just tested").slice().reference()
+        }
         (Kind::Ref(_), Kind::Ref(target)) => {
             if depth(b) < depth(a) || (depth(b) == depth(a) && target.is_slice()) { b } else { a }
         }
@@ -308,7 +314,11 @@ impl Lowerer {
                     let part = self.part(value.clone(), index)?;
                     parts.push(self.coerce(part, field.ty)?);
                 }
-                Ok(Value::Tuple(parts))
+                if record.origin == Origin::Tuple {
+                    Ok(Value::Tuple(parts))
+                } else {
+                    self.record(to, None, parts)
+                }
             }
             (Value::At(spot), Kind::Record(record)) if same_record(record) => {
                 self.join(Some(to), |this, done| {

@@ -72,16 +72,46 @@ pub fn shape<T: Offload>(_: *const T) -> fn() -> &'static Shape {
     shape_of::<T>
 }
 
-pub fn device(device: &impl Borrow<Device>) -> Option<Device> {
-    Some(*device.borrow())
+#[diagnostic::on_unimplemented(
+    message = "`device` takes a `Device`, not a `{Self}`",
+    note = "write `Device::cpu()`, `Device::cuda(0)?` or `\"emu\".parse::<Device>()?`"
+)]
+pub trait Chosen {
+    fn chosen(&self) -> Device;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Borrow<Device>> Chosen for T {
+    fn chosen(&self) -> Device {
+        *self.borrow()
+    }
+}
+
+pub fn device(device: &impl Chosen) -> Option<Device> {
+    Some(device.chosen())
 }
 
 pub fn on_cpu() -> Option<Device> {
     Some(Device::cpu())
 }
 
-pub fn threads(count: impl Int) -> Option<usize> {
-    Some(count.to_f64() as usize)
+#[diagnostic::on_unimplemented(
+    message = "`threads` takes an integer, not a `{Self}`",
+    note = "it is the size of a GPU's block, as in `threads(256)`"
+)]
+pub trait BlockSize {
+    fn count(self) -> usize;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Int> BlockSize for T {
+    fn count(self) -> usize {
+        self.to_f64() as usize
+    }
+}
+
+pub fn threads(size: impl BlockSize) -> Option<usize> {
+    Some(size.count())
 }
 
 /// A region follows a swap of its variables, so the function must be the real one.

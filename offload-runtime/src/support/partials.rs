@@ -23,6 +23,10 @@ use crate::lower::tree::Probe;
 /// Each thread starts from `identity`, and the threads' values are merged in no fixed order. So
 /// `merge` must be associative and commutative.
 #[crate::offload]
+#[diagnostic::on_unimplemented(
+    message = "`reduction(merge: ..)` needs `{Self}` to implement `Reduce`",
+    note = "write `#[offload] impl Reduce`; for a number, name an operator as in `reduction(+: ..)`"
+)]
 pub trait Reduce: Sized {
     /// The value that changes nothing when merged.
     fn identity() -> Self;
@@ -46,10 +50,15 @@ macro_rules! operators {
 operators!(Add Mul Min Max BitAnd BitOr BitXor Lt Gt);
 
 /// The right side of an update: a number, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be folded into a reduction of a `{T}`",
+    note = "both must be numbers of one type; for a type of your own, use `reduction(merge: ..)`"
+)]
 pub trait Term<T> {
     fn value(self) -> T;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Primitive> Term<T> for T {
     #[inline(always)]
     fn value(self) -> T {
@@ -94,6 +103,7 @@ pub trait Numbers {
     fn merge(&mut self, op: BinaryOp, other: &Self);
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Primitive> Numbers for T {
     const HAS_FLOATS: bool = matches!(T::SCALAR, crate::ir::Scalar::F32 | crate::ir::Scalar::F64);
 
@@ -343,7 +353,7 @@ pub fn imagine_merged<'a, T>(_: Slot<T>, _: Lent<T>) -> &'a mut T {
     dead()
 }
 
-fn probe_of<R, F: DeviceFn>(_: impl FnOnce() -> Call<R, F>) -> fn() -> Probe {
+fn probe_of<R, F: DeviceFn, E>(_: impl FnOnce() -> Call<R, F, E>) -> fn() -> Probe {
     F::probe
 }
 

@@ -30,30 +30,4 @@ fn aliased(a: &mut Vec<f32>) {
     }
 }
 
-#[derive(Offload)]
-struct Counter(u32);
-
-#[offload]
-impl Counter {
-    fn bump(&mut self) {
-        self.0 += 1;
-    }
-}
-
-#[offload]
-fn mutating_method(mut counter: Counter) {
-    #[offload(map(tofrom: counter))]
-    for i in 0..4 {
-        counter.bump();
-    }
-}
-
-#[offload]
-fn mutating_method_of_a_cell(counters: &mut [Counter]) {
-    #[offload]
-    for i in 0..4 {
-        counters[i].bump();
-    }
-}
-
 fn main() {}

@@ -94,7 +94,7 @@ fn reductions(a: &mut [f32], mut sum: f32, mut best: (f32, usize)) {
 }
 
 #[offload]
-fn closures(n: usize) {
+fn closures(mut n: usize) {
     let moved = move |i: usize| i + n;
     let shifted = |i: usize| i + n;
     let n = 2 * n;

@@ -52,8 +52,41 @@ fn clause_arguments() {
     for i in 0..4 {}
     #[offload(threads(1.5))]
     for i in 0..4 {}
+}
+
+#[offload]
+fn nowhere_to_leave() -> f32 {
     #[offload(fallible)]
     for i in 0..4 {}
+    0.0
+}
+
+#[offload]
+fn unbounded<T: Copy>(from: &[T], to: &mut [T]) {
+    #[offload(map(from: to))]
+    for i in 0..4 {
+        to[i] = from[i];
+    }
+}
+
+#[offload]
+fn closure_parameter(f: impl Fn(usize) -> f32, out: &mut [f32]) {
+    #[offload(map(from: out))]
+    for i in 0..4 {
+        out[i] = f(i);
+    }
+}
+
+#[offload]
+trait Norm {
+    fn norm(&self) -> f32;
+}
+
+#[offload]
+impl Norm for [f32] {
+    fn norm(&self) -> f32 {
+        self[0].abs()
+    }
 }
 
 #[offload]
@@ -80,6 +113,32 @@ fn reduced_pair(mut pair: (u32, u32)) {
     #[offload(reduction(max: pair))]
     for i in 0..4 {
         pair = pair.max((i, i));
+    }
+}
+
+#[derive(Offload)]
+struct Counter(u32);
+
+#[offload]
+impl Counter {
+    fn bump(&mut self) {
+        self.0 += 1;
+    }
+}
+
+#[offload]
+fn mutating_method(mut counter: Counter) {
+    #[offload(map(tofrom: counter))]
+    for i in 0..4 {
+        counter.bump();
+    }
+}
+
+#[offload]
+fn mutating_method_of_a_cell(counters: &mut [Counter]) {
+    #[offload]
+    for i in 0..4 {
+        counters[i].bump();
     }
 }
 

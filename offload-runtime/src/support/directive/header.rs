@@ -54,28 +54,34 @@ impl<T: Copy, const N: usize> Start for [T; N] {
     }
 }
 
-impl<'a, T: Offload, const N: usize> Start for &'a Array<T, N> {
-    type Item = &'a T;
+macro_rules! grids {
+    ($($ty:ty),*) => {$(
+        impl<'a, T: Offload, const N: usize> Start for $ty {
+            type Item = &'a T;
 
-    #[inline(always)]
-    fn at(self, counter: usize) -> &'a T {
-        &self.as_slice()[counter]
-    }
+            #[inline(always)]
+            fn at(self, counter: usize) -> &'a T {
+                &self.as_slice()[counter]
+            }
+        }
+
+        impl<'a, T: Offload, const N: usize> Sequence for $ty {
+            type Start = Self;
+
+            fn parts(self) -> (Self, usize) {
+                (self, self.len())
+            }
+        }
+    )*};
 }
+
+grids!(&'a Array<T, N>, View<'a, T, N>);
 
 impl<T: Copy, const N: usize> Sequence for [T; N] {
     type Start = Self;
 
     fn parts(self) -> (Self, usize) {
         (self, N)
-    }
-}
-
-impl<T: Offload, const N: usize> Sequence for &Array<T, N> {
-    type Start = Self;
-
-    fn parts(self) -> (Self, usize) {
-        (self, self.len())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Slices, arrays, `Array` and ranges.
 
 use std::cmp::Ordering;
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Range, RangeBounds, RangeInclusive};
 use std::slice::{
     Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, SliceIndex, Windows,
 };
@@ -13,6 +13,27 @@ use crate::{Array, Offload, View, ViewMut};
     note = "push to an `Append`, or size the `Vec` first and write `out[i]`"
 )]
 pub trait Growable {}
+
+/// `Array` and its views, which are one type on a device.
+pub trait Gridded {
+    type Cell;
+    type Shape;
+    type View<'v>
+    where
+        Self: 'v;
+}
+
+macro_rules! gridded {
+    ($($ty:ty),*) => {$(
+        impl<T, const N: usize> Gridded for $ty {
+            type Cell = T;
+            type Shape = [usize; N];
+            type View<'v> = View<'v, T, N> where Self: 'v;
+        }
+    )*};
+}
+
+gridded!(Array<T, N>, View<'_, T, N>, ViewMut<'_, T, N>);
 
 offload_macros::device_library! {
     impl<T> Slices for [T] as slice {
@@ -28,12 +49,16 @@ offload_macros::device_library! {
             if intrinsic::is_number(index) { return if index < self.len() { Some(intrinsic::element(self, index)) } else { None }; }
             if index.fits(self.len()) { Some(&mut self[index]) } else { None }
         }
+        fn view(&self) -> View<'_, T> { Array { cells: self, shape: [self.len()] } }
         fn split_first(&self) -> Option<(&T, &[T])> { Some((self.first()?, &self[1..])) }
         fn split_last(&self) -> Option<(&T, &[T])> { Some((self.last()?, &self[..self.len() - 1])) }
         fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> { Some((self.first_mut()?, &mut self[1..])) }
+        fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> { Some((self.last_mut()?, &mut self[..self.len() - 1])) }
+        fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> { (mid <= self.len()).then(|| self.split_at(mid)) }
         fn starts_with(&self, start: &[T]) -> bool { start.len() <= self.len() && &self[..start.len()] == start }
         fn ends_with(&self, end: &[T]) -> bool { end.len() <= self.len() && &self[self.len() - end.len()..] == end }
         fn is_sorted(&self) -> bool { self.windows(2).all(|pair| pair[0] <= pair[1]) }
+        fn is_sorted_by<F: FnMut(&T, &T) -> bool>(&self, before: F) -> bool { self.windows(2).all(|pair| before(&pair[0], &pair[1])) }
         fn rotate_left(&mut self, mid: usize) {
             assert!(mid <= self.len(), "assertion failed: mid <= self.len()");
             self[..mid].reverse();
@@ -50,6 +75,15 @@ offload_macros::device_library! {
         fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, order: F) { self.sort_by(order) }
         fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, key: F) { self.insertion_sort(|a, b| key(a) < key(b)) }
         fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, key: F) { self.sort_by_key(key) }
+        fn select_nth_unstable(&mut self, index: usize) -> (&mut [T], &mut T, &mut [T]) where T: Ord { self.sort(); self.around(index) }
+        fn select_nth_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, index: usize, order: F) -> (&mut [T], &mut T, &mut [T]) {
+            self.sort_by(order);
+            self.around(index)
+        }
+        fn select_nth_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, index: usize, key: F) -> (&mut [T], &mut T, &mut [T]) {
+            self.sort_by_key(key);
+            self.around(index)
+        }
         fn first(&self) -> Option<&T> { self.get(0) }
         fn last(&self) -> Option<&T> { self.get(self.len().wrapping_sub(1)) }
         fn first_mut(&mut self) -> Option<&mut T> { self.get_mut(0) }
@@ -86,6 +120,20 @@ offload_macros::device_library! {
             assert!(to == from, "copy_from_slice: source slice length ({from}) does not match destination slice length ({to})");
             for i in 0..to { *intrinsic::element(self, i) = *intrinsic::element(source, i); }
         }
+        fn clone_from_slice(&mut self, source: &[T]) where T: Copy { self.copy_from_slice(source) }
+        fn fill_with<F: FnMut() -> T>(&mut self, f: F) { for cell in self { *cell = f(); } }
+        fn swap_with_slice(&mut self, other: &mut [T]) {
+            assert!(self.len() == other.len(), "destination and source slices have different lengths");
+            for (a, b) in self.iter_mut().zip(other.iter_mut()) { (*a, *b) = (*b, *a); }
+        }
+        fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize) where T: Copy {
+            let (from, end) = source.checked_bounds(self.len());
+            assert!(to <= self.len() - (end - from), "dest is out of bounds");
+            for step in 0..end - from {
+                let k = if to <= from { step } else { end - from - 1 - step };
+                *intrinsic::element(self, to + k) = *intrinsic::element(self, from + k);
+            }
+        }
         fn contains(&self, wanted: &T) -> bool { self.iter().any(|element| element == wanted) }
         fn partition_point<P: FnMut(&T) -> bool>(&self, before: P) -> usize {
             match self.binary_search_by(|element| if before(element) { Less } else { Greater }) {
@@ -93,7 +141,10 @@ offload_macros::device_library! {
             }
         }
         fn binary_search(&self, wanted: &T) -> Result<usize, usize> {
-            self.binary_search_by(|element| match intrinsic::total_order(element, wanted) { -1 => Less, 0 => Equal, _ => Greater })
+            self.binary_search_by_key(wanted, |element| element)
+        }
+        fn binary_search_by_key<'a, K: Ord, F: FnMut(&'a T) -> K>(&'a self, wanted: &K, key: F) -> Result<usize, usize> where T: 'a {
+            self.binary_search_by(|element| match intrinsic::total_order(&key(element), wanted) { -1 => Less, 0 => Equal, _ => Greater })
         }
         fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(&'a self, order: F) -> Result<usize, usize> where T: 'a {
             let (mut base, mut size) = (0, self.len());
@@ -125,6 +176,11 @@ offload_macros::device_library! {
                 }
             }
         }
+        fn around(&mut self, index: usize) {
+            let len = self.len();
+            assert!(index < len, "partition_at_index index {index} greater than length of slice {len}");
+            (&mut self[..index], &mut self[index], &mut self[index + 1..])
+        }
         fn item_at(&self, counter: usize) { &self[counter] }
     }
 
@@ -138,42 +194,32 @@ offload_macros::device_library! {
         fn into_items(self) { Indexed { source: Values { array: self }, start: 0, end: self.len() } }
     }
 
-    impl<T, const N: usize> Grids for Array<T, N> as Array {
+    impl<G: Gridded> Grids for G as Array {
         fn len(&self) -> usize { self.cells.len() }
         fn is_empty(&self) -> bool { self.cells.len() == 0 }
-        fn shape(&self) -> [usize; N] { intrinsic::header(&self.shape) }
-        fn as_slice(&self) -> &[T] { &*self.cells }
-        fn iter(&self) -> Iter<'_, T> { self.cells.iter() }
-    }
-
-    impl<'a, T, const N: usize> GridViews for View<'a, T, N> as Array {
-        fn len(&self) -> usize;
-        fn is_empty(&self) -> bool;
-        fn shape(&self) -> [usize; N];
-        fn as_slice(&self) -> &'a [T];
-        fn iter(&self) -> Iter<'a, T>;
-    }
-
-    impl<'a, T, const N: usize> GridViewsMut for ViewMut<'a, T, N> as Array {
-        fn len(&self) -> usize;
-        fn is_empty(&self) -> bool;
-        fn shape(&self) -> [usize; N];
-        fn as_slice(&self) -> &[T];
-        fn iter(&self) -> Iter<'_, T>;
+        fn shape(&self) -> G::Shape { intrinsic::header(&self.shape) }
+        fn view(&self) -> G::View<'_> { Array { cells: &*self.cells, shape: self.shape() } }
+        fn as_slice(&self) -> &[G::Cell] { &*self.cells }
+        fn iter(&self) -> Iter<'_, G::Cell> { self.cells.iter() }
+        fn windows(&self, size: usize) -> Windows<'_, G::Cell> { self.cells.windows(size) }
+        fn chunks(&self, size: usize) -> Chunks<'_, G::Cell> { self.cells.chunks(size) }
+        fn chunks_exact(&self, size: usize) -> ChunksExact<'_, G::Cell> { self.cells.chunks_exact(size) }
     }
 
     impl<T> Ranges for Range<T> as Range {
         fn contains(&self, item: &T) -> bool { self.start <= *item && *item < self.end }
         fn is_empty(&self) -> bool { !(self.start < self.end) }
-        fn len(&self) -> usize { intrinsic::unsigned(self.end.max(self.start).wrapping_sub(self.start)) as usize }
     }
 
     impl<T> InclusiveRanges for RangeInclusive<T> as RangeInclusive {
+        fn start(&self) -> &T { &self.start }
+        fn end(&self) -> &T { &self.end }
         fn contains(&self, item: &T) -> bool { self.start <= *item && *item <= self.end }
         fn is_empty(&self) -> bool { !(self.start <= self.end) }
     }
 
     impl Range {
+        fn len(&self) { intrinsic::unsigned(self.end.max(self.start).wrapping_sub(self.start)) as usize }
         fn fits(self, len: usize) { self.start <= self.end && self.end <= len }
         fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: self.len() } }
         fn next(&mut self) { if self.start < self.end { self.start += 1; Some(self.start - 1) } else { None } }

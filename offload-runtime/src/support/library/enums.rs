@@ -1,6 +1,9 @@
 //! `Option`, `Result` and `Ordering`.
 
 use std::cmp::Ordering;
+use std::ops::Deref;
+
+use crate::data::number::Primitive;
 
 offload_macros::device_library! {
     impl<T> Options for Option<T> as Option {
@@ -14,7 +17,7 @@ offload_macros::device_library! {
         fn expect(self, message: &str) -> T { match self { Some(value) => value, None => panic!("{message}") } }
         fn unwrap_or(self, default: T) -> T { match self { Some(value) => value, None => default } }
         fn unwrap_or_else<F: FnOnce() -> T>(self, f: F) -> T { match self { Some(value) => value, None => f() } }
-        #[typed] fn unwrap_or_default(self) -> T where T: crate::data::number::Primitive { self.unwrap_or(intrinsic::zeroed()) }
+        #[typed] fn unwrap_or_default(self) -> T where T: Primitive { self.unwrap_or(intrinsic::zeroed()) }
         fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Option<U> { Some(f(self?)) }
         fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { match self { Some(value) => f(value), None => default } }
         fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
@@ -31,6 +34,12 @@ offload_macros::device_library! {
             if self.is_none() { *self = Some(value); }
             self.as_mut().unwrap()
         }
+        fn get_or_insert_with<F: FnOnce() -> T>(&mut self, f: F) -> &mut T {
+            if self.is_none() { *self = Some(f()); }
+            self.as_mut().unwrap()
+        }
+        fn insert(&mut self, value: T) -> &mut T { *self = Some(value); self.as_mut().unwrap() }
+        fn as_deref(&self) -> Option<&T::Target> where T: Deref { Some(&**self.as_ref()?) }
         fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { Some((self?, other?)) }
         fn ok_or<E>(self, error: E) -> Result<T, E> { match self { Some(value) => Ok(value), None => Err(error) } }
         fn ok_or_else<E, F: FnOnce() -> E>(self, f: F) -> Result<T, E> { match self { Some(value) => Ok(value), None => Err(f()) } }
@@ -69,6 +78,14 @@ offload_macros::device_library! {
         fn unwrap_or_else<F: FnOnce(E) -> T>(self, f: F) -> T { match self { Ok(value) => value, Err(error) => f(error) } }
         fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Result<U, E> { Ok(f(self?)) }
         fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { self.ok().map_or(default, f) }
+        fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
+            match self { Ok(value) => f(value), Err(error) => default(error) }
+        }
+        fn is_err_and<F: FnOnce(E) -> bool>(self, f: F) -> bool { self.err().is_some_and(f) }
+        fn unwrap_err(self) -> E { self.err().expect("called `Result::unwrap_err()` on an `Ok` value") }
+        #[typed] fn unwrap_or_default(self) -> T where T: Primitive { self.unwrap_or(intrinsic::zeroed()) }
+        fn and<U>(self, other: Result<U, E>) -> Result<U, E> { self?; other }
+        fn or<D>(self, other: Result<T, D>) -> Result<T, D> { self.or_else(|_| other) }
         fn map_err<D, F: FnOnce(E) -> D>(self, f: F) -> Result<T, D> { match self { Ok(value) => Ok(value), Err(error) => Err(f(error)) } }
         fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> { f(self?) }
     }

@@ -1,6 +1,7 @@
 //! Free functions of `std`.
 
-use std::iter::{Once, Repeat, Successors, Zip};
+use std::cmp::Ordering;
+use std::iter::{FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
 
 use crate::Offload;
 use crate::data::number::Primitive;
@@ -22,6 +23,15 @@ offload_macros::device_library! {
     #[native(core::iter::repeat::<u8>)]
     fn repeat<T: Copy>(value: T) -> Repeat<T> { Indexed { source: Constant { value: value }, start: 0, end: !0 } }
 
+    #[native(core::iter::repeat_n::<u8>)]
+    fn repeat_n<T: Copy>(value: T, count: usize) -> RepeatN<T> { Indexed { source: Constant { value: value }, start: 0, end: count } }
+
+    #[native(core::iter::repeat_with::<u8, fn() -> u8>)]
+    fn repeat_with<T, F: FnMut() -> T>(f: F) -> RepeatWith<F> { FromFn { f: move || Some(f()) } }
+
+    #[native(core::iter::from_fn::<u8, fn() -> Option<u8>>)]
+    fn iter_from_fn<T, F: FnMut() -> Option<T>>(f: F) -> FromFn<F> { FromFn { f: f } }
+
     #[native(core::iter::successors::<u8, fn(&u8) -> Option<u8>>)]
     fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, after: F) -> Successors<T, F> {
         Successors { upcoming: first, after: after }
@@ -38,6 +48,15 @@ offload_macros::device_library! {
 
     #[native(core::cmp::max::<u8>)]
     fn max<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::max(a, b) } else if b < a { a } else { b } }
+
+    #[native(core::cmp::min_by::<u8, fn(&u8, &u8) -> Ordering>)]
+    fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, order: F) -> T { if order(&a, &b).is_le() { a } else { b } }
+
+    #[native(core::cmp::max_by::<u8, fn(&u8, &u8) -> Ordering>)]
+    fn max_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, order: F) -> T { if order(&a, &b).is_gt() { a } else { b } }
+
+    #[native(core::convert::identity::<u8>)]
+    fn identity<T>(value: T) -> T { value }
 
     #[native(core::iter::zip::<[u8; 0], [u8; 0]>)]
     fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> { intrinsic::into_iter(a).zip(b) }

@@ -6,8 +6,22 @@
 
 use std::cmp::Ordering;
 use std::iter::*;
+use std::slice::ChunksExact;
 
 use crate::Offload;
+
+/// What `?` applies to.
+pub trait Fallible {
+    type Success;
+}
+
+impl<T> Fallible for Option<T> {
+    type Success = T;
+}
+
+impl<T, E> Fallible for Result<T, E> {
+    type Success = T;
+}
 
 offload_macros::device_library! {
     impl<I: IntoIterator> IntoIterators for I as any {
@@ -40,6 +54,7 @@ offload_macros::device_library! {
         fn chain<U: IntoIterator<Item = I::Item>>(self, other: U) -> Chain<I, U::IntoIter> {
             Chain { first: self, second: intrinsic::into_iter(other), done: false }
         }
+        fn peekable(self) -> Peekable<I> { intrinsic::unsupported("`peekable` after this adaptor; use `windows(2)` or an index") }
         fn rev(self) -> Rev<I> { Rev { inner: self } }
         fn take(self, count: usize) -> Take<I> { Take { inner: self, left: count } }
         fn skip(self, count: usize) -> Skip<I> { Stride { inner: self, skip: count, between: 0 } }
@@ -86,6 +101,19 @@ offload_macros::device_library! {
         fn max_by_key<K: Ord, F: FnMut(&I::Item) -> K>(self, key: F) -> Option<I::Item> {
             Some(self.map(|item| (key(&item), item)).reduce(|best, next| if (Keys {}).less(&next.0, &best.0) { best } else { next })?.1)
         }
+        #[typed]
+        fn try_fold<B, F: FnMut(B, I::Item) -> R, R: Offload + Fallible<Success = B>>(&mut self, start: B, f: F) -> R {
+            let mut total = start;
+            while let Some(item) = self.next() { total = f(total, item)?; }
+            if intrinsic::result_is_option() { Some(total) } else { Ok(total) }
+        }
+        #[typed]
+        fn try_for_each<F: FnMut(I::Item) -> R, R: Offload + Fallible<Success = ()>>(&mut self, f: F) -> R {
+            while let Some(item) = self.next() { f(item)?; }
+            if intrinsic::result_is_option() { Some(()) } else { Ok(()) }
+        }
+        fn rfold<B, F: FnMut(B, I::Item) -> B>(self, start: B, f: F) -> B { self.rev().fold(start, f) }
+        fn rfind<P: FnMut(&I::Item) -> bool>(&mut self, wanted: P) -> Option<I::Item> { self.by_ref().rev().find(wanted) }
         fn nth(&mut self, skip: usize) -> Option<I::Item> {
             for _ in 0..skip { self.next()?; }
             self.next()
@@ -114,7 +142,45 @@ offload_macros::device_library! {
         fn all<P: FnMut(I::Item) -> bool>(&mut self, holds: P) -> bool { !self.any(|item| !holds(item)) }
     }
 
+    impl<I: ExactSizeIterator> ExactSizeIterators for I as Iterator {
+        fn len(&self) -> usize;
+    }
+
+    impl<I: Iterator> Peekables for Peekable<I> as Indexed {
+        fn peek(&mut self) -> Option<&I::Item> { if self.start < self.end { Some(&self.source.at(self.start)) } else { None } }
+        fn next_if<P: FnOnce(&I::Item) -> bool>(&mut self, wanted: P) -> Option<I::Item> { if wanted(self.peek()?) { self.next() } else { None } }
+    }
+
+    impl<'a, T: 'a> ExactChunks for ChunksExact<'a, T> as Indexed {
+        fn remainder(&self) -> &'a [T] { let Pieces { slice, size, .. } = self.source; &slice[slice.len() / size * size..] }
+    }
+
+    // It cannot be pulled, so these run it by `for`.
+    impl Flattened {
+        fn reduce(self, f: F) {
+            let total;
+            let mut started = false;
+            for item in self {
+                if !started { total = item; } else { total = f(total, item); }
+                started = true;
+            }
+            if started { Some(total) } else { None }
+        }
+        fn find_map(self, f: F) { self.first_some(f) }
+        fn next(self) { self.first_some(|item| Some(item)) }
+        fn nth(self, skip: usize) { self.enumerate().first_some(|pair| (pair.0 == skip).then_some(pair.1)) }
+        fn find(self, wanted: P) { self.first_some(|item| wanted(&item).then_some(item)) }
+        fn position(self, wanted: P) { self.enumerate().first_some(|pair| wanted(pair.1).then_some(pair.0)) }
+        fn any(self, wanted: P) { self.first_some(|item| wanted(item).then_some(())).is_some() }
+        fn all(self, holds: P) { self.first_some(|item| (!holds(item)).then_some(())).is_none() }
+    }
+
     impl Iterator {
+        fn first_some(self, f: F) {
+            for item in self { if let Some(found) = f(item) { return Some(found); } }
+            None
+        }
+        fn len(&self) { intrinsic::unsupported("`len` of this iterator; use `count`") }
         fn zip_after_indexed(self, left: Indexed) { Zip { left: left, right: self } }
     }
 
@@ -123,6 +189,7 @@ offload_macros::device_library! {
     }
 
     impl Indexed {
+        fn peekable(self) { self }
         fn len(&self) { self.end - self.start }
         fn next(&mut self) { if self.start < self.end { self.start += 1; Some(self.source.at(self.start - 1)) } else { None } }
         fn next_back(&mut self) { if self.start < self.end { self.end -= 1; Some(self.source.at(self.end)) } else { None } }
@@ -162,9 +229,10 @@ offload_macros::device_library! {
 
     impl Own { fn next(&mut self) { intrinsic::own_next(self) } }
     impl Flatten {
-        fn next(&mut self) { intrinsic::unsupported("this after `flat_map` or `flatten`; finish with `for`, `fold`, `sum`, `count` or `for_each`") }
+        fn next(&mut self) { intrinsic::unsupported("this after `flat_map` or `flatten`, which only `map`, `filter`, `enumerate` and one consumer may follow; write nested `for` loops") }
     }
     impl Scan { fn next(&mut self) { let item = self.inner.next()?; (self.f)(&mut self.state, item) } }
+    impl FromFn { fn next(&mut self) { (self.f)() } }
     impl Successors {
         fn next(&mut self) { let item = self.upcoming?; self.upcoming = (self.after)(&item); Some(item) }
     }

@@ -13,6 +13,7 @@ mod ndarray;
 mod numbers;
 mod shared;
 mod traits;
+mod wrappers;
 
 use crate::lower::tree::Library;
 
@@ -24,6 +25,7 @@ pub const LIBRARY: Library = &[
     traits::FUNCTIONS,
     functions::FUNCTIONS,
     numbers::FUNCTIONS,
+    wrappers::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::FUNCTIONS,
 ];
@@ -33,13 +35,15 @@ impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
 /// The traits that give types their siblings. A shadow imports them, without their names.
 pub mod methods {
     pub use super::collections::{
-        Arrays as _, GridViews as _, GridViewsMut as _, Grids as _, InclusiveRanges as _,
-        Ranges as _, Slices as _, Vectors as _,
+        Arrays as _, Grids as _, InclusiveRanges as _, Ranges as _, Slices as _, Vectors as _,
     };
     pub use super::enums::{
         Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
     };
-    pub use super::iterators::{IntoIterators as _, Iterators as _};
+    pub use super::iterators::{
+        ExactChunks as _, ExactSizeIterators as _, IntoIterators as _, Iterators as _,
+        Peekables as _,
+    };
     #[cfg(feature = "ndarray")]
     pub use super::ndarray::{Matrices as _, NdArrays as _};
     pub use super::numbers::{
@@ -49,7 +53,7 @@ pub mod methods {
         Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
     };
     pub use super::traits::{
-        Chars as _, Clones as _, Conversions as _, Letters as _, Orders as _, PartialOrders as _,
-        Texts as _,
+        Chars as _, Clones as _, Conversions as _, Letters as _, Orders as __Orders,
+        PartialOrders as _, Texts as _,
     };
 }

@@ -186,6 +186,36 @@ offload_macros::device_library! {
             let sum = self.wrapping_add_signed(rhs);
             ((sum < self) == (rhs < 0)).then_some(sum)
         }
+        fn checked_add_unsigned(self, rhs: T::Unsigned) -> Option<T> { let sum = self.wrapping_add_unsigned(rhs); (sum >= self).then_some(sum) }
+        fn checked_sub_unsigned(self, rhs: T::Unsigned) -> Option<T> { let rest = self.wrapping_sub_unsigned(rhs); (rest <= self).then_some(rest) }
+        fn checked_sub_signed(self, rhs: T::Signed) -> Option<T> { let rest = self.wrapping_sub_signed(rhs); ((rest > self) == (rhs < 0)).then_some(rest) }
+        fn checked_signed_diff(self, rhs: T) -> Option<T::Signed> { let rest = self.wrapping_sub(rhs).cast_signed(); ((rest < 0) == (self < rhs)).then_some(rest) }
+        fn wrapping_sub_signed(self, rhs: T::Signed) -> T { self.wrapping_sub(intrinsic::cast_like(rhs, self)) }
+        fn wrapping_div_euclid(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self } else { self.div_euclid(rhs) } }
+        fn wrapping_rem_euclid(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self ^ self } else { self.rem_euclid(rhs) } }
+        fn overflowing_add_signed(self, rhs: T::Signed) -> (T, bool) { (self.wrapping_add_signed(rhs), self.checked_add_signed(rhs).is_none()) }
+        fn overflowing_abs(self) -> (T, bool) { (self.wrapping_abs(), self.checked_abs().is_none()) }
+        fn overflowing_div(self, rhs: T) -> (T, bool) { (self.wrapping_div(rhs), self.quotient_overflows(rhs)) }
+        fn overflowing_rem(self, rhs: T) -> (T, bool) { (self.wrapping_rem(rhs), self.quotient_overflows(rhs)) }
+        fn overflowing_shl(self, rhs: u32) -> (T, bool) { (self.wrapping_shl(rhs), rhs >= intrinsic::bits(self)) }
+        fn overflowing_shr(self, rhs: u32) -> (T, bool) { (self.wrapping_shr(rhs), rhs >= intrinsic::bits(self)) }
+        fn saturating_add_unsigned(self, rhs: T::Unsigned) -> T { self.checked_add_unsigned(rhs).unwrap_or(self.limit(false)) }
+        fn saturating_sub_unsigned(self, rhs: T::Unsigned) -> T { self.checked_sub_unsigned(rhs).unwrap_or(self.limit(true)) }
+        fn saturating_sub_signed(self, rhs: T::Signed) -> T { self.checked_sub_signed(rhs).unwrap_or(self.limit(rhs >= 0)) }
+        fn strict_add(self, rhs: T) -> T { self.checked_add(rhs).expect("attempt to add with overflow") }
+        fn strict_sub(self, rhs: T) -> T { self.checked_sub(rhs).expect("attempt to subtract with overflow") }
+        fn strict_mul(self, rhs: T) -> T { self.checked_mul(rhs).expect("attempt to multiply with overflow") }
+        fn strict_add_signed(self, rhs: T::Signed) -> T { self.checked_add_signed(rhs).expect("attempt to add with overflow") }
+        fn carrying_add(self, rhs: T, carry: bool) -> (T, bool) {
+            let (sum, first) = self.overflowing_add(rhs);
+            let (sum, second) = sum.overflowing_add(intrinsic::cast_like(carry, self));
+            (sum, first | second)
+        }
+        fn borrowing_sub(self, rhs: T, borrow: bool) -> (T, bool) {
+            let (rest, first) = self.overflowing_sub(rhs);
+            let (rest, second) = rest.overflowing_sub(intrinsic::cast_like(borrow, self));
+            (rest, first | second)
+        }
         fn checked_isqrt(self) -> Option<T> { (self >= 0).then(|| self.isqrt()) }
         fn checked_ilog(self, base: T) -> Option<u32> { (self > 0 && base > 1).then(|| self.ilog(base)) }
         fn checked_ilog2(self) -> Option<u32> { (self > 0).then(|| self.ilog2()) }

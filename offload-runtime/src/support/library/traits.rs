@@ -50,7 +50,7 @@ offload_macros::device_library! {
     // A struct often has a `min` of its own that goes by components, and an unmarked one is unseen.
     impl Ordered {
         fn is_not_hidden(self, value: &T) {
-            if intrinsic::is_user_struct(value) {
+            if intrinsic::has_components(value) {
                 intrinsic::unsupported("`Ord`'s `min`, `max` or `clamp` as a method of a struct; mark the struct's own method, or call `std::cmp::min` or `max`");
             }
         }
@@ -62,9 +62,9 @@ offload_macros::device_library! {
 
     impl<T> Conversions for T as any {
         #[typed] #[overload(From, T, S)]
-        fn from<S>(value: S) -> T where T: From<S> + Offload { intrinsic::cast_to_result(value) }
+        fn from<S>(value: S) -> T where T: From<S> + Offload { intrinsic::convert(value) }
         #[typed] #[overload(From, D, T)]
-        fn into<D: Offload>(self) -> D where T: Into<D> { intrinsic::cast_to_result(self) }
+        fn into<D: Offload>(self) -> D where T: Into<D> { intrinsic::convert(self) }
         #[typed(T)] #[overload(TryFrom, T, S)]
         fn try_from<S>(value: S) -> Result<T, <T as TryFrom<S>>::Error> where T: TryFrom<S> + Offload {
             Narrowing { to: intrinsic::zeroed() }.of(value)
@@ -111,6 +111,7 @@ offload_macros::device_library! {
     }
 
     impl Chars for char as char {
+        fn from_u32(code: u32) -> Option<char> { (code < 0xd800 || 0xdfff < code && code <= 0x10ffff).then_some(intrinsic::cast_like(code, 'a')) }
         fn to_digit(self, radix: u32) -> Option<u32> {
             assert!(2 <= radix && radix <= 36, "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive");
             let digit = if self.is_ascii_digit() { self as u32 - 48 } else if self.is_ascii_alphabetic() { (self as u32 | 32) - 87 } else { radix };

@@ -3,6 +3,7 @@
 //! A slot takes on a type by inference. Code is named by the type of a closure that captures
 //! nothing but slots; such a closure has no bytes, so a value of it can be made from its type.
 
+mod receiver;
 mod resolve;
 mod standard;
 
@@ -10,6 +11,7 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
+pub use receiver::*;
 pub use resolve::*;
 pub use standard::*;
 
@@ -198,8 +200,9 @@ pub fn constant_of<T, F: Fn(&mut Reader<T>) + Copy>(_: F) -> Deferred {
     constant::<T, F>(slot())
 }
 
-/// What a sibling returns: the function's result type, and the way to its code.
-pub struct Call<R, F>(PhantomData<(R, F)>);
+/// What a sibling returns: the function's result type, the way to its code, and `Mutates` if it
+/// takes `&mut self`.
+pub struct Call<R, F, Effect = ()>(PhantomData<(R, F, Effect)>);
 
 pub trait DeviceFn {
     fn probe() -> Probe;
@@ -215,7 +218,7 @@ impl<R> Returns for fn() -> R {
 
 pub type Never = <fn() -> ! as Returns>::Result;
 
-pub fn call<R, F>(_: Slot<F>, _: Call<R, F>) -> R {
+pub fn call<R, F, E>(_: Slot<F>, _: Call<R, F, E>) -> R {
     dead()
 }
 
@@ -231,7 +234,7 @@ impl<F: Fn() -> Source + Copy> DeviceFn for Marked<F> {
     }
 }
 
-pub fn marked<R, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>> {
+pub fn marked<R, E, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>, E> {
     dead()
 }
 
@@ -247,7 +250,7 @@ impl<F: Fn() -> Callee + Copy> DeviceFn for InLibrary<F> {
     }
 }
 
-pub fn library<R, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>> {
+pub fn library<R, E, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>, E> {
     dead()
 }
 
@@ -262,7 +265,7 @@ impl<F: Fn() -> &'static str + Copy> DeviceFn for HostOnly<F> {
     }
 }
 
-pub fn host_only<R, F: Fn() -> &'static str + Copy>(_: F) -> Call<R, HostOnly<F>> {
+pub fn host_only<R, E, F: Fn() -> &'static str + Copy>(_: F) -> Call<R, HostOnly<F>, E> {
     dead()
 }
 
@@ -324,7 +327,7 @@ pub mod unmarked {
         message = "offloaded code cannot call `{Self}`",
         label = "this function is not marked",
         note = "add `#[offload]` to a function of your own; call any other before or after the loop",
-        note = "a function that holds directives, or is `#[offload(host)]`, runs only on the host"
+        note = "a function that holds directives, calls such a neighbour or is `#[offload(host)]` runs only on the host"
     )]
     pub trait IsMarked {}
 

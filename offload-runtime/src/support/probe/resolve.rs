@@ -30,10 +30,10 @@ impl<Check: Fn() -> Objection + Copy, F: Fn() -> Source + Copy> DeviceFn
     }
 }
 
-pub fn marked_unless<R, Check, F: Fn() -> Source + Copy>(
+pub fn marked_unless<R, E, Check, F: Fn() -> Source + Copy>(
     _: Check,
     _: F,
-) -> Call<R, MarkedUnless<Check, F>> {
+) -> Call<R, MarkedUnless<Check, F>, E> {
     dead()
 }
 
@@ -59,7 +59,7 @@ impl<T: ?Sized> DerefMut for ValueOf<T> {
     }
 }
 
-pub fn returning<R, F>(_: R, _: Call<(), F>) -> Call<R, F> {
+pub fn returning<R, F, E>(_: R, _: Call<(), F>) -> Call<R, F, E> {
     dead()
 }
 
@@ -75,6 +75,11 @@ pub trait SiblingOf<Native, Arguments> {
     type Code;
 }
 
+/// The sibling of an associated function.
+pub trait AssociatedSibling<Arguments> {
+    type Code;
+}
+
 macro_rules! arities {
     ($($first:ident $($rest:ident)*)?) => {
         impl<F: FnOnce($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Takes<($($first, $($rest,)*)?)> for F {}
@@ -82,6 +87,13 @@ macro_rules! arities {
         impl<F, Native, R, Code, $($first, $($rest),*)?> SiblingOf<Native, ($($first, $($rest,)*)?)> for F
         where
             F: FnOnce(Native, $($first, $($rest),*)?) -> Call<R, Code>,
+        {
+            type Code = Code;
+        }
+
+        impl<F, R, Code, Effect, $($first, $($rest),*)?> AssociatedSibling<($($first, $($rest,)*)?)> for F
+        where
+            F: FnOnce($($first, $($rest),*)?) -> Call<R, Code, Effect>,
         {
             type Code = Code;
         }
@@ -129,4 +141,13 @@ pub fn function_or_constant<T, Get: Fn() -> T + Copy, Code: Named<T>>(
     _: Slot<(T, Get, Code)>,
 ) -> Deferred {
     || Code::meaning(|| conjure::<Get>()())
+}
+
+/// An associated function as a value. Its arguments tie the sibling's generics to its own.
+pub fn associated<Native, S, Arguments>(_: Slot<S::Code>, _: Native, _: S) -> Native
+where
+    Native: Takes<Arguments>,
+    S: AssociatedSibling<Arguments>,
+{
+    dead()
 }
