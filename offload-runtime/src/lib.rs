@@ -128,8 +128,8 @@ pub use offload_macros::Offload;
 /// Marks a function, an `impl`, a trait or an inline module.
 ///
 /// A marked function that contains directives, which are `#[offload(..)]` attributes on its loops
-/// and blocks, is a host function. Every other one can also be called from offloaded code, unless it
-/// is marked `#[offload(host)]`.
+/// and blocks, is a host function, as is one that calls it within the same item. Every other one can
+/// also be called from offloaded code, unless it is marked `#[offload(host)]`.
 ///
 /// | Directive | On | Meaning |
 /// |---|---|---|
