@@ -6,6 +6,7 @@
 
 mod clause;
 mod derive;
+mod fragments;
 mod host;
 mod item;
 mod library;
@@ -33,7 +34,9 @@ impl Errors {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
-    fn around(expand: impl FnOnce(&mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
+    fn around<T: From<proc_macro2::TokenStream>>(
+        expand: impl FnOnce(&mut Errors) -> proc_macro2::TokenStream,
+    ) -> T {
         let mut errors = Errors::default();
         let mut tokens = expand(&mut errors);
         tokens.extend(errors.0.into_iter().map(syn::Error::into_compile_error));
@@ -55,12 +58,14 @@ pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
         let item = proc_macro2::TokenStream::from(item);
         return quote::quote!({ #error #item }).into();
     }
-    Errors::around(|errors| item::expand(arguments.into(), item.into(), errors))
+    Errors::around(|errors| {
+        item::expand(arguments.into(), fragments::parenthesise(item.into()), errors)
+    })
 }
 
 #[proc_macro_derive(Offload, attributes(offload))]
 pub fn derive_offload(input: TokenStream) -> TokenStream {
-    Errors::around(|errors| match errors.keep(syn::parse(input)) {
+    Errors::around(|errors| match errors.keep(syn::parse2(fragments::parenthesise(input.into()))) {
         Some(input) => derive::expand(&input, errors),
         None => Default::default(),
     })

@@ -9,6 +9,10 @@ on_every_device!(
     views_are_made_in_the_body,
     scratch_is_passed_as_a_vec,
     zip_as_a_function,
+    fragments_keep_their_precedence,
+    single_methods_are_marked,
+    a_loop_in_an_impl_of_an_unmarked_trait,
+    views_of_two_fields_in_a_region,
     a_reduction_through_a_max_of_the_users,
 );
 
@@ -113,3 +117,100 @@ fn a_reduction_through_a_max_of_the_users() {
     }
     assert_eq!(norm, 5.0);
 }
+
+#[derive(Offload)]
+struct Scaled<T>(T, Vec<T>);
+
+impl<T: Real> Scaled<T> {
+    #[offload]
+    fn at(&self, i: usize) -> T {
+        self.0 * self.1[i]
+    }
+
+    #[offload]
+    fn total(&self) -> T {
+        let mut total = T::ZERO;
+        #[offload(reduction(+: total))]
+        for i in 0..self.1.len() {
+            total += self.at(i);
+        }
+        total
+    }
+}
+
+fn single_methods_are_marked() {
+    assert_eq!(Scaled(2.0, vec![1.0, 3.0]).total(), 8.0);
+}
+
+trait Operator {
+    fn apply(&self, x: &mut [u32]);
+    fn describe(&self) -> String;
+}
+
+/// Stays on the host, so it derives nothing.
+struct Shift {
+    by: u32,
+    name: String,
+}
+
+#[offload]
+impl Shift {
+    fn by(&self) -> u32 {
+        self.by
+    }
+}
+
+#[offload]
+impl Operator for Shift {
+    fn apply(&self, x: &mut [u32]) {
+        #[offload]
+        for cell in x.iter_mut() {
+            *cell += self.by;
+        }
+    }
+
+    fn describe(&self) -> String {
+        format!("{} by {}", self.name, self.by())
+    }
+}
+
+fn a_loop_in_an_impl_of_an_unmarked_trait() {
+    let (operator, mut x): (&dyn Operator, _) = (&Shift { by: 2, name: "shift".into() }, [1, 5]);
+    operator.apply(&mut x);
+    assert_eq!((x, operator.describe().as_str()), ([3, 7], "shift by 2"));
+}
+
+#[offload]
+fn add_one(mut to: ViewMut<u32>, from: View<u32>) {
+    #[offload(map(from: to), present(to, from))]
+    for i in 0..to.len() {
+        to[i] = from[i] + 1;
+    }
+}
+
+#[offload]
+fn views_of_two_fields_in_a_region() {
+    let mut pair = (vec![0, 10], vec![0; 2]);
+    #[offload(data, map(tofrom: pair))]
+    for _ in 0..2 {
+        add_one(pair.1.view_mut(), pair.0.view());
+        add_one(pair.0.view_mut(), pair.1.view());
+    }
+    assert_eq!(pair, (vec![4, 14], vec![3, 13]));
+}
+
+macro_rules! keeps_precedence {
+    ($sum:expr, $negative:expr) => {
+        #[offload]
+        fn fragments_keep_their_precedence() {
+            let mut results = [(0, 0); 2];
+            #[offload(map(from: results))]
+            for i in 0..2 {
+                results[i] = ($sum * i, $negative.pow(2));
+            }
+            assert_eq!(results, [(0, 9), (3, 9)]);
+        }
+    };
+}
+
+keeps_precedence!(1 + 2, -3i32);

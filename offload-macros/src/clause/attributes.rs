@@ -54,7 +54,7 @@ pub fn has_directives(block: &syn::Block) -> bool {
 }
 
 /// Those of nested items are their own.
-fn directives(block: &syn::Block) -> Vec<&Attribute> {
+pub fn directives(block: &syn::Block) -> Vec<&Attribute> {
     struct Search<'a>(Vec<&'a Attribute>);
     impl<'a> syn::visit::Visit<'a> for Search<'a> {
         fn visit_attribute(&mut self, attribute: &'a Attribute) {

@@ -2,6 +2,7 @@
 
 mod closures;
 mod drivers;
+mod implementation;
 pub mod standard;
 mod twin;
 
@@ -9,13 +10,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Block, Generics, ImplItem, Item, Meta, Signature, Token, TraitItem, Type,
-    TypeParamBound, parse_quote,
+    Attribute, Block, Generics, Item, Meta, Signature, Token, TraitItem, Type, TypeParamBound,
+    Visibility, parse_quote,
 };
 
-use self::twin::Twin;
 use crate::names::{self, runtime};
-use crate::scope::primitive_name;
 use crate::sibling::{self, Sibling};
 use crate::{Errors, clause, host};
 
@@ -57,8 +56,9 @@ fn expand_item(
 ) -> Result<TokenStream, Box<Item>> {
     drivers::mark(&mut item);
     match item {
+        Item::Fn(item) if is_associated(&item) => Ok(lone_method(item, on_host, errors)),
         Item::Fn(item) => Ok(function(item, on_host, errors)),
-        Item::Impl(item) => Ok(implementation(item, on_host, errors)),
+        Item::Impl(item) => Ok(implementation::expand(item, on_host, errors)),
         Item::Trait(item) => Ok(declaration(item, errors)),
         Item::Mod(mut module) if module.content.is_some() => {
             for inner in module.content.iter_mut().flat_map(|(_, items)| items) {
@@ -66,7 +66,9 @@ fn expand_item(
                     Item::Fn(item) => &mut item.attrs,
                     Item::Impl(item) => &mut item.attrs,
                     Item::Trait(item) => &mut item.attrs,
-                    Item::Mod(item) if item.content.is_some() => &mut item.attrs,
+                    Item::Mod(item) if item.content.is_some() && !is_for_tests(&item.attrs) => {
+                        &mut item.attrs
+                    }
                     _ => continue,
                 };
                 let on_host = take_marker(attributes, errors) || on_host;
@@ -77,6 +79,10 @@ fn expand_item(
         }
         other => Err(Box::new(other)),
     }
+}
+
+fn is_for_tests(attributes: &[Attribute]) -> bool {
+    conditions(attributes).to_string().replace(' ', "").contains("cfg(test)")
 }
 
 fn conditions(attributes: &[Attribute]) -> TokenStream {
@@ -134,6 +140,44 @@ pub fn function(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> To
     quote!(#item #(#conditions #sibling)*)
 }
 
+/// An attribute cannot see what is around its function, but only an `impl` gives `Self` a meaning.
+fn is_associated(item: &syn::ItemFn) -> bool {
+    let has = |tokens: TokenStream, words| {
+        names::find_word(tokens, &|word| names::is_among(words, word)).is_some()
+    };
+    let body = || item.block.to_token_stream();
+    item.sig.receiver().is_some()
+        || has(item.sig.to_token_stream(), "Self")
+        || has(body(), "Self") && !has(body(), "impl trait struct enum")
+}
+
+/// A marked function of an inherent `impl` that is not marked itself.
+fn lone_method(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> TokenStream {
+    let none = Generics::default();
+    let body =
+        prepare(&mut item.sig, &mut item.block, on_host, Some((&none, &mut item.attrs)), errors);
+    let sibling = body.map(|body| {
+        let sibling = Sibling::new(&item.sig, &none).with_device_bounds(Vec::new());
+        method_sibling(
+            &sibling,
+            &item.attrs,
+            &item.vis,
+            sibling_body(&sibling, Some(body), None, errors),
+        )
+    });
+    quote!(#item #sibling)
+}
+
+fn method_sibling(
+    sibling: &Sibling,
+    attributes: &[Attribute],
+    visibility: &Visibility,
+    body: TokenStream,
+) -> TokenStream {
+    let (conditions, header) = (conditions(attributes), sibling.method_header(visibility));
+    quote!(#conditions #header #body)
+}
+
 /// A sibling's body: the function's own, or a refusal if it is the host's. `hidden_in` is a type
 /// whose inherent method of the same name, if it has one, must be marked too.
 fn sibling_body(
@@ -169,77 +213,6 @@ fn sibling_body(
         impl __inherent::Names for __inherent::Key { type This = #ty; }
         #rt::marked_unless(__inherent::Key::check, #source)
     })
-}
-
-/// Whether a type can be named without generics, and may have inherent methods of the user's.
-fn is_plain_user_type(ty: &Type, generics: &Generics) -> bool {
-    let is_elided = names::find_word(ty.to_token_stream(), &|word| word == "_").is_some();
-    matches!(ty, Type::Path(_))
-        && generics.params.is_empty()
-        && primitive_name(ty).is_none()
-        && !is_elided
-}
-
-fn implementation(mut item: syn::ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
-    let mut header = item.clone();
-    header.items.retain(|member| matches!(member, ImplItem::Type(_)));
-    let (generics, ty) = (&header.generics, &*header.self_ty);
-    let implemented = header.trait_.as_ref().map(|(_, path, _)| path);
-    let twin = implemented.and_then(|path| Twin::of(path, ty));
-    let last = implemented.and_then(|path| path.segments.last());
-    let is_foreign = last.is_some_and(|last| sibling::is_foreign_trait(&last.ident.to_string()));
-    let mut is_users_trait = implemented.is_some() && twin.is_none() && !is_foreign;
-    if is_users_trait && matches!(ty, Type::Slice(_)) {
-        if !all_on_host {
-            let problem = "offloaded code cannot call a trait's methods on a bare slice";
-            let remedy = "implement it for a reference such as `&[T]`, or write `#[offload(host)]`";
-            errors.add(ty, format!("{problem}; {remedy}"));
-        }
-        is_users_trait = false;
-    }
-    let (mut siblings, mut twins) = (Vec::new(), TokenStream::new());
-    for member in &mut item.items {
-        let ImplItem::Fn(method) = member else { continue };
-        let is_followed = twin.as_ref().map_or(!is_foreign, |twin| twin.follows(&method.sig.ident));
-        let on_host = take_marker(&mut method.attrs, errors) || all_on_host || !is_followed;
-        let extendable = implemented.is_none().then_some((generics, &mut method.attrs));
-        let body = prepare(&mut method.sig, &mut method.block, on_host, extendable, errors);
-        let (bounds, hidden_in) = match (&twin, &body) {
-            (Some(twin), Some(body)) => {
-                twins.extend(twin.expand(&header, &method.sig, body.clone(), errors));
-                continue;
-            }
-            (None, Some(_)) if implemented.is_none() => (sibling::device_bounds(generics), None),
-            _ if is_users_trait && Sibling::suits_a_trait(&method.sig) => {
-                let can_check = is_plain_user_type(ty, generics) && !is_generic(&method.sig);
-                (vec![parse_quote!(Self: Sized)], can_check.then_some(ty))
-            }
-            _ => continue,
-        };
-        let sibling = Sibling::new(&method.sig, generics).with_device_bounds(bounds);
-        let (conditions, header) = (conditions(&method.attrs), sibling.method_header(&method.vis));
-        let body = sibling_body(&sibling, body, hidden_in, errors);
-        siblings.push(quote!(#conditions #header #body));
-    }
-    if is_users_trait {
-        siblings.push(quote!(
-            fn this_impl_needs_the_offload_attribute()
-            where
-                Self: Sized,
-            {
-            }
-        ));
-        if !all_on_host {
-            item.generics.make_where_clause().predicates.extend(sibling::device_bounds(generics));
-        }
-    }
-    item.items.extend(siblings.into_iter().map(ImplItem::Verbatim));
-    quote!(#item #twins)
-}
-
-fn is_generic(signature: &Signature) -> bool {
-    let generics = Sibling::new(signature, &Generics::default()).signature.generics;
-    generics.params.len() > generics.lifetimes().count()
 }
 
 /// Lets devices use the operators that some bounds give a type.
@@ -284,19 +257,26 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                     let bounds = own.chain(sibling::device_bounds(&item.generics)).collect();
                     let sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
-                    let header = sibling.method_header(&syn::Visibility::Inherited);
                     let body = if method.default.is_some() {
                         sibling_body(&sibling, body, None, errors)
                     } else {
                         quote!(;)
                     };
-                    let conditions = conditions(&method.attrs);
-                    siblings.push(quote!(#conditions #header #body));
+                    siblings.push(method_sibling(
+                        &sibling,
+                        &method.attrs,
+                        &Visibility::Inherited,
+                        body,
+                    ));
                 }
             }
             _ => {}
         }
     }
     item.items.extend(siblings.into_iter().map(TraitItem::Verbatim));
-    item.into_token_stream()
+    let (conditions, visibility, name) = (conditions(&item.attrs), &item.vis, &item.ident);
+    quote! {
+        #item
+        #conditions #[doc(hidden)] #[allow(unused_imports)] #visibility use #rt::trait_is_marked as #name;
+    }
 }

@@ -26,6 +26,8 @@ pub struct Variable {
     pub section: Option<Ident>,
     /// The `update` block that the walk is in, if any.
     pub updating: Option<Update>,
+    /// The region tracks it on entry, and no `update(host: mut ..)` makes it forget.
+    stays_tracked: bool,
     pub region: Ident,
     pub number: usize,
 }
@@ -108,6 +110,11 @@ impl Host<'_> {
         let device = self.device(&mut directive);
         let (mut setup, mut entries, mut variables) =
             (TokenStream::new(), Vec::new(), Vec::<Variable>::new());
+        // Buffers travel when a loop first needs them, unless something here may assert that
+        // they have, or the region itself is to report that they do not fit.
+        let is_eager = directive.has("fallible")
+            || mentions::has_word(body.to_token_stream(), &["present", "view", "view_mut"]);
+        let stays_tracked = is_eager && !update::changes_any(body);
         for mapped in &directive.maps {
             let (path, number) = (&mapped.path, variables.len());
             if variables.iter().any(|other| other.path.overlaps(path)) {
@@ -144,14 +151,11 @@ impl Host<'_> {
                 direction: mapped.direction,
                 section,
                 updating: None,
+                stays_tracked,
                 region,
                 number,
             });
         }
-        // Buffers travel when a loop first needs them, unless something here may assert that
-        // they have, or the region itself is to report that they do not fit.
-        let is_eager = directive.has("fallible")
-            || mentions::has_word(body.to_token_stream(), &["present", "view", "view_mut"]);
         let entry = variables.iter().map(|variable| {
             let (path, root) = (&variable.path, &variable.path.root);
             let claim =

@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Expr;
+use syn::{Attribute, Expr, parse_quote};
 
 use super::{Variable, lend, mentions, settle};
-use crate::clause::{Direction, Directive, Update};
+use crate::Errors;
+use crate::clause::{self, Direction, Directive, Update};
 use crate::host::Host;
 use crate::names::{hidden, runtime};
 use crate::place::FieldPath;
@@ -53,6 +54,15 @@ fn fetch(
     let fetched = update(parts(variable, read));
     let read = read.iter().map(|named| if named.contains(path) { path } else { named });
     quote!(let _ = #lent; #released #fetched #(let #guard = #rt::ReadOnly(&#read);)*)
+}
+
+/// Whether code has an `update(host: mut ..)`.
+pub fn changes_any(code: &Expr) -> bool {
+    let changes = |attribute: &&Attribute| {
+        let directive = Directive::parse(&[(*attribute).clone()], &mut Errors::default());
+        directive.updates.iter().any(|(update, _)| *update == Update::HostMut)
+    };
+    clause::directives(&parse_quote!({ #code })).iter().any(changes)
 }
 
 impl Host<'_> {

@@ -91,7 +91,9 @@ impl Host<'_> {
                         ),
                     );
                 }
-                let (track, region, method) = (variable.track(), &variable.region, &call.method);
+                // Tracking borrows the whole variable, of which another field may have a view.
+                let track = (!variable.stays_tracked).then(|| variable.track());
+                let (region, method) = (&variable.region, &call.method);
                 let buffer =
                     if method == "view" { quote!(&#path) } else { quote!(&raw const #path) };
                 *expr = Expr::Verbatim(quote!(({ #track &#region }).#method(#buffer, #call)));

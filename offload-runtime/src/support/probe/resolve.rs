@@ -151,3 +151,19 @@ where
 {
     dead()
 }
+
+/// A marked trait's name stands for this macro too. Of an `impl` with siblings and one without, it
+/// keeps the first.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trait_is_marked {
+    ({ $($marked:tt)* } $unmarked:tt) => { $($marked)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trait_is_unmarked {
+    ($marked:tt { $($unmarked:tt)* }) => { $($unmarked)* };
+}
+
+pub use {__trait_is_marked as trait_is_marked, __trait_is_unmarked as trait_is_unmarked};

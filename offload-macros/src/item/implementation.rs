@@ -1,0 +1,173 @@
+//! `#[offload]` on an `impl`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{
+    Generics, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, WherePredicate,
+    parse_quote,
+};
+
+use super::twin::Twin;
+use super::{conditions, method_sibling, prepare, sibling_body, take_marker};
+use crate::names::{self, runtime};
+use crate::scope::primitive_name;
+use crate::sibling::{self, Sibling};
+use crate::{Errors, clause};
+
+pub fn expand(item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
+    let Some((_, path, _)) = &item.trait_ else { return inherent(item, all_on_host, errors) };
+    let (header, name) = (item.clone(), path.segments.last().map(|last| last.ident.to_string()));
+    if let Some(twin) =
+        header.trait_.as_ref().and_then(|(_, path, _)| Twin::of(path, &header.self_ty))
+    {
+        return of_twinned_trait(item, &twin, all_on_host, errors);
+    }
+    let is_foreign = name.is_some_and(|name| sibling::is_foreign_trait(&name));
+    let is_slice = matches!(*item.self_ty, Type::Slice(_));
+    if is_slice && !is_foreign && !all_on_host {
+        let problem = "offloaded code cannot call a trait's methods on a bare slice";
+        let remedy = "implement it for a reference such as `&[T]`, or write `#[offload(host)]`";
+        errors.add(&item.self_ty, format!("{problem}; {remedy}"));
+    }
+    if is_foreign || is_slice {
+        let mut item = item;
+        prepare_all(&mut item, true, errors);
+        return item.into_token_stream();
+    }
+    of_users_trait(item, all_on_host, errors)
+}
+
+/// Prepares each method, and returns it with its body if that is for devices too.
+fn prepare_all(
+    item: &mut ItemImpl,
+    all_on_host: bool,
+    errors: &mut Errors,
+) -> Vec<(ImplItemFn, Option<syn::Block>)> {
+    let mut methods = Vec::new();
+    for member in &mut item.items {
+        let ImplItem::Fn(method) = member else { continue };
+        let on_host = take_marker(&mut method.attrs, errors) || all_on_host;
+        let extendable = item.trait_.is_none().then_some((&item.generics, &mut method.attrs));
+        let body = prepare(&mut method.sig, &mut method.block, on_host, extendable, errors);
+        methods.push((method.clone(), body));
+    }
+    methods
+}
+
+fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
+    let has_loops = |member: &ImplItem| matches!(member, ImplItem::Fn(method) if clause::has_directives(&method.block));
+    // A solver that stays on the host need not derive `Offload` for the sake of its getters. With
+    // generics the bound could steer inference, so there it is kept to a type that looks like one.
+    let has_arguments = names::spelled(&item.self_ty).contains('<');
+    let may_stay_on_host =
+        !has_arguments && item.generics.params.is_empty() || item.items.iter().any(has_loops);
+    for (method, body) in prepare_all(&mut item, all_on_host, errors) {
+        let Some(body) = body else { continue };
+        let mut bounds = sibling::device_bounds(&item.generics);
+        bounds.extend(deferred_bound(&method.sig).filter(|_| may_stay_on_host));
+        let sibling = Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
+        let body = sibling_body(&sibling, Some(body), None, errors);
+        item.items.push(ImplItem::Verbatim(method_sibling(
+            &sibling,
+            &method.attrs,
+            &method.vis,
+            body,
+        )));
+    }
+    item.into_token_stream()
+}
+
+/// `Self: Offload` in a form that rustc checks only at a call, if the function needs it.
+fn deferred_bound(signature: &Signature) -> Option<WherePredicate> {
+    let rt = runtime();
+    names::find_word(signature.to_token_stream(), &|word| word == "self" || word == "Self")?;
+    Some(parse_quote!(for<'__call> Self: #rt::Offload))
+}
+
+fn of_twinned_trait(
+    mut item: ItemImpl,
+    twin: &Twin,
+    all_on_host: bool,
+    errors: &mut Errors,
+) -> TokenStream {
+    let mut twins = TokenStream::new();
+    for (method, body) in prepare_all(&mut item, all_on_host, errors) {
+        let body = body.filter(|_| twin.follows(&method.sig.ident));
+        twins.extend(body.map(|body| twin.expand(&item, &method.sig, body, errors)));
+    }
+    quote!(#item #twins)
+}
+
+fn of_users_trait(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
+    let methods = prepare_all(&mut item, all_on_host, errors);
+    let serves_the_host = all_on_host || methods.iter().any(|(_, body)| body.is_none());
+    let marked: TokenStream =
+        Errors::around(|errors| with_siblings(item.clone(), methods, all_on_host, errors));
+    let Some((_, path, _)) = item.trait_.as_ref().filter(|_| serves_the_host) else {
+        return marked;
+    };
+    // The trait may be unmarked, and then takes no siblings. A marked one has a macro of its name,
+    // which `use` imports with it; where there is none, the outer one shows through. The call has a
+    // block of its own, or the import would wait to see whether it defines that name.
+    let (rt, conditions, mut import) = (runtime(), conditions(&item.attrs), path.clone());
+    import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    quote! {
+        #conditions
+        #[allow(unused_imports)]
+        const _: () = {
+            use #rt::trait_is_unmarked as __Trait;
+            {
+                use #import as __Trait;
+                { __Trait! { { #marked } { #item } } }
+            }
+        };
+    }
+}
+
+fn with_siblings(
+    mut item: ItemImpl,
+    methods: Vec<(ImplItemFn, Option<syn::Block>)>,
+    all_on_host: bool,
+    errors: &mut Errors,
+) -> TokenStream {
+    let (generics, ty) = (item.generics.clone(), &*item.self_ty);
+    for (method, body) in
+        methods.into_iter().filter(|(method, _)| Sibling::suits_a_trait(&method.sig))
+    {
+        let can_check = is_plain_user_type(ty, &generics) && !is_generic(&method.sig);
+        let sibling = Sibling::new(&method.sig, &generics)
+            .with_device_bounds(vec![parse_quote!(Self: Sized)]);
+        let body = sibling_body(&sibling, body, can_check.then_some(ty), errors);
+        item.items.push(ImplItem::Verbatim(method_sibling(
+            &sibling,
+            &method.attrs,
+            &method.vis,
+            body,
+        )));
+    }
+    item.items.push(parse_quote!(
+        fn this_impl_needs_the_offload_attribute()
+        where
+            Self: Sized,
+        {
+        }
+    ));
+    if !all_on_host {
+        item.generics.make_where_clause().predicates.extend(sibling::device_bounds(&generics));
+    }
+    item.into_token_stream()
+}
+
+/// Whether a type can be named without generics, and may have inherent methods of the user's.
+fn is_plain_user_type(ty: &Type, generics: &Generics) -> bool {
+    let is_elided = names::find_word(ty.to_token_stream(), &|word| word == "_").is_some();
+    matches!(ty, Type::Path(_))
+        && generics.params.is_empty()
+        && primitive_name(ty).is_none()
+        && !is_elided
+}
+
+fn is_generic(signature: &Signature) -> bool {
+    let generics = Sibling::new(signature, &Generics::default()).signature.generics;
+    generics.params.len() > generics.lifetimes().count()
+}
