@@ -9,6 +9,7 @@ on_every_device!(
     views_are_made_in_the_body,
     scratch_is_passed_as_a_vec,
     zip_as_a_function,
+    a_generic_solver_names_another_instance,
     fragments_keep_their_precedence,
     single_methods_are_marked,
     a_loop_in_an_impl_of_an_unmarked_trait,
@@ -140,6 +141,35 @@ impl<T: Real> Scaled<T> {
 
 fn single_methods_are_marked() {
     assert_eq!(Scaled(2.0, vec![1.0, 3.0]).total(), 8.0);
+}
+
+#[derive(Offload)]
+struct Pair<T>([T; 2]);
+
+#[offload]
+impl<T: Real> Pair<T> {
+    fn zero() -> Self {
+        Self([T::ZERO; 2])
+    }
+
+    fn wide(&self) -> Pair<f64> {
+        let mut wide = Pair::zero();
+        wide.0 = self.0.map(T::to_f64);
+        wide
+    }
+
+    fn total(&self) -> f64 {
+        let mut total = 0.0;
+        #[offload(reduction(+: total))]
+        for i in 0..2 {
+            total += self.wide().0[i];
+        }
+        total
+    }
+}
+
+fn a_generic_solver_names_another_instance() {
+    assert_eq!(Pair([1.0f32, 2.5]).total(), 3.5);
 }
 
 trait Operator {

@@ -1,11 +1,17 @@
-//! Indices that an inner loop steps, or that are put together from bits.
+//! Indices that an inner loop steps or computes, or that are put together from bits.
 
 use offload::prelude::*;
 use offload_tests::{assert_panics, on_every_device};
 
 use crate::{assert_as_serial, scrambled, with_serial_twin};
 
-on_every_device!(stepped_indices, butterflies, steps_that_meet_are_refused);
+on_every_device!(stepped_indices, butterflies, computed_indices, steps_that_meet_are_refused);
+
+#[offload]
+pub fn flat<const N: usize>(position: [usize; N], shape: &[usize; N]) -> Option<usize> {
+    let cell = position.iter().zip(shape).fold(0, |cell, (at, len)| cell * len + at);
+    (position[0] < shape[0]).then_some(cell)
+}
 
 with_serial_twin! {
     fn strided(a: &mut [f64], count: usize, stride: usize) {
@@ -45,6 +51,17 @@ with_serial_twin! {
         }
     }
 
+    fn folded(a: &mut [f64], shape: [usize; 2], power: u32) {
+        #[offload(collapse(2), map(tofrom: a))]
+        for y in 0..9 {
+            for x in 0..2 {
+                if let Some(cell) = flat([y, x * 2usize.pow(power)], &shape) {
+                    a[cell] += 1.0;
+                }
+            }
+        }
+    }
+
     fn butterfly(a: &mut [f64], stage: usize) {
         #[offload(map(tofrom: a))]
         for pair in 0..a.len() / 2 {
@@ -59,6 +76,11 @@ fn stepped_indices() {
     assert_as_serial!(strided(scrambled(500), 7, 7));
     assert_as_serial!(running(scrambled(4000), 2000, 40, 50));
     assert_as_serial!(sort_rows(scrambled(200), 50));
+}
+
+fn computed_indices() {
+    assert_as_serial!(folded(scrambled(40), [5, 8], 2));
+    assert_panics(&["`a`", "another"], || folded(&mut scrambled(48), [5, 8], 3));
 }
 
 fn butterflies() {

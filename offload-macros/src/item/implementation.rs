@@ -56,15 +56,19 @@ fn prepare_all(
 
 fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
     let has_loops = |member: &ImplItem| matches!(member, ImplItem::Fn(method) if clause::has_directives(&method.block));
-    // A solver that stays on the host need not derive `Offload` for the sake of its getters. With
-    // generics the bound could steer inference, so there it is kept to a type that looks like one.
-    let has_arguments = names::spelled(&item.self_ty).contains('<');
-    let may_stay_on_host =
-        !has_arguments && item.generics.params.is_empty() || item.items.iter().any(has_loops);
+    let is_solver = item.items.iter().any(has_loops);
+    let is_concrete =
+        item.generics.params.is_empty() && !names::spelled(&item.self_ty).contains('<');
+    let name = names::find_word(item.self_ty.to_token_stream(), &names::is_capitalised);
     for (method, body) in prepare_all(&mut item, all_on_host, errors) {
         let Some(body) = body else { continue };
+        // A type that stays on the host need not derive `Offload` for the sake of its getters. But
+        // the bound would make rustc take any other instance of a generic type for `Self`.
+        let names_type =
+            names::find_word(method.to_token_stream(), &|word| Some(word) == name.as_ref());
+        let may_defer = is_concrete || is_solver && names_type.is_none();
         let mut bounds = sibling::device_bounds(&item.generics);
-        bounds.extend(deferred_bound(&method.sig).filter(|_| may_stay_on_host));
+        bounds.extend(deferred_bound(&method.sig).filter(|_| may_defer));
         let sibling = Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
         let body = sibling_body(&sibling, Some(body), None, errors);
         item.items.push(ImplItem::Verbatim(method_sibling(

@@ -384,6 +384,7 @@ impl Launch<'_, '_> {
             (["run", "state"].map(|name| Ident::new(name, at)), names::argument(handlers, at));
         let closure = quote! {
             #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
+            #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
                 #cpu.#run(#handlers, #[inline(always)] move |#row, #states| {

@@ -33,12 +33,7 @@ impl Interpreter<'_> {
                 return false;
             }
             Stmt::Loop { body, .. } => {
-                let carried = self.carried(body);
-                self.forget_assigned(body, |_| true);
-                self.uncertain += 1;
-                let passes = self.any_passes(&carried);
-                self.pass(body, &carried, passes);
-                self.uncertain -= 1;
+                self.repeat(body);
                 return false;
             }
             Stmt::For { counter, start, end, body } => {
@@ -75,6 +70,33 @@ impl Interpreter<'_> {
         }
         self.uncertain -= 1;
         self.merge(ends, self.departures() > departed)
+    }
+
+    fn repeat(&mut self, body: &[Stmt]) {
+        // A loop that only computes, as that of `pow` does, is followed for as long as it is certain.
+        let mut touches = false;
+        walk(body, &mut |stmt| touches |= matches!(stmt, Stmt::Touch(_)));
+        let departed = self.departures();
+        let peeled = if touches { 0 } else { self.unroll_budget.min(UNROLL_LENGTH as usize) };
+        for _ in 0..peeled {
+            self.unroll_budget = self.unroll_budget.saturating_sub(1);
+            if !self.block(body) {
+                return;
+            }
+            if self.departures() > departed {
+                break;
+            }
+        }
+        let has_left = self.departures() > departed;
+        let carried = self.carried(body);
+        self.forget_assigned(body, |_| true);
+        self.uncertain += 1;
+        let passes = self.any_passes(&carried);
+        self.pass(body, &carried, passes);
+        self.uncertain -= 1;
+        if has_left {
+            self.forget_assigned(body, |kind| kind == LocalKind::Temporary);
+        }
     }
 
     fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {

@@ -54,7 +54,8 @@ enum Value {
     /// Known fields or elements. A pointer has the length of its slice as part 0, and a `Target`
     /// as part 1.
     Parts(BTreeMap<usize, Value>),
-    /// A fixed place in a table or a capture, such as an iterator over `CX` holds.
+    /// A fixed place, such as an iterator over `CX` holds. A local that can be written through a
+    /// pointer has escaped, so nothing is known of it.
     Target(Place),
 }
 
@@ -157,6 +158,7 @@ impl Interpreter<'_> {
             let value = match rvalue {
                 Rvalue::Use(operand) => self.value(*operand),
                 Rvalue::Load(from) => self.load(from),
+                Rvalue::Zeroed => zeroed(place.ty),
                 Rvalue::Len(slice) => self.len(slice),
                 Rvalue::Address(target) => {
                     let len = target.ty.is_slice().then(|| (0, self.len(target)));
@@ -219,16 +221,16 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The same place in a table or a capture, with constant indices and no local pointer.
+    /// The same place, with constant indices and not through a local pointer.
     fn fixed(&mut self, place: &Place) -> Option<Place> {
-        let (mut fixed, rest) = match place.root {
-            Root::Local(local) => {
-                let pointer = place.path.iter().position(|proj| *proj == Proj::Deref)?;
+        let pointer = place.path.iter().position(|proj| *proj == Proj::Deref);
+        let (mut fixed, rest) = match (place.root, pointer) {
+            (Root::Local(local), Some(pointer)) => {
                 let keys = [self.keys(&place.path[..pointer])?, vec![Key::Field(1)]].concat();
                 let Value::Target(target) = self.part_of(local, &keys) else { return None };
                 (target, &place.path[pointer + 1..])
             }
-            root => (Place::new(root, place.ty), &place.path[..]),
+            (root, _) => (Place::new(root, place.ty), &place.path[..]),
         };
         for &proj in rest {
             let base = match fixed.path.pop_if(|last| matches!(last, Proj::Range { .. })) {
@@ -251,6 +253,7 @@ impl Interpreter<'_> {
 
     fn load(&mut self, place: &Place) -> Value {
         if matches!(place.root, Root::Local(_))
+            && place.local().is_none()
             && let Some(fixed) = self.fixed(place)
         {
             return self.load(&fixed);
@@ -359,6 +362,17 @@ impl Interpreter<'_> {
         };
         let facts = self.state.facts.clone();
         self.trace.reaches.push(Reach { touch: touch.clone(), indices, facts, certain_len });
+    }
+}
+
+/// The other variants' fields of an enum are 0, so that what a `Some` holds survives a join.
+fn zeroed(ty: Ty) -> Value {
+    match ty.kind() {
+        Kind::Scalar(scalar) if !scalar.is_float() => Value::Int(0.into()),
+        Kind::Record(record) => {
+            Value::Parts(record.fields.iter().map(|field| zeroed(field.ty)).enumerate().collect())
+        }
+        _ => Value::Unknown,
     }
 }
 
