@@ -18,6 +18,7 @@ mod scope;
 mod shadow;
 mod sibling;
 mod tree;
+mod unroll;
 
 use proc_macro::TokenStream;
 

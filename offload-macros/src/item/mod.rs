@@ -118,6 +118,7 @@ fn prepare(
     }
     let original = block.clone();
     clause::strip(block);
+    crate::unroll::table_loops(block);
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
         return None;

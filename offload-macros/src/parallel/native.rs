@@ -64,6 +64,7 @@ pub fn rewrite(
         scope: Scope::default(),
     };
     native.block(body);
+    crate::unroll::table_loops(body);
     let (mut addresses, mut handles, mut guards) =
         (TokenStream::new(), TokenStream::new(), TokenStream::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
