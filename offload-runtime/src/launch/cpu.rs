@@ -6,13 +6,17 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use smallvec::SmallVec;
+
 use super::Launch;
 use crate::data::Tally;
 
 /// Sharing a loop out costs about as much as this many operations.
 const SERIAL_WORK: usize = 100_000;
-/// Accumulators that consecutive iterations take in turn, so that a float sum vectorises.
-const LANES: usize = 64;
+/// Accumulators that consecutive iterations take in turn, so that a float sum vectorises. Bounds
+/// checks leave the last few of each turn to scalar code, so a long loop wants many.
+const LANES: usize = 512;
+const FEW_LANES: usize = 8;
 
 /// What each task keeps for itself: reductions and `private` scratch, as nested pairs.
 pub trait Partials: Sync {
@@ -122,6 +126,7 @@ impl Cpu<'_> {
             return partials.finish(self.task(
                 &partials,
                 &body,
+                1,
                 &mut std::iter::once(0..self.iterations),
             ));
         }
@@ -145,6 +150,7 @@ impl Cpu<'_> {
             Portable(self.task(
                 &partials,
                 &body,
+                tasks,
                 if self.options.dynamic { &mut taken } else { &mut fixed },
             ))
         };
@@ -162,7 +168,7 @@ impl Cpu<'_> {
     ) -> Portable<P::State> {
         let count = range.len().div_ceil(len);
         if count == 1 {
-            return Portable(self.task(partials, body, &mut std::iter::once(range)));
+            return Portable(self.task(partials, body, 1, &mut std::iter::once(range)));
         }
         let middle = range.start + len * (count.next_power_of_two() / 2);
         let left = || self.chunks(partials, body, len, range.start..middle);
@@ -178,13 +184,18 @@ impl Cpu<'_> {
         &self,
         partials: &P,
         body: &impl Fn(Row<P>, &mut [P::State]),
+        tasks: usize,
         ranges: &mut dyn Iterator<Item = Range<usize>>,
     ) -> P::State {
         let _mode = Tally::sum_exactly(self.options.reproducible);
         if has_lanes::<P>() && self.chunk.is_none() {
-            let mut lanes: [_; LANES] = std::array::from_fn(|_| partials.start());
+            let count = (self.iterations / tasks / 32).clamp(FEW_LANES, LANES).next_power_of_two();
+            let mut lanes: SmallVec<[_; 64]> = (0..count).map(|_| partials.start()).collect();
             ranges.for_each(|range| self.rows(body, range, &mut lanes));
-            merged(partials, lanes.into_iter())
+            let mut lanes = lanes.into_iter();
+            let mut few: [_; FEW_LANES] = std::array::from_fn(|_| lanes.next().expect("enough"));
+            lanes.enumerate().for_each(|(n, later)| partials.merge(&mut few[n % FEW_LANES], later));
+            merged(partials, few.into_iter())
         } else {
             let mut state = partials.start();
             ranges.for_each(|range| self.rows(body, range, std::slice::from_mut(&mut state)));

@@ -7,7 +7,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::time::{Duration, Instant};
 
@@ -23,19 +23,19 @@ struct Alone<T>(T);
 
 struct Job<'a> {
     run: &'a (dyn Fn(usize) + Sync),
-    taken: Vec<Alone<AtomicBool>>,
+    tasks: usize,
+    /// The next task that belongs to no seat.
+    spare: Alone<AtomicUsize>,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl Job<'_> {
+    /// Runs a seat's own task, and then any spare ones.
     fn work(&self, seat: usize, seats: usize) {
-        let (tasks, first) = (self.taken.len(), seat * self.taken.len() / seats);
-        for task in (first..tasks).chain((0..first).rev()) {
-            let taken = &self.taken[task].0;
-            if !taken.load(Relaxed)
-                && !taken.swap(true, Relaxed)
-                && let Err(payload) = catch_unwind(AssertUnwindSafe(|| (self.run)(task)))
-            {
+        let take = || (self.tasks > seats).then(|| self.spare.0.fetch_add(1, Relaxed));
+        let tasks = std::iter::once(seat).chain(std::iter::from_fn(take));
+        for task in tasks.take_while(|&task| task < self.tasks) {
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| (self.run)(task))) {
                 *self.panic.lock() = Some(payload);
             }
         }
@@ -45,38 +45,45 @@ impl Job<'_> {
 #[derive(Default)]
 struct Seat {
     /// A worker is, or soon will be, watching for jobs.
-    occupied: AtomicBool,
-    /// It may be using the job.
-    busy: AtomicBool,
+    occupied: Alone<AtomicBool>,
+    /// The numbers of the last jobs whose task for this seat was begun, and ended.
+    begun: AtomicUsize,
+    ended: AtomicUsize,
+}
+
+impl Seat {
+    /// True for one caller: the seat's worker, or the leader if that comes first.
+    fn begin(&self, job: usize) -> bool {
+        self.begun.load(Relaxed) < job && self.begun.fetch_max(job, Relaxed) < job
+    }
 }
 
 struct Team {
     /// Seat 0 is the caller's.
     seats: Vec<Alone<Seat>>,
-    job: AtomicPtr<Job<'static>>,
-    jobs_posted: AtomicUsize,
-    leader: Mutex<()>,
+    /// The latest job and its number.
+    posted: Alone<(AtomicPtr<Job<'static>>, AtomicUsize)>,
+    leader: Alone<Mutex<()>>,
 }
 
 impl Team {
-    fn linger(&self, seat: usize) {
-        let Seat { occupied, busy } = &self.seats[seat].0;
+    fn linger(&self, number: usize) {
+        let (seat, (job, jobs)) = (&self.seats[number].0, &self.posted.0);
         let (mut seen, mut idle_since) = (0, Instant::now());
         loop {
-            let posted = self.jobs_posted.load(Acquire);
+            let posted = jobs.load(Acquire);
             if posted != seen {
                 seen = posted;
-                busy.store(true, SeqCst);
-                // SAFETY: the leader withdraws the job, and then waits until no seat is busy.
-                if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
-                    job.work(seat, self.seats.len());
+                if seat.begin(posted) {
+                    // SAFETY: the leader stays with this job until every seat has ended it.
+                    unsafe { &*job.load(Relaxed) }.work(number, self.seats.len());
+                    seat.ended.store(posted, Release);
                 }
-                busy.store(false, SeqCst);
                 idle_since = Instant::now();
             } else if idle_since.elapsed() > LINGER {
-                occupied.store(false, SeqCst);
+                seat.occupied.0.store(false, SeqCst);
                 // A leader that still saw this seat occupied has not called for a new worker.
-                if self.jobs_posted.load(SeqCst) == seen || occupied.swap(true, SeqCst) {
+                if jobs.load(SeqCst) == seen || seat.occupied.0.swap(true, SeqCst) {
                     return;
                 }
             }
@@ -85,17 +92,21 @@ impl Team {
     }
 
     fn lead(&'static self, job: &Job) {
-        self.job.store(std::ptr::from_ref(job).cast_mut().cast(), SeqCst);
-        self.jobs_posted.fetch_add(1, SeqCst);
-        for (seat, Alone(Seat { occupied, .. })) in self.seats.iter().enumerate().skip(1) {
+        self.posted.0.0.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
+        let posted = self.posted.0.1.fetch_add(1, SeqCst) + 1;
+        let others = || self.seats.iter().map(|seat| &seat.0).enumerate().skip(1);
+        for (number, Seat { occupied: Alone(occupied), .. }) in others() {
             if !occupied.load(SeqCst) && !occupied.swap(true, SeqCst) {
-                rayon::spawn(move || self.linger(seat));
+                rayon::spawn(move || self.linger(number));
             }
         }
         job.work(0, self.seats.len());
-        self.job.store(std::ptr::null_mut(), SeqCst);
+        for (number, seat) in others().filter(|(_, seat)| seat.begin(posted)) {
+            job.work(number, self.seats.len());
+            seat.ended.store(posted, Relaxed);
+        }
         let start = Instant::now();
-        while self.seats.iter().any(|seat| seat.0.busy.load(SeqCst)) {
+        while others().any(|(_, seat)| seat.ended.load(Acquire) != posted) {
             match start.elapsed() {
                 waited if waited < LINGER => std::hint::spin_loop(),
                 waited if waited < 50 * LINGER => std::thread::yield_now(),
@@ -112,27 +123,23 @@ pub fn map<R: Send>(tasks: usize, run: impl Fn(usize) -> R + Sync) -> Vec<R> {
     let team = rayon::current_thread_index().is_none().then(|| {
         TEAM.get_or_init(|| {
             let seats = (0..rayon::current_num_threads()).map(|_| Alone::default()).collect();
-            Team {
-                seats,
-                job: AtomicPtr::default(),
-                jobs_posted: AtomicUsize::new(0),
-                leader: Mutex::new(()),
-            }
+            Team { seats, posted: Alone::default(), leader: Alone::default() }
         })
     });
-    let Some((team, _leading)) = team.and_then(|team| Some((team, team.leader.try_lock()?))) else {
+    let Some((team, _leading)) = team.and_then(|team| Some((team, team.leader.0.try_lock()?)))
+    else {
         return (0..tasks).into_par_iter().with_max_len(1).map(&run).collect();
     };
-    let results: Vec<_> = (0..tasks).map(|_| Mutex::new(None)).collect();
-    let run = |task: usize| *results[task].lock() = Some(run(task));
-    let job = Job {
-        run: &run,
-        taken: (0..tasks).map(|_| Alone::default()).collect(),
-        panic: Mutex::new(None),
+    let results: Vec<_> = (0..tasks).map(|_| Alone(Mutex::new(None))).collect();
+    let run = |task: usize| {
+        let result = run(task);
+        *results[task].0.lock() = Some(result);
     };
+    let spare = Alone(AtomicUsize::new(team.seats.len()));
+    let job = Job { run: &run, tasks, spare, panic: Mutex::new(None) };
     team.lead(&job);
     if let Some(payload) = job.panic.into_inner() {
         resume_unwind(payload);
     }
-    results.into_iter().map(|result| result.into_inner().expect("every task has run")).collect()
+    results.into_iter().map(|result| result.0.into_inner().expect("every task has run")).collect()
 }
