@@ -6,4 +6,5 @@ mod basics;
 mod environment;
 mod faults;
 mod reproducible;
+mod schedules;
 mod shared_writes;

@@ -3,22 +3,25 @@
 //! [`Usage`] needs only the kernel. [`Verdict`] is for one launch: with the actual lengths, strides
 //! and trip counts in hand every useful index is linear, so no symbolic algebra is needed.
 
+mod alignment;
 mod disjoint;
 mod interpret;
 mod linear;
 pub mod refill;
 mod relevance;
 mod solver;
+pub mod stages;
 #[cfg(test)]
 mod tests;
 mod usage;
 
 use std::collections::HashMap;
 
+pub use alignment::Alignment;
 pub use interpret::{HostValues, Key};
-pub use usage::Usage;
+pub use usage::{CALL_COST, Usage};
 
-use crate::ir::{Kernel, Path, Refusal};
+use crate::ir::*;
 
 /// The least and greatest index.
 pub type Hull = (usize, usize);
@@ -28,6 +31,9 @@ pub type Hull = (usize, usize);
 pub struct Verdict {
     /// For each site, whether its check cannot fail.
     pub proven: Vec<bool>,
+    /// For each local, whether it is a 64-bit integer whose values all fit an `i32`.
+    pub small: Vec<bool>,
+    pub alignment: Alignment,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
     /// For a buffer nested in elements, as in `rows[k][i]`, the values of `k` that reach it at all,
@@ -47,9 +53,47 @@ pub fn judge(
         trace = interpret::run(kernel, usage, counts, host, true);
         disjoint::prove(kernel, usage, &trace).map_err(|_| refusal)?;
     }
+    let is_small = |(number, seen): (usize, &Option<bool>)| {
+        let local = &kernel.locals[number];
+        let is_followed = usage.relevant[number]
+            && LocalId(number) != kernel.iteration
+            && !matches!(local.kind, LocalKind::Escaped | LocalKind::Persistent);
+        is_followed
+            && matches!(local.ty.scalar(), Some(Scalar::U64 | Scalar::I64))
+            && *seen != Some(false)
+    };
     Ok(Verdict {
+        small: trace.small.iter().enumerate().map(is_small).collect(),
+        alignment: Alignment::of(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         proven: trace.proven,
     })
+}
+
+impl Stmt {
+    /// The locals that the statement itself names. The destination of an assignment is the first.
+    pub fn locals(&self) -> Vec<LocalId> {
+        let (places, operands) = match self {
+            Stmt::Assign(to, rvalue) => {
+                let operands = to.operands().chain(rvalue.operands()).collect();
+                ([Some(to), rvalue.place()], operands)
+            }
+            Stmt::If(condition, ..) => ([None; 2], vec![*condition]),
+            Stmt::For { counter, start, end, .. } => {
+                ([None; 2], vec![Operand::Local(*counter), *start, *end])
+            }
+            Stmt::Check { holds, values, .. } => ([None; 2], [&[*holds], &values[..]].concat()),
+            _ => ([None; 2], Vec::new()),
+        };
+        let roots = places.into_iter().flatten().filter_map(|place| match place.root {
+            Root::Local(local) => Some(local),
+            _ => None,
+        });
+        let operands = operands.into_iter().filter_map(|operand| match operand {
+            Operand::Local(local) => Some(local),
+            Operand::Const(..) => None,
+        });
+        roots.chain(operands).collect()
+    }
 }

@@ -1,9 +1,10 @@
 //! Turns `#[offload(refill)]` loops inside out, so that a GPU lane can start its next iteration
 //! while its neighbours are still in theirs.
 //!
-//! The body becomes one *step*. A step runs a single pass of the marked loop and then yields; the
-//! next step skips everything before the loop and runs the next pass. Locals keep their values
-//! between steps, so each branch on the way down is taken again as it was the first time.
+//! The body becomes one *step*. A step runs passes of the marked loop until enough lanes have left
+//! it, and then yields; the next step skips everything before the loop and goes on with it. Locals
+//! keep their values between steps, so each branch on the way down is taken again as it was the
+//! first time. The marked loop is left as a `Loop` whose last statement is `Yield`.
 
 use crate::ir::*;
 
@@ -53,7 +54,8 @@ impl Pass<'_> {
             Stmt::Loop { body, refill: true } => {
                 let resumed = Rvalue::Use(Operand::Const(Scalar::Bool, 0));
                 let resumed = Stmt::Assign(self.kernel.local(self.resuming), resumed);
-                [vec![resumed], body, vec![Stmt::Yield]].concat()
+                let body = [body, vec![Stmt::Yield]].concat();
+                vec![resumed, Stmt::Loop { body, refill: false }]
             }
             Stmt::For { counter, start, end, body } => {
                 let ty = self.kernel.scalar(start);

@@ -248,7 +248,10 @@ fn check_writable(kernel: &Kernel, path: &Path) -> Result<(), String> {
     Ok(())
 }
 
-fn cost(block: &[Stmt]) -> usize {
+/// What a maths function or an atomic counts for.
+pub const CALL_COST: usize = 50;
+
+pub fn cost(block: &[Stmt]) -> usize {
     /// The passes assumed for a loop of unknown length.
     const PASSES: usize = 1000;
     let of = |stmt: &Stmt| {
@@ -258,7 +261,7 @@ fn cost(block: &[Stmt]) -> usize {
                 inner.saturating_mul((ty.decode(*end) - ty.decode(*start)).max(0) as usize)
             }
             Stmt::For { .. } | Stmt::Loop { .. } => inner.saturating_mul(PASSES),
-            Stmt::Assign(_, Rvalue::Call(..) | Rvalue::Atomic(..)) => 50,
+            Stmt::Assign(_, Rvalue::Call(..) | Rvalue::Atomic(..)) => CALL_COST,
             Stmt::Assign(..) => 1,
             _ => inner,
         }

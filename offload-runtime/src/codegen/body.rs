@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::refill::Marked;
 use super::types::{self, Types};
-use super::{Parameters, Passing, Scratch, Tuning};
+use super::{Parameters, Passing, Proof, Scratch, Tuning};
 use crate::ir::*;
 
 pub struct Printer<'a> {
@@ -11,11 +12,19 @@ pub struct Printer<'a> {
     pub parameters: &'a Parameters,
     pub tuning: &'a Tuning,
     pub types: Types,
-    pub proven: &'a [bool],
-    /// The locals whose loads have been made early.
-    pub loaded: Vec<LocalId>,
+    pub proof: &'a Proof,
+    /// Which of the iterations that a thread runs together is being printed.
+    pub part: Option<usize>,
+    /// How many loops are around the statement that is being printed.
+    pub loops: usize,
+    /// The locals that hold an end of one of `std`'s iterators.
+    pub iterator_ends: BTreeSet<LocalId>,
+    /// The locals that something reads.
+    read: BTreeSet<LocalId>,
     /// The block is the step of a refilled loop, which is not a function of its own.
     pub is_step: bool,
+    /// The refilled loop that is being printed.
+    pub marked: Option<Marked>,
     /// Under `fast_math`, the locals that hold a square root, and of what.
     roots: Vec<(Operand, Operand)>,
     text: String,
@@ -28,7 +37,7 @@ impl<'a> Printer<'a> {
         kernel: &'a Kernel,
         parameters: &'a Parameters,
         tuning: &'a Tuning,
-        proven: &'a [bool],
+        proof: &'a Proof,
     ) -> Self {
         let (types, text) = Default::default();
         Printer {
@@ -36,9 +45,13 @@ impl<'a> Printer<'a> {
             parameters,
             tuning,
             types,
-            proven,
-            loaded: Vec::new(),
+            proof,
+            part: None,
+            loops: 0,
+            iterator_ends: BTreeSet::new(),
+            read: read_in(&kernel.body),
             is_step: false,
+            marked: None,
             roots: Vec::new(),
             text,
             line: kernel.at,
@@ -46,11 +59,22 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub fn local(&self, local: LocalId) -> String {
-        match types::identifier(self.kernel.locals[local.0].name).trim_start_matches('_') {
-            "" => format!("v{}", local.0),
-            name => format!("v{}_{name}", local.0),
+    /// What tells one part's locals and labels from another's.
+    fn suffix(&self) -> String {
+        self.part.map_or(String::new(), |part| format!("p{part}"))
+    }
+
+    pub fn local(&self, id: LocalId) -> String {
+        let local = &self.kernel.locals[id.0];
+        let part = if local.kind == LocalKind::Persistent { String::new() } else { self.suffix() };
+        match types::identifier(local.name).trim_start_matches('_') {
+            "" => format!("v{}{part}", id.0),
+            name => format!("v{}{part}_{name}", id.0),
         }
+    }
+
+    pub(super) fn label(&self, label: &Label) -> String {
+        format!("after{}{}", label.0, self.suffix())
     }
 
     /// The locals that outlive an iteration, or else those of the body.
@@ -106,11 +130,11 @@ impl<'a> Printer<'a> {
         format!("  [&]() INLINE {{\n{locals}{text}    return Done;\n  }}();\n")
     }
 
-    fn leave(&self, outcome: &str) -> String {
-        format!("{}({outcome});", if self.is_step { "END_STEP" } else { "return " })
+    pub(super) fn printed_len(&self) -> usize {
+        self.text.len()
     }
 
-    fn print(&mut self, depth: usize, code: &str) {
+    pub(super) fn print(&mut self, depth: usize, code: &str) {
         self.text += &format!("{:1$}{code}\n", "", 2 * depth.min(20));
     }
 
@@ -129,40 +153,27 @@ impl<'a> Printer<'a> {
         self.printed_line = Some(here);
     }
 
-    fn nested(&mut self, head: &str, block: &[Stmt], depth: usize) {
+    pub(super) fn nested(&mut self, head: &str, block: &[Stmt], depth: usize) {
         self.print(depth, &format!("{head}{{"));
         self.statements(block, depth + 1);
         self.print(depth, "}");
     }
 
-    fn statements(&mut self, block: &[Stmt], depth: usize) {
+    pub(super) fn statements(&mut self, block: &[Stmt], depth: usize) {
         for stmt in block {
+            let is_loop = usize::from(matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. }));
+            self.loops += is_loop;
             match stmt {
                 Stmt::Assign(place, _) if place.ty.size == 0 => {}
                 Stmt::Assign(place, rvalue) => {
-                    let (target, mut value) = (self.place(place), self.rvalue(rvalue, place.ty));
-                    if let (Rvalue::Call("sqrt", of), Some(local)) = (rvalue, place.local())
-                        && self.tuning.fast_math
-                    {
-                        self.roots.push((Operand::Local(local), of[0]));
-                    }
-                    match place.local().filter(|_| place.path.is_empty()) {
-                        Some(local) if self.loaded.contains(&local) => {
-                            value = format!("early.{target}")
-                        }
-                        // The device compiler then does all that leads here in 32 bits.
-                        Some(local) if self.is_small(local) => value = format!("u32({value})"),
-                        _ => {}
-                    }
-                    self.print_code(depth, &format!("{target} = {value};"));
+                    let code = self.assignment(place, rvalue);
+                    self.print_code(depth, &code);
                 }
                 Stmt::If(condition, then, otherwise) => {
                     let condition = self.operand(*condition);
                     if let ([], [Stmt::Break(label)]) = (&then[..], &otherwise[..]) {
-                        self.print_code(
-                            depth,
-                            &format!("if (!{condition}) goto after{};", label.0),
-                        );
+                        let jump = self.jump(*label);
+                        self.print_code(depth, &format!("if (!{condition}) {jump};"));
                     } else if then.is_empty() {
                         self.nested(&format!("if (!{condition}) "), otherwise, depth);
                     } else {
@@ -172,37 +183,66 @@ impl<'a> Printer<'a> {
                 }
                 Stmt::Scope(label, body) => {
                     self.nested("", body, depth);
-                    self.print(depth, &format!("after{}: {{}}", label.0));
+                    self.print(depth, &format!("{}: {{}}", self.label(label)));
                 }
-                Stmt::Break(label) => self.print_code(depth, &format!("goto after{};", label.0)),
+                Stmt::Break(label) => {
+                    let jump = self.jump(*label);
+                    self.print_code(depth, &format!("{jump};"));
+                }
+                Stmt::Loop { body, .. } if matches!(body.last(), Some(Stmt::Yield)) => {
+                    self.marked_loop(body, depth);
+                }
                 Stmt::Loop { body, .. } => self.nested("for (;; keep_looping()) ", body, depth),
                 Stmt::For { counter, start, end, body } => {
-                    let (local, start, end) =
-                        (self.local(*counter), self.operand(*start), self.operand(*end));
-                    let next = if self.is_small(*counter) { "u32" } else { "" };
-                    let head = format!(
-                        "for ({local} = {start}; {local} < {end}; {local} = {next}({local} + 1)) "
-                    );
-                    self.nested(&head, body, depth);
+                    self.print(depth, &self.counting(*counter, *start, *end));
+                    self.statements(body, depth + 1);
+                    self.print(depth, "}");
                 }
-                Stmt::Check { site, .. } if self.proven[*site] => {}
+                Stmt::Check { site, .. } if self.proof.checks[*site] => {}
                 Stmt::Check { holds, site, values } => {
                     let values =
                         values.iter().map(|value| format!(", bits_of({})", self.operand(*value)));
                     let (values, holds): (String, _) = (values.collect(), self.operand(*holds));
-                    let leave = self.leave(&format!("fail(args.launch, {site}{values})"));
-                    self.print_code(depth, &format!("if (UNLIKELY(!{holds})) {leave}"));
+                    let leave = self.failure(&format!("fail(args.launch, {site}{values})"));
+                    self.print_code(depth, &format!("if (UNLIKELY(!{holds})) {leave};"));
                 }
                 Stmt::Line(at) => self.line = *at,
-                Stmt::Yield => self.print_code(depth, &self.leave("Yielded")),
-                Stmt::Touch(_) => {}
+                Stmt::Touch(_) | Stmt::Yield => {}
             }
+            self.loops -= is_loop;
         }
     }
 
-    /// Whether the launch has shown that a 64-bit integer stays in `0..2^31`.
-    fn is_small(&self, local: LocalId) -> bool {
-        self.proven.get(self.kernel.sites.len() + local.0) == Some(&true)
+    fn assignment(&mut self, place: &Place, rvalue: &Rvalue) -> String {
+        let whole = place.local().filter(|_| place.path.is_empty());
+        match (rvalue, whole) {
+            (Rvalue::Call("sqrt", of), Some(local)) if self.tuning.fast_math => {
+                self.roots.push((Operand::Local(local), of[0]));
+            }
+            (Rvalue::Load(from), Some(local)) if self.is_iterator_end(from) => {
+                self.iterator_ends.insert(local);
+            }
+            (Rvalue::Atomic(AtomicOp::Update(BinaryOp::Add, value), cell), Some(local))
+                if !self.read.contains(&local) && self.is_in_global_memory(cell) =>
+            {
+                return self.exact_addition(cell, *value).unwrap_or_else(|| {
+                    let (ty, cell) = (self.types.name(place.ty), self.place(cell));
+                    format!("atomic_add_and_forget(({ty}*)&{cell}, {})", self.operand(*value))
+                }) + ";";
+            }
+            _ => {}
+        }
+        let value = match whole {
+            Some(local) if self.is_small(Operand::Local(local)) => self.small(rvalue, place.ty),
+            _ => self.rvalue(rvalue, place.ty),
+        };
+        format!("{} = {value};", self.place(place))
+    }
+
+    fn is_in_global_memory(&self, cell: &Place) -> bool {
+        let copied = self.tuning.gathered.iter().map(|(path, _)| path);
+        let mut copied = copied.chain(self.tuning.chunked.iter().flatten());
+        Path::of(cell).is_some_and(|cell| copied.all(|array| array.capture != cell.capture))
     }
 
     pub(super) fn operand(&self, operand: Operand) -> String {
@@ -265,7 +305,7 @@ impl<'a> Printer<'a> {
         named.into_iter().find_map(|(name, index)| Some(format!("{name}{}", index?)))
     }
 
-    fn rvalue(&mut self, rvalue: &Rvalue, ty: Ty) -> String {
+    pub(super) fn rvalue(&mut self, rvalue: &Rvalue, ty: Ty) -> String {
         let name = self.types.name(ty);
         let list = |this: &Self, operands: &[Operand]| {
             operands.iter().map(|operand| this.operand(*operand)).collect::<Vec<_>>().join(", ")
@@ -302,13 +342,9 @@ impl<'a> Printer<'a> {
                         self.operand(square)
                     );
                 }
-                let (a, b) = (self.operand(*a), self.operand(*b));
-                match comparison(*op) {
-                    Some(symbol) => format!("{a} {symbol} {b}"),
-                    None => format!("{op:?}::of({a}, {b})"),
-                }
+                self.binary(*op, *a, *b)
             }
-            Rvalue::Fits(op, a, b) => format!("{op:?}::fits({})", list(self, &[*a, *b])),
+            Rvalue::Fits(op, a, b) => self.fits(*op, *a, *b),
             Rvalue::Cast(a) => format!("cast<{name}>({})", self.operand(*a)),
             Rvalue::Transmute(a) => format!("transmute<{name}>({})", self.operand(*a)),
             Rvalue::Call(function, arguments) => {
@@ -340,12 +376,6 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn comparison(op: BinaryOp) -> Option<&'static str> {
-    use BinaryOp::*;
-    let symbols = [(Eq, "=="), (Ne, "!="), (Lt, "<"), (Le, "<="), (Gt, ">"), (Ge, ">=")];
-    symbols.iter().find(|(known, _)| *known == op).map(|&(_, symbol)| symbol)
-}
-
 fn mentioned(block: &[Stmt]) -> BTreeSet<LocalId> {
     let mut locals = BTreeSet::new();
     walk(block, &mut |stmt| match stmt {
@@ -360,4 +390,14 @@ fn mentioned(block: &[Stmt]) -> BTreeSet<LocalId> {
         _ => {}
     });
     locals
+}
+
+fn read_in(block: &[Stmt]) -> BTreeSet<LocalId> {
+    let mut read = BTreeSet::new();
+    walk(block, &mut |stmt| {
+        // The destination comes first.
+        let sets_local = matches!(stmt, Stmt::Assign(to, _) if to.local().is_some());
+        read.extend(stmt.locals().into_iter().skip(sets_local.into()));
+    });
+    read
 }

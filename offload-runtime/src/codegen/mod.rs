@@ -1,11 +1,15 @@
 //! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
 
 mod body;
-mod early;
+mod integers;
 mod reductions;
+mod refill;
+mod schedule;
 mod types;
 
 use std::fmt::Write;
+
+pub use schedule::{Spacing, Together};
 
 use crate::ir::*;
 
@@ -14,6 +18,7 @@ const PRELUDE: &str = concat!(
     include_str!("prelude/numbers.cuh"),
     include_str!("prelude/atomics.cuh"),
     include_str!("prelude/schedule.cuh"),
+    include_str!("prelude/refill.cuh"),
     include_str!("prelude/reductions.cuh"),
     include_str!("prelude/reproducible.cuh"),
 );
@@ -21,7 +26,7 @@ const PRELUDE: &str = concat!(
 pub const ENTRY: &str = "offload_loop";
 
 /// The words of `Launch` in the prelude, which come after the buffer pointers in the parameters.
-pub const HEADER_WORDS: usize = 15;
+pub const HEADER_WORDS: usize = 16;
 
 /// Where a capture's inline part lives.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -65,8 +70,7 @@ pub struct Tuning {
     pub reproducible: bool,
     /// If the loop runs in chunks, the arrays of which each chunk has a copy.
     pub chunked: Option<Vec<Path>>,
-    /// Iterations that a thread runs side by side.
-    pub unroll: usize,
+    pub together: Option<Together>,
     /// The iteration count fits in 32 bits.
     pub narrow: bool,
     /// The block size.
@@ -77,13 +81,15 @@ pub struct Tuning {
     pub constants: Vec<(Place, u64)>,
 }
 
-pub fn source(
-    kernel: &Kernel,
-    parameters: &Parameters,
-    tuning: &Tuning,
-    proven: &[bool],
-) -> String {
-    let mut printer = body::Printer::new(kernel, parameters, tuning, proven);
+/// What one compiled form takes for granted. The fields are those of a `Verdict`.
+#[derive(Clone)]
+pub struct Proof {
+    pub checks: Vec<bool>,
+    pub small: Vec<bool>,
+}
+
+pub fn source(kernel: &Kernel, parameters: &Parameters, tuning: &Tuning, proof: &Proof) -> String {
+    let mut printer = body::Printer::new(kernel, parameters, tuning, proof);
     let definition = definition(&mut printer).expect("writing to a string");
     let mut tables = String::new();
     for (index, table) in kernel.tables.iter().enumerate().filter(|(_, table)| table.ty.size > 0) {
@@ -91,7 +97,11 @@ pub fn source(
         tables += &format!("alignas(16) TABLE u8 table{index}[] = {{{}}};\n", bytes.join(","));
     }
     let (threads, types) = (tuning.threads, printer.types.definitions);
-    format!("#define THREADS {threads}\n{PRELUDE}\n{types}{tables}\n{definition}")
+    // Told that one block is enough, the compiler spends registers on loading ahead.
+    let blocks = if tuning.together.is_some_and(|all| all.shares_loop) { ", 1" } else { "" };
+    format!(
+        "#define THREADS {threads}\n#define BOUNDS THREADS{blocks}\n{PRELUDE}\n{types}{tables}\n{definition}"
+    )
 }
 
 fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
@@ -136,54 +146,7 @@ fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
     }
     out.extend(tuning.chunked.as_ref().map(|arrays| printer.chunk_rows(arrays)));
 
-    let index = if tuning.narrow { "u32" } else { "u64" };
-    let mut counters =
-        format!("    {index} rest = k;\n    {} = k;\n", printer.local(kernel.iteration));
-    for (axis, counter) in kernel.counters.iter().enumerate().rev() {
-        let value =
-            if axis == 0 { "rest".into() } else { format!("split(rest, args.launch, {axis})") };
-        writeln!(counters, "    {} = {value};", printer.local(*counter))?;
-    }
-    let locals = printer.declarations(false);
-    if tuning.unroll > 1 {
-        let early::Early { block, loaded } = early::Early::of(kernel, printer.proven);
-        let names: Vec<_> = loaded.iter().map(|&local| printer.local(local)).collect();
-        let types = loaded.iter().map(|local| printer.types.name(kernel.locals[local.0].ty));
-        let members: String =
-            types.zip(&names).map(|(ty, name)| format!("{ty} {name}; ")).collect();
-        let (loads, names) = (printer.block(&block, false), names.join(", "));
-        writeln!(out, "  struct Early {{ {members}}};\n  auto load = [&]({index} k) INLINE {{")?;
-        writeln!(out, "{locals}{counters}{loads}    return Early{{{names}}};\n  }};")?;
-        printer.loaded = loaded;
-    }
-    printer.is_step = kernel.resuming.is_some();
-    let body = printer.block(&kernel.body, false);
-    if let Some(resuming) = kernel.resuming.map(|local| printer.local(local)) {
-        writeln!(out, "{locals}  auto begin = [&]({index} k) INLINE {{\n{counters}  }};")?;
-        // Not a closure: NVRTC takes minutes over one that captures a thousand locals.
-        writeln!(out, "  Lane<{index}, {}> lane(args.launch, {resuming});", tuning.dynamic)?;
-        writeln!(out, "  while (lane.warp_has_work()) if (lane.refill(begin)) {{")?;
-        writeln!(
-            out,
-            "    Outcome outcome = Done;\n{body}  stepped:\n    lane.end_step(outcome);\n  }}"
-        )?;
-    } else {
-        let early = if tuning.unroll > 1 { ", const Early& early" } else { "" };
-        writeln!(
-            out,
-            "  auto iterate = [&]({index} k{early}) INLINE {{\n{locals}{counters}{body}"
-        )?;
-        writeln!(out, "    return Done;\n  }};")?;
-        out += &match &tuning.chunked {
-            Some(arrays) => printer.run_chunks(index, arrays),
-            None if tuning.dynamic => format!("  run_dynamic<{index}>(args.launch, iterate);\n"),
-            None if tuning.unroll == 1 => format!("  run_static<{index}>(args.launch, iterate);\n"),
-            None => {
-                format!("  run_tiles<{index}, {}>(args.launch, load, iterate);\n", tuning.unroll)
-            }
-        };
-    }
-
+    out += &printer.iterations();
     out += &gather_end;
     if let Some(reductions) = kernel.reductions.as_ref().filter(|_| tuning.chunked.is_none()) {
         let (state, other) = (printer.local(reductions.state), printer.local(reductions.other));

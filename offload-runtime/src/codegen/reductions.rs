@@ -76,7 +76,7 @@ impl Printer<'_> {
     }
 
     /// Runs `iterate` in chunks, and has the last block merge them.
-    pub(super) fn run_chunks(&mut self, index_type: &str, arrays: &[Path]) -> String {
+    pub(super) fn run_chunks(&mut self, arrays: &[Path]) -> String {
         let (mut start, mut end, mut finish) = (String::new(), String::new(), String::new());
         for (index, path) in arrays.iter().enumerate() {
             let Flat { op, cells, identity, .. } = self.flat(path);
@@ -96,7 +96,7 @@ impl Printer<'_> {
             );
         }
         format!(
-            "  run_chunks<{index_type}>(args.launch, [&](u64 chunk) {{ {start}}}, iterate, \
+            "  run_chunks<At>(args.launch, [&](u64 chunk) {{ {start}}}, iterate, \
              [&](u64 chunk) {{ {end}}});\n  if (!is_last_block(args.launch)) return;\n{finish}"
         )
     }

@@ -4,8 +4,10 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::marshal::{Cells, Found, Image, Segment};
-use super::plan::{Buffer, Run, bundle};
+use super::plan::{Buffer, Few, Run, bundle};
 use super::region::{Entry, Table};
 use super::residency::{Need, Residency};
 use super::shape::{Form, Shape, Sink};
@@ -33,8 +35,8 @@ pub struct Mapper<'a> {
     at: Location,
     /// Uploads may be skipped only if a fault is seen before anything else reads the buffer.
     waits: bool,
-    memory: Vec<Arc<Allocation>>,
-    written: Vec<Written>,
+    memory: SmallVec<[Arc<Allocation>; 8]>,
+    written: SmallVec<[Written; 2]>,
     /// Residencies that got memory for this loop, which they give back if it cannot run.
     grown: Vec<*const Residency>,
     grown_sinks: Vec<*const dyn Sink>,
@@ -51,9 +53,8 @@ fn includes(hull: Option<Hull>, row: Option<usize>) -> bool {
 
 /// Writes device words at a byte offset.
 pub fn put_words(image: &mut [MaybeUninit<u8>], offset: usize, words: &[u64]) {
-    let bytes = words.iter().flat_map(|word| word.to_ne_bytes());
-    for (slot, byte) in image[offset..][..size_of_val(words)].iter_mut().zip(bytes) {
-        slot.write(byte);
+    for (slot, word) in image[offset..][..size_of_val(words)].chunks_exact_mut(8).zip(words) {
+        slot.copy_from_slice(&word.to_ne_bytes().map(MaybeUninit::new));
     }
 }
 
@@ -102,7 +103,7 @@ impl<'a> Mapper<'a> {
                 }
                 let addresses = match buffer.used {
                     true => self.place(buffer, target, &runs, scope)?,
-                    false => vec![0; runs.len()],
+                    false => smallvec![0; runs.len()],
                 };
                 for ((one, run), address) in
                     found.iter().zip(&runs).zip(addresses).filter(|_| !on_cpu)
@@ -144,14 +145,15 @@ impl<'a> Mapper<'a> {
         target: &'static Shape,
         runs: &[Run],
         scope: Scope,
-    ) -> Result<Vec<Address>> {
+    ) -> Result<Few<Address>> {
         let cell = target.cell();
-        let mut addresses = vec![0; runs.len()];
+        let mut addresses = smallvec![0; runs.len()];
         let bundles = match buffer.inner.is_empty() {
             true => bundle(cell, runs),
-            false => Vec::from_iter((!runs.is_empty()).then(|| (0..runs.len()).collect())),
+            false => Few::from_iter((!runs.is_empty()).then(|| (0..runs.len()).collect())),
         };
-        let rows = self.verdict.rows.get(&buffer.path).filter(|_| buffer.inner.is_empty());
+        let is_row = buffer.inner.is_empty() && runs.iter().any(|run| run.row.is_some());
+        let rows = is_row.then(|| self.verdict.rows.get(&buffer.path)).flatten();
         for members in bundles {
             let reached = |hull| members.iter().any(|&index| includes(hull, runs[index].row));
             if rows.is_some_and(|rows| !reached(rows.0)) {
@@ -159,12 +161,13 @@ impl<'a> Mapper<'a> {
             }
             let written = buffer.written && rows.is_none_or(|rows| reached(rows.1));
             let first = &runs[members[0]];
-            let segments: Vec<_> = members.iter().map(|&index| runs[index].segment(cell)).collect();
+            let segments: Few<_> = members.iter().map(|&index| runs[index].segment(cell)).collect();
             let cells = Cells { shape: cell, segments: &segments };
             let entry =
                 scope.regions.iter().find_map(|table| table.entry(cell, first, members.len()));
             // Lists of shared rows may start alike, and go on differently.
-            let is_this = |entry: &Arc<Entry>| members.len() == 1 || entry.segments == segments;
+            let is_this =
+                |entry: &Arc<Entry>| members.len() == 1 || entry.segments[..] == segments[..];
             let entry = entry.filter(|entry| target.ty.is_slice() && is_this(entry));
             let mut start = first.window.start;
             // SAFETY: as the caller promises. A residency lives as long as what it tracks.
@@ -393,7 +396,7 @@ fn same_cells(shape: &Shape, a: &Image, b: &Image) -> bool {
                 (0..*len).all(|i| same(*element, &a[i * element.size..], &b[i * element.size..]))
             }
             // SAFETY: encoding initialises every number and pointer.
-            _ => unsafe { a[..ty.size].assume_init_ref() == b[..ty.size].assume_init_ref() },
+            _ => unsafe { (0..ty.size).all(|i| a[i].assume_init() == b[i].assume_init()) },
         }
     }
     let size = shape.ty.size.max(1);

@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::marshal::{Found, Segment, each_at};
 use super::shape::{Extent, Form, PointerKind, Shape};
 use crate::ir::{Path, Step};
+
+/// A list that most often has one item, and then costs a launch no allocation.
+pub type Few<T> = SmallVec<[T; 1]>;
 
 /// One position in a type that holds a pointer or a sink. In a value it may occur many times, as
 /// the rows of a `Vec<Vec<_>>` do.
@@ -60,9 +65,9 @@ impl Buffer {
     ///
     /// # Safety
     /// The runs are values of the shape that this buffer is under.
-    pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Vec<Found> {
+    pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Few<Found> {
         let elements = runs.iter().map(|run| run.window.len()).sum();
-        let (mut found, mut device_offset) = (Vec::with_capacity(elements), 0);
+        let (mut found, mut device_offset) = (Few::with_capacity(elements), 0);
         for run in runs {
             for index in run.window.clone() {
                 let host = run.extent.data.wrapping_add(index * shape.host_size);
@@ -80,8 +85,8 @@ impl Buffer {
     ///
     /// # Safety
     /// They came from [`find`](Self::find).
-    pub unsafe fn open(&self, found: &[Found], section: Option<&Range<usize>>) -> Vec<Run> {
-        let Form::Pointer { open, target, .. } = self.holder.form else { return Vec::new() };
+    pub unsafe fn open(&self, found: &[Found], section: Option<&Range<usize>>) -> Few<Run> {
+        let Form::Pointer { open, target, .. } = self.holder.form else { return Few::new() };
         let section = section.filter(|_| target.ty.is_slice() && self.is_the_variable());
         let open = |one: &Found| {
             // SAFETY: `one.host` is a value of the holder's shape.
@@ -155,14 +160,14 @@ impl Run {
 
 /// Sorts runs without pointers into those that travel together: a large one or one of a few goes
 /// alone, straight from its host memory, and the rest are packed into one copy.
-pub fn bundle(cell: &Shape, runs: &[Run]) -> Vec<Vec<usize>> {
+pub fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
     const FEW: usize = 4;
     const LARGE_BYTES: usize = 64 << 10;
-    let (mut bundles, mut packed) = (Vec::new(), Vec::new());
+    let (mut bundles, mut packed) = (Few::new(), Few::new());
     for (index, run) in runs.iter().enumerate().filter(|(_, run)| !run.window.is_empty()) {
         let large = run.window.len() * cell.ty.size >= LARGE_BYTES;
         if runs.len() <= FEW || large || !run.extent.residency.is_null() {
-            bundles.push(vec![index]);
+            bundles.push(smallvec![index]);
         } else {
             packed.push(index);
         }

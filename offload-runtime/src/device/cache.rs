@@ -12,8 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::error::Result;
 
 pub fn location() -> Option<PathBuf> {
-    let chosen = std::env::var_os("OFFLOAD_CACHE_DIR").filter(|path| !path.is_empty());
-    chosen.map(PathBuf::from).or(dirs::cache_dir().map(|dir| dir.join("offload")))
+    crate::setting::path("OFFLOAD_CACHE_DIR").or(dirs::cache_dir().map(|dir| dir.join("offload")))
 }
 
 /// Entries are machine code, so a directory that someone else can write is not used.

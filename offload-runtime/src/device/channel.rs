@@ -4,8 +4,10 @@
 //! that waits has a channel to itself; the `nowait` launches of one thread share one, so that a
 //! panic surfaces where its data is needed and not in some unrelated thread.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -24,7 +26,11 @@ struct Record {
 
 /// The size of `Control` in the prelude, and of the slot before it that holds the fault's claim.
 const CONTROL_BYTES: usize = 64;
+/// Of `reported` and `result` in the prelude's `Mailbox`.
+const REPORTED_OFFSET: usize = 48;
 const RESULT_OFFSET: usize = 64;
+/// After this long, the driver's later answer no longer matters.
+const WATCH: Duration = Duration::from_millis(1);
 
 static SITES: Mutex<Vec<Arc<[Site]>>> = Mutex::new(Vec::new());
 
@@ -107,10 +113,26 @@ impl Channel {
         Ok(Channel { device, mailbox, result_bytes, scratch, partial_bytes })
     }
 
-    /// `control`, `fault_claimed`, `fault` and `result` of `Launch` in the prelude.
-    pub fn addresses(&self) -> [u64; 4] {
-        let mailbox = self.mailbox as u64;
-        [self.scratch + CONTROL_BYTES as u64, self.scratch, mailbox, self.result() as u64]
+    /// `control`, `fault_claimed` and `mailbox` of `Launch` in the prelude.
+    pub fn addresses(&self) -> [u64; 3] {
+        [self.scratch + CONTROL_BYTES as u64, self.scratch, self.mailbox as u64]
+    }
+
+    /// Waits for the launch that uses this channel. One that `reports` a result does so last of all,
+    /// which the host can see some microseconds before the driver would tell it.
+    pub fn wait(&mut self, reports: bool) -> Result<()> {
+        // SAFETY: the word is aligned, and within a mailbox that is never freed.
+        let reported = unsafe { AtomicU64::from_ptr(self.mailbox.add(REPORTED_OFFSET).cast()) };
+        let start = Instant::now();
+        while reported.load(Acquire) == 0 {
+            if !reports || start.elapsed() > WATCH {
+                self.device.backend().wait()?;
+                break;
+            }
+            std::hint::spin_loop();
+        }
+        reported.store(0, Relaxed);
+        Ok(())
     }
 
     pub fn result(&self) -> *const u8 {

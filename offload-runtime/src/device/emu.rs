@@ -1,8 +1,8 @@
 //! The emulator: device source built by the system's C++ compiler, run in memory of its own.
 
 use std::alloc::Layout;
-use std::ffi::OsString;
 use std::mem::MaybeUninit;
+use std::path::PathBuf;
 use std::process::Command;
 
 use parking_lot::Mutex;
@@ -12,7 +12,7 @@ use super::{Address, Backend, Limits, Module, cache};
 use crate::error::{Error, Result};
 
 pub struct Emu {
-    compiler: OsString,
+    compiler: PathBuf,
     version: String,
     /// Held by whatever is running, as a GPU stream runs one thing at a time.
     stream: Mutex<()>,
@@ -48,7 +48,7 @@ pub fn compiler_failure(compiler: &str, source: &str, log: &str) -> Error {
 
 impl Emu {
     pub fn open() -> Result<Emu> {
-        let compiler = std::env::var_os("CXX").unwrap_or("c++".into());
+        let compiler = crate::setting::path("CXX").unwrap_or("c++".into());
         let output = Command::new(&compiler).arg("--version").output().map_err(|error| {
             let reason = format!(
                 "emu needs a C++ compiler, and `{}` did not run ({error}). Install g++ or clang, \
@@ -113,7 +113,7 @@ impl Backend for Emu {
     }
 
     fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>> {
-        if let Ok(architecture) = std::env::var("OFFLOAD_EMU_NVRTC") {
+        if let Some(architecture) = crate::setting::text("OFFLOAD_EMU_NVRTC") {
             Nvrtc::find(i32::MAX)?.cubin(source, &architecture, fast_math)?;
         }
         let directory = tempfile::tempdir().map_err(failure)?;

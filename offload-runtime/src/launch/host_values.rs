@@ -47,9 +47,12 @@ impl<'a> Reader<'a> {
                 match (key, &shape.form) {
                     (Key::Field(wanted), _) => {
                         let mut found = None;
-                        each_field(shape, host, |number, field, host| {
+                        let variant = each_field(shape, host, |number, field, host| {
                             found = found.or((number == *wanted).then_some((field, host)));
                         });
+                        if let (Some(tag), 0) = (variant, wanted) {
+                            return Some(tag as i128);
+                        }
                         (shape, host) = found?;
                     }
                     (Key::Deref, Form::Pointer { target, open, .. }) => {

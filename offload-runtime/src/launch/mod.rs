@@ -25,7 +25,7 @@ use crate::data::region::Table;
 use crate::data::shape::Shape;
 use crate::device::Device;
 use crate::device::watch::may_be_watched;
-use crate::error::Result;
+use crate::error::{Result, panic_text};
 use crate::ir::{Location, Refusal};
 use crate::lower::tree::{Library, Source};
 
@@ -256,8 +256,7 @@ impl Launch<'_> {
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));
         mapper.finish(outcome.is_err())?;
         outcome.map_err(|payload| {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            match text.or(payload.downcast_ref::<&str>().copied()) {
+            match panic_text(&*payload) {
                 // The hook has printed the exact line; a caller that catches this learns the loop's.
                 Some(text) => resume_unwind(Box::new(format!(
                     "{text}\n  in the loop at {}, on cpu",

@@ -3,17 +3,22 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Launch;
 use super::tuning::Grid;
 use crate::codegen::{HEADER_WORDS, Passing};
+use crate::data::Tally;
 use crate::data::mapper::{Mapper, put_words};
 use crate::data::marshal::{self, Found, blank_image};
 use crate::data::plan::Run;
 use crate::device::{Allocation, Fault};
 use crate::error::Result;
 
-/// Where the channel's four addresses go in the header.
-const CHANNEL_WORD: usize = HEADER_WORDS - 4;
+/// Where the channel's three addresses go in the header.
+const CHANNEL_WORD: usize = HEADER_WORDS - 3;
+
+type Words = SmallVec<[MaybeUninit<u64>; 64]>;
 
 /// A capture in device memory whose inline part the loop may write.
 type WrittenInline = (usize, Arc<Allocation>);
@@ -29,13 +34,14 @@ impl Launch<'_> {
         // SAFETY: as the caller promises.
         unsafe {
             let grid = self.grid()?;
+            let _mode = Tally::sum_exactly(directive.options.reproducible);
             let (mut words, written_inline) = match self.parameters(&grid, &mut mapper) {
                 Ok(mapped) => mapped,
                 Err(error) => return Err(mapper.abandon(error)),
             };
             let channel_word = self.prepared.parameters.direct.len() + CHANNEL_WORD;
-            let mut start = |addresses: [u64; 4]| {
-                words[channel_word..][..4].copy_from_slice(&addresses.map(MaybeUninit::new));
+            let mut start = |addresses: [u64; 3]| {
+                words[channel_word..][..3].copy_from_slice(&addresses.map(MaybeUninit::new));
                 self.device.count_launch();
                 grid.variant.module.launch(grid.blocks, grid.threads, &words)
             };
@@ -48,7 +54,7 @@ impl Launch<'_> {
             let partials = grid.partial_bytes;
             let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
                 start(channel.addresses())?;
-                self.device.backend().wait()?;
+                channel.wait(kernel.reductions.is_some())?;
                 let fault = channel.take_fault()?;
                 if fault.is_none() {
                     self.store_reductions(channel.result());
@@ -73,9 +79,9 @@ impl Launch<'_> {
         &self,
         grid: &Grid,
         mapper: &mut Mapper,
-    ) -> Result<(Vec<MaybeUninit<u64>>, Vec<WrittenInline>)> {
+    ) -> Result<(Words, Vec<WrittenInline>)> {
         let layout = &self.prepared.parameters;
-        let mut words = vec![
+        let mut words: Words = smallvec![
             MaybeUninit::new(0u64);
             layout.direct.len() + HEADER_WORDS + layout.capture_bytes / 8
         ];
@@ -135,12 +141,16 @@ impl Launch<'_> {
     /// `Launch` in the prelude, up to the channel's addresses.
     fn fill_header(&self, header: &mut [MaybeUninit<u64>], grid: &Grid) {
         header[0].write(self.iterations as u64);
-        for (axis, &count) in self.request.counts.iter().enumerate().skip(1) {
+        let innermost = self.request.counts.len() - 1;
+        for (axis, &count) in self.request.counts.iter().enumerate() {
+            let divisor = if axis == innermost { grid.row.len } else { count };
             header[1 + axis].write(count as u64);
-            header[5 + axis].write((u64::MAX / count as u64).wrapping_add(1));
+            header[5 + axis].write((u64::MAX / divisor as u64).wrapping_add(1));
         }
         header[9].write(grid.batch as u64);
         header[10].write(self.prepared.fault_id);
+        header[11].write(grid.row.len as u64);
+        header[12].write(grid.row.lead as u64);
     }
 
     unsafe fn store_reductions(&self, result: *const u8) {

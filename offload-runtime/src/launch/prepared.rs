@@ -8,7 +8,7 @@ use super::host_values::{Observation, Reader};
 use super::tuning::{Variants, specialized_places};
 use super::{Captured, Request};
 use crate::analysis::{self, Key, Usage, Verdict, refill};
-use crate::codegen::{Direct, HEADER_WORDS, Parameters, Passing};
+use crate::codegen::{Direct, HEADER_WORDS, Parameters, Passing, Together};
 use crate::data::plan::Buffer;
 use crate::data::shape::{Form, PointerKind, Shape};
 use crate::device::register_sites;
@@ -74,6 +74,8 @@ pub struct Prepared {
     /// The kernel after the refill pass, if it has such a loop.
     pub refilled: Option<Kernel>,
     pub usage: Usage,
+    /// Whether iterations gain by going through an inner loop together.
+    pub shares_loop: bool,
     pub inputs: Vec<Input>,
     pub parameters: Parameters,
     /// For each direct buffer, where its pointer is in its capture.
@@ -142,6 +144,7 @@ impl Prepared {
             (specialized_places(&kernel, &usage), register_sites(&kernel.sites));
         let (variants, derived, verdicts) = Default::default();
         Ok(Prepared {
+            shares_loop: usage.has_loops && Together::sharing_loop(&kernel).is_some(),
             kernel,
             refilled,
             usage,

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Launch;
 use super::host_values::Reader;
-use crate::analysis::Key;
-use crate::codegen::{self, Scratch, Tuning};
-use crate::data::Tally;
+use super::{Launch, Prepared};
+use crate::analysis::{Alignment, CALL_COST, Key, Verdict};
+use crate::codegen::{self, Proof, Scratch, Spacing, Together, Tuning};
 use crate::device::{Device, Limits, Module};
 use crate::error::Result;
 use crate::ir::*;
@@ -25,8 +24,7 @@ const GLOBAL_SCRATCH_BYTES: usize = 2 << 30;
 pub struct Variant {
     device: Device,
     tuning: Tuning,
-    /// The checks that it leaves out.
-    proven: Vec<bool>,
+    proof: Proof,
     resident_blocks: u32,
     pub source: String,
     pub module: Box<dyn Module>,
@@ -35,18 +33,24 @@ pub struct Variant {
 #[derive(Default)]
 pub struct Variants(Mutex<Vec<Arc<Variant>>>);
 
+/// How lanes are numbered along the innermost loop: `row` and `lead` of `Launch` in the prelude.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub len: usize,
+    pub lead: usize,
+}
+
 pub struct Grid {
     pub variant: Arc<Variant>,
     pub blocks: u32,
     pub threads: u32,
+    pub row: Row,
     /// Iterations that a thread takes at a time, under a dynamic schedule or in chunks.
     pub batch: usize,
     /// For each `private` capture whose rows are in global memory, their total size.
     pub scratch_bytes: Vec<(usize, usize)>,
     /// The room that partial results need.
     pub partial_bytes: usize,
-    /// Has tallies bound as the kernel expects them, for as long as the grid is in use.
-    _sum_mode: Box<dyn std::any::Any>,
 }
 
 impl Launch<'_> {
@@ -71,11 +75,9 @@ impl Launch<'_> {
             row_bytes.push((capture, bytes));
             Scratch::Global
         });
-        let (options, usage) = (self.request.directive.options, &self.prepared.usage);
-        let is_light = !usage.has_loops
-            && usage.cost <= UNROLLED_COST + 50 * kernel.array_reductions.len()
-            && !options.dynamic;
-        let (chunks, arrays) = (self.chunks(), reductions::reduced_arrays(kernel, &reader));
+        let options = self.request.directive.options;
+        let arrays = reductions::reduced_arrays(kernel, &reader);
+        let chunks = options.reproducible.then(|| self.chunks_with(&arrays)).flatten();
         let (gathered, chunked) = match chunks {
             Some(_) => (Vec::new(), Some(arrays.into_iter().map(|array| array.path).collect())),
             None => (reductions::gathered(&arrays), None),
@@ -85,7 +87,7 @@ impl Launch<'_> {
             reproducible: options.reproducible,
             chunked,
             fast_math: options.fast_math,
-            unroll: if is_light && chunks.is_none() { 4 } else { 1 },
+            together: self.together(limits).filter(|_| chunks.is_none()),
             narrow: self.iterations < 1 << 31,
             threads,
             scratch: scratch.collect(),
@@ -93,12 +95,13 @@ impl Launch<'_> {
             constants: self.constants(&reader),
         };
         let variant = self.variant(tuning)?;
-        let mut blocks = self.blocks(&variant, threads, limits);
+        let row = self.row(variant.tuning.together);
+        let mut blocks = self.blocks(&variant, row, limits);
         blocks = chunks
             .as_ref()
             .map_or(blocks, |chunks| blocks.min(chunks.count.div_ceil(threads as usize)));
-        if let Some(row) = row_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
-            blocks = blocks.min((GLOBAL_SCRATCH_BYTES / row / threads as usize).max(1));
+        if let Some(bytes) = row_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
+            blocks = blocks.min((GLOBAL_SCRATCH_BYTES / bytes / threads as usize).max(1));
         }
         let all_threads = blocks * threads as usize;
         let scratch_bytes =
@@ -111,14 +114,57 @@ impl Launch<'_> {
                 state.next_multiple_of(4) * blocks,
             ),
         };
-        let (blocks, _sum_mode) =
-            (blocks as u32, Box::new(Tally::sum_exactly(options.reproducible)));
-        Ok(Grid { variant, blocks, threads, batch, scratch_bytes, partial_bytes, _sum_mode })
+        Ok(Grid {
+            variant,
+            blocks: blocks as u32,
+            threads,
+            row,
+            batch,
+            scratch_bytes,
+            partial_bytes,
+        })
     }
 
-    fn blocks(&self, variant: &Variant, threads: u32, limits: Limits) -> usize {
+    fn together(&self, limits: Limits) -> Option<Together> {
+        let Prepared { kernel, usage, refilled, shares_loop, .. } = self.prepared;
+        let light = UNROLLED_COST + CALL_COST * kernel.array_reductions.len();
+        let fills_device =
+            2 * self.iterations >= (limits.threads_each * limits.multiprocessors) as usize;
+        let is_light = !usage.has_loops && usage.cost <= light;
+        if self.options().dynamic
+            || refilled.is_some()
+            || !(is_light || *shares_loop && fills_device)
+        {
+            return None;
+        }
+        let parts = if is_light { 4 } else { 2 };
+        let spacing = Spacing::of(kernel, !usage.written.is_empty());
+        Some(Together { parts, spacing, shares_loop: *shares_loop })
+    }
+
+    fn row(&self, together: Option<Together>) -> Row {
+        let Alignment { lead, period } = self.verdict.alignment;
+        let len = *self.request.counts.last().expect("at least one loop");
+        let padded = (lead + len).next_multiple_of(period);
+        match together.map(|all| all.spacing) {
+            Some(Spacing::Strips) if padded - len <= len / 8 => Row { len: padded, lead },
+            // A shift would reorder a thread's iterations, and so change a reduction's result.
+            Some(Spacing::Tiles) if self.prepared.kernel.reductions.is_none() => Row { len, lead },
+            _ => Row { len, lead: 0 },
+        }
+    }
+
+    fn blocks(&self, variant: &Variant, row: Row, limits: Limits) -> usize {
         let (kernel, tuning) = (&self.prepared.kernel, &variant.tuning);
-        let tile = threads as usize * tuning.unroll;
+        let (threads, parts) = (tuning.threads, tuning.together.map_or(1, |all| all.parts));
+        let tile = threads as usize * parts;
+        let tiles = match (tuning.together.map(|all| all.spacing), self.request.counts) {
+            (Some(Spacing::Strips), [layers, middle @ .., _]) => {
+                let rows = layers.div_ceil(parts) * middle.iter().product::<usize>();
+                (rows * row.len).div_ceil(threads as usize)
+            }
+            _ => self.iterations.div_ceil(tile),
+        };
         let per_multiprocessor = if tuning.dynamic {
             variant.resident_blocks
         } else if kernel.reductions.is_some() {
@@ -132,9 +178,9 @@ impl Launch<'_> {
             variant.resident_blocks
         } else {
             // The hardware balances blocks better than a fixed share does.
-            return self.iterations.div_ceil(tile).min((1 << 31) / tile);
+            return tiles.min((1 << 31) / tile);
         };
-        self.iterations.div_ceil(tile).min((per_multiprocessor * limits.multiprocessors) as usize)
+        tiles.min((per_multiprocessor * limits.multiprocessors) as usize)
     }
 
     /// The scalars that `specialize` names, wherever the body reads them at a fixed place.
@@ -150,23 +196,29 @@ impl Launch<'_> {
     /// an earlier launch needed, so that a loop settles on one form.
     fn variant(&self, tuning: Tuning) -> Result<Arc<Variant>> {
         let mut variants = self.prepared.variants.0.lock();
-        let now = &self.verdict.proven;
+        let Verdict { proven, small, .. } = self.verdict;
         let alike = |known: &&Arc<Variant>| {
             known.device.shares_hardware(self.device) && known.tuning == tuning
         };
-        let is_safe =
-            |known: &&Arc<Variant>| known.proven.iter().zip(now).all(|(was, is)| *is || !was);
+        let holds = |was: &[bool], is: &[bool]| was.iter().zip(is).all(|(was, is)| *is || !was);
+        let is_safe = |known: &&Arc<Variant>| {
+            holds(&known.proof.checks, proven) && holds(&known.proof.small, small)
+        };
         if let Some(known) = variants.iter().filter(alike).find(is_safe) {
             return Ok(known.clone());
         }
-        let proven: Vec<_> = match variants.iter().rfind(alike) {
-            Some(last) => last.proven.iter().zip(now).map(|(was, is)| *was && *is).collect(),
-            None => now.clone(),
+        let both =
+            |was: &[bool], is: &[bool]| was.iter().zip(is).map(|(was, is)| was & is).collect();
+        let proof = match variants.iter().rfind(alike).map(|last| &last.proof) {
+            Some(last) => {
+                Proof { checks: both(&last.checks, proven), small: both(&last.small, small) }
+            }
+            None => Proof { checks: proven.clone(), small: small.clone() },
         };
         let (module, source) = self.device.compiling(|| {
             let refilled = self.prepared.refilled.as_ref().filter(|_| tuning.chunked.is_none());
             let kernel = refilled.unwrap_or(&self.prepared.kernel);
-            let source = codegen::source(kernel, &self.prepared.parameters, &tuning, &proven);
+            let source = codegen::source(kernel, &self.prepared.parameters, &tuning, &proof);
             dump(kernel.at, &source);
             self.device.backend().compile(&source, tuning.fast_math).map(|module| (module, source))
         })?;
@@ -174,7 +226,7 @@ impl Launch<'_> {
         variants.push(Arc::new(Variant {
             device: self.device,
             tuning,
-            proven,
+            proof,
             resident_blocks,
             source,
             module,
@@ -205,7 +257,7 @@ pub fn specialized_places(
 /// `OFFLOAD_DUMP`: keeps the generated source.
 fn dump(at: Location, source: &str) {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    let Some(directory) = std::env::var_os("OFFLOAD_DUMP").map(std::path::PathBuf::from) else {
+    let Some(directory) = crate::setting::path("OFFLOAD_DUMP") else {
         return;
     };
     let stem = std::path::Path::new(at.file).file_stem().unwrap_or_default().display();

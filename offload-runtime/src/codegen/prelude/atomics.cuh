@@ -66,3 +66,17 @@ template <class Op, class T> DEVICE T atomic_update(T* cell, T value) {
   }
 }
 
+// In a kernel with a fence, the compiler would have each `atomicAdd` wait for its unused answer.
+template <class T> DEVICE void atomic_add_and_forget(T* cell, T value) {
+#ifdef __CUDACC__
+#define RED(type, kind, bits) \
+  asm volatile("red.global.add." type " [%0], %1;" ::"l"(__cvta_generic_to_global(cell)), kind(bits))
+  if constexpr (SAME<T, f32>) RED("f32", "f", value);
+  else if constexpr (SAME<T, f64>) RED("f64", "d", value);
+  else if constexpr (sizeof(T) == 4) RED("u32", "r", u32(value));
+  else if constexpr (sizeof(T) == 8) RED("u64", "l", u64(value));
+  else
+#endif
+  atomic_update<Add>(cell, value);
+}
+

@@ -116,6 +116,16 @@ template <class T> DEVICE T wrapped(Word<T> word) {
   return T(word);
 }
 
+// The same integer, of which the optimiser knows nothing. It costs no instruction.
+template <class T> DEVICE T unrelated(T value) {
+  Word<T> word = value;
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 8) asm("" : "+l"(word));
+  else asm("" : "+r"(word));
+#endif
+  return T(word);
+}
+
 #define WRAPPING(symbol)                               \
   template <class T> static DEVICE T of(T a, T b) {    \
     if constexpr (FLOAT<T>) return a symbol b;         \

@@ -18,7 +18,7 @@ typedef double f64;
 
 #define DEVICE __device__ __forceinline__
 #define KERNEL extern "C" __global__
-#define LAUNCH_BOUNDS __launch_bounds__(THREADS)
+#define LAUNCH_BOUNDS __launch_bounds__(BOUNDS)
 #if __CUDA_ARCH__ >= 700
 #define PARAMETER const __grid_constant__
 #else
@@ -35,16 +35,23 @@ DEVICE u32 block_in_grid() { return blockIdx.x; }
 DEVICE u32 grid_size() { return gridDim.x; }
 DEVICE void sync_block() { __syncthreads(); }
 DEVICE void fence() { __threadfence(); }
-DEVICE bool any_lane(bool vote) { return __any_sync(~0u, vote); }
+DEVICE void fence_for_host() { __threadfence_system(); }
+DEVICE u32 lanes_where(bool vote) { return __ballot_sync(~0u, vote); }
+DEVICE u32 lanes_here() { return __activemask(); }
+DEVICE void sync_lanes(u32 lanes) { __syncwarp(lanes); }
+DEVICE u32 multiprocessor() {
+  u32 number;
+  asm("mov.u32 %0, %%smid;" : "=r"(number));
+  return number;
+}
 DEVICE u32 from_lane_above(u32 word, u32 distance) { return __shfl_down_sync(~0u, word, distance); }
 DEVICE u64 from_first_lane(u64 word) { return __shfl_sync(~0u, word, 0); }
 
 DEVICE f32 reciprocal_root(f32 x) { return rsqrtf(x); }
 DEVICE f64 reciprocal_root(f64 x) { return rsqrt(x); }
 
-// Hides a flag from the optimiser, which would otherwise turn a refilled loop back into a nest.
-DEVICE bool opaque(bool flag) {
-  u32 word = flag;
+// Hides a value from the optimiser, which would otherwise turn a refilled loop back into a nest.
+DEVICE u32 opaque(u32 word) {
   asm volatile("" : "+r"(word));
   return word;
 }
@@ -74,12 +81,16 @@ DEVICE u32 block_in_grid() { return emulated_block; }
 DEVICE u32 grid_size() { return emulated_blocks; }
 DEVICE void sync_block() {}
 DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-DEVICE bool any_lane(bool vote) { return vote; }
+DEVICE void fence_for_host() { fence(); }
+DEVICE u32 lanes_where(bool vote) { return vote; }
+DEVICE u32 lanes_here() { return 1; }
+DEVICE void sync_lanes(u32) {}
+DEVICE u32 multiprocessor() { return emulated_block; }
 DEVICE u32 from_lane_above(u32 word, u32) { return word; }
 DEVICE u64 from_first_lane(u64 word) { return word; }
 DEVICE f32 reciprocal_root(f32 x) { return 1 / __builtin_sqrtf(x); }
 DEVICE f64 reciprocal_root(f64 x) { return 1 / __builtin_sqrt(x); }
-DEVICE bool opaque(bool flag) { return flag; }
+DEVICE u32 opaque(u32 word) { return word; }
 
 template <class T> T unpack(const u64* words) {
   T value;

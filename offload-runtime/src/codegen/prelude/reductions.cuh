@@ -39,7 +39,9 @@ template <class T, class Merge> DEVICE void reduce_block(u32 threads, T& state, 
 template <class T, class Finish> DEVICE void report(const Launch& launch, T& state, Finish finish) {
   if (thread_in_block() == 0) {
     finish();
-    *(T*)launch.result = state;
+    *(T*)(launch.mailbox + 1) = state;
+    fence_for_host();
+    atomic_store(&launch.mailbox->reported, 1ull);
   }
 }
 

@@ -44,13 +44,13 @@ template <class Op, class T> DEVICE T own_update(T* cell, T value) {
   return before;
 }
 
-template <class Index, class Start, class F, class End>
+template <class At, class Start, class F, class End>
 DEVICE void run_chunks(const Launch& launch, Start start, F iterate, End end) {
   for (u64 chunk = thread_in_grid(); chunk < chunk_count(launch); chunk += grid_threads()) {
     start(chunk);
     u64 k = chunk * launch.batch, stop = Min::of(k + launch.batch, launch.iterations);
 #pragma unroll 1
-    while (k < stop && iterate(Index(k)) != Failed) ++k;
+    while (k < stop && iterate(At::of(k, launch)) != Failed) ++k;
     end(chunk);
   }
   fence();

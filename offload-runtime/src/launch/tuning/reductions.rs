@@ -78,7 +78,11 @@ impl Launch<'_> {
         let kernel = &self.prepared.kernel;
         // SAFETY: a launch exists only while its captures are valid.
         let reader = unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) };
-        let arrays = reduced_arrays(kernel, &reader);
+        self.chunks_with(&reduced_arrays(kernel, &reader))
+    }
+
+    pub(super) fn chunks_with(&self, arrays: &[ReducedArray]) -> Option<Chunks> {
+        let kernel = &self.prepared.kernel;
         let state = kernel.reductions.as_ref().map(|all| kernel.locals[all.state.0].ty);
         if !state.into_iter().chain(arrays.iter().map(|array| array.cell)).any(has_floats) {
             return None;
