@@ -142,33 +142,46 @@ impl Photon {
 
     #[inline]
     fn travel<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger, record: &mut [f32]) -> Fate {
-        #[offload(refill)]
         loop {
-            let face = self.hop();
-            if self.now() >= scene.clock.end {
-                return Fate::Expired;
-            }
-            if self.hops == MAX_HOPS {
-                return Fate::Abandoned;
-            }
-            match face {
-                None => self.scatter::<M>(scene),
-                Some(normal) => {
-                    self.deposit::<M>(scene, ledger);
-                    if scene.has.roulette && !self.survives_roulette(scene.min_weight) {
-                        return Fate::Expired;
-                    }
-                    if let Some(fate) = self.cross(normal, scene, record) {
-                        return fate;
-                    }
-                }
+            let Some(normal) = self.wander::<M>(scene, ledger) else {
+                return if self.hops == MAX_HOPS { Fate::Abandoned } else { Fate::Expired };
+            };
+            if let Some(fate) = self.cross(normal, scene, record) {
+                return fate;
             }
         }
     }
 
-    /// Moves to the next scattering, or else to a face of the voxel, whose normal it returns.
+    /// Goes on through one medium, to a face with another behind it, unless it ends before that.
     #[inline]
-    fn hop(&mut self) -> Option<Axis> {
+    fn wander<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) -> Option<Axis> {
+        #[offload(refill)]
+        loop {
+            let (reaches_face, normal) = self.hop();
+            if (self.now() >= scene.clock.end) | (self.hops == MAX_HOPS) {
+                return None;
+            }
+            if !reaches_face {
+                self.scatter::<M>(scene);
+                continue;
+            }
+            self.deposit::<M>(scene, ledger);
+            if scene.has.roulette && !self.survives_roulette(scene.min_weight) {
+                return None;
+            }
+            let ascending = self.direction.ascends(normal);
+            let next = scene.voxels.beyond(self.place.voxel, normal, ascending, 1);
+            if scene.voxels.label(next) != self.label {
+                return Some(normal);
+            }
+            self.place.pass(normal, ascending, next);
+        }
+    }
+
+    /// Moves to the next scattering, or to the face ahead if that is nearer. Returns whether it is,
+    /// and that face's normal.
+    #[inline]
+    fn hop(&mut self) -> (bool, Axis) {
         let (to_face, normal) = self.place.next_face(self.direction);
         let reaches_face = to_face < self.flight;
         let distance = if reaches_face { to_face } else { self.flight };
@@ -176,7 +189,7 @@ impl Photon {
         self.flight -= distance;
         self.path += distance;
         self.hops += 1;
-        if reaches_face { Some(normal) } else { None }
+        (reaches_face, normal)
     }
 
     #[inline]
@@ -215,7 +228,10 @@ impl Photon {
     #[inline]
     fn tally(&self, value: f32, scene: &Scene, ledger: &Ledger) {
         let voxel = self.place.voxel;
-        let cell = if scene.has.gates { scene.clock.cell(voxel, self.time) } else { Some(voxel) };
+        let cell = match scene.has.gates {
+            true => scene.clock.cell(voxel, self.time, self.random.peek()),
+            false => Some(voxel),
+        };
         if scene.has.volume
             && let Some(cell) = cell
         {
@@ -236,17 +252,12 @@ impl Photon {
         survives
     }
 
-    /// Goes through the face that it has reached, or is turned back there.
+    /// Goes through the face that it has reached into another medium, or is turned back there.
     #[inline]
     fn cross(&mut self, normal: Axis, scene: &Scene, record: &mut [f32]) -> Option<Fate> {
         let (voxels, ascending) = (&scene.voxels, self.direction.ascends(normal));
         let mut next = voxels.beyond(self.place.voxel, normal, ascending, 1);
         let mut label = voxels.label(next);
-        if label == self.label {
-            self.place.pass(normal, ascending, next);
-            return None;
-        }
-
         let mut boundary = Boundary::Default;
         if scene.has.boundary_flags && label == voxels.outside {
             boundary = if ascending { scene.upper_faces } else { scene.lower_faces }.along(normal);

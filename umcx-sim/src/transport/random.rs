@@ -33,6 +33,12 @@ impl Random {
         Random { state: (scramble(key.wrapping_add(photon.wrapping_mul(GOLDEN_RATIO))) >> 1) | 1 }
     }
 
+    /// Bits that differ between photons, without a draw.
+    #[inline]
+    pub fn peek(&self) -> u32 {
+        self.state as u32
+    }
+
     /// Uniform on [1, 2).
     #[inline]
     fn mantissa(&mut self) -> f32 {
@@ -63,7 +69,7 @@ impl Random {
     /// The sine and cosine of a uniform angle.
     #[inline]
     pub fn azimuth<M: Maths>(&mut self) -> (f32, f32) {
-        M::sin_cos(PI * self.signed())
+        M::sin_cos(2.0 * PI * self.mantissa() - 3.0 * PI)
     }
 
     /// The distance from the origin of two independent standard normals.

@@ -7,6 +7,7 @@ use super::lamp::{Aim, Lamp, Shading, Spot};
 use super::optics::Optics;
 use super::random::scramble;
 use super::vector::{Axis, Vec3};
+use super::volume::spare_gates;
 use super::voxels::Voxels;
 use crate::config::{Boundary, Config};
 use crate::results::Columns;
@@ -63,6 +64,8 @@ pub struct Clock {
     gates_per_time: f32,
     last_gate: u32,
     cells_per_gate: u32,
+    /// The further copies of the first gate, which come before it.
+    spares: u32,
 }
 
 #[offload]
@@ -76,13 +79,16 @@ impl Clock {
             gates_per_time: (gates.step * rate).recip() as f32,
             last_gate: gates.count() as u32 - 1,
             cells_per_gate: Voxels::count(config.grid.dims) as u32,
+            spares: spare_gates(config.grid.dims, gates.count()) as u32,
         }
     }
 
-    /// The cell of the volume for a voxel at a time, once the first gate is open.
+    /// The cell of the volume for a voxel at a time, once the first gate is open. `dice` picks
+    /// one of that gate's copies.
     #[inline]
-    pub fn cell(&self, voxel: u32, time: f32) -> Option<u32> {
+    pub fn cell(&self, voxel: u32, time: f32, dice: u32) -> Option<u32> {
         let gate = (((time - self.start) * self.gates_per_time) as u32).min(self.last_gate);
+        let gate = if gate == 0 { dice & self.spares } else { gate + self.spares };
         if time >= self.start { Some(gate * self.cells_per_gate + voxel) } else { None }
     }
 }

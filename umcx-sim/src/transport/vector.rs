@@ -4,11 +4,18 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 
 use offload::prelude::*;
 
+/// An axis, as flags of which one is set. A GPU selects by a flag at no cost.
 #[derive(Clone, Copy, Offload)]
-pub enum Axis {
-    X,
-    Y,
-    Z,
+pub struct Axis {
+    pub x: bool,
+    pub y: bool,
+    pub z: bool,
+}
+
+impl Axis {
+    pub const X: Axis = Axis { x: true, y: false, z: false };
+    pub const Y: Axis = Axis { x: false, y: true, z: false };
+    pub const Z: Axis = Axis { x: false, y: false, z: true };
 }
 
 /// One value for each axis.
@@ -35,16 +42,16 @@ impl<T: Copy> Vec3<T> {
 
     #[inline]
     pub fn along(self, axis: Axis) -> T {
-        let level = if matches!(axis, Axis::X) { self.x } else { self.y };
-        if matches!(axis, Axis::Z) { self.z } else { level }
+        let level = if axis.x { self.x } else { self.y };
+        if axis.z { self.z } else { level }
     }
 
     #[inline]
     pub fn with(self, axis: Axis, value: T) -> Self {
         Vec3 {
-            x: if matches!(axis, Axis::X) { value } else { self.x },
-            y: if matches!(axis, Axis::Y) { value } else { self.y },
-            z: if matches!(axis, Axis::Z) { value } else { self.z },
+            x: if axis.x { value } else { self.x },
+            y: if axis.y { value } else { self.y },
+            z: if axis.z { value } else { self.z },
         }
     }
 }
@@ -87,9 +94,9 @@ impl Vec3<f32> {
         let pole = 1.0f32.copysign(self.z);
         let about_pole = Vec3::new(sin * azimuth.1, sin * azimuth.0, cos * pole);
         let halfway = Vec3::new(self.x, self.y, self.z + pole);
-        let turned = halfway * (halfway.dot(about_pole) / halfway.z.abs()) - about_pole;
-        // A Newton step toward length 1 keeps rounding from building up.
-        turned * (1.5 - 0.5 * turned.dot(turned))
+        // A true reflection whatever the length of `self`, so rounding does not build up.
+        let overlap = halfway.dot(about_pole);
+        halfway * ((overlap + overlap) / halfway.dot(halfway)) - about_pole
     }
 }
 

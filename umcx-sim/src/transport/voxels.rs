@@ -25,7 +25,7 @@ pub struct Voxels {
 #[derive(Clone, Copy, Offload)]
 pub struct Place {
     pub voxel: u32,
-    /// From 0 to 1 on each axis.
+    /// From the centre: −½ to ½ on each axis.
     pub offset: Vec3,
 }
 
@@ -45,23 +45,23 @@ impl Place {
     #[inline]
     pub fn next_face(&self, direction: Vec3) -> (f32, Axis) {
         let reach = |offset: f32, speed: f32| {
-            let face = if speed >= 0.0 { 1.0 } else { 0.0 };
-            ((face - offset) / speed).abs()
+            let slowness = speed.recip();
+            ((0.5 * slowness).abs() - offset * slowness).abs()
         };
         let x = reach(self.offset.x, direction.x);
         let y = reach(self.offset.y, direction.y);
         let z = reach(self.offset.z, direction.z);
-        // A ray that lies in a face has a NaN there, which `min` passes over.
+        // A ray that is parallel to a face can have a NaN there, which `min` passes over.
         let distance = x.min(y).min(z);
-        let level = if x == distance { Axis::X } else { Axis::Y };
-        (distance, if z == distance { Axis::Z } else { level })
+        let (z, x) = (z == distance, x == distance);
+        (distance, Axis { x: x & !z, y: !x & !z, z })
     }
 
     /// Goes through the face that it has reached, into `voxel`.
     #[inline]
     pub fn pass(&mut self, normal: Axis, ascending: bool, voxel: u32) {
         self.voxel = voxel;
-        self.offset = self.offset.with(normal, if ascending { 0.0 } else { 1.0 });
+        self.offset = self.offset.with(normal, if ascending { -0.5 } else { 0.5 });
     }
 }
 
@@ -133,7 +133,7 @@ impl Voxels {
     pub fn position(&self, place: Place) -> Vec3 {
         let (z, in_layer) = (place.voxel / self.strides.z, place.voxel % self.strides.z);
         let (y, x) = (in_layer / self.strides.y, in_layer % self.strides.y);
-        Vec3::new(x as f32 - 1.0, y as f32 - 1.0, z as f32 - 1.0) + place.offset
+        Vec3::new(x as f32 - 0.5, y as f32 - 0.5, z as f32 - 0.5) + place.offset
     }
 
     /// The place in the grid that is nearest to a point.
@@ -141,7 +141,7 @@ impl Voxels {
     fn place(&self, point: Vec3) -> Place {
         let split = |coordinate: f32, side: u32| {
             let cell = (coordinate as u32).min(side - 1);
-            (cell + 1, (coordinate - cell as f32).clamp(0.0, 1.0))
+            (cell + 1, (coordinate - cell as f32).clamp(0.0, 1.0) - 0.5)
         };
         let (x, y, z) =
             (split(point.x, self.dims.x), split(point.y, self.dims.y), split(point.z, self.dims.z));
