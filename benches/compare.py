@@ -27,26 +27,28 @@ WORKLOADS = {
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
-        *["d3q19:24", "d3q19:120", "short_loop:1000"],
+        *["d3q19:24", "d3q19:120", "short_loop:1000", "cube60:100000"],
     ],
 }
 
 # Escape times are chaotic near the set's edge, so they feel how each compiler contracts.
-TOLERANCE = {"escape": 0.05}
+# The two photon codes draw different random numbers.
+TOLERANCE = {"escape": 0.05, "cube60": 0.03}
 
 Command = list[str | Path]
 
 
-def programs(suite: str, binary: Path, build: Path) -> dict[str, Command]:
+def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
     """Builds the peers, and returns each program's command."""
-    peer = build / "peer"
+    peer, binary = build / "peer", built / "workloads"
     if suite == "gpu":
         flags = ["-O3", "-arch=native", "--use_fast_math", "--extended-lambda", "-w"]
         subprocess.run(["nvcc", *flags, PEERS / "workloads.cu", "-o", peer], check=True)
         numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
-        return {"offload": [binary, "offload"], "CUDA or CUB": [peer], "Numba": numba}
+        cubecl: Command = [built / "cubecl-peer"]
+        return {"offload": [binary, "offload"], "CUDA": [peer], "CubeCL": cubecl, "Numba": numba}
     flags = ["-O3", "-march=native", "-fopenmp"]
-    subprocess.run(["gcc", *flags, PEERS / "workloads.c", "-o", peer], check=True)
+    subprocess.run(["gcc", *flags, PEERS / "workloads.c", "-lm", "-o", peer], check=True)
     return {**{name: [binary, name] for name in ["offload", "rayon", "serial"]}, "OpenMP": [peer]}
 
 
@@ -62,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=list(WORKLOADS))
     parser.add_argument("only", nargs="*", help="prefixes of the workloads to run")
-    parser.add_argument("--binary", type=Path, default=Path("target/release/workloads"))
+    parser.add_argument("--programs", type=Path, default=Path("target/release"))
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     workloads = [
@@ -71,7 +73,7 @@ def main() -> None:
     times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     checks: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as build:
-        commands = programs(arguments.suite, arguments.binary.resolve(), Path(build))
+        commands = programs(arguments.suite, arguments.programs.resolve(), Path(build))
         for _ in range(arguments.rounds):
             for program, command in commands.items():
                 for workload, (seconds, check) in measure(

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define QUALIFIER static inline
+#include "cube60.h"
 #include "d3q19.h"
 
 static size_t size;
@@ -49,6 +50,8 @@ static void d3q19(void) {
   }
 }
 
+static void photons(void) { total = cube60(size); }
+
 static double batch(void (*work)(void), int calls) {
   double start = omp_get_wtime();
   for (int call = 0; call < calls; ++call) work();
@@ -79,7 +82,7 @@ static void measure(const char* workload, void (*work)(void), size_t len, int is
     size_t i = (k * 1000003 + 1) % len;
     check += (is_double ? ((double*)output)[i] : ((float*)output)[i]) / 1000;
   }
-  printf("%s %e %.9e\n", workload, seconds, work == dot ? total : check);
+  printf("%s %e %.9e\n", workload, seconds, work == dot || work == photons ? total : check);
   free(first), free(second), free(output);
 }
 
@@ -89,6 +92,7 @@ int main(int count, char** arguments) {
     if (sscanf(workload, "triad_f64:%zu", &size)) measure(workload, triad, size, 1);
     if (sscanf(workload, "dot_f64:%zu", &size)) measure(workload, dot, size, 1);
     if (sscanf(workload, "stencil5:%zu", &size)) measure(workload, stencil5, size * size, 0);
+    if (sscanf(workload, "cube60:%zu", &size)) measure(workload, photons, 1, 1);
     if (sscanf(workload, "d3q19:%zu", &size)) measure(workload, d3q19, 19 * size * size * size, 0);
   }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{Measured, input, sample, time};
+use crate::{Measured, collide, input, sample, time};
 
 fn inputs<T: offload::Real>(len: usize, offset: usize) -> Vec<T> {
     (0..len).into_par_iter().map(|i| T::from_f64(input(i + offset))).collect()
@@ -71,4 +71,23 @@ pub fn components(cells: usize) -> Measured {
         });
     });
     Measured { seconds, check: sample(b.len(), |i| b[i]) }
+}
+
+pub fn d3q19(side: usize) -> Measured {
+    let (plane, cells) = (side * side, side.pow(3));
+    let (old, mut new) = (inputs::<f32>(19 * cells, 0), vec![0.0; 19 * cells]);
+    let seconds = time(|| {
+        let mut components: Vec<_> = new.chunks_mut(cells).map(|q| q.chunks_mut(plane)).collect();
+        let slab = |_| std::array::from_fn(|q| components[q].next().expect("a plane for each x"));
+        let slabs: Vec<[&mut [f32]; 19]> = (0..side).map(slab).collect();
+        slabs.into_par_iter().enumerate().for_each(|(x, mut slab)| {
+            for y in 0..side {
+                for z in 0..side {
+                    let f = collide(side, [x, y, z], &old);
+                    slab.iter_mut().zip(f).for_each(|(plane, f)| plane[y * side + z] = f);
+                }
+            }
+        });
+    });
+    Measured { seconds, check: sample(new.len(), |i| new[i]) }
 }

@@ -5,15 +5,11 @@
 
 pub mod annotated;
 pub mod by_rayon;
-
-use std::time::{Duration, Instant};
+pub mod photons;
+pub mod timing;
 
 use offload::prelude::*;
-
-pub struct Measured {
-    pub seconds: f64,
-    pub check: f64,
-}
+use timing::Measured;
 
 /// The input value at an index: exact in `f32`, and with no short period.
 #[offload]
@@ -21,27 +17,12 @@ pub fn input(index: usize) -> f64 {
     ((index as u32).wrapping_mul(2_654_435_761) >> 22) as f64 / 1024.0
 }
 
-/// The mean of a thousand cells spread over an output.
-pub fn sample<T: Real>(len: usize, cell: impl Fn(usize) -> T) -> f64 {
-    (0..1000).map(|k| cell((k * 1_000_003 + 1) % len).to_f64()).sum::<f64>() / 1000.0
+fn sample<T: Real>(len: usize, cell: impl Fn(usize) -> T) -> f64 {
+    timing::sample(len, |i| cell(i).to_f64())
 }
 
-/// Seconds for one call: the median of five batches of at least 20 ms, each ended by a wait.
-pub fn time(mut work: impl FnMut()) -> f64 {
-    let mut batch = |calls: u32| {
-        let start = Instant::now();
-        (0..calls).for_each(|_| work());
-        Device::current().wait();
-        start.elapsed()
-    };
-    batch(1);
-    let mut calls = 1;
-    while batch(calls) < Duration::from_millis(20) {
-        calls *= 2;
-    }
-    let mut batches = [(); 5].map(|()| batch(calls));
-    batches.sort_unstable();
-    batches[2].as_secs_f64() / f64::from(calls)
+fn time(work: impl FnMut()) -> f64 {
+    timing::time_until(|| Device::current().wait(), work)
 }
 
 /// The velocities of D3Q19.
@@ -113,4 +94,17 @@ pub fn collide(side: usize, cell: [usize; 3], old: &[f32]) -> [f32; 19] {
         f[q] += 1.2 * (weight * density * (rest + along * (3.0 + 4.5 * along)) - f[q]);
     }
     f
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// This crate is built without debug assertions, so `collide` is unrolled as in a release.
+    #[test]
+    fn the_unrolled_lattice_agrees_with_the_device() {
+        let emu = Device::emu().unwrap().scope(|| annotated::d3q19(5).check);
+        assert_eq!(Device::cpu().scope(|| annotated::d3q19(5).check), emu);
+        assert_eq!(Device::cpu().scope(|| by_rayon::d3q19(5).check), emu);
+    }
 }

@@ -1,6 +1,7 @@
 //! Usage: `workloads offload|rayon|serial NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
 
-use offload_benches::{Measured, annotated, by_rayon};
+use offload_benches::timing::{Measured, report};
+use offload_benches::{annotated, by_rayon, photons};
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
     Some(match (program, name) {
@@ -8,6 +9,8 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
         ("rayon", "dot_f64") => by_rayon::dot(size),
         ("rayon", "stencil5") => by_rayon::stencil5(size),
         ("rayon", "components") => by_rayon::components(size),
+        ("rayon", "d3q19") => by_rayon::d3q19(size),
+        ("offload", "cube60") => photons::cube60(size),
         ("serial" | "offload", "short_loop") => annotated::short_loop(size, program == "offload"),
         ("offload", "sum") => annotated::sum(size),
         ("offload", "minloc") => annotated::minloc(size),
@@ -30,12 +33,5 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
 fn main() {
     let mut arguments = std::env::args().skip(1);
     let program = arguments.next().expect("a program");
-    for workload in arguments {
-        let (name, size) = workload.split_once(':').expect("NAME:SIZE");
-        if let Some(Measured { seconds, check }) =
-            run(&program, name, size.parse().expect("a size"))
-        {
-            println!("{workload} {seconds:e} {check:e}");
-        }
-    }
+    report(arguments, |name, size| run(&program, name, size));
 }
