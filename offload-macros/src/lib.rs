@@ -4,6 +4,7 @@
 //! *shadow*: a copy that never runs, with probes through which rustc reports types and callees. The
 //! runtime joins those to a plain tree of the same code. Nothing here knows about CUDA.
 
+mod bounds;
 mod clause;
 mod derive;
 mod fragments;

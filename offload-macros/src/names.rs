@@ -101,3 +101,8 @@ pub fn find_word(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> Option<
         _ => None,
     })
 }
+
+/// Whether code holds, at any depth, one of a list of words that is separated by spaces.
+pub fn has_word(code: impl ToTokens, list: &str) -> bool {
+    find_word(code.into_token_stream(), &|word| is_among(list, word)).is_some()
+}

@@ -8,7 +8,7 @@ use crate::clause::{self, Directive, Kind};
 use crate::names::runtime;
 use crate::scope::{Rewriter, Scope, Sort};
 use crate::sibling::Sibling;
-use crate::{Errors, place};
+use crate::{Errors, bounds, place};
 
 /// A variable, and the depth in the scope of the binding that it meant.
 type Use = (Ident, usize);
@@ -33,7 +33,8 @@ struct Closures<'a> {
 pub fn copy_into_loops(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let mut scope = Scope::default();
     scope.bind_parameters(signature);
-    let closures = Sibling::new(signature, &Default::default()).closure_parameters();
+    let closures =
+        bounds::closure_parameters(&Sibling::new(signature, &Default::default()).signature);
     let parameters = closures.iter().filter_map(|name| scope.find(name)).collect();
     Closures { errors, scope, uses: Vec::new(), definitions: Vec::new(), parameters }.block(block);
 }

@@ -11,18 +11,18 @@ use super::twin::Twin;
 use super::{conditions, method_sibling, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
 use crate::scope::primitive_name;
-use crate::sibling::{self, Sibling};
-use crate::{Errors, clause};
+use crate::sibling::Sibling;
+use crate::{Errors, bounds, clause};
 
-pub fn expand(item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
-    let Some((_, path, _)) = &item.trait_ else { return inherent(item, all_on_host, errors) };
-    let (header, name) = (item.clone(), path.segments.last().map(|last| last.ident.to_string()));
-    if let Some(twin) =
-        header.trait_.as_ref().and_then(|(_, path, _)| Twin::of(path, &header.self_ty))
-    {
+pub fn expand(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
+    let Some((_, path, _)) = item.trait_.clone() else {
+        return inherent(item, all_on_host, errors);
+    };
+    if let Some(twin) = Twin::of(&path, &item.self_ty.clone()) {
         return of_twinned_trait(item, &twin, all_on_host, errors);
     }
-    let is_foreign = name.is_some_and(|name| sibling::is_foreign_trait(&name));
+    let name = path.segments.last().map(|last| last.ident.to_string());
+    let is_foreign = name.is_some_and(|name| bounds::is_foreign_trait(&name));
     let is_slice = matches!(*item.self_ty, Type::Slice(_));
     if is_slice && !is_foreign && !all_on_host {
         let problem = "offloaded code cannot call a trait's methods on a bare slice";
@@ -30,7 +30,6 @@ pub fn expand(item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenSt
         errors.add(&item.self_ty, format!("{problem}; {remedy}"));
     }
     if is_foreign || is_slice {
-        let mut item = item;
         prepare_all(&mut item, true, errors);
         return item.into_token_stream();
     }
@@ -55,7 +54,10 @@ fn prepare_all(
 }
 
 fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
-    let has_loops = |member: &ImplItem| matches!(member, ImplItem::Fn(method) if clause::has_directives(&method.block));
+    let has_loops = |member: &ImplItem| match member {
+        ImplItem::Fn(method) => clause::has_directives(&method.block),
+        _ => false,
+    };
     let is_solver = item.items.iter().any(has_loops);
     let is_concrete =
         item.generics.params.is_empty() && !names::spelled(&item.self_ty).contains('<');
@@ -67,7 +69,7 @@ fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Token
         let names_type =
             names::find_word(method.to_token_stream(), &|word| Some(word) == name.as_ref());
         let may_defer = is_concrete || is_solver && names_type.is_none();
-        let mut bounds = sibling::device_bounds(&item.generics);
+        let mut bounds = bounds::device_bounds(&item.generics);
         bounds.extend(deferred_bound(&method.sig).filter(|_| may_defer));
         let sibling = Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
         let body = sibling_body(&sibling, Some(body), None, errors);
@@ -84,8 +86,7 @@ fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Token
 /// `Self: Offload` in a form that rustc checks only at a call, if the function needs it.
 fn deferred_bound(signature: &Signature) -> Option<WherePredicate> {
     let rt = runtime();
-    names::find_word(signature.to_token_stream(), &|word| word == "self" || word == "Self")?;
-    Some(parse_quote!(for<'__call> Self: #rt::Offload))
+    names::has_word(signature, "self Self").then(|| parse_quote!(for<'__call> Self: #rt::Offload))
 }
 
 fn of_twinned_trait(
@@ -157,14 +158,14 @@ fn with_siblings(
         }
     ));
     if !all_on_host {
-        item.generics.make_where_clause().predicates.extend(sibling::device_bounds(&generics));
+        item.generics.make_where_clause().predicates.extend(bounds::device_bounds(&generics));
     }
     item.into_token_stream()
 }
 
 /// Whether a type can be named without generics, and may have inherent methods of the user's.
 fn is_plain_user_type(ty: &Type, generics: &Generics) -> bool {
-    let is_elided = names::find_word(ty.to_token_stream(), &|word| word == "_").is_some();
+    let is_elided = names::has_word(ty, "_");
     matches!(ty, Type::Path(_))
         && generics.params.is_empty()
         && primitive_name(ty).is_none()

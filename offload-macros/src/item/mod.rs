@@ -15,8 +15,8 @@ use syn::{
 };
 
 use crate::names::{self, runtime};
-use crate::sibling::{self, Sibling};
-use crate::{Errors, clause, host};
+use crate::sibling::Sibling;
+use crate::{Errors, bounds, clause, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
     // rustc reports a syntax error.
@@ -107,7 +107,7 @@ fn prepare(
         closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);
         if let Some((outer, attributes)) = outer {
-            let bounds = [outer, &signature.generics].map(sibling::host_bounds).concat();
+            let bounds = [outer, &signature.generics].map(bounds::host_bounds).concat();
             // Clippy would have the user join these to the bounds that they wrote.
             attributes.extend(
                 bounds.first().map(|_| parse_quote!(#[allow(clippy::multiple_bound_locations)])),
@@ -143,13 +143,9 @@ pub fn function(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> To
 
 /// An attribute cannot see what is around its function, but only an `impl` gives `Self` a meaning.
 fn is_associated(item: &syn::ItemFn) -> bool {
-    let has = |tokens: TokenStream, words| {
-        names::find_word(tokens, &|word| names::is_among(words, word)).is_some()
-    };
-    let body = || item.block.to_token_stream();
-    item.sig.receiver().is_some()
-        || has(item.sig.to_token_stream(), "Self")
-        || has(body(), "Self") && !has(body(), "impl trait struct enum")
+    let body_has_self = names::has_word(&item.block, "Self")
+        && !names::has_word(&item.block, "impl trait struct enum");
+    item.sig.receiver().is_some() || names::has_word(&item.sig, "Self") || body_has_self
 }
 
 /// A marked function of an inherent `impl` that is not marked itself.
@@ -219,7 +215,7 @@ fn sibling_body(
 /// Lets devices use the operators that some bounds give a type.
 fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
     let twin = |bound: &TypeParamBound| match bound {
-        TypeParamBound::Trait(bound) => sibling::overload_of(&bound.path, ty),
+        TypeParamBound::Trait(bound) => bounds::overload_of(&bound.path, ty),
         _ => None,
     };
     let twins: Vec<_> = bounds.iter().filter_map(twin).collect();
@@ -255,7 +251,7 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                     .and_then(|block| prepare(&mut method.sig, block, on_host, None, errors));
                 if Sibling::suits_a_trait(&method.sig) {
                     let own = [parse_quote!(Self: Sized + #rt::Offload)].into_iter();
-                    let bounds = own.chain(sibling::device_bounds(&item.generics)).collect();
+                    let bounds = own.chain(bounds::device_bounds(&item.generics)).collect();
                     let sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
                     let body = if method.default.is_some() {

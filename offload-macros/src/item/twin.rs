@@ -9,9 +9,9 @@ use syn::{
     parse_quote,
 };
 
-use crate::Errors;
 use crate::names::{self, runtime};
 use crate::sibling::{self, Sibling};
+use crate::{Errors, bounds};
 
 pub struct Twin<'a> {
     path: &'a Path,
@@ -25,14 +25,14 @@ pub struct Twin<'a> {
 impl<'a> Twin<'a> {
     pub fn of(path: &'a Path, ty: &'a Type) -> Option<Twin<'a>> {
         let (rt, name) = (runtime(), &path.segments.last()?.ident);
-        let argument = sibling::type_argument(path).unwrap_or(ty);
+        let argument = bounds::type_argument(path).unwrap_or(ty);
         let is_with_self = argument == ty || names::spelled(argument) == "Self";
         let implemented = match name.to_string().as_str() {
             "PartialEq" | "PartialOrd" if !is_with_self => return None,
             "PartialEq" | "PartialOrd" | "Ord" | "Clone" | "Iterator" | "Into" => {
                 quote!(#rt::Overload<#rt::op::#name, #argument>)
             }
-            _ => sibling::overload_of(path, ty)?,
+            _ => bounds::overload_of(path, ty)?,
         };
         Some(Twin { path, name, implemented, argument })
     }
@@ -64,7 +64,7 @@ impl<'a> Twin<'a> {
         respell.visit_block_mut(&mut body);
         let source = sibling.source(&body, errors);
         let (mut generics, ty) = (item.generics.clone(), &*item.self_ty);
-        generics.make_where_clause().predicates.extend(sibling::device_bounds(&item.generics));
+        generics.make_where_clause().predicates.extend(bounds::device_bounds(&item.generics));
         let (parameters, _, bounds) = generics.split_for_impl();
         let (quiet, conditions) = (sibling::quiet(), super::conditions(&item.attrs));
         let block =

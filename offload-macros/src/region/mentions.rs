@@ -30,14 +30,6 @@ const PLAIN_MACROS: [&str; 13] = [
     "writeln",
 ];
 
-pub fn has_word(tokens: TokenStream, words: &[&str]) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => words.iter().any(|word| ident == word),
-        TokenTree::Group(group) => has_word(group.stream(), words),
-        _ => false,
-    })
-}
-
 fn is(token: &TokenTree, wanted: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
 }

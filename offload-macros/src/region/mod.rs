@@ -112,8 +112,7 @@ impl Host<'_> {
             (TokenStream::new(), Vec::new(), Vec::<Variable>::new());
         // Buffers travel when a loop first needs them, unless something here may assert that
         // they have, or the region itself is to report that they do not fit.
-        let is_eager = directive.has("fallible")
-            || mentions::has_word(body.to_token_stream(), &["present", "view", "view_mut"]);
+        let is_eager = directive.has("fallible") || names::has_word(&body, "present view view_mut");
         let stays_tracked = is_eager && !update::changes_any(body);
         for mapped in &directive.maps {
             let (path, number) = (&mapped.path, variables.len());

@@ -161,7 +161,7 @@ impl Host<'_> {
             // `vec![0.0; a.len()]`.
             let tokens = &mac.tokens;
             let Ok(Expr::Repeat(mut repeat)) = syn::parse2(quote!([#tokens])) else {
-                return self.check_hidden_uses(mac);
+                return self.check_tokens(mac.tokens.clone());
             };
             [&mut repeat.expr, &mut repeat.len].into_iter().for_each(|part| self.expr(part));
             let (element, len) = (&repeat.expr, &repeat.len);
@@ -180,11 +180,7 @@ impl Host<'_> {
         mac.tokens = quote!(#arguments);
     }
 
-    /// A macro whose arguments are not expressions may not name a region's variable at all.
-    fn check_hidden_uses(&mut self, mac: &Macro) {
-        self.check_tokens(mac.tokens.clone());
-    }
-
+    /// Tokens that are not expressions may not name a region's variable at all.
     fn check_tokens(&mut self, tokens: TokenStream) {
         for FieldPath { root, .. } in mentions::paths(tokens) {
             let whole = FieldPath { root, fields: Vec::new() };
