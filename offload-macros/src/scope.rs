@@ -286,3 +286,28 @@ impl<R: Rewriter> VisitMut for Children<'_, R> {
 
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 }
+
+/// The variables that an expression uses and does not bind.
+pub fn free_variables(expr: &Expr) -> Vec<Ident> {
+    let mut free = FreeVariables { scope: Scope::default(), found: Vec::new() };
+    free.expr(&mut expr.clone());
+    free.found
+}
+
+struct FreeVariables {
+    scope: Scope,
+    found: Vec<Ident>,
+}
+
+impl Rewriter for FreeVariables {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        self.found.extend(
+            crate::place::variable(expr).filter(|name| self.scope.find(name).is_none()).cloned(),
+        );
+        self.descend(expr);
+    }
+}

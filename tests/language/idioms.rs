@@ -1,6 +1,6 @@
 //! Spellings that people reach for, and that need more of the library than their plainest form.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::num::{TryFromIntError, Wrapping};
 use std::ops::{Add, BitOr, RangeInclusive};
 
@@ -182,6 +182,10 @@ impl Id {
         x / 2.0
     }
 
+    fn position(self, side: Ordering) -> u32 {
+        self.0 + u32::from(side.is_lt())
+    }
+
     fn at_least(self, least: impl Into<Id>) -> Id {
         self.max(least.into())
     }
@@ -203,7 +207,7 @@ struct Masked {
 
 #[offload]
 fn a_newtype_with_conversions(seed: u32) -> Masked {
-    Id(seed).at_least(Id(7)) | 16
+    Id(seed).at_least(Id(7)) | Id(16).position(Ordering::Less)
 }
 
 #[offload]

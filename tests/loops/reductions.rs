@@ -4,6 +4,7 @@ use offload_tests::{assert_panics, on_every_device};
 use crate::{assert_as_serial, scrambled, with_serial_twin};
 
 on_every_device!(
+    other_cells_beside_a_reduced_one,
     all_nine_operators_beside_a_write,
     every_form_of_update,
     the_initial_value_counts,
@@ -333,4 +334,19 @@ fn a_float_sum_is_the_same_on_every_run() {
     });
     assert_eq!(sums, [sums[0]; 5]);
     assert!((sums[0] - x.iter().sum::<f64>()).abs() < 1e-9);
+}
+
+#[offload]
+fn carry(stages: &mut [u32], to: usize, from: usize) {
+    #[offload(reduction(+: stages[to]))]
+    for _ in 0..stages.len() {
+        stages[to] += stages[from];
+    }
+}
+
+fn other_cells_beside_a_reduced_one() {
+    let mut stages = [1, 10, 100];
+    carry(&mut stages, 2, 1);
+    assert_eq!(stages, [1, 10, 130]);
+    offload_tests::assert_panics(&["its own `stages[to]`"], || carry(&mut stages, 1, 1));
 }

@@ -20,7 +20,7 @@ use crate::host::Host;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
 use crate::region::{self, Variable};
-use crate::scope::{Rewriter, Scope, Sort, bound_names};
+use crate::scope::{Rewriter, Scope, Sort, bound_names, free_variables};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{node, object};
 
@@ -95,9 +95,9 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
         }
         let outer_names: Vec<_> =
             nest.iter().flat_map(|outer| bound_names(&outer.pat, false)).collect();
-        let mut free = FreeVariables { scope: Scope::default(), found: Vec::new() };
-        free.expr(&mut inner.expr.clone());
-        if let Some(name) = free.found.iter().find(|name| outer_names.contains(name)) {
+        if let Some(name) =
+            free_variables(&inner.expr).iter().find(|name| outer_names.contains(name))
+        {
             host.errors.add(name, format!("collapsed loops must be rectangular, but this header depends on `{name}`; collapse fewer loops"));
         }
         nest.push(inner);
@@ -123,23 +123,6 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
     normalise_macros(&mut body);
     let writable = uses::outermost(header.written.iter());
     Desugared { axes, counters, label, body, writable }
-}
-
-struct FreeVariables {
-    scope: Scope,
-    found: Vec<Ident>,
-}
-
-impl Rewriter for FreeVariables {
-    fn scope(&mut self) -> &mut Scope {
-        &mut self.scope
-    }
-
-    fn expr(&mut self, expr: &mut Expr) {
-        self.found
-            .extend(place::variable(expr).filter(|name| self.scope.find(name).is_none()).cloned());
-        self.descend(expr);
-    }
 }
 
 /// The loop's sections and, where it has none of its own, its regions'.
@@ -194,6 +177,11 @@ fn partials(
         // The host takes a reference to a cell, which must not be stale.
         if place::is_indexed(&place) {
             host.expr(&mut place.clone());
+        }
+        if let Some(cell) = partials::as_cell(&place) {
+            let (index, position) = (&cell.index, &partial.position);
+            setup.extend(quote!(let #position = #index;));
+            host.scope.add(position.clone(), Sort::Unknown);
         }
         let lent = region::lend(&place);
         setup.extend(quote!(let #pointer = #lent;));

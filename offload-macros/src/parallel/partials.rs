@@ -9,7 +9,7 @@ use crate::Errors;
 use crate::clause::Operator;
 use crate::names::{self, hidden, located};
 use crate::place::{self, bare};
-use crate::scope::{Rewriter, Scope};
+use crate::scope::{Rewriter, Scope, free_variables};
 use crate::shadow::{Shadow, binary_name};
 use crate::tree::{Node, node};
 
@@ -21,6 +21,8 @@ pub struct Partial {
     pub copy: Ident,
     /// Before the loop, a raw pointer to the user's variable.
     pub pointer: Ident,
+    /// If the variable is a cell, as `stages[k]` is, its index.
+    pub position: Ident,
     pub is_used: bool,
     is_array: bool,
 }
@@ -40,6 +42,14 @@ fn ir_name(operator: Operator) -> (&'static str, &'static str) {
     }
 }
 
+/// A place that ends in an index other than a range.
+pub fn as_cell(place: &Expr) -> Option<&syn::ExprIndex> {
+    match bare(place) {
+        Expr::Index(cell) if !matches!(bare(&cell.index), Expr::Range(_)) => Some(cell),
+        _ => None,
+    }
+}
+
 impl Partial {
     pub fn new(number: usize, operator: Option<Operator>, place: &Expr) -> Partial {
         let (copy, pointer) =
@@ -49,6 +59,7 @@ impl Partial {
             place: bare(place).clone(),
             copy,
             pointer,
+            position: hidden(format_args!("position{number}")),
             is_used: false,
             is_array: false,
         }
@@ -117,8 +128,40 @@ pub struct Partials<'a> {
 
 impl Partials<'_> {
     fn named(&self, expr: &Expr) -> Option<usize> {
-        place::root(expr).filter(|root| self.scope.find(root).is_none())?;
-        self.partials.iter().position(|partial| partial.place == *bare(expr))
+        self.partials.iter().position(|partial| self.means(expr, &partial.place))
+    }
+
+    /// Whether an expression is spelled as a place outside the loop, and still means that.
+    fn means(&self, expr: &Expr, place: &Expr) -> bool {
+        bare(expr) == bare(place)
+            && free_variables(expr).iter().all(|name| self.scope.find(name).is_none())
+    }
+
+    /// The variables that are cells of this buffer.
+    fn cells_of(&self, buffer: &Expr) -> impl Iterator<Item = &Partial> {
+        self.partials.iter().filter(move |partial| {
+            as_cell(&partial.place).is_some_and(|cell| self.means(buffer, &cell.expr))
+        })
+    }
+
+    /// Lets the body use `stages[j]` beside a reduced `stages[k]`, as long as the two differ.
+    fn other_cell(&mut self, expr: &mut Expr) -> Option<()> {
+        let (mut cell, other) = (as_cell(expr)?.clone(), hidden("other"));
+        let check = |partial: &Partial| {
+            let (name, position) = (names::spelled(&partial.place), &partial.position);
+            let message = format!(
+                "each thread has its own `{name}`, but this is the original; spell it `{name}`"
+            );
+            let message = message.replace('{', "{{").replace('}', "}}");
+            quote_spanned!(place::start(expr)=> ::core::assert!(#other != #position, #message);)
+        };
+        let checks: Vec<_> = self.cells_of(&cell.expr).map(check).collect();
+        checks.first()?;
+        self.expr(&mut cell.index);
+        let index = &cell.index;
+        *cell.index = parse_quote!({ let #other = #index; #(#checks)* #other });
+        *expr = Expr::Index(cell);
+        Some(())
     }
 
     /// The reduction that this is, or is a cell of.
@@ -333,7 +376,20 @@ impl Rewriter for Partials<'_> {
             *call.receiver = self.own_cell(&call.receiver, number);
             return;
         }
-        let Some(number) = self.named(expr) else { return self.descend(expr) };
+        if matches!(expr, Expr::MethodCall(call) if place::asks_size(call) && self.cells_of(&call.receiver).next().is_some())
+        {
+            return;
+        }
+        let Some(number) = self.named(expr) else {
+            let cell = self.cells_of(expr).next().map(|partial| names::spelled(&partial.place));
+            if let Some(name) = cell {
+                let message = format!(
+                    "each thread has its own `{name}`, so the body can use this buffer only by single cells"
+                );
+                return self.errors.add(&*expr, message);
+            }
+            return self.other_cell(expr).unwrap_or_else(|| self.descend(expr));
+        };
         let partial = &mut self.partials[number];
         let name = names::spelled(&partial.place);
         let forms = match partial.operator {

@@ -37,6 +37,12 @@ fn callback_arity(name: &str) -> Option<usize> {
     BY_ARITY.iter().position(|names| is_among(names, name))
 }
 
+/// A capitalised argument is a constructor only for a `map`; the method may be the user's.
+fn is_function_for(callee: &Ident, argument: &Ident) -> bool {
+    let is_constructor = argument != "None" && names::text(argument).contains(char::is_lowercase);
+    !names::is_capitalised(argument) || is_constructor && names::text(callee).contains("map")
+}
+
 fn last_name(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a segment").ident
 }
@@ -62,7 +68,7 @@ impl Shadow<'_> {
             (callback_arity(&names::text(callee)), arguments.last_mut())
             && let Expr::Path(path) = place::bare(last)
             && place::variable(last).is_none_or(|name| self.scope.find(name).is_none())
-            && names::text(last_name(path)).contains(char::is_lowercase)
+            && is_function_for(callee, last_name(path))
         {
             let inputs: Vec<_> = (0..arity).map(|index| hidden(format_args!("a{index}"))).collect();
             *last = parse_quote_spanned!(place::start(last)=> |#(#inputs),*| #path(#(#inputs),*));
@@ -190,9 +196,8 @@ impl Shadow<'_> {
         if self.untyped {
             return node!(Intrinsic, text, self.exprs(&mut call.args));
         }
-        if call.args.is_empty() && segments > 1 && CONSTANT_FUNCTIONS.contains(&&*text)
-            || text == "size_of"
-        {
+        let is_of_std = segments > 1 || text == "size_of";
+        if call.args.is_empty() && is_of_std && CONSTANT_FUNCTIONS.contains(&&*text) {
             return self.constant(expr);
         }
         let owner = owner(&path);

@@ -242,11 +242,36 @@ pub enum Stmt {
     },
     Touch(Touch),
     Line(Location),
-    /// Ends this step of a refilled loop; the same iteration goes on in the next.
+    /// Ends a pass of the refilled loop, after which the lane may pause until the next step.
     Yield,
 }
 
 impl Stmt {
+    /// The locals that the statement itself names. The destination of an assignment is the first.
+    pub fn locals(&self) -> Vec<LocalId> {
+        let (places, operands) = match self {
+            Stmt::Assign(to, rvalue) => {
+                let operands = to.operands().chain(rvalue.operands()).collect();
+                ([Some(to), rvalue.place()], operands)
+            }
+            Stmt::If(condition, ..) => ([None; 2], vec![*condition]),
+            Stmt::For { counter, start, end, .. } => {
+                ([None; 2], vec![Operand::Local(*counter), *start, *end])
+            }
+            Stmt::Check { holds, values, .. } => ([None; 2], [&[*holds], &values[..]].concat()),
+            _ => ([None; 2], Vec::new()),
+        };
+        let roots = places.into_iter().flatten().filter_map(|place| match place.root {
+            Root::Local(local) => Some(local),
+            _ => None,
+        });
+        let operands = operands.into_iter().filter_map(|operand| match operand {
+            Operand::Local(local) => Some(local),
+            Operand::Const(..) => None,
+        });
+        roots.chain(operands).collect()
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         match self {
             Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],

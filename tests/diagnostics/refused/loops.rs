@@ -105,4 +105,16 @@ fn closures(mut n: usize) {
     }
 }
 
+#[offload]
+fn a_reduced_cell(stages: &mut [u32], k: usize) {
+    #[offload(reduction(+: stages[k]))]
+    for i in 0..4 {
+        stages[k] += stages.iter().sum::<u32>();
+    }
+    #[offload(reduction(+: stages[k]))]
+    for k in 0..4 {
+        stages[k] += 1;
+    }
+}
+
 fn main() {}
