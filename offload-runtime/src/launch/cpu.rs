@@ -245,8 +245,8 @@ fn merged<P: Partials>(partials: &P, mut states: impl Iterator<Item = P::State>)
     total
 }
 
-/// The body is inlined here twice, and the copy for wider vectors is chosen at run time. Rust never
-/// fuses a multiply and an add, so both give the same bits.
+/// The body is inlined here once for each width of vector, and the widest that the CPU has is chosen
+/// at run time. Rust never fuses a multiply and an add, so all give the same bits.
 #[inline]
 fn run_row<P: Partials>(
     body: &impl Fn(Row<P>, &mut [P::State]),
@@ -255,19 +255,27 @@ fn run_row<P: Partials>(
 ) {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
     {
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt")]
-        fn wide<P: Partials>(
-            body: &impl Fn(Row<P>, &mut [P::State]),
-            row: Row<P>,
-            states: &mut [P::State],
-        ) {
-            run_lanes(body, row, states);
+        macro_rules! run_with {
+            ($($feature:tt),*) => {{
+                $(#[target_feature(enable = $feature)])*
+                fn wide<P: Partials>(
+                    body: &impl Fn(Row<P>, &mut [P::State]),
+                    row: Row<P>,
+                    states: &mut [P::State],
+                ) {
+                    run_lanes(body, row, states);
+                }
+                static HAS: std::sync::LazyLock<bool> =
+                    std::sync::LazyLock::new(|| $(std::is_x86_feature_detected!($feature))&&*);
+                if *HAS {
+                    // SAFETY: the CPU has these features.
+                    return unsafe { wide(body, row, states) };
+                }
+            }};
         }
-        use std::is_x86_feature_detected as has;
-        if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
-            // SAFETY: the CPU has these features.
-            return unsafe { wide(body, row, states) };
-        }
+        // CPUs from before VBMI2 slow their clock for 512-bit arithmetic.
+        run_with!("avx512vl", "avx512dq", "avx512vbmi2", "bmi1", "bmi2", "lzcnt");
+        run_with!("avx2", "fma", "bmi1", "bmi2", "lzcnt");
     }
     run_lanes(body, row, states);
 }
