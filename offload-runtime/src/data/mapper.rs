@@ -10,7 +10,7 @@ use super::marshal::{Cells, Found, Image, Segment};
 use super::plan::{Buffer, Few, Run, bundle};
 use super::region::{Entry, Table};
 use super::residency::{Need, Residency};
-use super::shape::{Form, Shape, Sink};
+use super::shape::{Extent, Form, Shape, Sink};
 use crate::analysis::{Hull, Verdict};
 use crate::device::{Address, Allocation, Device, Launcher};
 use crate::error::{Error, Result};
@@ -92,6 +92,11 @@ impl<'a> Mapper<'a> {
         for buffer in buffers.iter().filter(|buffer| buffer.used || !on_cpu) {
             // SAFETY: as the caller promises; what the values point to is borrowed with them.
             unsafe {
+                if let ([Run { extent, row: None, .. }], false) = (runs, in_slice)
+                    && self.map_array(buffer, shape, extent.data, image)?
+                {
+                    continue;
+                }
                 let found = buffer.find(shape, runs, in_slice);
                 let Some(target) = buffer.target() else {
                     self.bind_sinks(buffer, &found, image)?;
@@ -114,6 +119,36 @@ impl<'a> Mapper<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The short way for what most launches map: one resident array of plain cells. Returns whether
+    /// the buffer is that.
+    #[inline]
+    #[track_caller]
+    unsafe fn map_array(
+        &mut self,
+        buffer: &Buffer,
+        shape: &'static Shape,
+        value: *mut u8,
+        image: &mut [MaybeUninit<u8>],
+    ) -> Result<bool> {
+        let (Form::Pointer { open, target, .. }, Some((host, device))) =
+            (&buffer.holder.form, buffer.offsets(shape))
+        else {
+            return Ok(false);
+        };
+        // SAFETY: as the caller of `map` promises. A residency lives as long as what it tracks.
+        unsafe {
+            let Extent { data, len, residency } = open(value.add(host));
+            let is_plain = buffer.used && buffer.inner.is_empty() && len > 0 && !data.is_null();
+            let Some(residency) = residency.as_ref().filter(|_| is_plain) else { return Ok(false) };
+            let cells = Cells { shape: target.cell(), segments: &[Segment { data, len }] };
+            let address = self.resident(buffer, residency, cells, buffer.written)?;
+            if !self.device.is_cpu() {
+                put_words(image, device, &[address, len as u64][..buffer.holder.ty.size / 8]);
+            }
+        }
+        Ok(true)
     }
 
     unsafe fn bind_sinks(

@@ -61,6 +61,21 @@ impl Buffer {
         }
     }
 
+    /// The host and device offsets of its pointer within a value, if only struct fields lead there.
+    #[inline]
+    pub fn offsets(&self, mut shape: &'static Shape) -> Option<(usize, usize)> {
+        let (mut host, mut device) = (0, 0);
+        for step in &self.route {
+            let (&Step::Field(field), Form::Fields(fields)) = (step, &shape.form) else {
+                return None;
+            };
+            host += fields[field].0;
+            device += shape.ty.record()?.fields[field].offset;
+            shape = fields[field].1;
+        }
+        Some((host, device))
+    }
+
     /// Every occurrence within the given runs of elements.
     ///
     /// # Safety

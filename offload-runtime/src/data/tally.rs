@@ -106,14 +106,20 @@ impl<T: Primitive> Tally<T> {
     #[inline]
     #[track_caller]
     pub fn add(&self, index: usize, value: T) {
+        match self.parts.of_thread.get(threads::number()).and_then(Sums::get) {
+            Some(own) if !Self::is_exact() => add_alone(&own[index], value.widen()),
+            _ => self.add_otherwise(index, value),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn add_otherwise(&self, index: usize, value: T) {
         if Self::is_exact() {
             return self.add_exactly(index, value);
         }
         match self.parts.of_thread.get(threads::number()) {
-            Some(own) => {
-                let cell = &self.cells(own)[index];
-                cell.store(added(cell.load(), value.widen()));
-            }
+            Some(own) => add_alone(&self.cells(own)[index], value.widen()),
             None => add_shared(&self.cells(&self.parts.common)[index], value.widen()),
         }
     }
@@ -124,7 +130,6 @@ impl<T: Primitive> Tally<T> {
         self.parts.exact.get_or_init(zeros).chunks(words)
     }
 
-    #[inline(never)]
     #[track_caller]
     fn add_exactly(&self, index: usize, value: T) {
         let Some(sum) = self.exact_sums().nth(index) else {
@@ -200,6 +205,11 @@ impl<T: Primitive> Tally<T> {
 #[inline]
 fn added<W: Primitive>(sum: u64, value: W) -> u64 {
     W::from_word(sum).combine(BinaryOp::Add, value).to_word()
+}
+
+#[inline]
+fn add_alone<W: Primitive>(cell: &Atomic<u64>, value: W) {
+    cell.store(added(cell.load(), value));
 }
 
 fn add_shared<W: Primitive>(cell: &Atomic<u64>, value: W) {

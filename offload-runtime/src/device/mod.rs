@@ -124,7 +124,7 @@ impl Device {
     /// If there is no C++ compiler, or that limit is not a number.
     pub fn emu() -> Result<Device> {
         static EMU: LazyLock<Result<Device>> = LazyLock::new(|| {
-            let text = std::env::var("OFFLOAD_EMU_MEMORY").ok().filter(|text| !text.is_empty());
+            let text = crate::setting::text("OFFLOAD_EMU_MEMORY");
             let limit = text.map_or(Ok(usize::MAX), |text| {
                 let reason = format!("OFFLOAD_EMU_MEMORY is `{text}`, not a number of bytes");
                 text.parse().map_err(|_| Error::Unavailable { reason })
@@ -171,9 +171,9 @@ impl Device {
     #[inline]
     pub fn try_current() -> Result<Device> {
         static CONFIGURED: OnceLock<Result<Device>> = OnceLock::new();
-        let configured = || match std::env::var_os("OFFLOAD_DEVICE") {
-            Some(name) if !name.is_empty() => name.to_string_lossy().parse(),
-            _ => Ok(Device::auto()),
+        let configured = || match crate::setting::text("OFFLOAD_DEVICE") {
+            Some(name) => name.parse(),
+            None => Ok(Device::auto()),
         };
         SCOPED.get().map_or_else(|| CONFIGURED.get_or_init(configured).clone(), Ok)
     }

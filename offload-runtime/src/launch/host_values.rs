@@ -45,6 +45,9 @@ impl<'a> Reader<'a> {
             let (mut run, mut in_element) = (Run::single(host), false);
             for key in path {
                 match (key, &shape.form) {
+                    (&Key::Field(field), Form::Fields(fields)) => {
+                        (shape, host) = (fields[field].1, host.add(fields[field].0));
+                    }
                     (Key::Field(wanted), _) => {
                         let mut found = None;
                         let variant = each_field(shape, host, |number, field, host| {

@@ -107,12 +107,10 @@ impl Launch<'_> {
             unsafe {
                 let value = input.locate(&self.request.captures[number]);
                 marshal::encode(input.shape, value, image.as_mut_ptr().cast());
-                mapper.map(
-                    &input.buffers,
-                    (input.shape, &[Run::single(value)], false),
-                    self.scope(number),
-                    image,
-                )?;
+                if !input.buffers.is_empty() {
+                    let value = (input.shape, &[Run::single(value)][..], false);
+                    mapper.map(&input.buffers, value, self.scope(number), image)?;
+                }
             }
             if let Some(&(_, bytes)) = grid.scratch_bytes.iter().find(|rows| rows.0 == number) {
                 let rows = Allocation::zeroed(self.device, bytes, name)?;
