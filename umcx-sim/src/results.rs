@@ -19,8 +19,7 @@ pub struct Results {
     pub absorbed: f64,
     /// Photons that were ended early, because they were trapped or took too many steps.
     pub abandoned: u64,
-    /// The time in the photon loop, without compilation and the first transfers. Of several ranks,
-    /// it is the slowest's.
+    /// The time in the photon loop, without compilation. Of several ranks, it is the slowest's.
     pub duration: Duration,
     /// What the volume was multiplied by.
     pub normalizer: f64,

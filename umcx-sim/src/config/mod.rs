@@ -2,6 +2,7 @@
 //!
 //! Lengths are in voxels and 0-based: voxel (i, j, k) spans [i, i+1) × [j, j+1) × [k, k+1).
 
+pub(crate) mod footprint;
 mod output;
 mod source;
 mod validate;

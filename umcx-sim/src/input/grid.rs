@@ -4,7 +4,8 @@ use super::array::{self, Element, Values};
 use super::node::whole;
 use super::{Node, Reader, json, keys, shapes};
 use crate::config::Grid;
-use crate::{Error, Result, transport};
+use crate::config::footprint;
+use crate::{Error, Result};
 
 const MEDIA_FORMATS: [(&str, Element); 3] =
     [("byte", Element::U8), ("short", Element::U16), ("integer", Element::U32)];
@@ -24,7 +25,7 @@ impl Labels {
             other => other,
         })?;
         // Refuses a run that cannot fit before gigabytes of labels are filled in.
-        transport::cells(dims, reader.gates)?;
+        footprint::cells(dims, reader.gates)?;
         Ok(Labels { dims, labels: vec![label; count] })
     }
 

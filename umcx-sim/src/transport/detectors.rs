@@ -4,6 +4,7 @@ use offload::prelude::*;
 
 use super::vector::{Axis, Vec3};
 use super::voxels::{Place, Voxels};
+use crate::config::footprint::with_shell;
 use crate::config::{Config, DetectedFields, Detector};
 use crate::results::Columns;
 
@@ -70,7 +71,7 @@ impl Detectors {
         let (dims, detectors) = (config.grid.dims, &config.detectors);
         let mut is_near = Vec::new();
         if config.detects() {
-            is_near.resize(Voxels::count(dims), false);
+            is_near.resize(with_shell(dims), false);
             for voxel in detectors.iter().flat_map(|detector| voxels_near(detector, dims)) {
                 is_near[Voxels::index(dims, voxel)] = true;
             }

@@ -28,25 +28,19 @@ use self::photon::follow;
 pub(crate) use self::run::Run;
 pub use self::run::simulate;
 use self::scene::Scene;
-pub(crate) use self::volume::cells;
 use crate::Result;
 
 /// Follows some photons.
-///
-/// With none it still launches, for one idle iteration, which moves the data to the device.
 #[offload]
 fn transport(photons: Range<u64>, scene: &Scene, ledger: &mut Ledger, width: usize) -> Result<()> {
-    let Range { start, end } = photons;
     let (mut launched, mut unabsorbed, mut record) = (0.0, 0.0, vec![0.0; width]);
     #[offload(map(tofrom: ledger), private(record), reduction(+: launched, unabsorbed), fallible)]
     #[offload(specialize(scene.has, scene.voxels.are_bytes, scene.detectors.layout))]
     #[offload(schedule(dynamic), fast_math)]
-    for index in start..end.max(start + 1) {
-        if index < end {
-            let (first, last) = follow::<Native>(index, scene, ledger, &mut record);
-            launched += first as f64;
-            unabsorbed += last as f64;
-        }
+    for index in photons {
+        let (first, last) = follow::<Native>(index, scene, ledger, &mut record);
+        launched += first as f64;
+        unabsorbed += last as f64;
     }
     ledger.add_energy(launched, unabsorbed);
     Ok(())
@@ -60,16 +54,13 @@ fn transport_reproducibly(
     ledger: &mut Ledger,
     width: usize,
 ) -> Result<()> {
-    let Range { start, end } = photons;
     let mut record = vec![0.0; width];
     #[offload(map(tofrom: ledger), private(record), fallible)]
     #[offload(specialize(scene.has, scene.voxels.are_bytes, scene.detectors.layout))]
     #[offload(schedule(dynamic), reproducible)]
-    for index in start..end.max(start + 1) {
-        if index < end {
-            let (first, last) = follow::<Portable>(index, scene, ledger, &mut record);
-            ledger.add_energy(first as f64, last as f64);
-        }
+    for index in photons {
+        let (first, last) = follow::<Portable>(index, scene, ledger, &mut record);
+        ledger.add_energy(first as f64, last as f64);
     }
     Ok(())
 }

@@ -53,7 +53,7 @@ enum Fate {
 /// Follows photon number `index` to its end. Returns its weight on entering tissue, and how much of
 /// that was not absorbed. `record` is scratch for what a detector would keep.
 #[offload]
-#[inline]
+#[inline(always)]
 pub fn follow<M: Maths>(
     index: u64,
     scene: &Scene,
@@ -140,7 +140,7 @@ impl Photon {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn travel<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger, record: &mut [f32]) -> Fate {
         loop {
             let Some(normal) = self.wander::<M>(scene, ledger) else {
@@ -153,7 +153,7 @@ impl Photon {
     }
 
     /// Goes on through one medium, to a face with another behind it, unless it ends before that.
-    #[inline]
+    #[inline(always)]
     fn wander<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) -> Option<Axis> {
         #[offload(refill)]
         loop {
@@ -180,11 +180,10 @@ impl Photon {
 
     /// Moves to the next scattering, or to the face ahead if that is nearer. Returns whether it is,
     /// and that face's normal.
-    #[inline]
+    #[inline(always)]
     fn hop(&mut self) -> (bool, Axis) {
-        let (to_face, normal) = self.place.next_face(self.direction);
-        let reaches_face = to_face < self.flight;
-        let distance = if reaches_face { to_face } else { self.flight };
+        let (distance, normal) = self.place.next_face(self.direction, self.flight);
+        let reaches_face = distance < self.flight;
         self.place.offset += self.direction * distance;
         self.flight -= distance;
         self.path += distance;
@@ -197,11 +196,11 @@ impl Photon {
         self.time + self.path * self.medium.index
     }
 
-    #[inline]
+    #[inline(always)]
     fn scatter<M: Maths>(&mut self, scene: &Scene) {
         let (sin, cos) = polar(self.medium.deflection(&mut self.random));
         self.direction = if scene.has.flat_grid {
-            let normal = Vec3::new(0.0, 0.0, 0.0).with(scene.flat_axis, 1.0);
+            let normal = scene.flat_axis.unit();
             let any_in_plane = Vec3::new(normal.y, normal.z, normal.x);
             let ahead = self.direction.with(scene.flat_axis, 0.0).unit_or(any_in_plane);
             ahead * cos + normal.cross(ahead) * sin.copysign(self.random.signed())
@@ -215,7 +214,7 @@ impl Photon {
     }
 
     /// Accounts for the path through the voxel that it is leaving.
-    #[inline]
+    #[inline(always)]
     fn deposit<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) {
         let (left, mean) = self.medium.attenuation::<M>(self.path);
         self.time = self.now();
@@ -225,7 +224,7 @@ impl Photon {
         self.path = 0.0;
     }
 
-    #[inline]
+    #[inline(always)]
     fn tally(&self, value: f32, scene: &Scene, ledger: &Ledger) {
         let voxel = self.place.voxel;
         let cell = match scene.has.gates {

@@ -11,7 +11,8 @@ use offload::prelude::*;
 use super::batches::{Batches, FIRST_SIZE};
 use super::ledger::{Catch, Ledger};
 use super::scene::Scene;
-use super::{cells, transport, transport_reproducibly, volume};
+use super::{transport, transport_reproducibly, volume};
+use crate::config::footprint::{cells, require_memory};
 use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
 
 /// Runs a simulation on a device.
@@ -28,6 +29,9 @@ pub fn simulate(
     run.finish()
 }
 
+/// An exact sum of `f32`, and its copy on the way from a device.
+const EXACT_BYTES_PER_CELL: usize = 2 * 64;
+
 /// A simulation under way.
 pub struct Run<'a> {
     config: &'a Config,
@@ -40,11 +44,14 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// A run of these of the photons, with its data on the device.
+    /// A run of these of the photons.
     pub fn new(config: &'a Config, device: Device, photons: Range<u64>) -> Result<Self> {
         config.validate()?;
         let gates = if config.output.volume { config.gates.count() } else { 0 };
         let (cells, columns) = (cells(config.grid.dims, gates)?, Columns::of(config));
+        if config.reproducible {
+            require_memory("--reproducible", cells.saturating_mul(EXACT_BYTES_PER_CELL))?;
+        }
         let most = config.output.max_detections.min(config.photons as usize);
         let most = if config.detects() { most } else { 0 };
         require_memory("Session.MaxDetPhoton", most.saturating_mul(8 * columns.width() + 24))?;
@@ -57,7 +64,7 @@ impl<'a> Run<'a> {
             abandoned: Tally::zeros(1),
             catch: Catch::new(room, columns.width()),
         };
-        let mut run = Run {
+        Ok(Run {
             config,
             device,
             batches: Batches::new(config, photons.start),
@@ -65,9 +72,7 @@ impl<'a> Run<'a> {
             ledger,
             detections: Detections { total: 0, columns, rows: Vec::new(), saved: 0 },
             duration: Duration::ZERO,
-        };
-        run.batch(0..0)?;
-        Ok(run)
+        })
     }
 
     /// Follows the photons before number `end` that it has not yet followed.
@@ -160,14 +165,4 @@ impl<'a> Run<'a> {
             detections: output.detections.then_some(self.detections),
         })
     }
-}
-
-/// Asks for the memory at once, since running out later would abort the process.
-pub fn require_memory(key: &str, bytes: usize) -> Result<()> {
-    let mut probe = Vec::<u8>::new();
-    let refusal =
-        |_| format!("needs {:.1} GB, which is more memory than there is", bytes as f64 / 1e9);
-    probe.try_reserve_exact(bytes).map_err(|cause| Error::invalid(key, refusal(cause)))?;
-    std::hint::black_box(probe);
-    Ok(())
 }

@@ -7,8 +7,8 @@ use super::lamp::{Aim, Lamp, Shading, Spot};
 use super::optics::Optics;
 use super::random::scramble;
 use super::vector::{Axis, Vec3};
-use super::volume::spare_gates;
 use super::voxels::Voxels;
+use crate::config::footprint::{spare_gates, with_shell};
 use crate::config::{Boundary, Config};
 use crate::results::Columns;
 
@@ -78,7 +78,7 @@ impl Clock {
             end: (gates.end * rate) as f32,
             gates_per_time: (gates.step * rate).recip() as f32,
             last_gate: gates.count() as u32 - 1,
-            cells_per_gate: Voxels::count(config.grid.dims) as u32,
+            cells_per_gate: with_shell(config.grid.dims) as u32,
             spares: spare_gates(config.grid.dims, gates.count()) as u32,
         }
     }

@@ -18,6 +18,14 @@ impl Axis {
     pub const Z: Axis = Axis { x: false, y: false, z: true };
 }
 
+#[offload]
+impl Axis {
+    #[inline]
+    pub fn unit(self) -> Vec3 {
+        Vec3::new(f32::from(self.x), f32::from(self.y), f32::from(self.z))
+    }
+}
+
 /// One value for each axis.
 #[derive(Clone, Copy, Offload)]
 pub struct Vec3<T = f32> {

@@ -2,33 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::run::require_memory;
 use super::voxels::{BACKGROUND, Voxels};
+use crate::Config;
 use crate::config::Quantity;
+use crate::config::footprint::{spare_gates, with_shell};
 use crate::results::Volume;
-use crate::{Config, Error, Result};
-
-/// The tally's sums, their total over threads, and the result.
-const BYTES_PER_CELL: usize = 8 + 8 + 4;
-
-/// Every photon adds to the few voxels at the source in the first gate, and many gates make a tally
-/// too large to replicate. So that gate alone has further copies: one less than a power of two.
-pub fn spare_gates(dims: [usize; 3], gates: usize) -> usize {
-    let voxels = Voxels::count(dims);
-    if gates > 1 && voxels <= 1 << 21 && voxels.saturating_mul(gates) < 1 << 31 { 7 } else { 0 }
-}
-
-/// The length of the tally, if it can be indexed and held. Without a volume, `gates` is 0.
-pub fn cells(dims: [usize; 3], gates: usize) -> Result<usize> {
-    let key = if gates > 1 { "Domain.Dim and Forward.Dt" } else { "Domain.Dim" };
-    let (voxels, gates) = (Voxels::count(dims), gates + spare_gates(dims, gates));
-    if u32::try_from(voxels.saturating_mul(gates.max(1))).is_err() {
-        let problem = "with a border of one voxel, the volume has more than 2^32 cells";
-        return Err(Error::invalid(key, problem));
-    }
-    require_memory(key, voxels * (gates * BYTES_PER_CELL + size_of::<u32>()))?;
-    Ok(voxels * gates)
-}
 
 /// What scales the volume to a source of unit energy, or 1 if that is not wanted.
 pub fn normalizer(config: &Config, launched: f64) -> f64 {
@@ -51,7 +29,7 @@ pub fn gather(config: &Config, tally: &[f64], normalizer: f64) -> Volume {
         Quantity::FluenceRate | Quantity::Fluence => normalizer,
     };
     let mut values = Vec::with_capacity(grid.labels.len() * config.gates.count());
-    let (voxels, spares) = (Voxels::count(grid.dims), spare_gates(grid.dims, config.gates.count()));
+    let (voxels, spares) = (with_shell(grid.dims), spare_gates(grid.dims, config.gates.count()));
     let (copies, later) = tally.split_at((spares + 1) * voxels);
     let first: Cow<[f64]> = match spares {
         0 => copies.into(),

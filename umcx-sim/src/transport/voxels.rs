@@ -4,6 +4,7 @@ use offload::prelude::*;
 
 use super::vector::{Axis, Vec3};
 use crate::config::Grid;
+use crate::config::footprint::with_shell;
 
 pub const BACKGROUND: u32 = 0;
 
@@ -41,36 +42,34 @@ pub struct Entry {
 
 #[offload]
 impl Place {
-    /// The distance to the face through which a ray leaves the voxel, and that face's normal.
+    /// The distance to the face through which a ray leaves the voxel, and that face's normal. If
+    /// no face is nearer than `limit`, that is the distance, and the normal has no flag set.
     #[inline]
-    pub fn next_face(&self, direction: Vec3) -> (f32, Axis) {
-        let reach = |offset: f32, speed: f32| {
+    pub fn next_face(&self, direction: Vec3, limit: f32) -> (f32, Axis) {
+        let mut distance = limit;
+        // A ray that is parallel to a face can have a NaN there, which is never nearer.
+        let mut is_nearer = |offset: f32, speed: f32| {
             let slowness = speed.recip();
-            ((0.5 * slowness).abs() - offset * slowness).abs()
+            let reach = ((0.5 * slowness).abs() - offset * slowness).abs();
+            let is_nearer = reach < distance;
+            distance = if is_nearer { reach } else { distance };
+            is_nearer
         };
-        let x = reach(self.offset.x, direction.x);
-        let y = reach(self.offset.y, direction.y);
-        let z = reach(self.offset.z, direction.z);
-        // A ray that is parallel to a face can have a NaN there, which `min` passes over.
-        let distance = x.min(y).min(z);
-        let (z, x) = (z == distance, x == distance);
-        (distance, Axis { x: x & !z, y: !x & !z, z })
+        let x = is_nearer(self.offset.x, direction.x);
+        let y = is_nearer(self.offset.y, direction.y);
+        let z = is_nearer(self.offset.z, direction.z);
+        (distance, Axis { x: x & !y & !z, y: y & !z, z })
     }
 
     /// Goes through the face that it has reached, into `voxel`.
     #[inline]
     pub fn pass(&mut self, normal: Axis, ascending: bool, voxel: u32) {
         self.voxel = voxel;
-        self.offset = self.offset.with(normal, if ascending { -0.5 } else { 0.5 });
+        self.offset += normal.unit() * if ascending { -1.0 } else { 1.0 };
     }
 }
 
 impl Voxels {
-    /// The number of voxels, with the shell.
-    pub fn count(dims: [usize; 3]) -> usize {
-        dims.iter().map(|side| side + 2).product()
-    }
-
     /// Where the grid's voxel at these coordinates is. The shell is at −1 and at `dims`.
     pub fn index(dims: [usize; 3], [x, y, z]: [isize; 3]) -> usize {
         (x + 1) as usize + (dims[0] + 2) * ((y + 1) as usize + (dims[1] + 2) * (z + 1) as usize)
@@ -84,7 +83,7 @@ impl Voxels {
 
     pub fn new(grid: &Grid, media: usize) -> Voxels {
         fn shelled<T: Copy>(grid: &Grid, outside: u32, convert: impl Fn(u32) -> T) -> Vec<T> {
-            let mut cells = vec![convert(outside); Voxels::count(grid.dims)];
+            let mut cells = vec![convert(outside); with_shell(grid.dims)];
             for (start, row) in Voxels::row_starts(grid.dims).zip(grid.labels.chunks(grid.dims[0]))
             {
                 cells[start..]
@@ -113,7 +112,7 @@ impl Voxels {
 
 #[offload]
 impl Voxels {
-    #[inline]
+    #[inline(always)]
     pub fn label(&self, voxel: u32) -> u32 {
         if self.are_bytes { self.bytes[voxel as usize] as u32 } else { self.words[voxel as usize] }
     }
@@ -188,7 +187,7 @@ impl Voxels {
         let mut place = self.place(origin + direction * distance);
         let mut label = self.label(place.voxel);
         while label == BACKGROUND {
-            let (hop, normal) = place.next_face(direction);
+            let (hop, normal) = place.next_face(direction, f32::INFINITY);
             let ascending = direction.ascends(normal);
             place.offset += direction * hop;
             place.pass(normal, ascending, self.beyond(place.voxel, normal, ascending, 1));
