@@ -75,6 +75,8 @@ pub struct Tuning {
     pub narrow: bool,
     /// The block size.
     pub threads: u32,
+    /// Blocks may be smaller than that.
+    pub may_shrink: bool,
     pub scratch: Vec<Scratch>,
     /// Array reductions that each block gathers in shared memory, with the cells set aside for it.
     pub gathered: Vec<(Path, usize)>,
@@ -97,11 +99,11 @@ pub fn source(kernel: &Kernel, parameters: &Parameters, tuning: &Tuning, proof: 
         tables += &format!("alignas(16) TABLE u8 table{index}[] = {{{}}};\n", bytes.join(","));
     }
     let (threads, types) = (tuning.threads, printer.types.definitions);
+    let size = if tuning.may_shrink { "blockDim.x".into() } else { threads.to_string() };
     // Told that one block is enough, the compiler spends registers on loading ahead.
     let blocks = if tuning.together.is_some_and(|all| all.shares_loop) { ", 1" } else { "" };
-    format!(
-        "#define THREADS {threads}\n#define BOUNDS THREADS{blocks}\n{PRELUDE}\n{types}{tables}\n{definition}"
-    )
+    let settings = format!("#define THREADS {size}\n#define BOUNDS {threads}{blocks}");
+    format!("{settings}\n{PRELUDE}\n{types}{tables}\n{definition}")
 }
 
 fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {

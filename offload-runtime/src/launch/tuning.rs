@@ -25,6 +25,7 @@ pub struct Variant {
     device: Device,
     tuning: Tuning,
     proof: Proof,
+    threads: u32,
     resident_blocks: u32,
     pub source: String,
     pub module: Box<dyn Module>,
@@ -82,20 +83,24 @@ impl Launch<'_> {
             Some(_) => (Vec::new(), Some(arrays.into_iter().map(|array| array.path).collect())),
             None => (reductions::gathered(&arrays), None),
         };
+        let together = self.together(limits).filter(|_| chunks.is_none());
+        // The grid decides a float sum's bits, so it must not depend on the registers.
+        let is_grid_free = (kernel.reductions.is_none() || options.dynamic) && gathered.is_empty();
         let tuning = Tuning {
             dynamic: options.dynamic && chunks.is_none(),
             reproducible: options.reproducible,
             chunked,
             fast_math: options.fast_math,
-            together: self.together(limits).filter(|_| chunks.is_none()),
+            together,
             narrow: self.iterations < 1 << 31,
             threads,
+            may_shrink: self.request.threads.is_none() && together.is_none() && is_grid_free,
             scratch: scratch.collect(),
             gathered,
             constants: self.constants(&reader),
         };
         let variant = self.variant(tuning)?;
-        let row = self.row(variant.tuning.together);
+        let (threads, row) = (variant.threads, self.row(together));
         let mut blocks = self.blocks(&variant, row, limits);
         blocks = chunks
             .as_ref()
@@ -156,7 +161,7 @@ impl Launch<'_> {
 
     fn blocks(&self, variant: &Variant, row: Row, limits: Limits) -> usize {
         let (kernel, tuning) = (&self.prepared.kernel, &variant.tuning);
-        let (threads, parts) = (tuning.threads, tuning.together.map_or(1, |all| all.parts));
+        let (threads, parts) = (variant.threads, tuning.together.map_or(1, |all| all.parts));
         let tile = threads as usize * parts;
         let tiles = match (tuning.together.map(|all| all.spacing), self.request.counts) {
             (Some(Spacing::Strips), [layers, middle @ .., _]) => {
@@ -222,17 +227,31 @@ impl Launch<'_> {
             dump(kernel.at, &source);
             self.device.backend().compile(&source, tuning.fast_math).map(|module| (module, source))
         })?;
-        let resident_blocks = module.resident_blocks(tuning.threads)?;
+        let (threads, resident_blocks) = fullest_block(&*module, &tuning)?;
         variants.push(Arc::new(Variant {
             device: self.device,
             tuning,
             proof,
+            threads,
             resident_blocks,
             source,
             module,
         }));
         Ok(variants.last().expect("just pushed").clone())
     }
+}
+
+/// The block size that puts most threads on a multiprocessor, and how many such blocks fit.
+fn fullest_block(module: &dyn Module, tuning: &Tuning) -> Result<(u32, u32)> {
+    let mut best = (tuning.threads, module.resident_blocks(tuning.threads)?);
+    for threads in [128, 64].into_iter().filter(|&size| tuning.may_shrink && size < tuning.threads)
+    {
+        let blocks = module.resident_blocks(threads)?;
+        if threads * blocks > best.0 * best.1 {
+            best = (threads, blocks);
+        }
+    }
+    Ok(best)
 }
 
 /// The places that `specialize` covers, with their keys.

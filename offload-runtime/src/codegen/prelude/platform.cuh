@@ -30,7 +30,7 @@ typedef double f64;
 
 constexpr u32 WARP = 32;
 DEVICE u32 thread_in_block() { return threadIdx.x; }
-DEVICE constexpr u32 block_size() { return THREADS; }
+DEVICE u32 block_size() { return THREADS; }
 DEVICE u32 block_in_grid() { return blockIdx.x; }
 DEVICE u32 grid_size() { return gridDim.x; }
 DEVICE void sync_block() { __syncthreads(); }
