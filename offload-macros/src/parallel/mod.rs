@@ -1,6 +1,7 @@
 //! A parallel loop. Its header and its reductions are desugared first; the plain body that results
 //! then goes two ways, to the shadow for devices and to a closure for the CPU.
 
+mod bounds;
 mod exits;
 mod guard;
 mod header;
@@ -28,6 +29,7 @@ use crate::tree::{node, object};
 struct Desugared {
     /// For each axis, what the host runs first and the variable that then holds its trip count.
     axes: Vec<(TokenStream, Ident)>,
+    inner_headers: Vec<Expr>,
     counters: Vec<Ident>,
     label: Option<Lifetime>,
     body: Block,
@@ -52,6 +54,12 @@ pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -
     };
     collector.block(&mut desugared.body);
     let uses = collector.uses;
+    let reduced = partials.iter().filter(|partial| partial.operator.is_some());
+    let reduced = reduced.filter_map(|partial| FieldPath::before_index(&partial.place));
+    let changed: Vec<_> = reduced.chain(uses.written.iter().cloned()).collect();
+    for header in &desugared.inner_headers {
+        bounds::check(header, &changed, host.errors);
+    }
     let launch =
         Launch { host, directive: &directive, desugared: &desugared, partials, sections, uses };
     let mut expansion = launch.expand(setup, device);
@@ -122,7 +130,8 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
     let mut body = parse_quote!({ #items #user_body; });
     normalise_macros(&mut body);
     let writable = uses::outermost(header.written.iter());
-    Desugared { axes, counters, label, body, writable }
+    let inner_headers = nest[1..].iter().map(|inner| (*inner.expr).clone()).collect();
+    Desugared { axes, inner_headers, counters, label, body, writable }
 }
 
 /// The loop's sections and, where it has none of its own, its regions'.

@@ -118,3 +118,19 @@ fn a_reduced_cell(stages: &mut [u32], k: usize) {
 }
 
 fn main() {}
+
+#[offload]
+fn changing_bounds(sizes: &mut [usize], mut count: usize) {
+    #[offload(collapse(2), map(tofrom: sizes))]
+    for i in 0..2 {
+        for j in 0..sizes[0] {
+            sizes[4 * i + j] = 3;
+        }
+    }
+    #[offload(collapse(2), reduction(+: count))]
+    for _ in 0..2 {
+        for _ in 0..count {
+            count += 1;
+        }
+    }
+}
