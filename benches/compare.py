@@ -15,6 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parent / "peers"
+CORES = len(os.sched_getaffinity(0))
 STREAM = ["copy", "mul", "add", "triad", "dot"]
 WORKLOADS = {
     "gpu": [
@@ -27,7 +28,7 @@ WORKLOADS = {
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
-        *["d3q19:24", "d3q19:120", "short_loop:1000", "cube60:100000"],
+        *["d3q19:24", "d3q19:120", "short_loop:1000", f"cube60:{25_000 * CORES}"],
     ],
 }
 

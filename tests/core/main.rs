@@ -5,6 +5,7 @@
 mod basics;
 mod environment;
 mod faults;
+mod miscompiles;
 mod reproducible;
 mod schedules;
 mod shared_writes;

@@ -9,7 +9,6 @@ on_every_device!(
     runs_keep_the_earliest_tie,
     iterations_share_an_inner_loop,
     a_refilled_loop_is_left_and_entered_again,
-    a_counter_moves_away_from_its_bound,
 );
 
 #[offload]
@@ -141,36 +140,4 @@ fn a_refilled_loop_is_left_and_entered_again() {
     let table = [3, 1, 4, 1, 5, 9, 2];
     assert!(all_tolls(&table) == Vec::from_iter((1..=3000).map(|n| tolls(n, &table))));
     assert_panics(&["the len is 6 but the index is 6"], || all_tolls(&table[..6]));
-}
-
-/// NVRTC miscounts each of these loops if it can see how the two sides are related.
-#[offload]
-fn moving_away(from: u64, steps: u64) -> [u64; 4] {
-    let (mut up, mut down, mut signed, mut sum) = (from, from, from as i32, 0);
-    while up >= from && up < from + steps {
-        up += 1;
-    }
-    while down <= from && down != from - steps {
-        down = down.wrapping_sub(1);
-    }
-    for _ in 0..steps {
-        if signed < from as i32 {
-            break;
-        }
-        signed = signed.wrapping_add(2);
-    }
-    for step in 0..steps {
-        sum = from + step;
-    }
-    [up, down, signed as u64, sum]
-}
-
-#[offload]
-fn a_counter_moves_away_from_its_bound() {
-    let (inputs, mut ends) = ([(9, 0), (9, 1), (100, 7), (50, 50)], [[0; 4]; 4]);
-    #[offload(map(from: ends))]
-    for i in 0..inputs.len() {
-        ends[i] = moving_away(inputs[i].0, inputs[i].1);
-    }
-    assert_eq!(ends, inputs.map(|(from, steps)| moving_away(from, steps)));
 }

@@ -1,7 +1,7 @@
 //! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
 
+mod arithmetic;
 mod body;
-mod integers;
 mod reductions;
 mod refill;
 mod schedule;

@@ -133,7 +133,9 @@ impl Cuda {
                 return Err(Error::Unavailable { reason });
             }
             // NVRTC 13 compiles for nothing older than 7.5.
-            let nvrtc = Nvrtc::find(if (major, minor) < (7, 5) { 12 } else { version / 1000 })?;
+            let newest = if (major, minor) < (7, 5) { 12 } else { version / 1000 };
+            // Loading it takes as long as the pool's first allocation, so the two overlap.
+            let nvrtc = std::thread::spawn(move || Nvrtc::find(newest));
             let (mut name, mut bytes) = ([0; 256], 0);
             check(sys::cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
             check(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
@@ -153,7 +155,15 @@ impl Cuda {
                 let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
                 let mut keep = u64::MAX;
                 check(sys::cuMemPoolSetAttribute(*pool, threshold, (&raw mut keep).cast()))?;
+                let mut first = 0;
+                if sys::cuMemAllocAsync(&mut first, 1, stream) == CUresult::CUDA_SUCCESS {
+                    check(sys::cuMemFreeAsync(first, stream))?;
+                }
             }
+            let nvrtc = nvrtc.join().expect("a search does not panic").inspect_err(|_| {
+                sys::cuStreamDestroy_v2(stream);
+                sys::cuDevicePrimaryCtxRelease_v2(device);
+            })?;
             Ok(Cuda {
                 context,
                 stream,

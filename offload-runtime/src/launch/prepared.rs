@@ -144,7 +144,9 @@ impl Prepared {
             (specialized_places(&kernel, &usage), register_sites(&kernel.sites));
         let (variants, derived, verdicts) = Default::default();
         Ok(Prepared {
-            shares_loop: usage.has_loops && Together::sharing_loop(&kernel).is_some(),
+            shares_loop: usage.has_loops
+                && refilled.is_none()
+                && Together::sharing_loop(&kernel).is_some(),
             kernel,
             refilled,
             usage,

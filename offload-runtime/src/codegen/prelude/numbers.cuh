@@ -116,14 +116,19 @@ template <class T> DEVICE T wrapped(Word<T> word) {
   return T(word);
 }
 
-// The same integer, of which the optimiser knows nothing. It costs no instruction.
+// The same number, of which the optimiser knows nothing. It costs no instruction.
 template <class T> DEVICE T unrelated(T value) {
-  Word<T> word = value;
 #ifdef __CUDACC__
-  if constexpr (sizeof(T) == 8) asm("" : "+l"(word));
-  else asm("" : "+r"(word));
+  if constexpr (SAME<T, f32>) asm("" : "+f"(value));
+  else if constexpr (SAME<T, f64>) asm("" : "+d"(value));
+  else if constexpr (sizeof(T) == 8) asm("" : "+l"(value));
+  else {
+    u32 word = value;
+    asm("" : "+r"(word));
+    value = T(word);
+  }
 #endif
-  return T(word);
+  return value;
 }
 
 #define WRAPPING(symbol)                               \

@@ -1,4 +1,4 @@
-//! Integer arithmetic, in the form that a device compiler handles best, and handles correctly.
+//! Arithmetic and comparisons, in the form that a device compiler handles best, and handles correctly.
 
 use super::body::Printer;
 use crate::ir::BinaryOp::*;
@@ -39,7 +39,11 @@ impl Printer<'_> {
 
     pub(super) fn binary(&self, op: BinaryOp, left: Operand, right: Operand) -> String {
         let (a, mut b) = (self.operand(left), self.operand(right));
-        if matches!(op, Lt | Le | Gt | Ge | Min | Max) && self.could_mislead(left, right) {
+        let is_hidden = match self.kernel.scalar(left).is_float() {
+            true => matches!(op, Lt | Le | Gt | Ge) && self.could_lose_sign([left, right]),
+            false => matches!(op, Lt | Le | Gt | Ge | Min | Max) && self.could_mislead(left, right),
+        };
+        if is_hidden {
             b = format!("unrelated({b})");
         }
         let symbols = [(Eq, "=="), (Ne, "!="), (Lt, "<"), (Le, "<="), (Gt, ">"), (Ge, ">=")];
@@ -67,7 +71,17 @@ impl Printer<'_> {
     fn could_mislead(&self, left: Operand, right: Operand) -> bool {
         let (Operand::Local(a), Operand::Local(b)) = (left, right) else { return false };
         let are_ends = self.iterator_ends.contains(&a) && self.iterator_ends.contains(&b);
-        self.loops > 0 && !are_ends && !self.kernel.scalar(left).is_float()
+        self.loops > 0 && !are_ends
+    }
+
+    /// NVRTC turns `if x < 0.0 { x } else { 0.0 }` into a minimum, which gives -0.0 for -0.0. It
+    /// does so wherever it finds out that a side is zero.
+    fn could_lose_sign(&self, sides: [Operand; 2]) -> bool {
+        let is_nonzero = |side| match side {
+            Operand::Const(ty, bits) => bits << (65 - ty.bits()) != 0,
+            Operand::Local(_) => false,
+        };
+        !self.tuning.fast_math && !sides.into_iter().any(is_nonzero)
     }
 
     pub(super) fn is_iterator_end(&self, place: &Place) -> bool {
