@@ -273,8 +273,8 @@ fn run_row<P: Partials>(
                 }
             }};
         }
-        // CPUs from before VBMI2 slow their clock for 512-bit arithmetic.
-        run_with!("avx512vl", "avx512dq", "avx512vbmi2", "bmi1", "bmi2", "lzcnt");
+        // CPUs that lack the last two are slower with 512 bits than with 256.
+        run_with!("avx512vl", "avx512dq", "bmi1", "bmi2", "lzcnt", "avx512vbmi2", "avx512bf16");
         run_with!("avx2", "fma", "bmi1", "bmi2", "lzcnt");
     }
     run_lanes(body, row, states);

@@ -200,7 +200,7 @@ impl Photon {
     fn scatter<M: Maths>(&mut self, scene: &Scene) {
         let (sin, cos) = polar(self.medium.deflection(&mut self.random));
         self.direction = if scene.has.flat_grid {
-            let normal = scene.flat_axis.unit();
+            let normal = scene.flat_axis.times(1);
             let any_in_plane = Vec3::new(normal.y, normal.z, normal.x);
             let ahead = self.direction.with(scene.flat_axis, 0.0).unit_or(any_in_plane);
             ahead * cos + normal.cross(ahead) * sin.copysign(self.random.signed())

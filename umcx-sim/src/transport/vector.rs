@@ -20,9 +20,11 @@ impl Axis {
 
 #[offload]
 impl Axis {
+    /// A vector along it. Integers spare a CPU both branches and multiplications.
     #[inline]
-    pub fn unit(self) -> Vec3 {
-        Vec3::new(f32::from(self.x), f32::from(self.y), f32::from(self.z))
+    pub fn times(self, length: i32) -> Vec3 {
+        let part = |flag: bool| (i32::from(flag) * length) as f32;
+        Vec3::new(part(self.x), part(self.y), part(self.z))
     }
 }
 

@@ -65,7 +65,7 @@ impl Place {
     #[inline]
     pub fn pass(&mut self, normal: Axis, ascending: bool, voxel: u32) {
         self.voxel = voxel;
-        self.offset += normal.unit() * if ascending { -1.0 } else { 1.0 };
+        self.offset += normal.times(if ascending { -1 } else { 1 });
     }
 }
 
