@@ -17,6 +17,8 @@ const SERIAL_WORK: usize = 100_000;
 /// checks leave the last few of each turn to scalar code, so a long loop wants many.
 const LANES: usize = 512;
 const FEW_LANES: usize = 8;
+/// A loop this long streams from memory, where unaligned 512-bit accesses only cost time.
+const STREAMED_ITERATIONS: usize = 1 << 22;
 
 /// What each task keeps for itself: reductions and `private` scratch, as nested pairs.
 pub trait Partials: Sync {
@@ -227,7 +229,7 @@ impl Cpu<'_> {
                 base,
                 partials: PhantomData,
             };
-            run_row(body, row, states);
+            run_row(body, row, states, self.iterations < STREAMED_ITERATIONS);
             (base, start) = (base + width, 0);
             for (counter, &count) in outer.iter_mut().zip(outer_counts).rev() {
                 *counter = if *counter + 1 == count { 0 } else { *counter + 1 };
@@ -252,6 +254,7 @@ fn run_row<P: Partials>(
     body: &impl Fn(Row<P>, &mut [P::State]),
     row: Row<P>,
     states: &mut [P::State],
+    #[allow(unused, reason = "not in every build")] may_be_cached: bool,
 ) {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
     {
@@ -273,8 +276,10 @@ fn run_row<P: Partials>(
                 }
             }};
         }
-        // CPUs that lack the last two are slower with 512 bits than with 256.
-        run_with!("avx512vl", "avx512dq", "bmi1", "bmi2", "lzcnt", "avx512vbmi2", "avx512bf16");
+        if may_be_cached {
+            // CPUs that lack the last two are slower with 512 bits than with 256.
+            run_with!("avx512vl", "avx512dq", "bmi1", "bmi2", "lzcnt", "avx512vbmi2", "avx512bf16");
+        }
         run_with!("avx2", "fma", "bmi1", "bmi2", "lzcnt");
     }
     run_lanes(body, row, states);
