@@ -27,7 +27,7 @@ pub fn apply(kernel: &Kernel) -> Option<Kernel> {
 }
 
 fn holds_refill(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Loop { refill: true, .. }) || stmt.blocks().flatten().any(holds_refill)
+    stmt.holds(&|stmt| matches!(stmt, Stmt::Loop { refill: true, .. }))
 }
 
 struct Pass<'a> {

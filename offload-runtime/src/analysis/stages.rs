@@ -8,7 +8,6 @@ use crate::ir::*;
 /// Sharing a longer loop would cost more in registers than it saves in loads.
 const SHARED_LOOP_COST: usize = 250;
 
-#[derive(Default)]
 pub struct Stages {
     pub front: Block,
     /// A `For` that the iterations go through in step, so that they share some of its loads.
@@ -54,21 +53,17 @@ fn flattened(block: Block) -> Block {
         };
         let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if *to == label);
         body.pop_if(|last| is_exit(last));
-        let first_exit = body.iter().position(|stmt| holds(stmt, &is_exit));
+        let first_exit = body.iter().position(|stmt| stmt.holds(&is_exit));
         let guarded = first_exit.map(|first| Stmt::Scope(label, body.split_off(first)));
         flat.extend(body.into_iter().chain(guarded));
     }
     flat
 }
 
-fn holds(stmt: &Stmt, test: &impl Fn(&Stmt) -> bool) -> bool {
-    test(stmt) || stmt.blocks().flatten().any(|inner| holds(inner, test))
-}
-
 /// Whether it may use an atomic, or what a thread keeps from one iteration to the next.
 fn is_ordered(kernel: &Kernel, stmt: &Stmt) -> bool {
     let is_kept = |local: LocalId| kernel.locals[local.0].kind == LocalKind::Persistent;
-    holds(stmt, &|stmt| match stmt {
+    stmt.holds(&|stmt| match stmt {
         Stmt::Assign(_, Rvalue::Atomic(..)) => true,
         _ => stmt.locals().into_iter().any(is_kept),
     })

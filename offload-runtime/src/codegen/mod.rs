@@ -84,7 +84,6 @@ pub struct Tuning {
 }
 
 /// What one compiled form takes for granted. The fields are those of a `Verdict`.
-#[derive(Clone)]
 pub struct Proof {
     pub checks: Vec<bool>,
     pub small: Vec<bool>,

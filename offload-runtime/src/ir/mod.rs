@@ -272,6 +272,11 @@ impl Stmt {
         roots.chain(operands).collect()
     }
 
+    /// Whether it, or a statement within it, passes the test.
+    pub fn holds(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        test(self) || self.blocks().flatten().any(|inner| inner.holds(test))
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         match self {
             Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],

@@ -247,8 +247,8 @@ fn merged<P: Partials>(partials: &P, mut states: impl Iterator<Item = P::State>)
     total
 }
 
-/// The body is inlined here once for each width of vector, and the widest that the CPU has is chosen
-/// at run time. Rust never fuses a multiply and an add, so all give the same bits.
+/// The body is inlined here once for each width of vector, and the one that suits the CPU and the
+/// loop is chosen at run time. Rust never fuses a multiply and an add, so all give the same bits.
 #[inline]
 fn run_row<P: Partials>(
     body: &impl Fn(Row<P>, &mut [P::State]),
