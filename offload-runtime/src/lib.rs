@@ -105,7 +105,7 @@ extern crate self as offload;
 pub use __rt::partials::Reduce;
 pub use data::number::{Int, Real};
 pub use data::{Append, Array, AsView, AsViewMut, Atomic, Offload, Tally, View, ViewMut};
-pub use device::{Device, Stats};
+pub use device::{Device, Gpu, Stats, gpus};
 pub use doctor::doctor;
 pub use error::Error;
 /// Implements [`Offload`](trait@Offload) for a struct or an enum, so that `map` copies it deeply.

@@ -88,6 +88,32 @@ pub fn count_gpus() -> Result<usize> {
     }
 }
 
+pub fn describe_gpu(ordinal: usize) -> Result<super::Gpu> {
+    count_gpus()?;
+    let (mut device, mut name, mut bytes) = (0, [0; 256], 0);
+    // SAFETY: the driver is started, since it counted the GPUs. Each call gets a valid place to
+    // write, and the last byte of `name` stays 0.
+    unsafe {
+        check(sys::cuDeviceGet(&mut device, ordinal as i32))?;
+        check(sys::cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
+        check(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
+        let attribute = |which| {
+            let mut value = 0;
+            check(sys::cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as u32)
+        };
+        Ok(super::Gpu {
+            ordinal,
+            name: CStr::from_ptr(name.as_ptr()).to_string_lossy().into(),
+            capability: (
+                attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            memory_bytes: bytes as u64,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        })
+    }
+}
+
 /// The newest CUDA that the driver supports, as 1000 * major + 10 * minor.
 pub fn driver_version() -> Result<i32> {
     count_gpus()?;
@@ -125,8 +151,8 @@ impl Cuda {
                 warp: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
                 l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
             };
-            let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-            let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            let super::Gpu { name, capability: (major, minor), memory_bytes: bytes, .. } =
+                describe_gpu(ordinal)?;
             if major < 6 {
                 let reason =
                     format!("cuda:{ordinal} has compute capability {major}.{minor}; 6.0 is needed");
@@ -136,10 +162,6 @@ impl Cuda {
             let newest = if (major, minor) < (7, 5) { 12 } else { version / 1000 };
             // Loading it takes as long as the pool's first allocation, so the two overlap.
             let nvrtc = std::thread::spawn(move || Nvrtc::find(newest));
-            let (mut name, mut bytes) = ([0; 256], 0);
-            check(sys::cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
-            check(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
-            let name = CStr::from_ptr(name.as_ptr()).to_string_lossy();
             let model = format!("{name}, {} MiB", bytes >> 20);
             let (mut context, mut stream, mut pool) = (null_mut(), null_mut(), None);
             check(sys::cuDevicePrimaryCtxRetain(&mut context, device))?;

@@ -5,6 +5,7 @@ pub(crate) mod cache;
 mod channel;
 pub(crate) mod cuda;
 mod emu;
+mod gpus;
 mod memory;
 pub(crate) mod nvrtc;
 mod rank;
@@ -20,6 +21,7 @@ use std::sync::{LazyLock, OnceLock};
 
 pub(crate) use backend::{Address, Backend, Limits, Module};
 pub(crate) use channel::{Fault, Launcher, register_sites};
+pub use gpus::{Gpu, gpus};
 pub(crate) use memory::Allocation;
 use parking_lot::Mutex;
 pub use rank::Rank;
