@@ -4,7 +4,7 @@
 //! indices, and different counters. The loop is safe if no system has a solution. One that seems to
 //! have one is split by the choices on its two paths.
 
-use super::interpret::{Reach, Trace};
+use super::interpret::{Access, Trace};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::solver::is_infeasible;
 use super::usage::{Usage, writes};
@@ -15,16 +15,16 @@ const MAX_SPLITS: usize = 400;
 const MAX_OPAQUE_SPLITS: usize = 4;
 
 pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
-    let mut uses: Vec<(Path, &Reach)> = Vec::new();
-    for reach in &trace.reaches {
-        let path = reach.path();
+    let mut uses: Vec<(Path, &Access)> = Vec::new();
+    for access in &trace.accesses {
+        let path = access.path();
         // What happens through a reference is covered by the borrow that made it.
-        let direct = reach.touch.borrowed_at.is_none() && reach.touch.usage != Use::Length;
+        let direct = access.touch.borrowed_at.is_none() && access.touch.usage != Use::Length;
         if direct
             && usage.written.iter().any(|buffer| buffer.contains(&path))
-            && !is_by_value(kernel, &path, reach)
+            && !is_by_value(kernel, &path, access)
         {
-            uses.push((path, reach));
+            uses.push((path, access));
         }
     }
     for (index, (path, write)) in uses.iter().enumerate().filter(|u| writes(u.1.1.touch.usage)) {
@@ -39,13 +39,13 @@ pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusa
 }
 
 /// Whether `independent` has made this use a relaxed atomic.
-fn is_by_value(kernel: &Kernel, path: &Path, reach: &Reach) -> bool {
+fn is_by_value(kernel: &Kernel, path: &Path, access: &Access) -> bool {
     kernel.independent.iter().any(|promised| promised.contains(path))
-        && matches!(reach.touch.usage, Use::Read | Use::Write)
-        && !reach.touch.place.ty.has_pointers
+        && matches!(access.touch.usage, Use::Read | Use::Write)
+        && !access.touch.place.ty.has_pointers
 }
 
-fn may_conflict(trace: &Trace, a: &Reach, b: &Reach) -> bool {
+fn may_conflict(trace: &Trace, a: &Access, b: &Access) -> bool {
     let copy = trace.bounds.len();
     let mut system = Vec::new();
     for (level, (first, second)) in a.indices.iter().zip(&b.indices).enumerate() {
@@ -64,25 +64,25 @@ fn may_conflict(trace: &Trace, a: &Reach, b: &Reach) -> bool {
         ];
         system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
     }
-    let pair = Pair { trace, reaches: [a, b], same_cell: system };
+    let pair = Pair { trace, accesses: [a, b], same_cell: system };
     let mut splits = if is_opaque(trace, a, b) { MAX_OPAQUE_SPLITS } else { MAX_SPLITS };
     pair.may_meet([a.facts.clone(), b.facts.clone()], &mut splits)
 }
 
-fn is_opaque(trace: &Trace, a: &Reach, b: &Reach) -> bool {
+fn is_opaque(trace: &Trace, a: &Access, b: &Access) -> bool {
     index_vars(a).chain(index_vars(b)).any(|var| trace.opaque[var])
 }
 
 struct Pair<'a> {
     trace: &'a Trace,
-    reaches: [&'a Reach; 2],
+    accesses: [&'a Access; 2],
     same_cell: Vec<Fact>,
 }
 
 impl Pair<'_> {
     fn may_meet(&self, mut paths: [Facts; 2], splits: &mut usize) -> bool {
         let [(first, first_vars), (second, second_vars)] =
-            [0, 1].map(|side| self.trace.context(index_vars(self.reaches[side]), &paths[side]));
+            [0, 1].map(|side| self.trace.context(index_vars(self.accesses[side]), &paths[side]));
         let shift = |fact: Fact| Fact { form: fact.form.shifted(self.trace.bounds.len()), ..fact };
         let system = first.into_iter().chain(second.into_iter().map(shift));
         if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
@@ -106,7 +106,7 @@ impl Pair<'_> {
     }
 
     fn may_be_two_iterations(&self, mut system: Vec<Fact>) -> bool {
-        let (copy, [a, b]) = (self.trace.bounds.len(), self.reaches);
+        let (copy, [a, b]) = (self.trace.bounds.len(), self.accesses);
         for axis in 0..self.trace.axes {
             let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
             let orders = [(1, FAR), (-FAR, -1)];
@@ -123,11 +123,11 @@ impl Pair<'_> {
     }
 }
 
-fn index_vars(reach: &Reach) -> impl Iterator<Item = Var> {
-    reach.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
+fn index_vars(access: &Access) -> impl Iterator<Item = Var> {
+    access.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
 }
 
-fn refusal(kernel: &Kernel, trace: &Trace, write: &Reach, other: &Reach) -> Refusal {
+fn refusal(kernel: &Kernel, trace: &Trace, write: &Access, other: &Access) -> Refusal {
     let name = kernel.name(&write.path());
     let place = name.split('[').next().unwrap_or(&name);
     let reads = !writes(other.touch.usage);

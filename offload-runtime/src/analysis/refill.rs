@@ -27,7 +27,7 @@ pub fn apply(kernel: &Kernel) -> Option<Kernel> {
 }
 
 fn holds_refill(stmt: &Stmt) -> bool {
-    stmt.holds(&|stmt| matches!(stmt, Stmt::Loop { refill: true, .. }))
+    stmt.contains(&|stmt| matches!(stmt, Stmt::Loop { refill: true, .. }))
 }
 
 struct Pass<'a> {

@@ -53,7 +53,7 @@ fn flattened(block: Block) -> Block {
         };
         let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if *to == label);
         body.pop_if(|last| is_exit(last));
-        let first_exit = body.iter().position(|stmt| stmt.holds(&is_exit));
+        let first_exit = body.iter().position(|stmt| stmt.contains(&is_exit));
         let guarded = first_exit.map(|first| Stmt::Scope(label, body.split_off(first)));
         flat.extend(body.into_iter().chain(guarded));
     }
@@ -63,7 +63,7 @@ fn flattened(block: Block) -> Block {
 /// Whether it may use an atomic, or what a thread keeps from one iteration to the next.
 fn is_ordered(kernel: &Kernel, stmt: &Stmt) -> bool {
     let is_kept = |local: LocalId| kernel.locals[local.0].kind == LocalKind::Persistent;
-    stmt.holds(&|stmt| match stmt {
+    stmt.contains(&|stmt| match stmt {
         Stmt::Assign(_, Rvalue::Atomic(..)) => true,
         _ => stmt.locals().into_iter().any(is_kept),
     })

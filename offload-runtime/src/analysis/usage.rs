@@ -7,7 +7,7 @@ use crate::ir::*;
 
 /// How a region is used. A region is a capture's inline part, or what one pointer in it points to.
 #[derive(Clone, Copy, Debug)]
-pub struct Access {
+pub struct RegionUse {
     pub read: bool,
     pub write: bool,
     /// A `&mut` to something above it got away. It is written unless a `&` lies in between.
@@ -17,14 +17,14 @@ pub struct Access {
     pub at: Location,
 }
 
-impl Access {
+impl RegionUse {
     pub fn changes(&self) -> bool {
         self.write || self.lent || self.shared
     }
 }
 
 pub struct Usage {
-    pub regions: HashMap<Path, Access>,
+    pub regions: HashMap<Path, RegionUse>,
     /// The outermost arrays and slices whose elements are written.
     pub written: Vec<Path>,
     /// Places above any index whose pointers were copied, so that all below them may be used.
@@ -37,7 +37,7 @@ pub struct Usage {
 }
 
 pub fn is_shared_write(ty: Ty) -> bool {
-    matches!(ty.library_name(), Some("Atomic" | "Tally" | "Append"))
+    matches!(ty.item(), Some(LangItem::Atomic | LangItem::Tally | LangItem::Append))
 }
 
 pub fn writes(usage: Use) -> bool {
@@ -92,9 +92,9 @@ impl Usage {
         Ok(usage)
     }
 
-    fn region(&mut self, path: &Path, at: Location) -> &mut Access {
+    fn region(&mut self, path: &Path, at: Location) -> &mut RegionUse {
         let region = regions_along(path).last().expect("the capture itself");
-        let unused = Access { read: false, write: false, lent: false, shared: false, at };
+        let unused = RegionUse { read: false, write: false, lent: false, shared: false, at };
         self.regions.entry(region).or_insert(unused)
     }
 
@@ -141,7 +141,7 @@ impl Usage {
         for path in shared {
             check_writable(kernel, &path)?;
             match kernel.ty_at(&path) {
-                ty if ty.library_name() == Some("Atomic") => self.region(&path, at).shared = true,
+                ty if ty.is(LangItem::Atomic) => self.region(&path, at).shared = true,
                 ty => each_under(path, ty, &mut |under, _| {
                     if under.steps.last() == Some(&Step::Deref) {
                         self.region(under, at).shared = true;
@@ -206,7 +206,7 @@ impl Usage {
             return Ok(());
         }
         let is_written = self.written.iter().any(|buffer| buffer.contains(path));
-        if ty.holds(&is_shared_write) || (is_written && ty.holds(&Ty::is_tied_to_host)) {
+        if ty.contains(&is_shared_write) || (is_written && ty.contains(&Ty::is_tied_to_host)) {
             return Err(format!(
                 "`{}` is `independent`, so the loop can only use numbers, or arrays or structs of \
                  them, in it, not a `{ty}`; index down to those, or promise less",
@@ -261,7 +261,9 @@ pub fn cost(block: &[Stmt]) -> usize {
                 inner.saturating_mul((ty.decode(*end) - ty.decode(*start)).max(0) as usize)
             }
             Stmt::For { .. } | Stmt::Loop { .. } => inner.saturating_mul(PASSES),
-            Stmt::Assign(_, Rvalue::Call(..) | Rvalue::Atomic(..)) => CALL_COST,
+            Stmt::Assign(_, Rvalue::Math(..) | Rvalue::Multiprocessor | Rvalue::Atomic(..)) => {
+                CALL_COST
+            }
             Stmt::Assign(..) => 1,
             _ => inner,
         }

@@ -216,7 +216,7 @@ impl<'a> Printer<'a> {
     fn assignment(&mut self, place: &Place, rvalue: &Rvalue) -> String {
         let whole = place.local().filter(|_| place.path.is_empty());
         match (rvalue, whole) {
-            (Rvalue::Call("sqrt", of), Some(local)) if self.tuning.fast_math => {
+            (Rvalue::Math(Math::Sqrt, of), Some(local)) if self.tuning.fast_math => {
                 self.roots.push((Operand::Local(local), of[0]));
             }
             (Rvalue::Load(from), Some(local)) if self.is_iterator_end(from) => {
@@ -347,9 +347,10 @@ impl<'a> Printer<'a> {
             Rvalue::Fits(op, a, b) => self.fits(*op, *a, *b),
             Rvalue::Cast(a) => format!("cast<{name}>({})", self.operand(*a)),
             Rvalue::Transmute(a) => format!("transmute<{name}>({})", self.operand(*a)),
-            Rvalue::Call(function, arguments) => {
-                format!("rust_{function}({})", list(self, arguments))
+            Rvalue::Math(function, arguments) => {
+                format!("rust_{}({})", function.name(), list(self, arguments))
             }
+            Rvalue::Multiprocessor => "multiprocessor()".into(),
             Rvalue::Zeroed => format!("zeroed<{name}>()"),
             Rvalue::Atomic(op, place) => {
                 if let AtomicOp::Update(_, value) = *op

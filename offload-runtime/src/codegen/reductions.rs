@@ -109,7 +109,7 @@ impl Printer<'_> {
         let root = Place::new(cell.root, self.kernel.root_ty(cell.root));
         let tally = outer.iter().fold(root, |place, proj| place.project(*proj));
         let is_float = cell.ty.scalar().is_some_and(Scalar::is_float);
-        if !(self.tuning.reproducible && is_float && tally.ty.library_name() == Some("Tally")) {
+        if !(self.tuning.reproducible && is_float && tally.ty.is(LangItem::Tally)) {
             return None;
         }
         let field = |this: &mut Self, name| {

@@ -221,7 +221,7 @@ pub unsafe fn decode(shape: &Shape, device: *const u8, host: *mut u8) {
         match &shape.form {
             _ if shape.mirrored => decode_run(shape, device, host, 1),
             Form::Array(element, len) => decode_run(element, device, host, *len),
-            Form::Enum { fields, build, .. } if !shape.ty.holds(&|ty| ty.is_tied_to_host()) => {
+            Form::Enum { fields, build, .. } if !shape.ty.contains(&|ty| ty.is_tied_to_host()) => {
                 let mut tag = [0; 8];
                 tag.as_mut_ptr().copy_from_nonoverlapping(device, record(shape).fields[0].ty.size);
                 let variant = usize::from_le_bytes(tag);

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::residency::Residency;
 use crate::device::Device;
 use crate::error::Result;
-use crate::ir::{Field, Origin, Record, Ty};
+use crate::ir::{Field, LangItem, Origin, Record, Ty};
 
 /// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
 /// type and no blanket one, `T::Same` stays unknown for as long as `T` does.
@@ -299,7 +299,7 @@ impl Shape {
 
     /// Whether a `&` to it allows writing.
     pub fn holds_atomics(&self) -> bool {
-        self.any(&|part| part.ty.library_name() == Some("Atomic"))
+        self.any(&|part| part.ty.is(LangItem::Atomic))
     }
 
     /// Whether this shape, or any under it, passes the test.

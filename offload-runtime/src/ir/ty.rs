@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
+use super::LangItem;
+
 /// A primitive value. `usize` and `isize` are their 64-bit twins.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Scalar {
@@ -126,6 +128,7 @@ pub enum Kind {
 pub struct Record {
     pub name: &'static str,
     pub origin: Origin,
+    pub item: Option<LangItem>,
     pub fields: Vec<Field>,
     pub variants: Vec<Variant>,
     /// Fields that stay on the host.
@@ -169,7 +172,8 @@ pub struct Variant {
 
 impl Record {
     pub fn new(name: &'static str, origin: Origin, fields: Vec<Field>) -> Record {
-        Record { name, origin, fields, variants: Vec::new(), skipped: &[] }
+        let item = LangItem::named(name).filter(|_| origin == Origin::Library);
+        Record { name, origin, item, fields, variants: Vec::new(), skipped: &[] }
     }
 
     /// An enum from each variant's name, discriminant and fields.
@@ -324,9 +328,12 @@ impl Ty {
         if let Kind::Record(record) = self.kind() { Some(record) } else { None }
     }
 
-    /// The name of a type of `std` or of this library.
-    pub fn library_name(self) -> Option<&'static str> {
-        self.record().filter(|record| record.origin == Origin::Library).map(|record| record.name)
+    pub fn item(self) -> Option<LangItem> {
+        self.record()?.item
+    }
+
+    pub fn is(self, item: LangItem) -> bool {
+        self.item() == Some(item)
     }
 
     /// What a reference or an owning pointer points to.
@@ -339,11 +346,11 @@ impl Ty {
     }
 
     /// Whether this type, or one held inline in it, passes the test.
-    pub fn holds(self, test: &impl Fn(Ty) -> bool) -> bool {
+    pub fn contains(self, test: &impl Fn(Ty) -> bool) -> bool {
         test(self)
             || match self.kind() {
-                Kind::Record(record) => record.fields.iter().any(|field| field.ty.holds(test)),
-                Kind::Array(element, _) | Kind::Slice(element) => element.holds(test),
+                Kind::Record(record) => record.fields.iter().any(|field| field.ty.contains(test)),
+                Kind::Array(element, _) | Kind::Slice(element) => element.contains(test),
                 _ => false,
             }
     }
@@ -355,7 +362,7 @@ impl Ty {
     }
 
     pub fn needs_drop(self) -> bool {
-        self.holds(&|ty| match ty.kind() {
+        self.contains(&|ty| match ty.kind() {
             Kind::Owned(_) => true,
             Kind::Record(record) => matches!(record.origin, Origin::User { needs_drop: true, .. }),
             _ => false,

@@ -178,11 +178,11 @@ impl Lowerer {
     pub(super) fn closure(&mut self, closure: &'static tree::Closure) -> Flow {
         let (mut fields, mut copies) = (Vec::new(), Vec::new());
         for name in &closure.moved {
-            if let Some(Value::At(spot)) = self.variable(name)?
-                && !self.is_frozen(&spot.place)
+            if let Some(Value::At(lvalue)) = self.variable(name)?
+                && !self.is_frozen(&lvalue.place)
             {
-                fields.push(Field::new(name, spot.place.ty));
-                copies.push(self.read(Value::At(spot))?);
+                fields.push(Field::new(name, lvalue.place.ty));
+                copies.push(self.read(Value::At(lvalue))?);
             }
         }
         self.callable(Code::Closure(closure, self.frame.clone()), fields, copies)
@@ -230,7 +230,8 @@ impl Lowerer {
 
     /// The library classes that a type belongs to, most specific first.
     fn classes(&self, ty: Ty) -> Vec<&'static str> {
-        match (ty.kind(), ty.library_name()) {
+        let of_library = ty.record().filter(|record| record.origin == Origin::Library);
+        match (ty.kind(), of_library.map(|record| record.name)) {
             (Kind::Scalar(scalar), _) if scalar.is_float() => {
                 vec![scalar.name(), "float", "number"]
             }
@@ -268,8 +269,8 @@ impl Lowerer {
             self.written_impl(peeled.expect("not empty"), Trait::Iterator)?;
         }
         // A flattened iterator can only be run to its end, which shows if it is used again.
-        let is_last_use = matches!(&receiver, Value::At(spot) if self.is_frozen(&spot.place));
-        let is_flattened = receiver.ty().holds(&|ty| ty.library_name() == Some("Flatten"));
+        let is_last_use = matches!(&receiver, Value::At(lvalue) if self.is_frozen(&lvalue.place));
+        let is_flattened = receiver.ty().contains(&|ty| ty.is(LangItem::Flatten));
         let function = loop {
             let mut classes = self.classes(receiver.ty());
             if is_flattened && is_last_use && is_iterator {

@@ -3,7 +3,7 @@
 
 use super::standard::Trait;
 use super::tree::Callee;
-use super::value::{Spot, Value};
+use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
@@ -103,10 +103,10 @@ impl Lowerer {
             ));
         }
         let (mut left, mut right) = (self.spill(left)?, self.spill(right)?);
-        if ty.library_name() == Some("Reverse") {
+        if ty.is(LangItem::Reverse) {
             std::mem::swap(&mut left, &mut right);
         }
-        let part = |spot: &Spot, field| Value::At(spot.clone().project(Proj::Field(field)));
+        let part = |lvalue: &Lvalue, field| Value::At(lvalue.clone().project(Proj::Field(field)));
         match left.place.ty.kind() {
             Kind::Record(record) if record.is_enum() => {
                 let left_tag = self.discriminant(Value::At(left.clone()))?;

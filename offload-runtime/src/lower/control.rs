@@ -259,12 +259,7 @@ impl Lowerer {
         end: Operand,
         pass: impl FnOnce(&mut Self, Operand) -> Flow<()>,
     ) -> Flow<()> {
-        let ty = self.kernel.scalar(start).into();
-        let counter = self.kernel.add_local(ty, "", LocalKind::Temporary);
-        let (body, done) = self.nested(|this| pass(this, Operand::Local(counter)));
-        reached(done)?;
-        self.emit(Stmt::For { counter, start, end, body });
-        Ok(())
+        reached(self.for_each(start, end, pass)).map(drop)
     }
 
     pub(super) fn jump(&mut self, name: Option<&str>, again: bool, value: Value) -> Flow {
@@ -282,7 +277,7 @@ impl Lowerer {
 
     /// The `?` operator.
     pub(super) fn propagate(&mut self, value: Value, conversion: Option<ProbeId>) -> Flow {
-        let is_option = value.ty().library_name() == Some("Option");
+        let is_option = value.ty().is(LangItem::Option);
         self.join(None, |this, done| {
             this.attempt(|this, fail| {
                 let payload = this.payload(value.clone(), is_option.into(), fail)?;

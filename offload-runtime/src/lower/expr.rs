@@ -295,8 +295,8 @@ impl Lowerer {
             _ => {}
         }
         let target = self.place(target)?;
-        let spot = self.spill(target)?;
-        self.assign(spot, value)
+        let lvalue = self.spill(target)?;
+        self.assign(lvalue, value)
     }
 
     fn range(
@@ -362,8 +362,8 @@ impl Lowerer {
                 None => self.part(base.clone().expect("rustc checked the fields"), field)?,
             });
         }
-        match (variant, ty.library_name()) {
-            (Some(variant), Some(_)) => Ok(Value::Variant(ty, variant, parts)),
+        match (variant, record.origin) {
+            (Some(variant), Origin::Library) => Ok(Value::Variant(ty, variant, parts)),
             _ => self.record(ty, variant, parts),
         }
     }

@@ -1,6 +1,6 @@
 //! What the device library cannot say in Rust: `intrinsic::name(..)`.
 
-use super::value::{Spot, Value};
+use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
@@ -41,10 +41,10 @@ impl Lowerer {
             }
             // The shape of an `Array`, which like a length does not count as its data.
             "header" => {
-                let Value::Ref(spot, _) = argument(0) else { unreachable!("a reference") };
-                self.touch(&spot, Use::Length);
-                let copy = self.local(spot.place.ty, "", LocalKind::Temporary);
-                self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(spot.place)));
+                let Value::Ref(lvalue, _) = argument(0) else { unreachable!("a reference") };
+                self.touch(&lvalue, Use::Length);
+                let copy = self.local(lvalue.place.ty, "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(lvalue.place)));
                 Ok(copy.into())
             }
             "element" | "subslice" => {
@@ -62,8 +62,10 @@ impl Lowerer {
             }
             "convert" if argument(0).ty() == self.result_ty() => Ok(argument(0)),
             "convert" => self.intrinsic("cast_to_result", arguments),
-            "result_is_option" => {
-                Ok(Value::bool(self.result_ty().library_name() == Some("Option")))
+            "result_is_option" => Ok(Value::bool(self.result_ty().is(LangItem::Option))),
+            "multiprocessor" => {
+                let number = self.compute(Scalar::U32, Rvalue::Multiprocessor);
+                Ok(self.value(number))
             }
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
@@ -97,7 +99,7 @@ impl Lowerer {
         self.frame.result.expect("the library function is marked `#[typed]`")
     }
 
-    fn target(&mut self, pointer: Value) -> Flow<Spot> {
+    fn target(&mut self, pointer: Value) -> Flow<Lvalue> {
         let target = self.peel(pointer)?;
         self.spill(target)
     }
@@ -130,10 +132,11 @@ impl Lowerer {
                 let float = if ty.size() == 4 { Scalar::F32 } else { Scalar::F64 };
                 self.compute(float, Rvalue::Transmute(first))
             }
-            "count_ones" | "leading_zeros" | "trailing_zeros" => {
-                self.compute(Scalar::U32, Rvalue::Call(name, operands))
+            _ => {
+                let function =
+                    Math::named(name).expect("the device library names a known function");
+                self.compute(function.result(ty), Rvalue::Math(function, operands))
             }
-            _ => self.compute(ty, Rvalue::Call(name, operands)),
         }
     }
 

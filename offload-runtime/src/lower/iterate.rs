@@ -31,34 +31,34 @@ impl Lowerer {
     /// compiler can unroll, and the commonest adaptors push their items on from there. Any other
     /// iterator is pulled.
     fn each(&mut self, mut iterator: Value, visit: Visit) -> Flow<()> {
-        if iterator.ty().library_name() != Some("Range") {
+        if !iterator.ty().is(LangItem::Range) {
             iterator = self.iterator(iterator)?;
         }
         let part = |this: &mut Self, field| {
             let part = this.field(iterator.clone(), field)?;
             this.read(part)
         };
-        match iterator.ty().library_name() {
-            Some(kind @ ("Range" | "Indexed")) => {
+        match iterator.ty().item() {
+            Some(kind @ (LangItem::Range | LangItem::Indexed)) => {
                 let (start, end) = (part(self, "start")?, part(self, "end")?);
                 let (start, end) = (self.operand(start)?, self.operand(end)?);
                 self.count(start, end, |this, position| {
                     let mut item = this.value(position);
-                    if kind == "Indexed" {
+                    if kind == LangItem::Indexed {
                         let source = this.field(iterator.clone(), "source")?;
                         item = this.method(None, "at", source, vec![item])?;
                     }
                     visit(this, item)
                 })
             }
-            Some("Map") => {
+            Some(LangItem::Map) => {
                 let (inner, map) = (part(self, "inner")?, self.state(&iterator, "f")?);
                 self.each(inner, &mut |this, item| {
                     let item = this.invoke(map.clone(), vec![item])?;
                     visit(this, item)
                 })
             }
-            Some("Filter") => {
+            Some(LangItem::Filter) => {
                 let (inner, keep) = (part(self, "inner")?, self.state(&iterator, "keep")?);
                 self.each(inner, &mut |this, item| {
                     this.attempt(|this, dropped| {
@@ -70,7 +70,7 @@ impl Lowerer {
                     })
                 })
             }
-            Some("Enumerate") => {
+            Some(LangItem::Enumerate) => {
                 let (inner, count) = (part(self, "inner")?, self.state(&iterator, "count")?);
                 self.each(inner, &mut |this, item| {
                     let position = this.operand(count.clone())?;
@@ -80,7 +80,7 @@ impl Lowerer {
                     visit(this, Value::Tuple(vec![this.value(position), item]))
                 })
             }
-            Some("Flatten") => {
+            Some(LangItem::Flatten) => {
                 let outer = part(self, "inner")?;
                 self.each(outer, &mut |this, inner| this.each(inner, visit))
             }

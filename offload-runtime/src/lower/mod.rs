@@ -71,7 +71,6 @@ struct Lowerer {
     calls: Vec<(TypeId, &'static str)>,
     closures: Vec<call::Code>,
     deferred: Vec<Option<LocalId>>,
-    labels: usize,
     exits: HashMap<Label, Vec<control::Exit>>,
     /// Code that belongs where an empty `Scope` of this label stands.
     patches: HashMap<Label, Block>,
@@ -108,44 +107,12 @@ impl Lowerer {
         self.probed_ty_in(&self.frame.source, id)
     }
 
-    fn emit(&mut self, stmt: Stmt) {
-        self.block.push(stmt);
-    }
-
-    /// Collects what `build` emits into a block of its own.
-    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Block, T) {
-        let outer = std::mem::take(&mut self.block);
-        let result = build(self);
-        (std::mem::replace(&mut self.block, outer), result)
-    }
-
     /// Forgets the names that `build` binds.
     fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
         let depth = self.frame.names.len();
         let result = build(self);
         self.frame.names.truncate(depth);
         result
-    }
-
-    fn label(&mut self) -> Label {
-        self.labels += 1;
-        Label(self.labels)
-    }
-
-    fn local(&mut self, ty: Ty, name: &'static str, kind: LocalKind) -> Place {
-        let local = self.kernel.add_local(ty, name, kind);
-        self.kernel.local(local)
-    }
-
-    fn compute(&mut self, ty: Scalar, rvalue: Rvalue) -> Operand {
-        let local = self.kernel.add_local(ty.into(), "", LocalKind::Temporary);
-        self.emit(Stmt::Assign(self.kernel.local(local), rvalue));
-        Operand::Local(local)
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
-        let ty = if op.is_comparison() { Scalar::Bool } else { self.kernel.scalar(left) };
-        self.compute(ty, Rvalue::Binary(op, left, right))
     }
 
     /// Panics on the device unless `holds`. Each `{}` of the message shows one of the values.
@@ -158,6 +125,12 @@ impl Lowerer {
         self.kernel.sites.push(Site { at: self.at, pieces, values: types });
         let site = self.kernel.sites.len() - 1;
         self.emit(Stmt::Check { holds, site, values: values.to_vec() });
+    }
+}
+
+impl Build for Lowerer {
+    fn parts(&mut self) -> (&mut Kernel, &mut Block) {
+        (&mut self.kernel, &mut self.block)
     }
 }
 

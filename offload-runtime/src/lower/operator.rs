@@ -100,29 +100,29 @@ impl Lowerer {
     ) -> Flow {
         if let Some(callee) = self.overload(probe)? {
             let target = self.place(target)?;
-            let spot = self.spill(target)?;
-            if !self.is_independent(&spot.place) {
-                return self.call(callee, Some(Value::At(spot)), std::slice::from_ref(value));
+            let lvalue = self.spill(target)?;
+            if !self.is_independent(&lvalue.place) {
+                return self.call(callee, Some(Value::At(lvalue)), std::slice::from_ref(value));
             }
-            let copy = self.store_new(Value::At(spot.clone()), "", LocalKind::Variable)?;
+            let copy = self.store_new(Value::At(lvalue.clone()), "", LocalKind::Variable)?;
             self.call(callee, Some(copy.clone().into()), std::slice::from_ref(value))?;
-            return self.assign(spot, copy.into()).map(|()| Value::UNIT);
+            return self.assign(lvalue, copy.into()).map(|()| Value::UNIT);
         }
         // On primitives the right side goes first.
         let early = if value.is_open_literal() { None } else { Some(self.scalar(value)?) };
         let target = self.place(target)?;
-        let spot = self.spill(target)?;
+        let lvalue = self.spill(target)?;
         let right = match early {
             Some(right) => right,
             None => {
-                let ty = if matches!(op, Shl | Shr) { Scalar::I64.into() } else { spot.place.ty };
+                let ty = if matches!(op, Shl | Shr) { Scalar::I64.into() } else { lvalue.place.ty };
                 let literal = self.expr(value, Some(ty))?;
                 self.operand(literal)?
             }
         };
-        let left = self.operand(Value::At(spot.clone()))?;
+        let left = self.operand(Value::At(lvalue.clone()))?;
         let result = self.arithmetic(op, left, right);
-        self.assign(spot, self.value(result)).map(|()| Value::UNIT)
+        self.assign(lvalue, self.value(result)).map(|()| Value::UNIT)
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::tree::{self, Expr, Library, Role, Source};
-use super::value::{Spot, Value};
+use super::value::{Lvalue, Value};
 use super::{Binding, Flow, Frame, Lowerer, Stop, reached};
 use crate::ir::*;
 
@@ -28,28 +28,8 @@ pub fn lower(
 ) -> Result<Kernel, Refusal> {
     let spec = tree::parse::<tree::Loop>(source.tree);
     let captures = spec.captures.iter().zip(&inputs);
-    let index = Local { ty: Scalar::U64.into(), name: "iteration", kind: LocalKind::Temporary };
-    let counter = Local { name: "counter", ..index };
-    let kernel = Kernel {
-        at,
-        captures: captures
-            .map(|(c, input)| Capture { name: c.name.clone(), ty: input.ty })
-            .collect(),
-        locals: [vec![index], vec![counter; spec.counters.len()]].concat(),
-        tables: Vec::new(),
-        sites: Vec::new(),
-        iteration: LocalId(0),
-        counters: (1..=spec.counters.len()).map(LocalId).collect(),
-        body: Vec::new(),
-        reductions: None,
-        array_reductions: Vec::new(),
-        privates: Vec::new(),
-        writable: Vec::new(),
-        independent: Vec::new(),
-        present: Vec::new(),
-        specialized: Vec::new(),
-        resuming: None,
-    };
+    let captures = captures.map(|(c, input)| Capture { name: c.name.clone(), ty: input.ty });
+    let kernel = Kernel::new(at, captures.collect(), spec.counters.len());
     let mut lowerer = Lowerer {
         kernel,
         library,
@@ -61,7 +41,6 @@ pub fn lower(
         calls: Vec::new(),
         closures: Vec::new(),
         deferred: Vec::new(),
-        labels: 0,
         exits: Default::default(),
         patches: Default::default(),
     };
@@ -145,8 +124,8 @@ impl Lowerer {
 
     fn bind_role(&mut self, capture: usize, place: Place) {
         let name = self.spec.captures[capture].path[0].as_str();
-        let spot = Spot { borrowed_at: Some(place.path.len()), place };
-        self.frame.names.push((name, Binding::Value(Value::Ref(spot, true))));
+        let lvalue = Lvalue { borrowed_at: Some(place.path.len()), place };
+        self.frame.names.push((name, Binding::Value(Value::Ref(lvalue, true))));
     }
 
     fn bind_privates(&mut self) -> Flow<()> {
@@ -154,7 +133,7 @@ impl Lowerer {
             if spec.role == Role::Private {
                 let ty = self.inputs[capture].ty;
                 let cells = ty.target().filter(|target| target.is_slice());
-                if cells.unwrap_or(ty).holds(&Ty::is_tied_to_host) {
+                if cells.unwrap_or(ty).contains(&Ty::is_tied_to_host) {
                     return self.refuse(format!(
                         "`private({})` needs a Vec, slice or array of plain data, not a `{ty}`",
                         spec.name
@@ -183,7 +162,7 @@ impl Lowerer {
                     self.kernel.writable.push(Path { capture, steps: Vec::new() });
                     self.bind_role(capture, self.capture_place(capture));
                 }
-                _ if ty.holds(&Ty::is_tied_to_host) => {
+                _ if ty.contains(&Ty::is_tied_to_host) => {
                     return self.refuse(format!(
                         "`{}` cannot be reduced, as a `{ty}` is not plain data; use arrays in it",
                         spec.name

@@ -2,7 +2,7 @@
 
 use super::compare::Relation;
 use super::tree::{Expr, Pat};
-use super::value::{Spot, Value};
+use super::value::{Lvalue, Value};
 use super::{Binding, Flow, Lowerer};
 use crate::ir::*;
 
@@ -68,9 +68,9 @@ impl Lowerer {
         let has_state = |ty: Ty| {
             ty.record().is_some_and(|r| matches!(r.origin, Origin::Closure(_)) && ty.size > 0)
         };
-        if mutable || value.ty().holds(&has_state) {
+        if mutable || value.ty().contains(&has_state) {
             value = self.store_new(value, name, LocalKind::Variable)?.into();
-        } else if let Value::At(Spot { place, .. }) = &value
+        } else if let Value::At(Lvalue { place, .. }) = &value
             && let Some(local) = place.local().filter(|_| place.path.is_empty())
             && !self.frame.in_library
             && self.kernel.locals[local.0].name.is_empty()
@@ -180,16 +180,21 @@ impl Lowerer {
             (Value::Variant(_, known, _), _) if *known == variant => {}
             (Value::Variant(..), Some(fail)) => return self.exit(fail, Value::UNIT),
             (_, Some(fail)) => {
-                let spot = self.spill(subject.clone())?;
-                self.require_variant(&spot, variant, fail)?;
+                let lvalue = self.spill(subject.clone())?;
+                self.require_variant(&lvalue, variant, fail)?;
             }
             (_, None) => {}
         }
         Ok(Some(variant))
     }
 
-    pub(super) fn require_variant(&mut self, spot: &Spot, variant: usize, fail: Label) -> Flow<()> {
-        let tag = self.operand(Value::At(spot.clone().project(Proj::Field(0))))?;
+    pub(super) fn require_variant(
+        &mut self,
+        lvalue: &Lvalue,
+        variant: usize,
+        fail: Label,
+    ) -> Flow<()> {
+        let tag = self.operand(Value::At(lvalue.clone().project(Proj::Field(0))))?;
         let wanted = Operand::Const(self.kernel.scalar(tag), variant as u64);
         let holds = self.binary(BinaryOp::Eq, tag, wanted);
         self.require(holds, fail)
@@ -248,8 +253,8 @@ impl Lowerer {
         mode: Mode,
         fail: Option<Label>,
     ) -> Flow<()> {
-        let spot = self.spill(subject)?;
-        let len = self.len(&spot);
+        let lvalue = self.spill(subject)?;
+        let len = self.len(&lvalue);
         let rest = parts.iter().position(is_rest);
         let fixed = parts.len() - usize::from(rest.is_some());
         if let Some(fail) = fail {
@@ -262,17 +267,17 @@ impl Lowerer {
             if rest.is_some_and(|rest| index > rest) {
                 start = self.binary(BinaryOp::Sub, len, Operand::index(parts.len() - index));
             }
-            let value = match spot.place.ty.kind {
-                _ if rest != Some(index) => Value::At(self.select(spot.clone(), start, None)),
+            let value = match lvalue.place.ty.kind {
+                _ if rest != Some(index) => Value::At(self.select(lvalue.clone(), start, None)),
                 _ if matches!(part, Pat::Rest) => continue,
                 Kind::Array(element, len) if mode.is_none() && by_value(part) => self
                     .array_from_fn(element.array(len - fixed), |this, offset| {
                         let position = this.binary(BinaryOp::Add, start, offset);
-                        Ok(Value::At(this.select(spot.clone(), position, None)))
+                        Ok(Value::At(this.select(lvalue.clone(), position, None)))
                     })?,
                 _ => {
                     let left = self.binary(BinaryOp::Sub, len, Operand::index(fixed));
-                    Value::At(self.select(spot.clone(), start, Some(left)))
+                    Value::At(self.select(lvalue.clone(), start, Some(left)))
                 }
             };
             self.pattern(part, value, mode, fail)?;

@@ -1,31 +1,31 @@
 //! Fields, dereferences, borrows and bounds-checked indexing.
 
 use super::tree::Constant;
-use super::value::{Spot, Value};
+use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
 use crate::ir::*;
 
 impl Lowerer {
     pub(super) fn deref(&mut self, value: Value) -> Flow {
         match value {
-            Value::Ref(spot, _) | Value::Referent(spot) => Ok(Value::At(spot)),
+            Value::Ref(lvalue, _) | Value::Referent(lvalue) => Ok(Value::At(lvalue)),
             Value::Text(text) => {
                 let bytes = Ty::from(Scalar::U8).array(text.len());
                 let table = self.constant(Constant::Bytes(bytes, text.into()))?;
                 self.deref_to(table, Ty::from(Scalar::U8).slice())
             }
-            Value::At(spot) if spot.place.ty.target().is_some() => {
+            Value::At(lvalue) if lvalue.place.ty.target().is_some() => {
                 // Pointers in captures and to scratch never change; one in a variable may, so it is
                 // copied first.
                 let is_scratch = |local| self.kernel.privates.iter().any(|(_, own)| *own == local);
-                let stable = matches!(spot.place.root, Root::Capture(_))
-                    || spot.place.local().is_some_and(is_scratch)
-                    || self.is_frozen(&spot.place);
+                let stable = matches!(lvalue.place.root, Root::Capture(_))
+                    || lvalue.place.local().is_some_and(is_scratch)
+                    || self.is_frozen(&lvalue.place);
                 if stable {
-                    return Ok(Value::At(spot.project(Proj::Deref)));
+                    return Ok(Value::At(lvalue.project(Proj::Deref)));
                 }
-                let pointer = self.local(spot.place.ty, "", LocalKind::Temporary);
-                self.emit(Stmt::Assign(pointer.clone(), Rvalue::Load(spot.place)));
+                let pointer = self.local(lvalue.place.ty, "", LocalKind::Temporary);
+                self.emit(Stmt::Assign(pointer.clone(), Rvalue::Load(lvalue.place)));
                 Ok(pointer.project(Proj::Deref).into())
             }
             _ => self.refuse(format!(
@@ -58,30 +58,30 @@ impl Lowerer {
     }
 
     pub(super) fn borrow(&mut self, value: Value, mutable: bool) -> Flow {
-        let mut spot = self.spill(value)?;
-        if self.is_independent(&spot.place) {
-            if mutable || spot.place.ty.is_slice() {
-                let name = self.kernel.name(&Path::of(&spot.place).expect("a capture"));
+        let mut lvalue = self.spill(value)?;
+        if self.is_independent(&lvalue.place) {
+            if mutable || lvalue.place.ty.is_slice() {
+                let name = self.kernel.name(&Path::of(&lvalue.place).expect("a capture"));
                 return self.refuse(format!(
                     "`{name}` is `independent`, so its cells are read and written by value; copy \
                      the cell, change the copy and assign it back"
                 ));
             }
-            let copy = self.read(Value::At(spot))?;
-            spot = self.spill(copy)?;
-        } else if mutable && self.is_frozen(&spot.place) && !spot.place.ty.is_slice() {
-            spot = self.store_new(Value::At(spot), "", LocalKind::Variable)?.into();
-        } else if let Some(local) = spot.place.local().filter(|_| mutable) {
+            let copy = self.read(Value::At(lvalue))?;
+            lvalue = self.spill(copy)?;
+        } else if mutable && self.is_frozen(&lvalue.place) && !lvalue.place.ty.is_slice() {
+            lvalue = self.store_new(Value::At(lvalue), "", LocalKind::Variable)?.into();
+        } else if let Some(local) = lvalue.place.local().filter(|_| mutable) {
             let kind = &mut self.kernel.locals[local.0].kind;
             if matches!(kind, LocalKind::Temporary | LocalKind::Join) {
                 *kind = LocalKind::Variable;
             }
         }
-        if spot.borrowed_at.is_none() {
-            self.touch(&spot, Use::Borrow { mutable });
-            spot.borrowed_at = Some(spot.place.path.len());
+        if lvalue.borrowed_at.is_none() {
+            self.touch(&lvalue, Use::Borrow { mutable });
+            lvalue.borrowed_at = Some(lvalue.place.path.len());
         }
-        Ok(Value::Ref(spot, mutable))
+        Ok(Value::Ref(lvalue, mutable))
     }
 
     /// A field by position, with no dereferencing.
@@ -116,35 +116,40 @@ impl Lowerer {
     }
 
     /// The length of an array or slice.
-    pub(super) fn len(&mut self, spot: &Spot) -> Operand {
-        match (spot.place.ty.kind(), spot.place.path.last()) {
+    pub(super) fn len(&mut self, lvalue: &Lvalue) -> Operand {
+        match (lvalue.place.ty.kind(), lvalue.place.path.last()) {
             (Kind::Array(_, len), _) => Operand::index(*len),
             (_, Some(Proj::Range { len, .. })) => *len,
             _ => {
-                let mut pointer = spot.clone();
+                let mut pointer = lvalue.clone();
                 pointer.place.path.pop();
                 self.touch(&pointer, Use::Length);
-                self.compute(Scalar::U64, Rvalue::Len(spot.place.clone()))
+                self.compute(Scalar::U64, Rvalue::Len(lvalue.place.clone()))
             }
         }
     }
 
     /// An element (without a `len`) or a sub-slice, with no bounds check.
-    pub(super) fn select(&mut self, mut spot: Spot, start: Operand, len: Option<Operand>) -> Spot {
+    pub(super) fn select(
+        &mut self,
+        mut lvalue: Lvalue,
+        start: Operand,
+        len: Option<Operand>,
+    ) -> Lvalue {
         let mut start = start;
-        let element = spot.place.ty.element().expect("an array or slice");
-        if let Some(&Proj::Range { start: base, .. }) = spot.place.path.last() {
-            spot.place.path.pop();
+        let element = lvalue.place.ty.element().expect("an array or slice");
+        if let Some(&Proj::Range { start: base, .. }) = lvalue.place.path.last() {
+            lvalue.place.path.pop();
             start = self.binary(BinaryOp::Add, base, start);
         }
-        spot.place.ty = element.slice();
-        spot.project(len.map_or(Proj::Index(start), |len| Proj::Range { start, len }))
+        lvalue.place.ty = element.slice();
+        lvalue.project(len.map_or(Proj::Index(start), |len| Proj::Range { start, len }))
     }
 
     /// `container[index]` for arrays, slices and `Array`.
     pub(super) fn index(&mut self, container: Value, index: Value) -> Flow {
         let mut container = self.peel(container)?;
-        if container.ty().library_name() == Some("Array") {
+        if container.ty().is(LangItem::Array) {
             let cells = self.field(container.clone(), "cells")?;
             let cells = self.deref(cells)?;
             let is_tuple = index.ty().record().is_some_and(|record| record.origin == Origin::Tuple);
@@ -158,20 +163,20 @@ impl Lowerer {
         if container.ty().element().is_none() {
             return self.refuse(format!("offloaded code cannot index a `{}`", container.ty()));
         }
-        let spot = self.spill(container)?;
-        let len = self.len(&spot);
+        let lvalue = self.spill(container)?;
+        let len = self.len(&lvalue);
         if index.ty().scalar().is_some() {
             let index = self.operand(index)?;
             let inside = self.binary(BinaryOp::Lt, index, len);
             let message = "index out of bounds: the len is {} but the index is {}";
             self.check(inside, message, &[len, index]);
-            return Ok(Value::At(self.select(spot, index, None)));
+            return Ok(Value::At(self.select(lvalue, index, None)));
         }
         let bounds = self.method(None, "checked_bounds", index, vec![self.value(len)])?;
         let (start, end) = (self.part(bounds.clone(), 0)?, self.part(bounds, 1)?);
         let (start, end) = (self.operand(start)?, self.operand(end)?);
         let len = self.binary(BinaryOp::Sub, end, start);
-        Ok(Value::At(self.select(spot, start, Some(len))))
+        Ok(Value::At(self.select(lvalue, start, Some(len))))
     }
 
     /// Row-major, with each axis checked on its own.
@@ -181,7 +186,8 @@ impl Lowerer {
         let Kind::Array(_, axes) = shape.place.ty.kind else { unreachable!("a shape") };
         let mut flat = Operand::index(0);
         for axis in 0..axes {
-            let on_axis = |spot: &Spot| spot.clone().project(Proj::Index(Operand::index(axis)));
+            let on_axis =
+                |lvalue: &Lvalue| lvalue.clone().project(Proj::Index(Operand::index(axis)));
             // Like a length, the shape is no part of the data that the loop reads.
             self.touch(&shape, Use::Length);
             let len = self.compute(Scalar::U64, Rvalue::Load(on_axis(&shape).place));

@@ -110,13 +110,13 @@ impl Lowerer {
             let original = self.borrow(value, false)?;
             return self.call_with(clone, vec![original]);
         }
-        if !ty.holds(&|part| !matches!(impl_of(part, Trait::Clone), Impl::Derived)) {
+        if !ty.contains(&|part| !matches!(impl_of(part, Trait::Clone), Impl::Derived)) {
             return self.read(value);
         }
-        let spot = self.spill(value)?;
+        let lvalue = self.spill(value)?;
         let Some(record) = ty.record() else {
             return self.array_from_fn(ty, |this, index| {
-                let element = this.select(spot, index, None);
+                let element = this.select(lvalue, index, None);
                 this.clone_of(Value::At(element))
             });
         };
@@ -125,8 +125,8 @@ impl Lowerer {
             for variant in variants.chain((!record.is_enum()).then_some(None)) {
                 this.attempt(|this, other| {
                     variant
-                        .map_or(Ok(()), |variant| this.require_variant(&spot, variant, other))?;
-                    let part = |field| Value::At(spot.clone().project(Proj::Field(field)));
+                        .map_or(Ok(()), |variant| this.require_variant(&lvalue, variant, other))?;
+                    let part = |field| Value::At(lvalue.clone().project(Proj::Field(field)));
                     let parts = record.fields_of(variant).map(|field| this.clone_of(part(field)));
                     let parts = parts.collect::<Flow<_>>()?;
                     let clone = this.record(ty, variant, parts)?;

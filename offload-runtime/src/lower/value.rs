@@ -6,20 +6,20 @@ use crate::ir::*;
 
 /// A place, and how the body came by it.
 #[derive(Clone, Debug)]
-pub struct Spot {
+pub struct Lvalue {
     pub place: Place,
     pub borrowed_at: Option<usize>,
 }
 
-impl Spot {
-    pub fn project(self, proj: Proj) -> Spot {
-        Spot { place: self.place.project(proj), ..self }
+impl Lvalue {
+    pub fn project(self, proj: Proj) -> Lvalue {
+        Lvalue { place: self.place.project(proj), ..self }
     }
 }
 
-impl From<Place> for Spot {
-    fn from(place: Place) -> Spot {
-        Spot { place, borrowed_at: None }
+impl From<Place> for Lvalue {
+    fn from(place: Place) -> Lvalue {
+        Lvalue { place, borrowed_at: None }
     }
 }
 
@@ -27,11 +27,11 @@ impl From<Place> for Spot {
 pub enum Value {
     Const(Scalar, u64),
     /// What is at a place. Until it is `read`, it changes with the place.
-    At(Spot),
+    At(Lvalue),
     /// A reference whose target is known, and whether it is `&mut`.
-    Ref(Spot, bool),
+    Ref(Lvalue, bool),
     /// A captured reference, by what it points to. Reading it counts as borrowing that.
-    Referent(Spot),
+    Referent(Lvalue),
     Tuple(Vec<Value>),
     /// A variant of `Option` or `Result`. The payloads of the other variant may be typed `!`.
     Variant(Ty, usize, Vec<Value>),
@@ -45,8 +45,8 @@ impl Value {
     pub fn ty(&self) -> Ty {
         match self {
             Value::Const(scalar, _) => (*scalar).into(),
-            Value::At(spot) => spot.place.ty,
-            Value::Ref(spot, _) | Value::Referent(spot) => spot.place.ty.reference(),
+            Value::At(lvalue) => lvalue.place.ty,
+            Value::Ref(lvalue, _) | Value::Referent(lvalue) => lvalue.place.ty.reference(),
             Value::Tuple(parts) => Ty::tuple(parts.iter().map(Value::ty)),
             Value::Variant(ty, ..) => *ty,
             Value::Text(_) => Ty::from(Scalar::U8).slice().reference(),
@@ -81,10 +81,10 @@ pub fn common_ty(a: Ty, b: Ty) -> Ty {
         (Kind::Ref(_), Kind::Ref(target)) => {
             if depth(b) < depth(a) || (depth(b) == depth(a) && target.is_slice()) { b } else { a }
         }
-        (Kind::Record(record), Kind::Record(_)) => match (record.origin, record.name) {
+        (Kind::Record(record), Kind::Record(_)) => match (record.origin, record.item) {
             (Origin::Tuple, _) => Ty::tuple((0..record.fields.len()).map(merged)),
-            (Origin::Library, "Option") => Ty::option(merged(1)),
-            (Origin::Library, "Result") => Ty::result(merged(1), merged(2)),
+            (_, Some(LangItem::Option)) => Ty::option(merged(1)),
+            (_, Some(LangItem::Result)) => Ty::result(merged(1), merged(2)),
             _ => a,
         },
         _ => a,
@@ -99,9 +99,9 @@ impl Lowerer {
         }
     }
 
-    pub(super) fn touch(&mut self, spot: &Spot, usage: Use) {
-        if matches!(spot.place.root, Root::Capture(_)) {
-            let Spot { place, borrowed_at } = spot.clone();
+    pub(super) fn touch(&mut self, lvalue: &Lvalue, usage: Use) {
+        if matches!(lvalue.place.root, Root::Capture(_)) {
+            let Lvalue { place, borrowed_at } = lvalue.clone();
             self.emit(Stmt::Touch(Touch { place, usage, borrowed_at, at: self.at }));
         }
     }
@@ -126,32 +126,32 @@ impl Lowerer {
 
     /// Takes the value as it is now.
     pub(super) fn read(&mut self, value: Value) -> Flow {
-        let spot = match value {
-            Value::At(spot) => spot,
-            Value::Referent(spot) => return self.borrow(Value::At(spot), false),
+        let lvalue = match value {
+            Value::At(lvalue) => lvalue,
+            Value::Referent(lvalue) => return self.borrow(Value::At(lvalue), false),
             _ => return Ok(value),
         };
-        match spot.place.ty.kind() {
+        match lvalue.place.ty.kind() {
             Kind::Never => Err(Stop::Diverged),
             Kind::Ref(_) => {
                 // A `&mut` stored in an element is reborrowed without a token that says so.
-                let mutable = matches!(spot.place.root, Root::Capture(capture)
+                let mutable = matches!(lvalue.place.root, Root::Capture(capture)
                     if self.inputs[capture].holds_unique_refs
-                        && spot.place.steps().contains(&Step::Element));
-                let target = self.deref(Value::At(spot))?;
+                        && lvalue.place.steps().contains(&Step::Element));
+                let target = self.deref(Value::At(lvalue))?;
                 self.borrow(target, mutable)
             }
-            _ if self.is_frozen(&spot.place) => Ok(Value::At(spot)),
+            _ if self.is_frozen(&lvalue.place) => Ok(Value::At(lvalue)),
             _ => {
-                self.touch(&spot, Use::Read);
-                let copy = self.local(spot.place.ty, "", LocalKind::Temporary);
-                if self.is_independent(&spot.place) {
-                    self.each_scalar(copy.clone(), spot.place, &|this, to, from| {
+                self.touch(&lvalue, Use::Read);
+                let copy = self.local(lvalue.place.ty, "", LocalKind::Temporary);
+                if self.is_independent(&lvalue.place) {
+                    self.each_scalar(copy.clone(), lvalue.place, &|this, to, from| {
                         this.emit(Stmt::Assign(to, Rvalue::Atomic(AtomicOp::Load, from)));
                         Ok(())
                     })?;
                 } else {
-                    self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(spot.place)));
+                    self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(lvalue.place)));
                 }
                 Ok(copy.into())
             }
@@ -189,7 +189,7 @@ impl Lowerer {
         let ty = value.ty();
         match (self.read(value)?, ty.scalar()) {
             (Value::Const(scalar, bits), _) => Ok(Operand::Const(scalar, bits)),
-            (Value::At(Spot { place, .. }), Some(scalar)) => Ok(match place.local() {
+            (Value::At(Lvalue { place, .. }), Some(scalar)) => Ok(match place.local() {
                 Some(local) if place.path.is_empty() => Operand::Local(local),
                 _ => self.compute(scalar, Rvalue::Load(place)),
             }),
@@ -198,9 +198,9 @@ impl Lowerer {
     }
 
     /// The value's place, which for a compile-time value is a new temporary.
-    pub(super) fn spill(&mut self, value: Value) -> Flow<Spot> {
-        if let Value::At(spot) = value {
-            return Ok(spot);
+    pub(super) fn spill(&mut self, value: Value) -> Flow<Lvalue> {
+        if let Value::At(lvalue) = value {
+            return Ok(lvalue);
         }
         Ok(self.store_new(value, "", LocalKind::Temporary)?.into())
     }
@@ -217,26 +217,26 @@ impl Lowerer {
     }
 
     /// The user's `place = value`.
-    pub(super) fn assign(&mut self, spot: Spot, value: Value) -> Flow<()> {
-        let ty = spot.place.ty;
+    pub(super) fn assign(&mut self, lvalue: Lvalue, value: Value) -> Flow<()> {
+        let ty = lvalue.place.ty;
         if ty.needs_drop() {
             return self.refuse(format!(
                 "a `{ty}` cannot be replaced in offloaded code, which has no heap and runs no \
                  `Drop`; assign its elements or fields instead"
             ));
         }
-        if ty.holds(&Ty::is_tied_to_host) && matches!(spot.place.root, Root::Capture(_)) {
+        if ty.contains(&Ty::is_tied_to_host) && matches!(lvalue.place.root, Root::Capture(_)) {
             return self.refuse(format!(
                 "a `{ty}` holds a reference or a skipped field, so it cannot come back from a device; \
                  assign its plain fields one by one"
             ));
         }
-        self.touch(&spot, Use::Write);
-        if !self.is_independent(&spot.place) {
-            return self.initialise(spot.place, value);
+        self.touch(&lvalue, Use::Write);
+        if !self.is_independent(&lvalue.place) {
+            return self.initialise(lvalue.place, value);
         }
         let source = self.spill(value)?.place;
-        self.each_scalar(spot.place, source, &|this, to, from| {
+        self.each_scalar(lvalue.place, source, &|this, to, from| {
             let (ty, value) = (from.ty.scalar().expect("a scalar"), this.operand(from.into())?);
             this.compute(ty, Rvalue::Atomic(AtomicOp::Store(value), to));
             Ok(())
@@ -246,17 +246,17 @@ impl Lowerer {
     pub(super) fn initialise(&mut self, place: Place, value: Value) -> Flow<()> {
         let rvalue = match self.coerce(value, place.ty)? {
             Value::Const(scalar, bits) => Rvalue::Use(Operand::Const(scalar, bits)),
-            Value::At(spot) => Rvalue::Load(spot.place),
-            Value::Ref(spot, mutable) => {
+            Value::At(lvalue) => Rvalue::Load(lvalue.place),
+            Value::Ref(lvalue, mutable) => {
                 // From here on the analyses cannot follow the reference, so they assume the most.
-                self.touch(&spot, if mutable { Use::Lend } else { Use::Read });
-                if let Some(local) = spot.place.local().filter(|_| mutable) {
+                self.touch(&lvalue, if mutable { Use::Lend } else { Use::Read });
+                if let Some(local) = lvalue.place.local().filter(|_| mutable) {
                     let kind = &mut self.kernel.locals[local.0].kind;
                     if *kind != LocalKind::Persistent {
                         *kind = LocalKind::Escaped;
                     }
                 }
-                Rvalue::Address(spot.place)
+                Rvalue::Address(lvalue.place)
             }
             Value::Referent(_) => unreachable!("reading makes it a reference"),
             Value::Tuple(parts) => return self.fill_record(place, None, parts),
@@ -301,8 +301,8 @@ impl Lowerer {
             from.record().is_some_and(|own| (own.name, own.origin) == (record.name, record.origin))
         };
         match (value, to.kind()) {
-            (Value::Ref(spot, mutable), Kind::Ref(target)) => {
-                let target = self.deref_to(Value::At(spot), *target)?;
+            (Value::Ref(lvalue, mutable), Kind::Ref(target)) => {
+                let target = self.deref_to(Value::At(lvalue), *target)?;
                 self.borrow(target, mutable)
             }
             (Value::Variant(_, variant, parts), Kind::Record(record)) if same_record(record) => {
@@ -320,12 +320,12 @@ impl Lowerer {
                     self.record(to, None, parts)
                 }
             }
-            (Value::At(spot), Kind::Record(record)) if same_record(record) => {
+            (Value::At(lvalue), Kind::Record(record)) if same_record(record) => {
                 self.join(Some(to), |this, done| {
                     for (variant, info) in record.variants.iter().enumerate() {
                         this.attempt(|this, other| {
-                            this.require_variant(&spot, variant, other)?;
-                            let at = |field| Value::At(spot.clone().project(Proj::Field(field)));
+                            this.require_variant(&lvalue, variant, other)?;
+                            let at = |field| Value::At(lvalue.clone().project(Proj::Field(field)));
                             let parts = info.fields.clone().map(|field| this.read(at(field)));
                             let parts = parts.collect::<Flow<_>>()?;
                             this.exit(done, Value::Variant(to, variant, parts))

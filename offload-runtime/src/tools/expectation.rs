@@ -7,22 +7,6 @@ use super::tolerance::{Tolerance, epsilon};
 use crate::ir::*;
 use crate::launch::Options;
 
-/// The prelude's float functions that give the same bits everywhere.
-const EXACT: [&str; 12] = [
-    "abs",
-    "sqrt",
-    "floor",
-    "ceil",
-    "trunc",
-    "round",
-    "round_ties_even",
-    "copysign",
-    "fmod",
-    "fmin",
-    "fmax",
-    "mul_add",
-];
-
 /// In epsilons: a few for each call of `sin` or its like, and some growth after it.
 const MATHS_ERROR: f64 = 64.0;
 const FAST_MATH_ERROR: f64 = 4096.0;
@@ -46,7 +30,7 @@ pub fn is_in_atomic(kernel: &Kernel, place: &Place) -> bool {
     place.path.iter().any(|proj| {
         let holder = ty;
         ty = proj.apply(holder);
-        holder.library_name() == Some("Atomic")
+        holder.is(LangItem::Atomic)
     })
 }
 
@@ -95,7 +79,7 @@ impl Expectation {
                 let Stmt::Assign(place, rvalue) = stmt else { return };
                 let step = place.ty.scalar().filter(|ty| ty.is_float()).map_or(0.0, epsilon);
                 match rvalue {
-                    Rvalue::Call(name, _) if !EXACT.contains(name) => maths = step.max(maths),
+                    Rvalue::Math(function, _) if !function.is_exact() => maths = step.max(maths),
                     Rvalue::Atomic(
                         AtomicOp::Store(_) | AtomicOp::Swap(_) | AtomicOp::CompareExchange(..),
                         cell,
@@ -124,7 +108,7 @@ impl Expectation {
 
     /// Whether the order of a sum of this type can show.
     pub fn reorders(&self, cell: Ty) -> bool {
-        !self.reproducible || cell.holds(&|ty| ty.library_name() == Some("Atomic"))
+        !self.reproducible || cell.contains(&|ty| ty.is(LangItem::Atomic))
     }
 
     /// For a float in a variable whose largest value is `scale`, and which may be a sum of `terms`.

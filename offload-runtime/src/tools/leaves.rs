@@ -1,6 +1,6 @@
 //! The numbers within a cell in device layout, and their names.
 
-use crate::ir::{Kind, Record, Scalar, Step, Ty};
+use crate::ir::{Kind, LangItem, Record, Scalar, Step, Ty};
 
 /// One number of a plain type.
 #[derive(Clone)]
@@ -98,7 +98,7 @@ impl Leaf {
 /// A field as the user would write it: nothing for a tag, or for the inside of a library type.
 pub fn field_name(holder: Ty, field: usize) -> String {
     let record = holder.record().expect("only a record has fields");
-    let is_hidden = matches!(holder.library_name(), Some("Atomic" | "Array"));
+    let is_hidden = matches!(holder.item(), Some(LangItem::Atomic | LangItem::Array));
     match is_hidden || (record.is_enum() && field == 0) {
         true => String::new(),
         false => format!(".{}", record.fields[field].name),

@@ -9,7 +9,7 @@ use crate::data::marshal::{self, Found, each_field};
 use crate::data::plan::Buffer;
 use crate::data::shape::{Contents, Form, Shape, Sink};
 use crate::error::Result;
-use crate::ir::{Kind, Path, Step, Ty};
+use crate::ir::{Kind, LangItem, Path, Step, Ty};
 use crate::launch::Launch;
 
 /// A position within a variable.
@@ -192,7 +192,7 @@ impl Walk<'_> {
         storage: Storage,
     ) -> Option<&mut Piece> {
         let path = if window.is_some() { at.path.join(Step::Element) } else { at.path.clone() };
-        let is_combined = self.is_reduced || cell.holds(&|ty| ty.library_name() == Some("Atomic"));
+        let is_combined = self.is_reduced || cell.contains(&|ty| ty.is(LangItem::Atomic));
         let piece = Piece {
             at,
             path,
@@ -240,7 +240,7 @@ impl Walk<'_> {
                         fields.push((number, field, host))
                     });
                     let mut axes: &[usize] = &[];
-                    if shape.ty.library_name() == Some("Array")
+                    if shape.ty.is(LangItem::Array)
                         && let Some((_, lengths, host)) = fields.pop()
                         && let Kind::Array(_, count) = lengths.ty.kind
                     {
@@ -290,7 +290,7 @@ impl Walk<'_> {
                     .iter()
                     .fold(shape.ty, |ty, step| step.apply(ty));
                 if let Some(piece) = self.add(at, cell, Some(0..0), Storage::Sink(open(host))) {
-                    piece.is_list = shape.ty.library_name() == Some("Append");
+                    piece.is_list = shape.ty.is(LangItem::Append);
                     piece.is_combined = !piece.is_list;
                 }
                 return;

@@ -10,7 +10,7 @@ mod trace;
 use std::collections::{BTreeMap, HashMap};
 
 use induction::Steps;
-pub use trace::{Index, Reach, Trace};
+pub use trace::{Access, Index, Trace};
 
 use super::linear::{Facts, Form, Interval};
 use super::usage::Usage;
@@ -361,7 +361,7 @@ impl Interpreter<'_> {
             _ => None,
         };
         let facts = self.state.facts.clone();
-        self.trace.reaches.push(Reach { touch: touch.clone(), indices, facts, certain_len });
+        self.trace.accesses.push(Access { touch: touch.clone(), indices, facts, certain_len });
     }
 }
 

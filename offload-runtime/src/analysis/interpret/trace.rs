@@ -18,7 +18,7 @@ pub struct Index {
 }
 
 /// A use of elements of a capture.
-pub struct Reach {
+pub struct Access {
     pub touch: Touch,
     /// One for each level of indexing.
     pub indices: Vec<Index>,
@@ -27,7 +27,7 @@ pub struct Reach {
     pub certain_len: Option<i128>,
 }
 
-impl Reach {
+impl Access {
     pub fn path(&self) -> Path {
         Path::of(&self.touch.place).expect("only captures are touched")
     }
@@ -51,7 +51,7 @@ pub struct Trace {
     pub divisions: HashMap<(Form, i128), Division>,
     /// What each variable that stands for a remainder equals.
     pub remainders: HashMap<Var, Form>,
-    pub reaches: Vec<Reach>,
+    pub accesses: Vec<Access>,
     pub proven: Vec<bool>,
     /// For each local, whether every value that it was seen to take fits an `i32`.
     pub small: Vec<Option<bool>>,
@@ -66,7 +66,7 @@ impl Trace {
             exhaustive: Vec::new(),
             divisions: HashMap::new(),
             remainders: HashMap::new(),
-            reaches: Vec::new(),
+            accesses: Vec::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }
@@ -123,18 +123,18 @@ impl Trace {
         (facts, vars)
     }
 
-    /// The least and greatest cell that a reach can select at one level.
-    pub fn hull(&self, reach: &Reach, level: usize) -> Interval {
-        let Index { start, len } = &reach.indices[level];
-        let start = self.interval(start, &reach.facts);
-        (start.0, start.1 + self.interval(len, &reach.facts).1 - 1)
+    /// The least and greatest cell that an access can select at one level.
+    pub fn hull(&self, access: &Access, level: usize) -> Interval {
+        let Index { start, len } = &access.indices[level];
+        let start = self.interval(start, &access.facts);
+        (start.0, start.1 + self.interval(len, &access.facts).1 - 1)
     }
 
     pub fn overwritten(&self, usage: &Usage) -> Vec<Path> {
         let is_overwritten = |buffer: &&Path| {
             let cell = buffer.join(Step::Element);
             let certain =
-                self.reaches.iter().filter(|r| r.certain_len.is_some() && r.path() == cell);
+                self.accesses.iter().filter(|r| r.certain_len.is_some() && r.path() == cell);
             let certain: Vec<_> = certain.collect();
             let unread = usage.regions.get(buffer).is_some_and(|access| !access.read);
             unread && certain.first().is_some_and(|first| self.covers(&certain, first.certain_len))
@@ -143,7 +143,7 @@ impl Trace {
     }
 
     /// Whether the writes, each a run of consecutive cells, leave no gap in `0..len`.
-    fn covers(&self, writes: &[&Reach], len: Option<i128>) -> bool {
+    fn covers(&self, writes: &[&Access], len: Option<i128>) -> bool {
         let mut runs: Vec<_> =
             writes.iter().filter_map(|r| self.run(&r.indices[0].start)).collect();
         runs.sort_unstable();
@@ -172,13 +172,13 @@ impl Trace {
         let nested = usage.regions.keys().filter(|region| region.steps.contains(&Step::Element));
         for region in nested.filter(|region| !usage.handed_out.iter().any(|p| p.contains(region))) {
             let (mut any, mut written) = (None, None);
-            for reach in &self.reaches {
-                let (path, used) = (reach.path(), reach.touch.usage);
+            for access in &self.accesses {
+                let (path, used) = (access.path(), access.touch.usage);
                 let deep = matches!(used, Use::Read | Use::Lend) && path.contains(region);
                 if !deep && !regions_along(&path).any(|along| along == *region) {
                     continue;
                 }
-                let (low, high) = self.hull(reach, 0);
+                let (low, high) = self.hull(access, 0);
                 let clamp = |bound: i128| bound.clamp(0, usize::MAX as i128) as usize;
                 let widen = |hull: &mut Option<Hull>| {
                     let (least, greatest) = hull.unwrap_or((usize::MAX, 0));

@@ -12,6 +12,8 @@ pub struct Seen {
     pub has_conflict: bool,
     pub failed_sites: Vec<usize>,
     pub cells_written: usize,
+    /// For each local, its least and greatest value, 0 included.
+    pub extremes: Vec<(i128, i128)>,
 }
 
 struct Cell {
@@ -24,18 +26,20 @@ struct Machine<'a> {
     nest: &'a Nest,
     iteration: usize,
     values: Vec<i128>,
+    extremes: Vec<(i128, i128)>,
     cells: HashMap<i128, Cell>,
     failed_sites: Vec<usize>,
 }
 
 pub fn run(nest: &Nest) -> Seen {
     let values = vec![0; nest.kernel.locals.len()];
-    let mut machine =
-        Machine { nest, iteration: 0, values, cells: HashMap::new(), failed_sites: Vec::new() };
+    let (extremes, cells, failed_sites) = (vec![(0, 0); values.len()], HashMap::new(), Vec::new());
+    let mut machine = Machine { nest, iteration: 0, values, extremes, cells, failed_sites };
     for iteration in 0..nest.counts.iter().product() {
         let mut rest = iteration;
         for (counter, count) in nest.kernel.counters.iter().zip(&nest.counts) {
-            (machine.values[counter.0], rest) = ((rest % count) as i128, rest / count);
+            machine.set(*counter, (rest % count) as i128);
+            rest /= count;
         }
         machine.iteration = iteration;
         let _ = machine.block(&nest.kernel.body);
@@ -45,10 +49,17 @@ pub fn run(nest: &Nest) -> Seen {
         has_conflict: written().any(|cell| cell.has_other_users),
         cells_written: written().count(),
         failed_sites: machine.failed_sites,
+        extremes: machine.extremes,
     }
 }
 
 impl Machine<'_> {
+    fn set(&mut self, local: LocalId, value: i128) {
+        let (least, greatest) = self.extremes[local.0];
+        self.extremes[local.0] = (least.min(value), greatest.max(value));
+        self.values[local.0] = value;
+    }
+
     fn value(&self, operand: Operand) -> i128 {
         match operand {
             Operand::Const(ty, bits) => ty.decode(bits),
@@ -65,7 +76,7 @@ impl Machine<'_> {
         match stmt {
             Stmt::Assign(place, rvalue) => {
                 let (local, ty) = place.local().zip(place.ty.scalar()).expect("a scalar local");
-                self.values[local.0] = ty.decode(ty.encode(self.compute(rvalue)));
+                self.set(local, ty.decode(ty.encode(self.compute(rvalue))));
             }
             Stmt::If(holds, then, otherwise) => {
                 self.block(if self.value(*holds) != 0 { then } else { otherwise })?;
@@ -77,7 +88,7 @@ impl Machine<'_> {
             Stmt::Break(label) => return Break(Some(*label)),
             Stmt::For { counter, start, end, body } => {
                 for position in self.value(*start)..self.value(*end) {
-                    self.values[counter.0] = position;
+                    self.set(*counter, position);
                     self.block(body)?;
                 }
             }

@@ -14,6 +14,8 @@ pub enum Style {
     Affine,
     /// Also guards, early exits, variables, and operators that are not linear.
     Irregular,
+    /// Irregular, in 64 bits, with values on both sides of the limits of 32.
+    Wide,
 }
 
 pub struct Nest {
@@ -34,7 +36,6 @@ struct Builder {
     terms: Vec<(Operand, i128)>,
     offset: i128,
     open_scopes: Vec<Label>,
-    labels: usize,
 }
 
 impl Nest {
@@ -54,41 +55,37 @@ impl Nest {
             span = span * extent + if is_dense { 0 } else { rng.i128(-1..2) };
         }
         let len = if is_dense { span as usize + rng.usize(..5) / 4 } else { 1 << 40 };
-        let (kernel, ty) = (empty_kernel(axes), INTEGERS[rng.usize(..8)]);
+        let (kernel, mut ty) = (empty_kernel(axes), INTEGERS[rng.usize(..8)]);
+        if style == Style::Wide {
+            let scale = [1, 1, (1 << 31) / span.max(1), 1 << 27][rng.usize(..4)];
+            strides.iter_mut().for_each(|stride| *stride *= scale);
+            let limit = [0, 1 << 31, 1 << 31, -(1 << 31), 1 << 32][rng.usize(..5)];
+            offset = offset * scale + limit - rng.i128(0..2 * span.max(1));
+            ty = [U64, I64][rng.usize(..2)];
+        }
         let counters = kernel.counters.iter().map(|&counter| Operand::Local(counter));
         let terms = counters.zip(strides.iter().copied()).collect();
         let (block, open_scopes) = Default::default();
-        let mut builder =
-            Builder { rng, style, kernel, block, ty, terms, offset, open_scopes, labels: 0 };
+        let mut builder = Builder { rng, style, kernel, block, ty, terms, offset, open_scopes };
         builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
         Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len }
     }
 }
 
 fn empty_kernel(axes: usize) -> Kernel {
-    let counter = Local { ty: U64.into(), name: "", kind: LocalKind::Temporary };
-    Kernel {
-        at: AT,
-        captures: vec![Capture { name: "a".into(), ty: Ty::from(F32).slice().reference() }],
-        locals: vec![counter; axes + 1],
-        tables: Vec::new(),
-        sites: Vec::new(),
-        counters: (1..=axes).map(LocalId).collect(),
-        iteration: LocalId(0),
-        body: Vec::new(),
-        reductions: None,
-        array_reductions: Vec::new(),
-        privates: Vec::new(),
-        writable: vec![Path { capture: 0, steps: Vec::new() }],
-        independent: Vec::new(),
-        present: Vec::new(),
-        specialized: Vec::new(),
-        resuming: None,
-    }
+    let buffer = Capture { name: "a".into(), ty: Ty::from(F32).slice().reference() };
+    let writable = vec![Path { capture: 0, steps: Vec::new() }];
+    Kernel { writable, ..Kernel::new(AT, vec![buffer], axes) }
 }
 
 fn constant(ty: Scalar, value: i128) -> Operand {
     Operand::Const(ty, ty.encode(value))
+}
+
+impl Build for Builder {
+    fn parts(&mut self) -> (&mut Kernel, &mut Block) {
+        (&mut self.kernel, &mut self.block)
+    }
 }
 
 impl Builder {
@@ -97,30 +94,19 @@ impl Builder {
     }
 
     fn irregular(&mut self, odds: u8) -> bool {
-        self.style == Style::Irregular && self.one_in(odds)
+        self.style != Style::Affine && self.one_in(odds)
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.rng.usize(..options.len())]
     }
 
-    fn local(&mut self, ty: Scalar, kind: LocalKind) -> LocalId {
+    fn scalar_local(&mut self, ty: Scalar, kind: LocalKind) -> LocalId {
         self.kernel.add_local(ty.into(), "", kind)
     }
 
     fn assign(&mut self, local: LocalId, rvalue: Rvalue) {
         self.block.push(Stmt::Assign(self.kernel.local(local), rvalue));
-    }
-
-    fn compute(&mut self, ty: Scalar, rvalue: Rvalue) -> Operand {
-        let local = self.local(ty, LocalKind::Temporary);
-        self.assign(local, rvalue);
-        Operand::Local(local)
-    }
-
-    fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
-        let ty = if op.is_comparison() { Bool } else { self.kernel.scalar(a) };
-        self.compute(ty, Rvalue::Binary(op, a, b))
     }
 
     fn by_constant(&mut self, op: BinaryOp, a: Operand, b: i128) -> Operand {
@@ -136,17 +122,14 @@ impl Builder {
         });
     }
 
-    fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
-        let outer = std::mem::take(&mut self.block);
-        build(self);
-        std::mem::replace(&mut self.block, outer)
+    fn block_of(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        self.nested(build).0
     }
 
     fn scope(&mut self, build: impl FnOnce(&mut Self)) {
-        self.labels += 1;
-        let label = Label(self.labels);
+        let label = self.label();
         self.open_scopes.push(label);
-        let body = self.nested(build);
+        let body = self.block_of(build);
         self.open_scopes.pop();
         self.block.push(Stmt::Scope(label, body));
     }
@@ -159,14 +142,15 @@ impl Builder {
         if extent == 1 {
             return self.statements();
         }
-        let (counter, mut end) = (self.local(U64, LocalKind::Temporary), Operand::index(extent));
+        let (counter, mut end) =
+            (self.scalar_local(U64, LocalKind::Temporary), Operand::index(extent));
         if self.irregular(4) {
             end = self.binary(Min, self.terms[0].0, end);
         }
         self.terms.push((Operand::Local(counter), stride));
         let (is_search, is_while) = (self.irregular(4), self.irregular(5));
         self.scope(|this| {
-            let done = Label(this.labels);
+            let done = Label(this.kernel.labels);
             let pass = |this: &mut Self| match is_search {
                 true => {
                     let found = this.condition();
@@ -175,9 +159,9 @@ impl Builder {
                 false => this.scope(Self::statements),
             };
             if is_while {
-                let next = this.local(U64, LocalKind::Variable);
+                let next = this.scalar_local(U64, LocalKind::Variable);
                 this.assign(next, Rvalue::Use(Operand::index(0)));
-                let body = this.nested(|this| {
+                let body = this.block_of(|this| {
                     this.assign(counter, Rvalue::Use(Operand::Local(next)));
                     let is_over = this.binary(Ge, Operand::Local(counter), end);
                     this.leave_if(is_over, done);
@@ -189,7 +173,7 @@ impl Builder {
                 });
                 return this.block.push(Stmt::Loop { body, refill: false });
             }
-            let body = this.nested(pass);
+            let body = this.block_of(pass);
             this.block.push(Stmt::For { counter, start: Operand::index(0), end, body });
             // With one way out of a scope, lowering goes on using the temporaries in it.
             this.block.extend(is_search.then_some(Stmt::Break(this.open_scopes[0])));
@@ -204,8 +188,8 @@ impl Builder {
             let usage = if number == 0 || self.one_in(3) { Use::Write } else { Use::Read };
             if self.irregular(4) {
                 let condition = self.condition();
-                let then = self.nested(|this| this.access(usage));
-                let otherwise = self.nested(|this| {
+                let then = self.block_of(|this| this.access(usage));
+                let otherwise = self.block_of(|this| {
                     if this.rng.u8(..3) == 0 {
                         this.access(usage);
                     }
@@ -243,9 +227,9 @@ impl Builder {
 
     fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
         let ty = self.kernel.scalar(a);
-        let join = self.local(ty, LocalKind::Join);
+        let join = self.scalar_local(ty, LocalKind::Join);
         let [then, otherwise] =
-            [a, b].map(|v| self.nested(|this| this.assign(join, Rvalue::Use(v))));
+            [a, b].map(|v| self.block_of(|this| this.assign(join, Rvalue::Use(v))));
         self.block.push(Stmt::If(condition, then, otherwise));
         self.compute(ty, Rvalue::Use(Operand::Local(join)))
     }

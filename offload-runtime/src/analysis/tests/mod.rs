@@ -67,3 +67,31 @@ fn affine_nests_with_wrap_around_and_truncating_casts() {
 fn nests_with_guards_exits_and_divisions() {
     assert!(check_many(Style::Irregular, 20_000) < 0.15);
 }
+
+#[test]
+fn only_integers_that_fit_32_bits_are_narrowed() {
+    let count = |seed| {
+        let mut nest = Nest::random(Style::Wide, seed);
+        // Conflicts are beside the point here.
+        nest.kernel.independent = nest.kernel.writable.clone();
+        let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
+        let Ok(verdict) = judge(&nest.kernel, &usage, &nest.counts, &mut &nest) else {
+            return (0, 0);
+        };
+        let (mut barely_fit, mut barely_miss) = (0, 0);
+        for (local, (least, greatest)) in enumerate::run(&nest).extremes.into_iter().enumerate() {
+            let room = (i128::from(i32::MAX) - greatest).min(least - i128::from(i32::MIN));
+            assert!(room >= 0 || !verdict.small[local], "seed {seed}: local {local} does not fit");
+            barely_fit += usize::from(verdict.small[local] && room < 4);
+            barely_miss += usize::from((-4..0).contains(&room));
+        }
+        (barely_fit, barely_miss)
+    };
+    let nests = if cfg!(debug_assertions) { 1000 } else { 100_000 };
+    let sum = |a: (usize, usize), b: (usize, usize)| (a.0 + b.0, a.1 + b.1);
+    let (barely_fit, barely_miss) = (0..nests).into_par_iter().map(count).reduce(|| (0, 0), sum);
+    println!(
+        "{barely_fit} narrowed values come within 4 of a limit, and {barely_miss} just pass it"
+    );
+    assert!(barely_fit.min(barely_miss) > nests as usize / 100);
+}

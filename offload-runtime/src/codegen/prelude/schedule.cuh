@@ -35,9 +35,6 @@ DEVICE Outcome fail(const Launch& launch, u64 site, u64 a = 0, u64 b = 0, u64 c 
 DEVICE u64 thread_in_grid() { return u64(block_in_grid()) * block_size() + thread_in_block(); }
 DEVICE u64 grid_threads() { return u64(grid_size()) * block_size(); }
 
-// Which copy of a `Tally` this thread adds to.
-DEVICE u64 rust_replica(u64 mask) { return multiprocessor() & u32(mask); }
-
 template <class T> DEVICE Slice<T> own_row(Slice<T> first) {
   return {first.at + thread_in_grid() * first.len, first.len};
 }

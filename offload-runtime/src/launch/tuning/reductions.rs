@@ -34,7 +34,7 @@ pub struct Chunks {
 }
 
 pub fn has_floats(ty: Ty) -> bool {
-    ty.holds(&|part| part.scalar().is_some_and(Scalar::is_float))
+    ty.contains(&|part| part.scalar().is_some_and(Scalar::is_float))
 }
 
 pub fn reduced_arrays(kernel: &Kernel, reader: &Reader) -> Vec<ReducedArray> {

@@ -39,7 +39,7 @@ offload_macros::device_library! {
         fn add(&self, index: usize, value: T) {
             let len = self.len;
             assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
-            let replica = intrinsic::replica(self.replica_mask).wrapping_mul(self.stride);
+            let replica = ((intrinsic::multiprocessor() & self.replica_mask as u32) as usize).wrapping_mul(self.stride);
             intrinsic::atomic_add(intrinsic::element(&self.cells, replica.wrapping_add(index)), value);
         }
     }

@@ -20,7 +20,7 @@ use crate::data::marshal::{self, each_field};
 use crate::data::number::Operand;
 use crate::data::shape::{Form, Known, Offload, Shape, shape_of};
 use crate::data::{Array, View, ViewMut};
-use crate::ir::Ty;
+use crate::ir::{LangItem, Ty};
 use crate::launch::Body;
 pub use crate::lower::standard::{Impl, declare};
 use crate::lower::tree::{Callee, Constant, Probe, Source};
@@ -117,8 +117,7 @@ impl<T: Offload> Reader<T> {
     pub fn read(&mut self, value: &T) {
         let shape = shape_of::<T>();
         let is_live = |part: &Shape| {
-            part.ty.library_name() == Some("Atomic")
-                || part.ty.needs_drop() && part.ty.target().is_some()
+            part.ty.is(LangItem::Atomic) || part.ty.needs_drop() && part.ty.target().is_some()
         };
         // SAFETY: the value has this shape.
         self.0 = Some(
@@ -158,7 +157,7 @@ unsafe fn read_constant(
             Some(Constant::Bytes(ty, bytes))
         };
         match shape.form {
-            Form::Fields(_) | Form::Enum { .. } if shape.ty.library_name() != Some("Atomic") => {
+            Form::Fields(_) | Form::Enum { .. } if !shape.ty.is(LangItem::Atomic) => {
                 let mut fields = Vec::new();
                 let variant = each_field(shape, host, |_, field, host| {
                     fields.push(read_constant(field, host, is_live))

@@ -62,47 +62,10 @@ impl Builder {
                 _ => {}
             }
             for inner in stmt.blocks_mut() {
-                *inner = self.nested(|this| this.statements(std::mem::take(inner), visit));
+                *inner = self.nested(|this| this.statements(std::mem::take(inner), visit)).0;
             }
             self.block.push(stmt);
         }
-    }
-
-    fn nested(&mut self, build: impl FnOnce(&mut Builder)) -> Block {
-        let outer = std::mem::take(&mut self.block);
-        build(self);
-        std::mem::replace(&mut self.block, outer)
-    }
-
-    pub fn when(&mut self, condition: Operand, build: impl FnOnce(&mut Builder)) {
-        let then = self.nested(build);
-        self.block.push(Stmt::If(condition, then, Vec::new()));
-    }
-
-    pub fn repeat(&mut self, count: usize, build: impl FnOnce(&mut Builder, Operand)) {
-        let counter = self.kernel.add_local(Scalar::U64.into(), "", LocalKind::Variable);
-        let body = self.nested(|this| build(this, Operand::Local(counter)));
-        self.block.push(Stmt::For {
-            counter,
-            start: Operand::index(0),
-            end: Operand::index(count),
-            body,
-        });
-    }
-
-    pub fn assign(&mut self, place: Place, rvalue: Rvalue) {
-        self.block.push(Stmt::Assign(place, rvalue));
-    }
-
-    pub fn compute(&mut self, ty: impl Into<Ty>, rvalue: Rvalue) -> Operand {
-        let local = self.kernel.add_local(ty.into(), "", LocalKind::Temporary);
-        self.assign(self.kernel.local(local), rvalue);
-        Operand::Local(local)
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
-        let ty = if op.is_comparison() { Scalar::Bool } else { self.kernel.scalar(a) };
-        self.compute(ty, Rvalue::Binary(op, a, b))
     }
 
     /// `high * radix + low`.
@@ -132,6 +95,12 @@ impl Builder {
     pub fn log_least(&mut self, word: Operand, value: Operand) {
         let inverted = self.compute(Scalar::U64, Rvalue::Unary(UnaryOp::Not, value));
         self.log(word, BinaryOp::Max, inverted);
+    }
+}
+
+impl Build for Builder {
+    fn parts(&mut self) -> (&mut Kernel, &mut Block) {
+        (&mut self.kernel, &mut self.block)
     }
 }
 

@@ -45,9 +45,11 @@ fn each_number(
 ) {
     match place.ty.kind() {
         Kind::Scalar(_) => visit(builder, place),
-        Kind::Array(_, len) => builder.repeat(*len, |builder, index| {
-            each_number(builder, place.project(Proj::Index(index)), writes, visit);
-        }),
+        Kind::Array(_, len) => {
+            builder.for_each(Operand::index(0), Operand::index(*len), |builder, index| {
+                each_number(builder, place.project(Proj::Index(index)), writes, visit);
+            })
+        }
         Kind::Record(record) => {
             for field in 0..if record.is_enum() && !writes { 1 } else { record.fields.len() } {
                 each_number(builder, place.clone().project(Proj::Field(field)), writes, visit);
@@ -76,7 +78,9 @@ impl Scratch {
         let is_inside = builder.binary(BinaryOp::Lt, grain, grains);
         builder.when(is_inside, |builder| {
             let (now, slot) = (builder.stamp(), stamps.clone().project(Proj::Index(grain)));
-            let Some(word) = word else { return builder.assign(slot, Rvalue::Use(now)) };
+            let Some(word) = word else {
+                return builder.emit(Stmt::Assign(slot, Rvalue::Use(now)));
+            };
             let written = builder.compute(Scalar::U64, Rvalue::Load(slot));
             let is_early = builder.binary(BinaryOp::Ne, written, now);
             builder.when(is_early, |builder| {

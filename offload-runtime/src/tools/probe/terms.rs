@@ -51,7 +51,7 @@ fn build(subject: &Subject) -> Probe<Key> {
         let (Some(sum), word) = (sum, 2 * key.len()) else { return };
         key.push(sum);
         let term = builder.compute(Scalar::F64, Rvalue::Cast(term));
-        let size = builder.compute(Scalar::F64, Rvalue::Call("abs", vec![term]));
+        let size = builder.compute(Scalar::F64, Rvalue::Math(Math::Abs, vec![term]));
         builder.log(Operand::index(word), Add, Operand::index(1));
         builder.log(Operand::index(word + 1), Add, size);
     });
