@@ -78,3 +78,9 @@ pub fn derive_offload(input: TokenStream) -> TokenStream {
 pub fn device_library(input: TokenStream) -> TokenStream {
     Errors::around(|errors| library::expand(input.into(), errors))
 }
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn tree_model(_: TokenStream) -> TokenStream {
+    tree::model().into()
+}

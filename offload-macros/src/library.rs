@@ -14,6 +14,7 @@
 //! `#[typed]` passes the result type on to the body, and `#[typed(T)]` another. Under
 //! `#[overload(From, T, S)]` a marked `impl From<S> for T` takes the place of the body.
 
+use nanoserde::SerJson;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
@@ -68,7 +69,8 @@ impl Library {
             .clone()
             .unwrap_or_else(|| parse_quote!({ intrinsic::#ident(#(#arguments),*) }));
         let (name, tree) =
-            (names::text(ident), sibling.translate(&mut Shadow::untyped(errors), &mut body).0.0);
+            (names::text(ident), sibling.translate(&mut Shadow::untyped(errors), &mut body).0);
+        let tree = tree.serialize_json();
         self.entries.push(quote!((#class, #name, #tree)));
         let attribute =
             |name| function.attrs.iter().find(|attribute| attribute.path().is_ident(name));

@@ -14,7 +14,7 @@ use crate::bounds::{device_bounds, is_opaque, item_type, opaque_parameters};
 use crate::names::{self, hidden, runtime};
 use crate::scope::{Scope, Sort};
 use crate::shadow::{Shadow, normalise_macros};
-use crate::tree::{Node, node, object};
+use crate::tree::{Function, Pattern, Receiver};
 
 pub fn quiet() -> TokenStream {
     quote! {
@@ -239,7 +239,7 @@ impl Sibling {
     }
 
     /// The function's tree; `shadow` has its probes, and `body` and the parameters become its shadow.
-    pub fn translate(&self, shadow: &mut Shadow, body: &mut Block) -> (Node, TokenStream) {
+    pub fn translate(&self, shadow: &mut Shadow, body: &mut Block) -> (Function, TokenStream) {
         shadow.opaque = [self.opaque.clone(), opaque_parameters(&self.signature.generics)].concat();
         let (mut params, mut inputs, mut receiver) = (Vec::new(), Vec::new(), None);
         let (result, declarations) = shadow.grouped(|shadow| {
@@ -253,15 +253,15 @@ impl Sibling {
                         ..
                     }) => {
                         receiver = Some(match &*ty {
-                            Type::Reference(to) if to.mutability.is_some() => node!(Mutable),
-                            Type::Reference(_) => node!(Shared),
-                            _ => node!(Value),
+                            Type::Reference(to) if to.mutability.is_some() => Receiver::Mutable,
+                            Type::Reference(_) => Receiver::Shared,
+                            _ => Receiver::Value,
                         });
                         let (this, mutable) =
                             (hidden("self"), mutability.is_some() && reference.is_none());
                         shadow.scope.add(self_token.into(), Sort::Unknown);
                         inputs.push(quote!(mut #this: #ty));
-                        (node!(Bind, "self", mutable, None::<bool>, None::<Node>), ty)
+                        (Pattern::Bind("self".into(), mutable, None, None), ty)
                     }
                     FnArg::Typed(syn::PatType { mut pat, ty, .. }) => {
                         let pattern = shadow.binding_pattern(&mut pat, false, Sort::of(&ty));
@@ -281,10 +281,7 @@ impl Sibling {
         let tree = shadow.block(body, None);
         let name = names::text(&self.signature.ident);
         let closure = self.closure(&inputs, declarations, body);
-        (
-            object!(name: name, receiver: receiver, params: params, result: result, body: tree),
-            closure,
-        )
+        (Function { name, receiver, params, result, body: tree }, closure)
     }
 
     /// A closure that returns the function's `Source`.

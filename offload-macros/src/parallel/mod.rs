@@ -23,7 +23,7 @@ use crate::place::{self, FieldPath};
 use crate::region::{self, Variable};
 use crate::scope::{Rewriter, Scope, Sort, bound_names, free_variables};
 use crate::shadow::{Shadow, normalise_macros};
-use crate::tree::{node, object};
+use crate::tree::{self, CaptureSpec, Role};
 
 /// A loop whose body starts by computing its items from its counters.
 struct Desugared {
@@ -276,13 +276,21 @@ impl Launch<'_, '_> {
         let (iteration, mut body) = (hidden("iteration"), self.desugared.body.clone());
         let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
         (shadow.captured, shadow.writable) = (shadow.scope.depth(), writable);
-        let mapped = |path: &FieldPath| object!(name: path.to_string(), path: path.names(), role: node!(Mapped));
+        let mapped = |path: &FieldPath| CaptureSpec {
+            name: path.to_string(),
+            path: path.names(),
+            role: Role::Mapped,
+        };
         let mut captures: Vec<_> = self.uses.captures().iter().map(mapped).collect();
         let (copies, declarations) = shadow.grouped(|shadow| {
             let copies = self.partials.iter().map(|partial| {
                 let (role, declaration) = partial.shadow(shadow);
                 shadow.scope.add(partial.copy.clone(), Sort::Unknown);
-                captures.push(object!(name: names::spelled(&partial.place), path: vec![partial.copy.to_string()], role: role));
+                captures.push(CaptureSpec {
+                    name: names::spelled(&partial.place),
+                    path: vec![partial.copy.to_string()],
+                    role,
+                });
                 declaration
             });
             copies.collect::<TokenStream>()
@@ -292,8 +300,8 @@ impl Launch<'_, '_> {
             .chain([&iteration])
             .for_each(|counter| shadow.scope.add(counter.clone(), Sort::Primitive));
         let paths = |paths: &[FieldPath]| paths.iter().map(FieldPath::names).collect::<Vec<_>>();
-        let tree = object! {
-            captures: captures,
+        let tree = tree::Loop {
+            captures,
             counters: counters.iter().map(Ident::to_string).collect::<Vec<_>>(),
             iteration: iteration.to_string(),
             label: label.as_ref().map(|label| label.ident.to_string()),

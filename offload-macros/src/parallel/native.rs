@@ -13,7 +13,7 @@ use super::uses::{Uses, outermost};
 use crate::names::{Runtime, hidden, located, runtime};
 use crate::place::{self, FieldPath};
 use crate::scope::{Arguments, Rewriter, Scope};
-use crate::shadow::binary_name;
+use crate::shadow::Operation;
 
 struct Native<'a> {
     whole: Vec<FieldPath>,
@@ -210,7 +210,7 @@ impl Native<'_> {
             (runtime(), hidden("value"), hidden("cell"), hidden("pointer"));
         let (target, right, op) = match expr {
             Expr::Assign(assign) => (&mut assign.left, &mut assign.right, None),
-            Expr::Binary(binary) if binary_name(&binary.op).1 => {
+            Expr::Binary(binary) if Operation::of(&binary.op).assigns() => {
                 (&mut binary.left, &mut binary.right, Some(binary.op))
             }
             _ => return None,
@@ -242,7 +242,7 @@ impl Native<'_> {
     fn with_operands_first(&mut self, expr: &mut Expr) -> Option<Expr> {
         let is_call = matches!(expr, Expr::MethodCall(_));
         let (target, operands): (_, Vec<_>) = match expr {
-            Expr::Binary(binary) if binary_name(&binary.op).1 => {
+            Expr::Binary(binary) if Operation::of(&binary.op).assigns() => {
                 (&mut *binary.left, vec![&mut *binary.right])
             }
             Expr::Assign(assign) => (&mut *assign.left, vec![&mut *assign.right]),

@@ -10,8 +10,8 @@ use crate::clause::Operator;
 use crate::names::{self, hidden, located};
 use crate::place::{self, bare};
 use crate::scope::{Rewriter, Scope, free_variables};
-use crate::shadow::{Shadow, binary_name};
-use crate::tree::{Node, node};
+use crate::shadow::{Operation, Shadow};
+use crate::tree::{BinaryOp, Role};
 
 pub struct Partial {
     /// `None` for `private`.
@@ -28,17 +28,17 @@ pub struct Partial {
 }
 
 /// The operator's name in the IR, and its function in the runtime's `Reducer`.
-fn ir_name(operator: Operator) -> (&'static str, &'static str) {
+fn ir_name(operator: Operator) -> (BinaryOp, &'static str) {
     match operator {
-        Operator::Add => ("Add", "add"),
-        Operator::Mul => ("Mul", "mul"),
-        Operator::Min => ("Min", "min"),
-        Operator::Max => ("Max", "max"),
-        Operator::BitAnd | Operator::And => ("BitAnd", "and"),
-        Operator::BitOr | Operator::Or => ("BitOr", "or"),
-        Operator::BitXor => ("BitXor", "xor"),
-        Operator::MinLoc => ("Lt", ""),
-        Operator::MaxLoc | Operator::Merge => ("Gt", ""),
+        Operator::Add => (BinaryOp::Add, "add"),
+        Operator::Mul => (BinaryOp::Mul, "mul"),
+        Operator::Min => (BinaryOp::Min, "min"),
+        Operator::Max => (BinaryOp::Max, "max"),
+        Operator::BitAnd | Operator::And => (BinaryOp::BitAnd, "and"),
+        Operator::BitOr | Operator::Or => (BinaryOp::BitOr, "or"),
+        Operator::BitXor => (BinaryOp::BitXor, "xor"),
+        Operator::MinLoc => (BinaryOp::Lt, ""),
+        Operator::MaxLoc | Operator::Merge => (BinaryOp::Gt, ""),
     }
 }
 
@@ -71,26 +71,25 @@ impl Partial {
     }
 
     /// Its role in the tree, and the statement that gives `copy` its type in the shadow.
-    pub fn shadow(&self, shadow: &mut Shadow) -> (Node, TokenStream) {
+    pub fn shadow(&self, shadow: &mut Shadow) -> (Role, TokenStream) {
         let (span, Partial { copy, pointer, .. }) = (self.span(), self);
         let rt = names::Runtime(span);
         let mut imagined = quote_spanned!(span=> #rt::imagine(#pointer));
         let role = match self.operator {
-            None => node!(Private),
+            None => Role::Private,
             Some(operator @ (Operator::MinLoc | Operator::MaxLoc)) => {
                 imagined = quote_spanned!(span=> #rt::imagine_located(#pointer));
-                node!(Location, ir_name(operator).0)
+                Role::Location(ir_name(operator).0)
             }
             Some(Operator::Merge) => {
                 let slot = names::argument(shadow.slot(), span);
                 imagined = quote_spanned!(span=> #rt::imagine_merged(#slot, #pointer));
-                node!(
-                    Merge,
+                Role::Merge(
                     shadow.probe(quote_spanned!(span=> #rt::reduce_identity(#slot))),
-                    shadow.probe(quote_spanned!(span=> #rt::reduce_merge(#slot)))
+                    shadow.probe(quote_spanned!(span=> #rt::reduce_merge(#slot))),
                 )
             }
-            Some(operator) => node!(Reduction, ir_name(operator).0),
+            Some(operator) => Role::Reduction(ir_name(operator).0),
         };
         (role, quote!(let #copy = #imagined;))
     }
@@ -99,7 +98,8 @@ impl Partial {
     pub fn native(&self) -> TokenStream {
         let span = self.span();
         let (rt, pointer) = (names::Runtime(span), names::argument(&self.pointer, span));
-        let op = self.operator.map(|operator| Ident::new(ir_name(operator).0, span));
+        let op =
+            self.operator.map(|operator| Ident::new(&format!("{:?}", ir_name(operator).0), span));
         match self.operator {
             None => quote_spanned!(span=> #rt::partials::private(#pointer)),
             Some(Operator::Merge) => quote_spanned!(span=> #rt::partials::merged(#pointer)),
@@ -195,7 +195,7 @@ impl Partials<'_> {
     /// `x op= e`, `x = x op e` and `x = x.min(e)`, as calls that wrap and that devices recognise.
     fn update(&mut self, expr: &Expr) -> Option<Expr> {
         let (target, terms, (number, operator)) = match expr {
-            Expr::Binary(binary) if binary_name(&binary.op).1 => {
+            Expr::Binary(binary) if Operation::of(&binary.op).assigns() => {
                 let found = self.updated(&binary.left)?;
                 (
                     &binary.left,
@@ -312,10 +312,14 @@ fn split_conjunction<'e>(condition: &'e mut Expr, parts: &mut Vec<&'e mut Expr>)
 /// The `Reducer` function for an operator of the body, if the reduction allows that operator.
 fn function_for(operator: Operator, op: &BinOp) -> Option<&'static str> {
     let (name, function) = ir_name(operator);
-    match binary_name(op).0 {
-        "Sub" if operator == Operator::Add => Some("sub"),
-        written if written == name || format!("Bit{written}") == name => Some(function),
-        _ => None,
+    let written = match Operation::of(op) {
+        Operation::And => BinaryOp::BitAnd,
+        Operation::Or => BinaryOp::BitOr,
+        Operation::Value(op) | Operation::Assign(op) => op,
+    };
+    match written {
+        BinaryOp::Sub if operator == Operator::Add => Some("sub"),
+        _ => (written == name).then_some(function),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::Errors;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
 use crate::scope::{Rewriter, Scope};
-use crate::shadow::{NUMERIC_METHODS, binary_name};
+use crate::shadow::{NUMERIC_METHODS, Operation};
 
 #[derive(Default)]
 pub struct Uses {
@@ -144,7 +144,9 @@ impl Rewriter for Collector<'_> {
         }
         match &*expr {
             Expr::Assign(assign) => self.write(&assign.left, true),
-            Expr::Binary(binary) if binary_name(&binary.op).1 => self.write(&binary.left, true),
+            Expr::Binary(binary) if Operation::of(&binary.op).assigns() => {
+                self.write(&binary.left, true)
+            }
             Expr::Reference(borrow) if borrow.mutability.is_some() => {
                 self.write(&borrow.expr, false)
             }

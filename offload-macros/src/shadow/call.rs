@@ -4,10 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
-use super::{ProbeId, Shadow};
+use super::Shadow;
 use crate::names::{self, Runtime, hidden, is_among};
 use crate::place::{self, FieldPath};
-use crate::tree::{Node, node};
+use crate::tree::{Node, ProbeId};
 
 /// Free functions of `std` that the device library has.
 const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip once repeat \
@@ -84,13 +84,10 @@ impl Shadow<'_> {
                 && place::variable(expr).is_some_and(|name| self.scope.find(name).is_none())
         };
         match place::bare_mut(expr) {
-            Expr::Reference(borrow) if is_item(&borrow.expr) => {
-                node!(
-                    Borrow,
-                    borrow.mutability.is_some(),
-                    self.function_or_constant(&mut borrow.expr)
-                )
-            }
+            Expr::Reference(borrow) if is_item(&borrow.expr) => Node::Borrow(
+                borrow.mutability.is_some(),
+                Box::new(self.function_or_constant(&mut borrow.expr)),
+            ),
             name if is_item(name) => self.function_or_constant(name),
             _ => self.expr(expr),
         }
@@ -111,14 +108,14 @@ impl Shadow<'_> {
             let last = sibling.path.segments.last_mut().expect("not empty");
             last.ident = names::sibling(&last.ident);
             *expr = Expr::Verbatim(quote_spanned!(span=> #rt::associated(#slot, #path, #sibling)));
-            return node!(Const, self.probe(quote_spanned!(span=> #rt::callee(#slot))));
+            return Node::Const(self.probe(quote_spanned!(span=> #rt::callee(#slot))));
         }
         *expr = Expr::Verbatim(with_callee(
             &path,
             quote_spanned!(span=> #rt::NotAFunction),
             |sibling| quote_spanned!(span=> #rt::named(#slot, || #path, #sibling)),
         ));
-        node!(Const, self.probe(quote_spanned!(span=> #rt::function_or_constant(#slot))))
+        Node::Const(self.probe(quote_spanned!(span=> #rt::function_or_constant(#slot))))
     }
 
     /// The check that a method leaves this receiver alone, if the loop may not change it.
@@ -149,7 +146,7 @@ impl Shadow<'_> {
                 let rt = names::runtime();
                 quote!(#rt::anything())
             });
-            return node!(Discard);
+            return Node::Discard;
         }
         // Growing a `Vec` has a refusal of its own.
         let check = self.receiver_check(&call.receiver).filter(|_| name != "push");
@@ -168,7 +165,7 @@ impl Shadow<'_> {
             None => quote!(#call),
         };
         let probe = (!self.untyped).then(|| self.probe_callee(expr, sibling_call, span));
-        self.at(span, node!(Method, names::text(&name), probe, receiver, arguments))
+        self.at(span, Node::Method(names::text(&name), probe, Box::new(receiver), arguments))
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> Node {
@@ -191,10 +188,10 @@ impl Shadow<'_> {
                 .enumerate()
                 .map(|(i, arg)| (i.to_string(), self.hinted(arg)))
                 .collect();
-            return node!(Construct, text, self.probe_type_of(expr, span), fields, None::<Node>);
+            return Node::Construct(text, self.probe_type_of(expr, span), fields, None);
         }
         if self.untyped {
-            return node!(Intrinsic, text, self.exprs(&mut call.args));
+            return Node::Intrinsic(text, self.exprs(&mut call.args));
         }
         let is_of_std = segments > 1 || text == "size_of";
         if call.args.is_empty() && is_of_std && CONSTANT_FUNCTIONS.contains(&&*text) {
@@ -230,11 +227,11 @@ impl Shadow<'_> {
             }
         };
         let probe = self.probe_callee(expr, sibling_call, span);
-        self.at(start, node!(Call, probe, arguments))
+        self.at(start, Node::Call(probe, arguments))
     }
 
     fn invoke(&mut self, call: &mut syn::ExprCall) -> Node {
-        node!(Invoke, self.expr(&mut call.func), self.exprs(&mut call.args))
+        Node::Invoke(Box::new(self.expr(&mut call.func)), self.exprs(&mut call.args))
     }
 }
 

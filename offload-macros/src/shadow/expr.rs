@@ -9,7 +9,7 @@ use crate::clause::{self, Directive, Kind};
 use crate::names::{self, hidden, located};
 use crate::place::{self, member_name};
 use crate::scope::Sort;
-use crate::tree::{Node, list, node, object};
+use crate::tree::{Closure, Node, Pattern, TypeRef};
 
 fn label(label: Option<&syn::Lifetime>) -> Option<String> {
     label.map(|label| label.ident.to_string())
@@ -46,11 +46,11 @@ impl Shadow<'_> {
         let (digits, suffix, is_float) = number(expr).expect("the caller checked");
         let ty = match suffix {
             "" if probed => match self.probe_type_of(expr, place::start(expr)) {
-                Some(probe) => node!(Probe, probe),
-                None => node!(Inferred),
+                Some(probe) => TypeRef::Probe(probe),
+                None => TypeRef::Inferred,
             },
-            "" => node!(Inferred),
-            _ if names::is_primitive(suffix) => node!(Primitive, suffix),
+            "" => TypeRef::Inferred,
+            _ if names::is_primitive(suffix) => TypeRef::Primitive(suffix.into()),
             _ => {
                 return self.refuse(
                     expr,
@@ -58,15 +58,15 @@ impl Shadow<'_> {
                 );
             }
         };
-        if is_float { node!(Float, digits, ty) } else { node!(Int, digits, ty) }
+        if is_float { Node::Float(digits, ty) } else { Node::Int(digits, ty) }
     }
 
     pub(super) fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Vec<Node> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
-    fn optional(&mut self, expr: &mut Option<Box<Expr>>) -> Option<Node> {
-        expr.as_mut().map(|expr| self.expr(expr))
+    fn optional(&mut self, expr: &mut Option<Box<Expr>>) -> Option<Box<Node>> {
+        expr.as_mut().map(|expr| Box::new(self.expr(expr)))
     }
 
     /// Takes an expression's directives, of which device code may only have `refill`.
@@ -97,10 +97,10 @@ impl Shadow<'_> {
             Expr::Paren(inner) => self.expr(&mut inner.expr),
             Expr::Group(inner) => self.expr(&mut inner.expr),
             Expr::Lit(literal) => match &literal.lit {
-                Lit::Bool(value) => node!(Bool, value.value),
-                Lit::Char(value) => node!(Char, value.value() as u32),
-                Lit::Byte(value) => node!(Int, value.value().to_string(), node!(Primitive, "u8")),
-                Lit::Str(value) => node!(Text, value.value()),
+                Lit::Bool(value) => Node::Bool(value.value),
+                Lit::Char(value) => Node::Char(value.value() as u32),
+                Lit::Byte(value) => Node::Int(value.value().to_string(), TypeRef::Primitive("u8".into())),
+                Lit::Str(value) => Node::Text(value.value()),
                 _ => self.constant(expr),
             },
             Expr::Path(_) => self.path(expr),
@@ -109,26 +109,26 @@ impl Shadow<'_> {
             Expr::Unary(_) | Expr::Binary(_) => self.operator(expr),
             Expr::Assign(assign) => {
                 let value = self.expr(&mut assign.right);
-                node!(Assign, self.target(&mut assign.left), value)
+                Node::Assign(Box::new(self.target(&mut assign.left)), Box::new(value))
             }
             Expr::Reference(reference) => {
                 let mutable = reference.mutability.is_some();
-                node!(Borrow, mutable, self.place(&mut reference.expr, mutable))
+                Node::Borrow(mutable, Box::new(self.place(&mut reference.expr, mutable)))
             }
             Expr::Cast(_) => self.cast(expr),
-            Expr::Tuple(tuple) => node!(Tuple, self.exprs(&mut tuple.elems)),
+            Expr::Tuple(tuple) => Node::Tuple(self.exprs(&mut tuple.elems)),
             Expr::Array(array) => {
                 let (elements, span) = (self.exprs(&mut array.elems), array.bracket_token.span.join());
                 let ty = if elements.is_empty() { self.probe_type_of(expr, span) } else { None };
-                node!(Array, elements, ty)
+                Node::Array(elements, ty)
             }
             Expr::Repeat(repeat) => {
                 let (element, span) = (self.hinted(&mut repeat.expr), repeat.bracket_token.span.join());
-                node!(Repeat, element, self.probe_type_of(expr, span))
+                Node::Repeat(Box::new(element), self.probe_type_of(expr, span).expect("the library repeats nothing"))
             }
             Expr::Range(range) => {
                 let inclusive = matches!(range.limits, RangeLimits::Closed(_));
-                node!(Range, self.optional(&mut range.start), self.optional(&mut range.end), inclusive)
+                Node::Range(self.optional(&mut range.start), self.optional(&mut range.end), inclusive)
             }
             Expr::Struct(literal) => {
                 let name = literal.path.segments.last().expect("a path has a segment").ident.clone();
@@ -139,7 +139,7 @@ impl Shadow<'_> {
                     fields.push((member_name(&field.member), self.hinted(&mut field.expr)));
                 }
                 let base = self.optional(&mut literal.rest);
-                node!(Construct, names::text(&name), self.probe_type_of(expr, name.span()), fields, base)
+                Node::Construct(names::text(&name), self.probe_type_of(expr, name.span()), fields, base)
             }
             Expr::Call(_) => self.call(expr),
             Expr::MethodCall(_) => self.method_call(expr),
@@ -150,23 +150,24 @@ impl Shadow<'_> {
                 let (condition, then) = self.scoped(|this| {
                     (this.located(&mut branch.cond), this.block(&mut branch.then_branch, None))
                 });
-                node!(If, condition, then, branch.else_branch.as_mut().map(|(_, other)| self.expr(other)))
+                Node::If(Box::new(condition), Box::new(then), branch.else_branch.as_mut().map(|(_, other)| Box::new(self.expr(other))))
             }
             Expr::Let(test) => {
                 let subject = self.expr(&mut test.expr);
-                node!(Let, self.binding_pattern(&mut test.pat, true, Sort::Unknown), subject)
+                Node::Let(self.binding_pattern(&mut test.pat, true, Sort::Unknown), Box::new(subject))
             }
             Expr::Match(choice) => {
                 let subject = self.expr(&mut choice.expr);
-                node!(Match, subject, choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Vec<_>>())
+                Node::Match(Box::new(subject), choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Vec<_>>())
             }
             Expr::While(looped) => self.scoped(|this| {
                 let name = label(looped.label.as_ref().map(|l| &l.name));
                 let (condition, body) = (this.located(&mut looped.cond), this.block(&mut looped.body, None));
-                node!(Loop, name, refill, node!(If, condition, body, node!(Break, None::<Node>, None::<Node>)))
+                let leave = Some(Box::new(Node::Break(None, None)));
+                Node::Loop(name, refill, Box::new(Node::If(Box::new(condition), Box::new(body), leave)))
             }),
             Expr::Loop(looped) => {
-                node!(Loop, label(looped.label.as_ref().map(|l| &l.name)), refill, self.block(&mut looped.body, None))
+                Node::Loop(label(looped.label.as_ref().map(|l| &l.name)), refill, Box::new(self.block(&mut looped.body, None)))
             }
             Expr::ForLoop(looped) => self.scoped(|this| {
                 let counts = matches!(place::bare(&looped.expr), Expr::Range(_));
@@ -174,11 +175,11 @@ impl Shadow<'_> {
                 let sort = if counts { Sort::Primitive } else { Sort::Unknown };
                 let pattern = this.binding_pattern(&mut looped.pat, false, sort);
                 let name = label(looped.label.as_ref().map(|l| &l.name));
-                node!(For, name, pattern, iterable, this.block(&mut looped.body, None))
+                Node::For(name, pattern, Box::new(iterable), Box::new(this.block(&mut looped.body, None)))
             }),
-            Expr::Break(jump) => node!(Break, label(jump.label.as_ref()), self.optional(&mut jump.expr)),
-            Expr::Continue(jump) => node!(Continue, label(jump.label.as_ref())),
-            Expr::Return(jump) => node!(Return, self.optional(&mut jump.expr)),
+            Expr::Break(jump) => Node::Break(label(jump.label.as_ref()), self.optional(&mut jump.expr)),
+            Expr::Continue(jump) => Node::Continue(label(jump.label.as_ref())),
+            Expr::Return(jump) => Node::Return(self.optional(&mut jump.expr)),
             Expr::Try(attempt) => self.attempt(attempt),
             Expr::Unsafe(_) | Expr::RawAddr(_) => {
                 self.refuse(expr, "offloaded code is safe code; index instead, as provable bounds checks cost nothing")
@@ -202,7 +203,7 @@ impl Shadow<'_> {
             let [tried, returned] = [tried, returned].map(|slot| names::argument(slot, span));
             self.probe(quote::quote_spanned!(span=> #rt::propagation(#tried, #returned)))
         });
-        node!(Try, value, probe)
+        Node::Try(Box::new(value), probe)
     }
 
     fn path(&mut self, expr: &mut Expr) -> Node {
@@ -213,10 +214,10 @@ impl Shadow<'_> {
                     *expr =
                         Expr::Verbatim(located(hidden("self"), name.span()).into_token_stream());
                 }
-                node!(Name, names::text(&name))
+                Node::Name(names::text(&name))
             }
             Some(name) if self.untyped => {
-                node!(Construct, names::text(&name), None::<Node>, Vec::<Node>::new(), None::<Node>)
+                Node::Construct(names::text(&name), None, Vec::new(), None)
             }
             Some(_) => self.constant(expr),
             None => self.function_or_constant(expr),
@@ -229,9 +230,9 @@ impl Shadow<'_> {
             parts.iter_mut().map(|part| self.target(part)).collect::<Vec<_>>()
         };
         match place::bare_mut(expr) {
-            Expr::Infer(_) => node!(Discard),
-            Expr::Tuple(tuple) => node!(Tuple, parts(&mut tuple.elems)),
-            Expr::Array(array) => node!(Array, parts(&mut array.elems), None::<Node>),
+            Expr::Infer(_) => Node::Discard,
+            Expr::Tuple(tuple) => Node::Tuple(parts(&mut tuple.elems)),
+            Expr::Array(array) => Node::Array(parts(&mut array.elems), None),
             Expr::Range(_) | Expr::Struct(_) | Expr::Call(_) => {
                 self.refuse(expr, "in offloaded code, destructure this with `let` and then assign")
             }
@@ -239,13 +240,13 @@ impl Shadow<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &mut syn::Arm) -> Node {
+    fn arm(&mut self, arm: &mut syn::Arm) -> (Pattern, Option<Node>, Node) {
         self.refuse_cfg(&mut arm.attrs);
         arm.comma.get_or_insert_default();
         self.scoped(|this| {
             let pattern = this.binding_pattern(&mut arm.pat, true, Sort::Unknown);
             let guard = arm.guard.as_mut().map(|(_, guard)| this.expr(guard));
-            list!(pattern, guard, this.located(&mut arm.body))
+            (pattern, guard, this.located(&mut arm.body))
         })
     }
 
@@ -269,7 +270,7 @@ impl Shadow<'_> {
             // Each closure is borrow-checked by itself, so each must start by diverging.
             let (rt, shadow) = (names::runtime(), &closure.body);
             *closure.body = Expr::Verbatim(quote!({ #rt::dead(); #shadow }));
-            node!(Closure, object!(moved: moved, params: params, result: result, body: body))
+            Node::Closure(Box::new(Closure { moved, params, result, body }))
         })
     }
 

@@ -10,7 +10,7 @@ use super::Shadow;
 use crate::names::{self, hidden};
 use crate::place;
 use crate::scope::Arguments;
-use crate::tree::{Node, node};
+use crate::tree::Node;
 
 fn name_of(mac: &Macro) -> String {
     mac.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
@@ -158,7 +158,7 @@ impl Shadow<'_> {
             ("cfg" | "line" | "column", ..) => self.constant(expr),
             ("matches", ..) => match self.errors.keep(expand_matches(&call.mac)) {
                 Some(expanded) => self.replace(expr, expanded),
-                None => node!(Discard),
+                None => Node::Discard,
             },
             (_, Some(leading), Ok(arguments)) if arguments.len() >= leading => {
                 let (tested, message) = arguments.split_at(leading);
@@ -225,7 +225,7 @@ impl Shadow<'_> {
         }
         let (nodes, rt) = (self.exprs(&mut values), names::runtime());
         *expr = Expr::Verbatim(quote!(({ #(let _ = &#values;)* #rt::dead() })));
-        node!(Panic, pieces, nodes)
+        Node::Panic(pieces, nodes)
     }
 }
 

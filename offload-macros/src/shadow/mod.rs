@@ -9,23 +9,24 @@ mod expr;
 mod macros;
 mod operator;
 mod pattern;
+mod sort;
 mod statement;
 
 use std::collections::HashMap;
 
 pub use macros::{named_in_format, normalise_macros};
-pub use operator::{NUMERIC_METHODS, binary_name};
+use nanoserde::SerJson;
+pub use operator::Operation;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+pub use sort::NUMERIC_METHODS;
 use syn::{Expr, Ident, Type};
 
 use crate::names::{self, Runtime, hidden};
 use crate::place::FieldPath;
 use crate::scope::Scope;
-use crate::tree::{Json, Node, node};
+use crate::tree::{Node, ProbeId};
 use crate::{Errors, place};
-
-pub type ProbeId = (usize, usize);
 
 /// The probes of one statement.
 #[derive(Default)]
@@ -141,14 +142,14 @@ impl<'a> Shadow<'a> {
         *expr = Expr::Verbatim(
             quote_spanned!(span=> #rt::konst(#slot, |#reader| #reader.read(&#expr))),
         );
-        node!(Const, self.probe(quote_spanned!(span=> #rt::constant(#slot))))
+        Node::Const(self.probe(quote_spanned!(span=> #rt::constant(#slot))))
     }
 
     fn refuse(&mut self, expr: &mut Expr, message: impl std::fmt::Display) -> Node {
         self.errors.add(&*expr, message);
         let rt = names::runtime();
         *expr = Expr::Verbatim(quote!(#rt::anything()));
-        node!(Discard)
+        Node::Discard
     }
 
     /// Runs `translate` with a group of its own, and returns the statements that declare that.
@@ -184,16 +185,21 @@ impl<'a> Shadow<'a> {
     }
 
     fn at(&self, span: Span, node: Node) -> Node {
-        if self.untyped || node.0.starts_with("{\"At\"") {
+        if self.untyped || matches!(node, Node::At(..)) {
             return node;
         }
         let (line, column) = names::position(span);
-        node!(At, line, column, node)
+        Node::At(line, column, Box::new(node))
     }
 
     /// The statements that hold the shadow, which is in `closure`, and an expression for its `Source`.
-    pub fn source(self, closure: TokenStream, tree: &Node, at: Span) -> (TokenStream, TokenStream) {
-        let (rt, tree) = (names::runtime(), tree.json());
+    pub fn source(
+        self,
+        closure: TokenStream,
+        tree: &impl SerJson,
+        at: Span,
+    ) -> (TokenStream, TokenStream) {
+        let (rt, tree) = (names::runtime(), tree.serialize_json());
         let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
         let probes = quote! {

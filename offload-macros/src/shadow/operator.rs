@@ -6,128 +6,50 @@ use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Ident, Stmt, UnOp};
 
+use super::Shadow;
 use super::expr::{is_open_number, number};
-use super::{ProbeId, Shadow};
 use crate::names::Runtime;
 use crate::place::{self, member_name};
 use crate::scope::{Sort, primitive_name};
-use crate::tree::{Node, node};
+use crate::tree::{BinaryOp, Node, ProbeId, TypeRef, UnaryOp};
 
-/// The operator's name in the tree and in `core::ops`, and whether it assigns.
-pub fn binary_name(op: &BinOp) -> (&'static str, bool) {
-    use BinOp::*;
-    let name = match op {
-        Add(_) | AddAssign(_) => "Add",
-        Sub(_) | SubAssign(_) => "Sub",
-        Mul(_) | MulAssign(_) => "Mul",
-        Div(_) | DivAssign(_) => "Div",
-        Rem(_) | RemAssign(_) => "Rem",
-        BitAnd(_) | BitAndAssign(_) => "BitAnd",
-        BitOr(_) | BitOrAssign(_) => "BitOr",
-        BitXor(_) | BitXorAssign(_) => "BitXor",
-        Shl(_) | ShlAssign(_) => "Shl",
-        Shr(_) | ShrAssign(_) => "Shr",
-        Eq(_) => "Eq",
-        Ne(_) => "Ne",
-        Lt(_) => "Lt",
-        Le(_) => "Le",
-        Gt(_) => "Gt",
-        Ge(_) => "Ge",
-        And(_) => "And",
-        _ => "Or",
-    };
-    let assigns = matches!(
-        op,
-        AddAssign(_)
-            | SubAssign(_)
-            | MulAssign(_)
-            | DivAssign(_)
-            | RemAssign(_)
-            | BitAndAssign(_)
-            | BitOrAssign(_)
-            | BitXorAssign(_)
-            | ShlAssign(_)
-            | ShrAssign(_)
-    );
-    (name, assigns)
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    And,
+    Or,
+    /// Such as `+` or `<`.
+    Value(BinaryOp),
+    /// Such as `+=`.
+    Assign(BinaryOp),
 }
 
-fn is_comparison(name: &str) -> bool {
-    matches!(name, "Eq" | "Ne" | "Lt" | "Le" | "Gt" | "Ge")
-}
-
-/// Methods that take a number by value and give a number.
-pub const NUMERIC_METHODS: [&str; 30] = [
-    "abs",
-    "sqrt",
-    "min",
-    "max",
-    "clamp",
-    "floor",
-    "ceil",
-    "round",
-    "exp",
-    "ln",
-    "sin",
-    "cos",
-    "tan",
-    "powi",
-    "powf",
-    "pow",
-    "mul_add",
-    "recip",
-    "signum",
-    "to_bits",
-    "wrapping_add",
-    "wrapping_sub",
-    "wrapping_mul",
-    "rotate_left",
-    "rotate_right",
-    "rem_euclid",
-    "div_euclid",
-    "abs_diff",
-    "count_ones",
-    "is_nan",
-];
-
-impl Shadow<'_> {
-    pub(super) fn sort(&self, expr: &Expr) -> Sort {
-        let primitive = |holds: bool| if holds { Sort::Primitive } else { Sort::Unknown };
-        match place::bare(expr) {
-            Expr::Lit(literal) => {
-                primitive(!matches!(literal.lit, syn::Lit::Str(_) | syn::Lit::ByteStr(_)))
-            }
-            Expr::Cast(cast) => primitive(primitive_name(&cast.ty).is_some()),
-            Expr::Unary(unary) => self.sort(&unary.expr),
-            Expr::Reference(reference) => self.sort(&reference.expr),
-            Expr::Binary(binary) => match binary_name(&binary.op) {
-                (name, _) if is_comparison(name) => Sort::Primitive,
-                _ => primitive(self.is_primitive(&binary.right) && self.is_primitive(&binary.left)),
-            },
-            Expr::Index(index) => match self.sort(&index.expr) {
-                Sort::Sequence(element) if self.is_primitive(&index.index) => *element,
-                _ => Sort::Unknown,
-            },
-            Expr::Repeat(repeat) => Sort::Sequence(Box::new(self.sort(&repeat.expr))),
-            Expr::Array(array) => Sort::Sequence(Box::new(
-                array.elems.first().map(|e| self.sort(e)).unwrap_or_default(),
-            )),
-            Expr::MethodCall(call) => primitive(match self.sort(&call.receiver) {
-                Sort::Primitive => NUMERIC_METHODS.iter().any(|name| call.method == name),
-                Sort::Sequence(_) => call.method == "len",
-                Sort::Unknown => false,
-            }),
-            other => place::variable(other)
-                .and_then(|name| self.scope.sort(name))
-                .cloned()
-                .unwrap_or_default(),
+impl Operation {
+    pub fn of(op: &BinOp) -> Operation {
+        macro_rules! table {
+            ($($name:ident $(/ $assign:ident)?),*) => {
+                match op {
+                    $(
+                        BinOp::$name(_) => Operation::Value(BinaryOp::$name),
+                        $(BinOp::$assign(_) => Operation::Assign(BinaryOp::$name),)?
+                    )*
+                    BinOp::And(_) => Operation::And,
+                    _ => Operation::Or,
+                }
+            };
+        }
+        table! {
+            Add / AddAssign, Sub / SubAssign, Mul / MulAssign, Div / DivAssign, Rem / RemAssign,
+            BitAnd / BitAndAssign, BitOr / BitOrAssign, BitXor / BitXorAssign,
+            Shl / ShlAssign, Shr / ShrAssign, Eq, Ne, Lt, Le, Gt, Ge
         }
     }
 
-    fn is_primitive(&self, expr: &Expr) -> bool {
-        self.untyped || self.sort(expr) == Sort::Primitive
+    pub fn assigns(self) -> bool {
+        matches!(self, Operation::Assign(_))
     }
+}
 
+impl Shadow<'_> {
     fn probe_overload(
         &mut self,
         function: &str,
@@ -145,9 +67,10 @@ impl Shadow<'_> {
     pub(super) fn place(&mut self, expr: &mut Expr, mutable: bool) -> Node {
         let start = matches!(place::bare(expr), Expr::Index(_)).then(|| place::start(expr));
         match place::bare_mut(expr) {
-            Expr::Field(field) => {
-                node!(Field, self.place(&mut field.base, mutable), member_name(&field.member))
-            }
+            Expr::Field(field) => Node::Field(
+                Box::new(self.place(&mut field.base, mutable)),
+                member_name(&field.member),
+            ),
             Expr::Index(index) => {
                 let is_builtin =
                     self.untyped || matches!(self.sort(&index.expr), Sort::Sequence(_));
@@ -160,7 +83,10 @@ impl Shadow<'_> {
                     let op = if mutable { "IndexMut" } else { "Index" };
                     self.probe_overload("indexing", op, container, position, span)
                 });
-                self.at(start.expect("an index"), node!(Index, base, position, probe))
+                self.at(
+                    start.expect("an index"),
+                    Node::Index(Box::new(base), Box::new(position), probe),
+                )
             }
             other => self.expr(other),
         }
@@ -177,10 +103,10 @@ impl Shadow<'_> {
     }
 
     fn unary(&mut self, unary: &mut syn::ExprUnary, under_cast: bool) -> Node {
-        let name = match unary.op {
-            UnOp::Deref(_) => return node!(Deref, self.expr(&mut unary.expr)),
-            UnOp::Not(_) => "Not",
-            _ => "Neg",
+        let op = match unary.op {
+            UnOp::Deref(_) => return Node::Deref(Box::new(self.expr(&mut unary.expr))),
+            UnOp::Not(_) => UnaryOp::Not,
+            _ => UnaryOp::Neg,
         };
         let is_builtin = self.is_primitive(&unary.expr) || ends_in_number(&unary.expr);
         let operand = if under_cast {
@@ -191,51 +117,64 @@ impl Shadow<'_> {
         let probe = (!is_builtin).then(|| {
             // As a value it would be coerced to the type that is expected of the result.
             let operand = self.watch_place(&mut unary.expr, unary.op.span());
-            self.probe_overload("overload", name, operand.clone(), operand, unary.op.span())
+            self.probe_overload(
+                "overload",
+                &format!("{op:?}"),
+                operand.clone(),
+                operand,
+                unary.op.span(),
+            )
         });
-        node!(Unary, name, operand, probe)
+        Node::Unary(op, Box::new(operand), probe)
     }
 
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> Node {
-        let syn::ExprBinary { left, op, right, .. } = binary;
-        let (name, assigns) = binary_name(op);
-        match name {
-            "And" => return node!(And, self.expr(left), self.expr(right)),
-            "Or" => return node!(Or, self.expr(left), self.expr(right)),
-            _ => {}
+        let (operation, is_builtin) = (Operation::of(&binary.op), self.is_builtin(binary));
+        let left = Box::new(self.left_operand(operation, binary));
+        let right = Box::new(self.hinted(&mut binary.right));
+        let probe = (!is_builtin).then(|| self.watch_operands(operation, binary));
+        match operation {
+            Operation::And => Node::And(left, right),
+            Operation::Or => Node::Or(left, right),
+            Operation::Value(op) => Node::Binary(op, left, right, probe),
+            Operation::Assign(op) => Node::Compound(op, left, right, probe),
         }
-        let is_builtin =
-            is_comparison(name) || (self.is_primitive(right) && self.is_primitive(left));
-        let left_node = match () {
-            _ if assigns => self.place(left, true),
-            _ if is_open_number(right) || matches!(name, "Shl" | "Shr") => self.expr(left),
-            _ => self.hinted(left),
+    }
+
+    /// A bare number on the left takes the type of the right side, if that has one to give.
+    fn left_operand(&mut self, operation: Operation, binary: &mut syn::ExprBinary) -> Node {
+        match operation {
+            Operation::Assign(_) => self.place(&mut binary.left, true),
+            Operation::Value(BinaryOp::Shl | BinaryOp::Shr) => self.expr(&mut binary.left),
+            _ if is_open_number(&binary.right) => self.expr(&mut binary.left),
+            _ => self.hinted(&mut binary.left),
+        }
+    }
+
+    /// Rewrites both operands so that rustc reports which impl of the operator they choose.
+    fn watch_operands(&mut self, operation: Operation, binary: &mut syn::ExprBinary) -> ProbeId {
+        let span = binary.op.span();
+        let (name, left) = match operation {
+            Operation::Value(op) => (format!("{op:?}"), self.watch_value(&mut binary.left, span)),
+            Operation::Assign(op) => {
+                (format!("{op:?}Assign"), self.watch_place(&mut binary.left, span))
+            }
+            Operation::And | Operation::Or => unreachable!("these cannot be overloaded"),
         };
-        let right_node = self.hinted(right);
-        let probe = (!is_builtin).then(|| {
-            let span = op.span();
-            let left =
-                if assigns { self.watch_place(left, span) } else { self.watch_value(left, span) };
-            let (right, op) = (
-                self.watch_value(right, span),
-                format!("{name}{}", if assigns { "Assign" } else { "" }),
-            );
-            self.probe_overload("overload", &op, left, right, span)
-        });
-        match assigns {
-            true => node!(Compound, name, left_node, right_node, probe),
-            false => node!(Binary, name, left_node, right_node, probe),
-        }
+        let right = self.watch_value(&mut binary.right, span);
+        self.probe_overload("overload", &name, left, right, span)
     }
 
     pub(super) fn cast(&mut self, expr: &mut Expr) -> Node {
         let Expr::Cast(cast) = expr else { unreachable!("the caller checked") };
         let (value, span) = (self.cast_operand(&mut cast.expr), cast.ty.span());
         let ty = match primitive_name(&cast.ty) {
-            Some(name) => node!(Primitive, name),
-            None => node!(Probe, self.probe_type_of(expr, span)),
+            Some(name) => TypeRef::Primitive(name),
+            None => TypeRef::Probe(
+                self.probe_type_of(expr, span).expect("the library casts to primitives"),
+            ),
         };
-        node!(Cast, value, ty)
+        Node::Cast(Box::new(value), ty)
     }
 
     /// A number under a cast takes the cast's type, which it would not do through a probe.

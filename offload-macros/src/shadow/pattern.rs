@@ -7,7 +7,7 @@ use super::Shadow;
 use crate::names;
 use crate::place::member_name;
 use crate::scope::{Sort, bound_names, is_binding};
-use crate::tree::{Node, node};
+use crate::tree::{Node, Pattern};
 
 fn last_name(path: &syn::Path) -> String {
     names::text(&path.segments.last().expect("a path has a segment").ident)
@@ -15,7 +15,7 @@ fn last_name(path: &syn::Path) -> String {
 
 impl Shadow<'_> {
     /// Translates a pattern and brings its names into scope.
-    pub fn binding_pattern(&mut self, pattern: &mut Pat, refutable: bool, sort: Sort) -> Node {
+    pub fn binding_pattern(&mut self, pattern: &mut Pat, refutable: bool, sort: Sort) -> Pattern {
         match refutable {
             true => self.scope.bind_parts(pattern, true),
             false => self.scope.bind(pattern, sort),
@@ -48,25 +48,26 @@ impl Shadow<'_> {
         &mut self,
         patterns: impl IntoIterator<Item = &'p mut Pat>,
         refutable: bool,
-    ) -> Vec<Node> {
+    ) -> Vec<Pattern> {
         patterns.into_iter().map(|pattern| self.pattern(pattern, refutable)).collect()
     }
 
-    fn pattern(&mut self, pattern: &mut Pat, refutable: bool) -> Node {
+    fn pattern(&mut self, pattern: &mut Pat, refutable: bool) -> Pattern {
         match pattern {
-            Pat::Wild(_) => node!(Wild),
-            Pat::Rest(_) => node!(Rest),
+            Pat::Wild(_) => Pattern::Wild,
+            Pat::Rest(_) => Pattern::Rest,
             Pat::Paren(inner) => self.pattern(&mut inner.pat, refutable),
             Pat::Type(typed) => self.pattern(&mut typed.pat, refutable),
             Pat::Ident(name) if is_binding(name, refutable) => {
-                let inner = name.subpat.as_mut().map(|(_, inner)| self.pattern(inner, refutable));
+                let inner =
+                    name.subpat.as_mut().map(|(_, inner)| Box::new(self.pattern(inner, refutable)));
                 if inner.is_none() && refutable {
                     // rustc rejects this form for a lower-case constant, which would not bind.
                     name.subpat = Some((Default::default(), Box::new(Pat::Verbatim(quote!(_)))));
                 }
                 let mutable = name.mutability.is_some();
                 let by_ref = name.by_ref.map(|_| mutable);
-                node!(Bind, names::text(&name.ident), mutable && by_ref.is_none(), by_ref, inner)
+                Pattern::Bind(names::text(&name.ident), mutable && by_ref.is_none(), by_ref, inner)
             }
             Pat::Ident(name) => self.path_pattern(syn::ExprPath {
                 attrs: Vec::new(),
@@ -74,17 +75,16 @@ impl Shadow<'_> {
                 path: name.ident.clone().into(),
             }),
             Pat::Path(path) => self.path_pattern(path.clone()),
-            Pat::Lit(literal) => node!(Equal, self.bound(&Expr::Lit(literal.clone()))),
+            Pat::Lit(literal) => Pattern::Equal(Box::new(self.bound(&Expr::Lit(literal.clone())))),
             Pat::Range(range) => {
-                let [start, end] =
-                    [&range.start, &range.end].map(|bound| bound.as_ref().map(|b| self.bound(b)));
-                node!(Range, start, end, matches!(range.limits, RangeLimits::Closed(_)))
+                let [start, end] = [&range.start, &range.end]
+                    .map(|bound| bound.as_ref().map(|b| Box::new(self.bound(b))));
+                Pattern::Range(start, end, matches!(range.limits, RangeLimits::Closed(_)))
             }
-            Pat::Tuple(tuple) => node!(Tuple, self.patterns(&mut tuple.elems, refutable)),
-            Pat::TupleStruct(tuple) => node!(
-                Positional,
+            Pat::Tuple(tuple) => Pattern::Tuple(self.patterns(&mut tuple.elems, refutable)),
+            Pat::TupleStruct(tuple) => Pattern::Positional(
                 last_name(&tuple.path),
-                self.patterns(&mut tuple.elems, refutable)
+                self.patterns(&mut tuple.elems, refutable),
             ),
             Pat::Struct(record) => {
                 let mut fields = Vec::new();
@@ -95,25 +95,27 @@ impl Shadow<'_> {
                         self.pattern(&mut field.pat, refutable),
                     ));
                 }
-                node!(Named, last_name(&record.path), fields)
+                Pattern::Named(last_name(&record.path), fields)
             }
-            Pat::Slice(slice) => node!(Slice, self.patterns(&mut slice.elems, refutable)),
-            Pat::Reference(reference) => node!(Deref, self.pattern(&mut reference.pat, refutable)),
-            Pat::Or(alternatives) => node!(Or, self.patterns(&mut alternatives.cases, true)),
+            Pat::Slice(slice) => Pattern::Slice(self.patterns(&mut slice.elems, refutable)),
+            Pat::Reference(reference) => {
+                Pattern::Deref(Box::new(self.pattern(&mut reference.pat, refutable)))
+            }
+            Pat::Or(alternatives) => Pattern::Or(self.patterns(&mut alternatives.cases, true)),
             other => {
                 self.errors.add(other, "this kind of pattern cannot be offloaded");
-                node!(Wild)
+                Pattern::Wild
             }
         }
     }
 
     /// A name in capitals is read as a constant, which serves for a variant so named as well.
-    fn path_pattern(&mut self, path: syn::ExprPath) -> Node {
+    fn path_pattern(&mut self, path: syn::ExprPath) -> Pattern {
         let name = last_name(&path.path);
         if name.contains(char::is_lowercase) {
-            return node!(Positional, name, Vec::<Node>::new());
+            return Pattern::Positional(name, Vec::new());
         }
-        node!(Equal, self.bound(&Expr::Path(path)))
+        Pattern::Equal(Box::new(self.bound(&Expr::Path(path))))
     }
 
     /// A literal or a constant within a pattern, where no probe can stand.
@@ -122,6 +124,6 @@ impl Shadow<'_> {
             return self.hinted(&mut expr.clone());
         }
         let (rt, reader) = (names::Runtime(crate::place::start(expr)), names::hidden("reader"));
-        node!(Const, self.probe(quote!(#rt::constant_of(|#reader| #reader.read(&#expr)))))
+        Node::Const(self.probe(quote!(#rt::constant_of(|#reader| #reader.read(&#expr)))))
     }
 }

@@ -6,7 +6,7 @@ use syn::{Block, Expr, Item, Meta, Pat, Stmt, Type};
 
 use super::{Shadow, group_name};
 use crate::scope::{Sort, is_refutable};
-use crate::tree::{Node, node};
+use crate::tree::{Node, Statement};
 use crate::{clause, names, place};
 
 /// Takes a statement's `#[cfg]`s, and returns them as one predicate.
@@ -41,10 +41,10 @@ impl Shadow<'_> {
                 let (mut statement, declarations) = this.grouped_parts(|this| match &mut stmt {
                     Stmt::Local(local) => Some(this.local(local)),
                     Stmt::Expr(expr, None) if index + 1 == count && condition.is_none() => {
-                        tail = Some(this.located(expr));
+                        tail = Some(Box::new(this.located(expr)));
                         None
                     }
-                    Stmt::Expr(expr, _) => Some(node!(Expr, this.located(expr))),
+                    Stmt::Expr(expr, _) => Some(Statement::Expr(this.located(expr))),
                     Stmt::Item(item) => {
                         this.item(item);
                         None
@@ -57,7 +57,8 @@ impl Shadow<'_> {
                     let (holds, flag) = this.grouped_parts(|this| {
                         this.bound(&syn::parse_quote!(::core::cfg!(#condition)))
                     });
-                    statement = statement.map(|statement| node!(Configured, holds, statement));
+                    statement = statement
+                        .map(|statement| Statement::Configured(holds, Box::new(statement)));
                     if let Stmt::Local(local) = &stmt {
                         // Which of two such variables is meant, only rustc knows.
                         this.scope.truncate(depth);
@@ -85,7 +86,7 @@ impl Shadow<'_> {
             }
         });
         block.stmts = shadow;
-        node!(Block, label, statements, tail)
+        Node::Block(label, statements, tail)
     }
 
     fn item(&mut self, item: &mut Item) {
@@ -111,7 +112,7 @@ impl Shadow<'_> {
         }
     }
 
-    fn local(&mut self, local: &mut syn::Local) -> Node {
+    fn local(&mut self, local: &mut syn::Local) -> Statement {
         let (mut init, mut otherwise, mut sort) = (None, None, Sort::Unknown);
         let ty;
         // Only a reference can be coerced to the written type.
@@ -129,6 +130,6 @@ impl Shadow<'_> {
             ty = written.and_then(|written| self.probe_type(written));
         }
         let pattern = self.binding_pattern(&mut local.pat, otherwise.is_some(), sort);
-        node!(Let, pattern, ty, init, otherwise)
+        Statement::Let(pattern, ty, init, otherwise)
     }
 }
