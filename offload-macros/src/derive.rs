@@ -121,21 +121,21 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     quote! {
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
-            type Same = Self;
+            type __Same = Self;
         }
 
         #[automatically_derived]
         #[diagnostic::do_not_recommend]
         impl #parameters #rt::Overload<#rt::op::From, Self> for #ident #arguments #plain_bounds {
-            fn probe() -> #rt::Probe {
+            fn __probe() -> #rt::Probe {
                 #rt::Probe::Builtin
             }
         }
 
         #[automatically_derived]
         unsafe impl #parameters #rt::Offload for #ident #arguments #bounds {
-            const PLAIN: bool = #is_whole #(&& #offloads::PLAIN)*;
-            const INTERIOR: bool = false #(|| #offloads::INTERIOR)*;
+            const __PLAIN: bool = #is_whole #(&& #offloads::__PLAIN)*;
+            const __INTERIOR: bool = false #(|| #offloads::__INTERIOR)*;
             #body
         }
     }
@@ -144,7 +144,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 /// `constructor` is a call of one of `Shape`'s.
 fn describe(constructor: TokenStream) -> TokenStream {
     let (rt, impls) = (runtime(), crate::item::standard::declaration());
-    quote!(fn describe() -> #rt::Shape { #impls #rt::Shape::#constructor })
+    quote!(fn __describe() -> #rt::Shape { #impls #rt::Shape::#constructor })
 }
 
 fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
@@ -161,8 +161,8 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
         #describe
 
         #[inline]
-        unsafe fn copy_relaxed(__from: *const Self, __to: *mut Self) {
-            #(unsafe { #offloads::copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
+        unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
+            #(unsafe { #offloads::__copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
         }
     }
 }

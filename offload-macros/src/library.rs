@@ -87,13 +87,13 @@ impl Library {
         {
             let (op, this, right) = (&types[0], &types[1], &types[2]);
             let (same, overload) = (
-                quote!(<#this as #rt::Known>::Same),
-                quote!(#rt::Overload<#rt::op::#op, <#right as #rt::Known>::Same>),
+                quote!(<#this as #rt::Known>::__Same),
+                quote!(#rt::Overload<#rt::op::#op, <#right as #rt::Known>::__Same>),
             );
             let bounds: syn::WhereClause =
                 parse_quote!(where #this: #rt::Known, #right: #rt::Known, #same: #overload);
             sibling.signature.generics.make_where_clause().predicates.extend(bounds.predicates);
-            callee = quote!(#rt::marked_or(<#same as #overload>::probe(), #callee));
+            callee = quote!(#rt::marked_or(<#same as #overload>::__probe(), #callee));
         }
         (sibling, quote!(|| #callee))
     }

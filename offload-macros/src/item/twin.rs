@@ -75,9 +75,9 @@ impl<'a> Twin<'a> {
                     }
                 }
             };
-        let own = |probe| block(implemented, ty, quote!(probe), probe);
+        let own = |probe| block(implemented, ty, quote!(__probe), probe);
         let (operator, same) =
-            (quote!(#rt::operator(#source)), quote!(<#ty as #implemented>::probe()));
+            (quote!(#rt::operator(#source)), quote!(<#ty as #implemented>::__probe()));
         match self.name.to_string().as_str() {
             "Index" => own(quote! {
                 use #rt::lookup::*;
@@ -91,7 +91,7 @@ impl<'a> Twin<'a> {
             .collect(),
             "Into" => {
                 let from = quote!(#rt::Overload<#rt::op::From, #ty>);
-                [own(operator), block(&from, argument, quote!(probe), same)].into_iter().collect()
+                [own(operator), block(&from, argument, quote!(__probe), same)].into_iter().collect()
             }
             _ => own(operator),
         }

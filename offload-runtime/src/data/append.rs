@@ -58,7 +58,7 @@ const COUNT_BYTES: usize = 16;
 impl<T: Offload> Append<T> {
     /// An empty list that keeps at most `capacity` items, which are plain data.
     pub fn with_capacity(capacity: usize) -> Self {
-        const { assert!(T::PLAIN, "an Append holds plain data: no Vec, reference or skipped field") };
+        const { assert!(T::__PLAIN, "an Append holds plain data: no Vec, reference or skipped field") };
         let shards = (0..threads::expected()).map(|_| Mutex::default()).collect();
         let (pushed, on_device, is_away) = Default::default();
         Append { capacity, parts: Box::new(Parts { pushed, shards, on_device, is_away }) }
@@ -217,13 +217,13 @@ impl<T: Offload> Sink for Append<T> {
 }
 
 impl<T> Known for Append<T> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: `bind` returns the words of this device type.
 unsafe impl<T: Offload> Offload for Append<T> {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
         let word = Ty::from(Scalar::U64);
         let ty =
             sink_ty("Append", shape_of::<T>().ty, &[("pushes", word.owned()), ("capacity", word)]);

@@ -99,7 +99,7 @@ impl<T, const N: usize> Array<T, N> {
 
 impl<T: Offload, const N: usize> Array<T, N> {
     fn new(cells: Vec<MaybeUninit<T>>, shape: [usize; N], blank: Option<Blank>) -> Self {
-        const { assert!(T::PLAIN, "an Array holds plain data: no Vec, reference or skipped field") };
+        const { assert!(T::__PLAIN, "an Array holds plain data: no Vec, reference or skipped field") };
         Array { cells, shape, residency: Box::new(Residency::new(blank)) }
     }
 
@@ -280,7 +280,7 @@ impl<T: Offload, const N: usize> Default for Array<T, N> {
 /// The copy is made where the data is.
 impl<T: Offload + Clone, const N: usize> Clone for Array<T, N> {
     fn clone(&self) -> Self {
-        if T::INTERIOR {
+        if T::__INTERIOR {
             return Array::from_vec(self.shape, self.to_vec());
         }
         let mut copy = Array::zeros(self.shape);
@@ -335,13 +335,13 @@ impl<T, const N: usize> Indexable<N> for Array<T, N> {
 }
 
 impl<T, const N: usize> Known for Array<T, N> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: the function reads an `Array`, and the offset is rustc's.
 unsafe impl<T: Offload, const N: usize> Offload for Array<T, N> {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
         // SAFETY: the caller passes the address of such an array.
         let open = |array: *const u8| unsafe { &*array.cast::<Self>() }.view().run().extent;
         describe_array::<Self, T, N>(PointerKind::Resident, offset_of!(Self, shape), open)

@@ -36,14 +36,14 @@ unsafe impl<T: Send> Sync for Atomic<T> {}
 impl<T> std::panic::RefUnwindSafe for Atomic<T> {}
 
 impl<T> Known for Atomic<T> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: it is a `T`, transparently.
 unsafe impl<T: Offload> Offload for Atomic<T> {
-    const PLAIN: bool = T::PLAIN;
-    const INTERIOR: bool = true;
-    fn describe() -> Shape {
+    const __PLAIN: bool = T::__PLAIN;
+    const __INTERIOR: bool = true;
+    fn __describe() -> Shape {
         Shape::of_builtin::<Self>(
             "Atomic",
             Origin::Library,
@@ -58,7 +58,7 @@ macro_rules! fetch {
         /// Returns the value before.
         #[inline]
         pub fn $name(&self, value: T) -> T {
-            self.replace_with(|before| before.combine(BinaryOp::$op, value))
+            self.replace_with(|before| before.__combine(BinaryOp::$op, value))
         }
     )*};
 }
@@ -83,14 +83,14 @@ impl<T: Primitive> Atomic<T> {
     #[inline]
     pub fn load(&self) -> T {
         // SAFETY: every access through `&self` is atomic.
-        unsafe { T::load_relaxed(self.0.get()) }
+        unsafe { T::__load_relaxed(self.0.get()) }
     }
 
     /// Sets the value.
     #[inline]
     pub fn store(&self, value: T) {
         // SAFETY: as in `load`.
-        unsafe { T::store_relaxed(self.0.get(), value) }
+        unsafe { T::__store_relaxed(self.0.get(), value) }
     }
 
     /// Sets the value, and returns the one before.
@@ -102,7 +102,7 @@ impl<T: Primitive> Atomic<T> {
     /// Sets `new` if the value has the bits of `current`. Returns the value before, as `Ok` if so.
     #[inline]
     pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
-        self.fetch_update(|before| (before.to_word() == current.to_word()).then_some(new))
+        self.fetch_update(|before| (before.__to_word() == current.__to_word()).then_some(new))
     }
 
     /// The same as [`compare_exchange`](Self::compare_exchange), for code that is ported from `std`.
@@ -116,7 +116,7 @@ impl<T: Primitive> Atomic<T> {
     #[inline]
     pub fn fetch_update(&self, update: impl Fn(T) -> Option<T>) -> Result<T, T> {
         // SAFETY: as in `load`.
-        unsafe { T::update_relaxed(self.0.get(), update) }
+        unsafe { T::__update_relaxed(self.0.get(), update) }
     }
 
     #[inline]

@@ -10,18 +10,18 @@ use super::shape::*;
 use crate::ir::{Origin, Ty};
 
 // References pass the question on, so that `&2.0` is as unknown as `2.0`.
-impl<'a, T: Known<Same: 'a> + ?Sized> Known for &'a T {
-    type Same = &'a T::Same;
+impl<'a, T: Known<__Same: 'a> + ?Sized> Known for &'a T {
+    type __Same = &'a T::__Same;
 }
 
-impl<'a, T: Known<Same: 'a> + ?Sized> Known for &'a mut T {
-    type Same = &'a mut T::Same;
+impl<'a, T: Known<__Same: 'a> + ?Sized> Known for &'a mut T {
+    type __Same = &'a mut T::__Same;
 }
 
 macro_rules! known {
     ($([$($generics:tt)*] $ty:ty),* $(,)?) => {$(
         impl<$($generics)*> Known for $ty {
-            type Same = Self;
+            type __Same = Self;
         }
     )*};
 }
@@ -33,15 +33,15 @@ known!([T, E] Result<T, E>, [T] Range<T>, [T: ?Sized] PhantomData<T>, [] Orderin
 unsafe fn open_pointer<T: Offload + ?Sized>(pointer: *const u8) -> Extent {
     // SAFETY: the caller passes the address of such a pointer.
     let target = unsafe { pointer.cast::<*mut T>().read() };
-    Extent { data: target.cast(), len: T::count(target), residency: null() }
+    Extent { data: target.cast(), len: T::__count(target), residency: null() }
 }
 
 macro_rules! pointers {
     ($($ty:ty => $kind:ident),*) => {$(
         // SAFETY: `open_pointer` reads this type.
         unsafe impl<T: Offload + ?Sized> Offload for $ty {
-            const PLAIN: bool = false;
-            fn describe() -> Shape {
+            const __PLAIN: bool = false;
+            fn __describe() -> Shape {
                 Shape::pointer::<Self, T>(PointerKind::$kind, open_pointer::<T>)
             }
         }
@@ -52,8 +52,8 @@ pointers!(&T => Shared, &mut T => Unique, Box<T> => Owned);
 
 // SAFETY: the function reads a `Vec<T>`, whose buffer holds `len` elements.
 unsafe impl<T: Offload> Offload for Vec<T> {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
         Shape::pointer::<Self, [T]>(PointerKind::Owned, |vec| {
             // SAFETY: the caller passes the address of a `Vec<T>`.
             let vec = unsafe { &*vec.cast::<Self>() };
@@ -64,29 +64,29 @@ unsafe impl<T: Offload> Offload for Vec<T> {
 
 // SAFETY: a slice is its elements.
 unsafe impl<T: Offload> Offload for [T] {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
         let element = shape_of::<T>();
         Shape::converted::<()>(element.ty.slice(), Form::Slice(element))
     }
-    fn count(slice: *const Self) -> usize {
+    fn __count(slice: *const Self) -> usize {
         slice.len()
     }
 }
 
 // SAFETY: an array is its elements.
 unsafe impl<T: Offload, const N: usize> Offload for [T; N] {
-    const PLAIN: bool = T::PLAIN;
-    const INTERIOR: bool = T::INTERIOR;
-    fn describe() -> Shape {
+    const __PLAIN: bool = T::__PLAIN;
+    const __INTERIOR: bool = T::__INTERIOR;
+    fn __describe() -> Shape {
         let element = shape_of::<T>();
         let shape = Shape::converted::<Self>(element.ty.array(N), Form::Array(element, N));
         Shape { mirrored: element.mirrored, ..shape }
     }
-    unsafe fn copy_relaxed(from: *const Self, to: *mut Self) {
+    unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
         for index in 0..N {
             // SAFETY: both are arrays of N.
-            unsafe { T::copy_relaxed(from.cast::<T>().add(index), to.cast::<T>().add(index)) };
+            unsafe { T::__copy_relaxed(from.cast::<T>().add(index), to.cast::<T>().add(index)) };
         }
     }
 }
@@ -97,16 +97,16 @@ macro_rules! tuples {
 
         // SAFETY: the offsets are rustc's.
         unsafe impl<$($part: Offload),*> Offload for ($($part,)*) {
-            const PLAIN: bool = true $(&& $part::PLAIN)*;
-            const INTERIOR: bool = false $(|| $part::INTERIOR)*;
-            fn describe() -> Shape {
+            const __PLAIN: bool = true $(&& $part::__PLAIN)*;
+            const __INTERIOR: bool = false $(|| $part::__INTERIOR)*;
+            fn __describe() -> Shape {
                 let fields =
                     vec![$(FieldInfo::new::<$part>(stringify!($index), offset_of!(Self, $index), false)),*];
                 Shape::of_builtin::<Self>("tuple", Origin::Tuple, fields)
             }
-            unsafe fn copy_relaxed(_from: *const Self, _to: *mut Self) {
+            unsafe fn __copy_relaxed(_from: *const Self, _to: *mut Self) {
                 // SAFETY: both point to such a tuple.
-                $(unsafe { $part::copy_relaxed(&raw const (*_from).$index, &raw mut (*_to).$index) };)*
+                $(unsafe { $part::__copy_relaxed(&raw const (*_from).$index, &raw mut (*_to).$index) };)*
             }
         }
     )*};
@@ -130,9 +130,9 @@ tuples! {
 
 // SAFETY: the offsets are rustc's.
 unsafe impl<T: Offload> Offload for Range<T> {
-    const PLAIN: bool = T::PLAIN;
-    const INTERIOR: bool = T::INTERIOR;
-    fn describe() -> Shape {
+    const __PLAIN: bool = T::__PLAIN;
+    const __INTERIOR: bool = T::__INTERIOR;
+    fn __describe() -> Shape {
         let bounds = [("start", offset_of!(Self, start)), ("end", offset_of!(Self, end))];
         let fields = bounds.map(|(name, offset)| FieldInfo::new::<T>(name, offset, false));
         Shape::of_builtin::<Self>("Range", Origin::Library, fields.into())
@@ -141,11 +141,11 @@ unsafe impl<T: Offload> Offload for Range<T> {
 
 // SAFETY: it has no bytes.
 unsafe impl<T: ?Sized> Offload for PhantomData<T> {
-    const PLAIN: bool = true;
-    fn describe() -> Shape {
+    const __PLAIN: bool = true;
+    fn __describe() -> Shape {
         Shape::of_builtin::<Self>("PhantomData", Origin::Library, Vec::new())
     }
-    unsafe fn copy_relaxed(_: *const Self, _: *mut Self) {}
+    unsafe fn __copy_relaxed(_: *const Self, _: *mut Self) {}
 }
 
 /// Each variant is its number, its name and, if it has a field, that field's position and type.
@@ -153,10 +153,10 @@ macro_rules! enumeration {
     ([$($generic:ident),*] $ty:ty = $device:expr; $($number:literal $name:ident $(($slot:literal $field:ident))?),*) => {
         // SAFETY: the two functions agree with the variants and fields of the device type.
         unsafe impl<$($generic: Offload),*> Offload for $ty {
-            const PLAIN: bool = true $(&& $generic::PLAIN)*;
-            const INTERIOR: bool = false $(|| $generic::INTERIOR)*;
+            const __PLAIN: bool = true $(&& $generic::__PLAIN)*;
+            const __INTERIOR: bool = false $(|| $generic::__INTERIOR)*;
             #[allow(non_snake_case)]
-            fn describe() -> Shape {
+            fn __describe() -> Shape {
                 // SAFETY: the caller passes the address of a value of this type.
                 let inspect: Inspect = |value, _fields| match unsafe { &*value.cast::<Self>() } {
                     $(Self::$name $(($field))? => {

@@ -30,7 +30,7 @@ where
 }
 
 impl<S: RawData, D> Known for ArrayBase<S, D> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 /// `empty` shows where the type keeps its shape, which is a private field.
@@ -41,7 +41,7 @@ fn describe<S: RawData<Elem: Offload>, const N: usize>(
 where
     Axes<N>: Dimension,
 {
-    const { assert!(N > 0 && S::Elem::PLAIN, "a mapped ndarray has axes, and holds plain data") };
+    const { assert!(N > 0 && S::Elem::__PLAIN, "a mapped ndarray has axes, and holds plain data") };
     let offset = empty.shape().as_ptr().addr().wrapping_sub((&raw const empty).addr());
     assert!(offset < size_of_val(&empty), "a fixed number of axes is kept inline");
     describe_array::<ArrayBase<S, Axes<N>>, S::Elem, N>(kind, offset, |array| {
@@ -65,8 +65,8 @@ macro_rules! mapped {
         where
             Axes<N>: Dimension,
         {
-            const PLAIN: bool = false;
-            fn describe() -> Shape {
+            const __PLAIN: bool = false;
+            fn __describe() -> Shape {
                 let empty: Result<Self, _> = $empty;
                 describe($kind, empty.expect("no cells fit a shape of zeros"))
             }

@@ -24,38 +24,38 @@ pub trait Primitive:
     Offload + Operand + Copy + PartialOrd + Default + Debug + Display + Send + Sync + 'static
 {
     /// What a `Tally` of this type sums in.
-    #[doc(hidden)]
+    /// The 64-bit type of the same kind, in which a `Tally` keeps its sums.
     type Wide: Primitive;
     /// What `to_le_bytes` gives.
     #[doc(hidden)]
-    type Bytes: Offload;
+    type __Bytes: Offload;
     #[doc(hidden)]
-    const SCALAR: Scalar;
+    const __SCALAR: Scalar;
 
     #[doc(hidden)]
-    fn to_word(self) -> u64;
+    fn __to_word(self) -> u64;
     #[doc(hidden)]
-    fn from_word(word: u64) -> Self;
+    fn __from_word(word: u64) -> Self;
     #[doc(hidden)]
-    fn widen(self) -> Self::Wide;
+    fn __widen(self) -> Self::Wide;
     #[doc(hidden)]
-    fn narrow(wide: Self::Wide) -> Self;
+    fn __narrow(wide: Self::Wide) -> Self;
     /// An operator of the IR, so integers wrap.
     #[doc(hidden)]
-    fn combine(self, op: BinaryOp, other: Self) -> Self;
+    fn __combine(self, op: BinaryOp, other: Self) -> Self;
 
     /// # Safety
     /// For these three: the cell is valid, and whatever else accesses it meanwhile is atomic.
     #[doc(hidden)]
-    unsafe fn load_relaxed(cell: *const Self) -> Self;
+    unsafe fn __load_relaxed(cell: *const Self) -> Self;
     /// # Safety
-    /// See [`load_relaxed`](Self::load_relaxed).
+    /// See [`load_relaxed`](Self::__load_relaxed).
     #[doc(hidden)]
-    unsafe fn store_relaxed(cell: *mut Self, value: Self);
+    unsafe fn __store_relaxed(cell: *mut Self, value: Self);
     /// # Safety
-    /// See [`load_relaxed`](Self::load_relaxed).
+    /// See [`load_relaxed`](Self::__load_relaxed).
     #[doc(hidden)]
-    unsafe fn update_relaxed(
+    unsafe fn __update_relaxed(
         cell: *mut Self,
         update: impl Fn(Self) -> Option<Self>,
     ) -> Result<Self, Self>;
@@ -64,77 +64,75 @@ pub trait Primitive:
 macro_rules! primitive {
     ($ty:ident, $scalar:ident, $atomic:ident, $wide:ident, $to_word:expr, $from_word:expr, $narrow:expr, $combine:expr) => {
         impl Known for $ty {
-            type Same = $ty;
+            type __Same = $ty;
         }
 
         impl Operand for $ty {}
 
         // SAFETY: the scalar has this type's size and bit patterns.
         unsafe impl Offload for $ty {
-            const PLAIN: bool = true;
-            fn describe() -> Shape {
+            const __PLAIN: bool = true;
+            fn __describe() -> Shape {
                 Shape {
                     mirrored: true,
                     ..Shape::converted::<Self>(Scalar::$scalar.into(), Form::Scalar)
                 }
             }
             #[inline]
-            unsafe fn copy_relaxed(from: *const Self, to: *mut Self) {
+            unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
                 // SAFETY: as the caller promises.
-                unsafe { Self::store_relaxed(to, Self::load_relaxed(from)) }
+                unsafe { Self::__store_relaxed(to, Self::__load_relaxed(from)) }
             }
         }
 
         #[allow(clippy::redundant_closure_call)]
         impl Primitive for $ty {
             type Wide = $wide;
-            type Bytes = [u8; size_of::<$ty>()];
-            const SCALAR: Scalar = Scalar::$scalar;
+            type __Bytes = [u8; size_of::<$ty>()];
+            const __SCALAR: Scalar = Scalar::$scalar;
 
             #[inline]
-            fn to_word(self) -> u64 {
+            fn __to_word(self) -> u64 {
                 ($to_word)(self)
             }
             #[inline]
-            fn from_word(word: u64) -> Self {
+            fn __from_word(word: u64) -> Self {
                 ($from_word)(word)
             }
             #[inline]
-            fn widen(self) -> $wide {
+            fn __widen(self) -> $wide {
                 self as $wide
             }
             #[inline]
-            fn narrow(wide: $wide) -> Self {
+            fn __narrow(wide: $wide) -> Self {
                 ($narrow)(wide)
             }
             #[inline(always)]
-            fn combine(self, op: BinaryOp, other: Self) -> Self {
+            fn __combine(self, op: BinaryOp, other: Self) -> Self {
                 ($combine)(self, op, other)
             }
             #[inline]
-            unsafe fn load_relaxed(cell: *const Self) -> Self {
+            unsafe fn __load_relaxed(cell: *const Self) -> Self {
                 // SAFETY: the atomic type has this type's size and alignment.
                 let cell = unsafe { $atomic::from_ptr(cell.cast_mut().cast()) };
-                Self::from_word(cell.load(Relaxed).into())
+                Self::__from_word(cell.load(Relaxed).into())
             }
             #[inline]
-            unsafe fn store_relaxed(cell: *mut Self, value: Self) {
+            unsafe fn __store_relaxed(cell: *mut Self, value: Self) {
                 // SAFETY: as above.
-                unsafe { $atomic::from_ptr(cell.cast()) }.store(value.to_word() as _, Relaxed)
+                unsafe { $atomic::from_ptr(cell.cast()) }.store(value.__to_word() as _, Relaxed)
             }
             #[inline]
-            unsafe fn update_relaxed(
+            unsafe fn __update_relaxed(
                 cell: *mut Self,
                 update: impl Fn(Self) -> Option<Self>,
             ) -> Result<Self, Self> {
-                let value = |bits| Self::from_word(u64::from(bits));
+                let value = |bits| Self::__from_word(u64::from(bits));
                 // SAFETY: as above.
                 let cell = unsafe { $atomic::from_ptr(cell.cast()) };
-                cell.fetch_update(
-                    Relaxed,
-                    Relaxed,
-                    |bits| Some(update(value(bits))?.to_word() as _),
-                )
+                cell.fetch_update(Relaxed, Relaxed, |bits| {
+                    Some(update(value(bits))?.__to_word() as _)
+                })
                 .map(value)
                 .map_err(value)
             }
@@ -454,13 +452,13 @@ ints!(
 );
 
 impl Known for TryFromIntError {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: its fields are private, so devices see an enum whose one variant is rebuilt on the host.
 unsafe impl Offload for TryFromIntError {
-    const PLAIN: bool = true;
-    fn describe() -> Shape {
+    const __PLAIN: bool = true;
+    fn __describe() -> Shape {
         let form = Form::Enum {
             fields: Vec::new(),
             inspect: |_, _| 0,

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ir::{Field, LangItem, Origin, Record, Ty};
 
 /// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
-/// type and no blanket one, `T::Same` stays unknown for as long as `T` does.
+/// type and no blanket one, `T::__Same` stays unknown for as long as `T` does.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
@@ -21,7 +21,7 @@ use crate::ir::{Field, LangItem, Origin, Record, Ty};
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub trait Known {
-    type Same: ?Sized;
+    type __Same: ?Sized;
 }
 
 /// A type that offloaded code can use, and that `map` copies deeply.
@@ -37,27 +37,27 @@ pub trait Known {
     note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
-pub unsafe trait Offload: Known<Same = Self> {
+pub unsafe trait Offload: Known<__Same = Self> {
     /// It has no pointers and no skipped fields.
     #[doc(hidden)]
-    const PLAIN: bool;
+    const __PLAIN: bool;
 
     /// It holds an `Atomic` inline, so a copy of it is not as good as the original.
     #[doc(hidden)]
-    const INTERIOR: bool = false;
+    const __INTERIOR: bool = false;
 
     #[doc(hidden)]
-    fn describe() -> Shape;
+    fn __describe() -> Shape;
 
     /// The number of elements, if this is a slice.
     #[doc(hidden)]
-    fn count(_: *const Self) -> usize {
+    fn __count(_: *const Self) -> usize {
         1
     }
 
     /// Copies by relaxed atomic accesses to each number.
     #[doc(hidden)]
-    unsafe fn copy_relaxed(_from: *const Self, _to: *mut Self) {
+    unsafe fn __copy_relaxed(_from: *const Self, _to: *mut Self) {
         unreachable!("lowering refuses other types under `independent`")
     }
 }
@@ -193,7 +193,7 @@ impl FieldInfo {
 }
 
 pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
-    cached(typeid::of::<T>(), std::any::type_name::<T>(), T::describe)
+    cached(typeid::of::<T>(), std::any::type_name::<T>(), T::__describe)
 }
 
 fn cached(id: TypeId, name: &str, describe: fn() -> Shape) -> &'static Shape {

@@ -107,7 +107,7 @@ impl<T: Primitive> Tally<T> {
     #[track_caller]
     pub fn add(&self, index: usize, value: T) {
         match self.parts.of_thread.get(threads::number()).and_then(Sums::get) {
-            Some(own) if !Self::is_exact() => add_alone(&own[index], value.widen()),
+            Some(own) if !Self::is_exact() => add_alone(&own[index], value.__widen()),
             _ => self.add_otherwise(index, value),
         }
     }
@@ -119,13 +119,13 @@ impl<T: Primitive> Tally<T> {
             return self.add_exactly(index, value);
         }
         match self.parts.of_thread.get(threads::number()) {
-            Some(own) => add_alone(&self.cells(own)[index], value.widen()),
-            None => add_shared(&self.cells(&self.parts.common)[index], value.widen()),
+            Some(own) => add_alone(&self.cells(own)[index], value.__widen()),
+            None => add_shared(&self.cells(&self.parts.common)[index], value.__widen()),
         }
     }
 
     fn exact_sums(&self) -> std::slice::Chunks<'_, AtomicU64> {
-        let words = ExactSum::of(T::SCALAR).words;
+        let words = ExactSum::of(T::__SCALAR).words;
         let zeros = || (0..self.len * words).map(|_| AtomicU64::new(0)).collect();
         self.parts.exact.get_or_init(zeros).chunks(words)
     }
@@ -135,7 +135,7 @@ impl<T: Primitive> Tally<T> {
         let Some(sum) = self.exact_sums().nth(index) else {
             panic!("index out of bounds: the len is {} but the index is {index}", self.len)
         };
-        ExactSum::of(T::SCALAR).add(sum, f64::from_bits(value.widen().to_word()));
+        ExactSum::of(T::__SCALAR).add(sum, f64::from_bits(value.__widen().__to_word()));
     }
 
     /// Moves the devices' parts to the host.
@@ -149,13 +149,13 @@ impl<T: Primitive> Tally<T> {
             // SAFETY: the vector is as large as the allocation.
             or_panic(unsafe { memory.download(0, words.as_mut_ptr().cast(), memory.bytes) });
             if *is_exact {
-                let sums = words.chunks(ExactSum::of(T::SCALAR).words);
+                let sums = words.chunks(ExactSum::of(T::__SCALAR).words);
                 self.exact_sums().zip(sums).for_each(|(sum, other)| ExactSum::merge(sum, other));
             } else {
                 for (index, cell) in self.cells(&self.parts.common).iter().enumerate() {
                     let replicas = words[index..].iter().step_by(self.stride());
-                    let add = |sum, word: &u64| added(sum, T::Wide::from_word(*word));
-                    add_shared(cell, T::Wide::from_word(replicas.fold(0, add)));
+                    let add = |sum, word: &u64| added(sum, T::Wide::__from_word(*word));
+                    add_shared(cell, T::Wide::__from_word(replicas.fold(0, add)));
                 }
             }
             on_devices.pop();
@@ -167,7 +167,7 @@ impl<T: Primitive> Tally<T> {
         let mut totals = vec![T::Wide::default(); self.len];
         for part in self.parts.of_thread.iter().chain([&self.parts.common]).filter_map(Sums::get) {
             for (total, cell) in totals.iter_mut().zip(part) {
-                *total = total.combine(BinaryOp::Add, T::Wide::from_word(cell.load()));
+                *total = total.__combine(BinaryOp::Add, T::Wide::__from_word(cell.load()));
             }
         }
         totals
@@ -176,7 +176,7 @@ impl<T: Primitive> Tally<T> {
     /// The sums.
     #[track_caller]
     pub fn to_vec(&self) -> Vec<T> {
-        self.to_wide_vec().into_iter().map(T::narrow).collect()
+        self.to_wide_vec().into_iter().map(T::__narrow).collect()
     }
 
     /// The sums as they are kept: `f64`, `i64` or `u64`.
@@ -186,8 +186,8 @@ impl<T: Primitive> Tally<T> {
         let mut totals = self.ordinary_sums();
         if self.parts.exact.get().is_some() {
             for (total, sum) in totals.iter_mut().zip(self.exact_sums()) {
-                let sum = T::Wide::from_word(ExactSum::of(T::SCALAR).rounded(sum).to_bits());
-                *total = total.combine(BinaryOp::Add, sum);
+                let sum = T::Wide::__from_word(ExactSum::of(T::__SCALAR).rounded(sum).to_bits());
+                *total = total.__combine(BinaryOp::Add, sum);
             }
         }
         totals
@@ -204,7 +204,7 @@ impl<T: Primitive> Tally<T> {
 
 #[inline]
 fn added<W: Primitive>(sum: u64, value: W) -> u64 {
-    W::from_word(sum).combine(BinaryOp::Add, value).to_word()
+    W::__from_word(sum).__combine(BinaryOp::Add, value).__to_word()
 }
 
 #[inline]
@@ -221,7 +221,7 @@ fn add_shared<W: Primitive>(cell: &Atomic<u64>, value: W) {
 impl<T: Primitive> Tally<T> {
     #[inline]
     fn is_exact() -> bool {
-        matches!(T::SCALAR, Scalar::F32 | Scalar::F64) && EXACT.get()
+        matches!(T::__SCALAR, Scalar::F32 | Scalar::F64) && EXACT.get()
     }
 
     /// An odd number of cache lines, so that one sum's replicas fall in different cache slices.
@@ -241,9 +241,9 @@ impl<T: Primitive> Sink for Tally<T> {
 
     fn contents(&self) -> Result<Contents> {
         let totals = self.to_wide_vec();
-        let bytes = totals.iter().flat_map(|sum| sum.to_word().to_ne_bytes()).collect();
+        let bytes = totals.iter().flat_map(|sum| sum.__to_word().to_ne_bytes()).collect();
         let unrounded = self.parts.exact.get().map_or_else(Vec::new, |exact| {
-            let ordinary = self.ordinary_sums().into_iter().map(Primitive::to_word);
+            let ordinary = self.ordinary_sums().into_iter().map(Primitive::__to_word);
             ordinary.chain(exact.iter().map(|word| word.load(Relaxed))).collect()
         });
         Ok(Contents { bytes, dropped: 0, unrounded })
@@ -261,7 +261,7 @@ impl<T: Primitive> Sink for Tally<T> {
     }
 
     fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
-        let (is_exact, ExactSum { words, skipped }) = (Self::is_exact(), ExactSum::of(T::SCALAR));
+        let (is_exact, ExactSum { words, skipped }) = (Self::is_exact(), ExactSum::of(T::__SCALAR));
         let stride = if is_exact { self.len.saturating_mul(words) } else { self.stride() };
         let replica_bytes = stride.saturating_mul(8);
         let fit = if is_exact { 1 } else { device.backend().limits().l2_bytes / 3 / replica_bytes };
@@ -287,13 +287,13 @@ pub(super) fn sink_ty(name: &'static str, element: Ty, more: &[(&str, Ty)]) -> T
 }
 
 impl<T> Known for Tally<T> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: `bind` returns the words of this device type.
 unsafe impl<T: Primitive> Offload for Tally<T> {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
         let sizes = ["len", "stride", "replica_mask", "words", "skipped"]
             .map(|name| (name, Scalar::U64.into()));
         let ty = sink_ty("Tally", shape_of::<T::Wide>().ty, &sizes);

@@ -34,14 +34,14 @@ impl<T: ?Sized> Lent<T> {
 }
 
 impl<T: ?Sized> Known for Lent<T> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 // SAFETY: it has the layout of a `&mut T`.
 unsafe impl<T: Offload + ?Sized> Offload for Lent<T> {
-    const PLAIN: bool = false;
-    fn describe() -> Shape {
-        <&mut T>::describe()
+    const __PLAIN: bool = false;
+    fn __describe() -> Shape {
+        <&mut T>::__describe()
     }
 }
 

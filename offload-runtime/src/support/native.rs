@@ -32,7 +32,7 @@ impl<T> Copy for SharedByAllIterations<T> {}
 unsafe impl<T> Sync for SharedByAllIterations<T> {}
 
 const fn is_copied<T: Offload>() -> bool {
-    !T::INTERIOR
+    !T::__INTERIOR
         && size_of::<T>() <= size_of::<[u128; 4]>()
         && align_of::<T>() <= align_of::<u128>()
 }
@@ -148,7 +148,7 @@ pub unsafe fn load<T: Offload>(cell: *mut T) -> T {
     let mut value = MaybeUninit::uninit();
     // SAFETY: as the caller promises; every number is copied.
     unsafe {
-        T::copy_relaxed(cell, value.as_mut_ptr());
+        T::__copy_relaxed(cell, value.as_mut_ptr());
         value.assume_init()
     }
 }
@@ -158,5 +158,5 @@ pub unsafe fn load<T: Offload>(cell: *mut T) -> T {
 #[inline(always)]
 pub unsafe fn store<T: Offload>(cell: *mut T, mut value: T) {
     // SAFETY: as the caller promises.
-    unsafe { T::copy_relaxed(&raw mut value, cell) }
+    unsafe { T::__copy_relaxed(&raw mut value, cell) }
 }

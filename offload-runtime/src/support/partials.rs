@@ -82,7 +82,7 @@ macro_rules! updates {
             #[inline(always)]
             #[allow(clippy::should_implement_trait)]
             pub fn $name<T: $bound, V: Term<T>>(total: &mut T, term: V) {
-                *total = total.combine(BinaryOp::$op, term.value());
+                *total = total.__combine(BinaryOp::$op, term.value());
             }
         )*}
     };
@@ -105,13 +105,13 @@ pub trait Numbers {
 
 #[diagnostic::do_not_recommend]
 impl<T: Primitive> Numbers for T {
-    const HAS_FLOATS: bool = matches!(T::SCALAR, crate::ir::Scalar::F32 | crate::ir::Scalar::F64);
+    const HAS_FLOATS: bool = matches!(T::__SCALAR, crate::ir::Scalar::F32 | crate::ir::Scalar::F64);
 
     /// An operator without an identity may meet the initial value any number of times.
     #[inline(always)]
     fn starting(&self, op: BinaryOp) -> T {
-        if let Some(Operand::Const(_, bits)) = op.identity(T::SCALAR) {
-            T::from_word(bits)
+        if let Some(Operand::Const(_, bits)) = op.identity(T::__SCALAR) {
+            T::__from_word(bits)
         } else {
             *self
         }
@@ -119,7 +119,7 @@ impl<T: Primitive> Numbers for T {
 
     #[inline(always)]
     fn merge(&mut self, op: BinaryOp, other: &T) {
-        *self = self.combine(op, *other);
+        *self = self.__combine(op, *other);
     }
 }
 

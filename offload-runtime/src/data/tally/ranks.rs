@@ -44,9 +44,9 @@ impl<T: Primitive + Number> Tally<T> {
         let exact = self.parts.exact.get();
         receiver.send(&[self.len as u64, exact.is_some().into()]);
         for sums in self.ordinary_sums().chunks(SUMS_PER_MESSAGE) {
-            receiver.send(&Vec::from_iter(sums.iter().map(|sum| sum.to_word())));
+            receiver.send(&Vec::from_iter(sums.iter().map(|sum| sum.__to_word())));
         }
-        let words = SUMS_PER_MESSAGE * ExactSum::of(T::SCALAR).words;
+        let words = SUMS_PER_MESSAGE * ExactSum::of(T::__SCALAR).words;
         for sums in exact.into_iter().flat_map(|exact| exact.chunks(words)) {
             receiver.send(&Vec::from_iter(sums.iter().map(|word| word.load(Relaxed))));
         }
@@ -69,12 +69,12 @@ impl<T: Primitive + Number> Tally<T> {
         for start in starts() {
             // Skipping zeros spares a tally of exact sums the memory for plain ones.
             for (index, word) in (start..).zip(receive()).filter(|sum| sum.1 != 0) {
-                add_shared(&self.cells(&self.parts.common)[index], T::Wide::from_word(word));
+                add_shared(&self.cells(&self.parts.common)[index], T::Wide::__from_word(word));
             }
         }
         for start in starts().filter(|_| has_exact != 0) {
             let message = receive();
-            let theirs = message.chunks(ExactSum::of(T::SCALAR).words);
+            let theirs = message.chunks(ExactSum::of(T::__SCALAR).words);
             for (sum, other) in self.exact_sums().skip(start).zip(theirs) {
                 ExactSum::merge(sum, other);
             }

@@ -22,13 +22,13 @@ pub(crate) fn describe_array<A, T: Offload, const N: usize>(
 macro_rules! views {
     ($($view:ident $exclusive:literal),*) => {$(
         impl<T, const N: usize> Known for $view<'_, T, N> {
-            type Same = Self;
+            type __Same = Self;
         }
 
         // SAFETY: both types are laid out as a `View`, which the function reads.
         unsafe impl<T: Offload, const N: usize> Offload for $view<'_, T, N> {
-            const PLAIN: bool = false;
-            fn describe() -> Shape {
+            const __PLAIN: bool = false;
+            fn __describe() -> Shape {
                 let shape_offset = offset_of!(View<T, N>, grid.shape);
                 // SAFETY: the caller passes the address of such a view.
                 let open = |view: *const u8| unsafe { &*view.cast::<View<T, N>>() }.run().extent;

@@ -92,7 +92,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     pub(crate) unsafe fn new(grid: Grid<T, N>, residency: Option<&'a Residency>) -> Self {
         const {
             assert!(
-                T::PLAIN,
+                T::__PLAIN,
                 "an Array or a View holds plain data: no Vec, reference or skipped field"
             )
         };

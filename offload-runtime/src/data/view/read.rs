@@ -43,10 +43,10 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     #[inline]
     #[track_caller]
     fn prepare_to_share(&self) {
-        if T::INTERIOR {
+        if T::__INTERIOR {
             self.residency.inspect(|residency| residency.expose());
         }
-        self.prepare(T::INTERIOR);
+        self.prepare(T::__INTERIOR);
     }
 
     /// The elements in row-major order, brought up to date on the host.

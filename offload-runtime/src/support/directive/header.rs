@@ -195,7 +195,7 @@ elements! {
 pub struct Flat<I>(I);
 
 impl<I> Known for Flat<I> {
-    type Same = Self;
+    type __Same = Self;
 }
 
 impl<T, const N: usize, I: Position<T, 1>> Position<T, N> for Flat<I> {

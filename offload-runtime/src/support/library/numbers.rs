@@ -311,12 +311,12 @@ offload_macros::device_library! {
 
     impl<T: Primitive> Bytes for T as number {
         // Every device is little-endian.
-        #[typed] fn to_le_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
-        #[typed] fn to_ne_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| self.byte(index)) }
-        #[typed] fn to_be_bytes(self) -> T::Bytes { intrinsic::from_fn(|index| intrinsic::to_bits(self).swap_bytes().byte(index)) }
-        #[typed] fn from_le_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
-        #[typed] fn from_ne_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
-        #[typed] fn from_be_bytes(bytes: T::Bytes) -> T { intrinsic::bits_to_result(bytes.iter().big_endian()) }
+        #[typed] fn to_le_bytes(self) -> T::__Bytes { intrinsic::from_fn(|index| self.byte(index)) }
+        #[typed] fn to_ne_bytes(self) -> T::__Bytes { intrinsic::from_fn(|index| self.byte(index)) }
+        #[typed] fn to_be_bytes(self) -> T::__Bytes { intrinsic::from_fn(|index| intrinsic::to_bits(self).swap_bytes().byte(index)) }
+        #[typed] fn from_le_bytes(bytes: T::__Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
+        #[typed] fn from_ne_bytes(bytes: T::__Bytes) -> T { intrinsic::bits_to_result(bytes.iter().rev().big_endian()) }
+        #[typed] fn from_be_bytes(bytes: T::__Bytes) -> T { intrinsic::bits_to_result(bytes.iter().big_endian()) }
     }
 
     impl Iterator {

@@ -11,22 +11,22 @@ use crate::{Int, Offload};
 macro_rules! wrappers {
     ($($name:ident),*) => {$(
         impl<T> Known for $name<T> {
-            type Same = Self;
+            type __Same = Self;
         }
 
         // SAFETY: the offset is rustc's.
         unsafe impl<T: Offload> Offload for $name<T> {
-            const PLAIN: bool = T::PLAIN;
-            const INTERIOR: bool = T::INTERIOR;
+            const __PLAIN: bool = T::__PLAIN;
+            const __INTERIOR: bool = T::__INTERIOR;
 
-            fn describe() -> Shape {
+            fn __describe() -> Shape {
                 let field = FieldInfo::new::<T>("0", offset_of!(Self, 0), false);
                 Shape::of_builtin::<Self>(stringify!($name), Origin::Library, vec![field])
             }
 
-            unsafe fn copy_relaxed(from: *const Self, to: *mut Self) {
+            unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
                 // SAFETY: both point to such a wrapper.
-                unsafe { T::copy_relaxed(&raw const (*from).0, &raw mut (*to).0) }
+                unsafe { T::__copy_relaxed(&raw const (*from).0, &raw mut (*to).0) }
             }
         }
     )*};
@@ -37,7 +37,7 @@ wrappers!(Wrapping, Reverse);
 macro_rules! operators {
     ($right:ty: $($op:ident $name:ident),*) => {$(
         impl<T: Int> Overload<op::$op, $right> for Wrapping<T> {
-            fn probe() -> Probe {
+            fn __probe() -> Probe {
                 Probe::Callee(Callee::Library { class: "Wrapping", name: stringify!($name), result: None })
             }
         }

@@ -363,12 +363,12 @@ pub mod op {
     note = "add `#[offload]` to its `impl`, or bound a generic type by `Real` or `Int`"
 )]
 pub trait Overload<Op, Right: ?Sized> {
-    fn probe() -> Probe;
+    fn __probe() -> Probe;
 }
 
 #[diagnostic::do_not_recommend]
 impl<Op, Left: Operand, Right: Operand> Overload<Op, Right> for Left {
-    fn probe() -> Probe {
+    fn __probe() -> Probe {
         Probe::Builtin
     }
 }
@@ -379,9 +379,9 @@ pub fn overload<Op, Left: Known + ?Sized, Right: Known + ?Sized>(
     _: Slot<Right>,
 ) -> Deferred
 where
-    Left::Same: Overload<Op, Right::Same>,
+    Left::__Same: Overload<Op, Right::__Same>,
 {
-    <Left::Same>::probe
+    <Left::__Same>::__probe
 }
 
 #[diagnostic::on_unimplemented(
@@ -389,7 +389,7 @@ where
     note = "add `#[offload]` to its `impl Index` and `impl IndexMut`"
 )]
 pub trait Indexing<Op, Position: ?Sized> {
-    fn probe() -> Probe {
+    fn __probe() -> Probe {
         Probe::Builtin
     }
 }
@@ -404,8 +404,8 @@ impl<Op, P, T, const N: usize> Indexing<Op, P> for ViewMut<'_, T, N> {}
 macro_rules! through {
     ($($pointer:ty),*) => {$(
         impl<Op, P, T: Indexing<Op, P> + ?Sized> Indexing<Op, P> for $pointer {
-            fn probe() -> Probe {
-                T::probe()
+            fn __probe() -> Probe {
+                T::__probe()
             }
         }
     )*};
@@ -419,15 +419,15 @@ pub fn indexing<Op, Container: Known + ?Sized, Position: Known>(
     _: Slot<Position>,
 ) -> Deferred
 where
-    Container::Same: Indexing<Op, Position::Same>,
+    Container::__Same: Indexing<Op, Position::__Same>,
 {
-    <Container::Same>::probe
+    <Container::__Same>::__probe
 }
 
 macro_rules! known_ranges {
     ($($range:ident),*) => {$(
         impl<T> Known for $range<T> {
-            type Same = Self;
+            type __Same = Self;
         }
     )*};
 }
@@ -435,5 +435,5 @@ macro_rules! known_ranges {
 known_ranges!(RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);
 
 impl Known for RangeFull {
-    type Same = Self;
+    type __Same = Self;
 }

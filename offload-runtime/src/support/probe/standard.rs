@@ -24,7 +24,7 @@ pub mod lookup {
 
     impl<T: Overload<Op, Right> + ?Sized, Op, Right: ?Sized> FoundOverload for Find<T, Op, Right> {
         fn overload(&self) -> Impl {
-            Impl::Marked(T::probe)
+            Impl::Marked(T::__probe)
         }
     }
 
@@ -34,7 +34,7 @@ pub mod lookup {
 
     impl<T: Indexing<Op, P> + ?Sized, Op, P: ?Sized> FoundIndexing for Find<T, Op, P> {
         fn indexing(&self) -> Option<Deferred> {
-            Some(T::probe)
+            Some(T::__probe)
         }
     }
 
@@ -99,9 +99,11 @@ pub trait Propagates<Returned> {
 
 impl<T, U> Propagates<Option<U>> for Option<T> {}
 
-impl<T, U, E: Known, F: Known<Same: FromError<E::Same>>> Propagates<Result<U, F>> for Result<T, E> {
+impl<T, U, E: Known, F: Known<__Same: FromError<E::__Same>>> Propagates<Result<U, F>>
+    for Result<T, E>
+{
     fn probe() -> Probe {
-        <F::Same>::conversion()
+        <F::__Same>::conversion()
     }
 }
 
@@ -114,24 +116,24 @@ pub fn value_in<T>(_: Slot<T>) -> T {
 }
 
 impl<T: Offload, const N: usize> Overload<super::op::TryFrom, &[T]> for [T; N] {
-    fn probe() -> Probe {
+    fn __probe() -> Probe {
         Probe::Builtin
     }
 }
 
 impl Known for str {
-    type Same = str;
+    type __Same = str;
 }
 
 // SAFETY: a `str` is its bytes, and offloaded code has no way to write them.
 unsafe impl Offload for str {
-    const PLAIN: bool = false;
+    const __PLAIN: bool = false;
 
-    fn describe() -> Shape {
-        <[u8]>::describe()
+    fn __describe() -> Shape {
+        <[u8]>::__describe()
     }
 
-    fn count(text: *const str) -> usize {
+    fn __count(text: *const str) -> usize {
         (text as *const [u8]).len()
     }
 }
