@@ -24,10 +24,7 @@ pub fn doctor() -> impl Display {
         row("driver", driver.map(|v| format!("CUDA {}.{}", v / 1000, v % 1000 / 10))),
         row("NVRTC", nvrtc),
     ];
-    rows.extend(Rank::of_process().map(|Rank { index, count, local_index, local_count }| {
-        let place = format!("{index} of {count}, and {local_index} of {local_count} on this node");
-        row("rank", Ok::<_, String>(place))
-    }));
+    rows.extend(Rank::of_process().map(|rank| row("rank", Ok::<_, String>(rank.describe()))));
     rows.extend((0..gpus).map(|n| row(&format!("cuda:{n}"), Device::cuda(n).map(describe))));
     let current = Device::try_current().map_err(|error| format!("change OFFLOAD_DEVICE: {error}"));
     // Opening the CPU comes first, as that may size rayon's pool.

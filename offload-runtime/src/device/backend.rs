@@ -14,6 +14,7 @@ pub struct Limits {
     pub max_block: u32,
     pub warp: u32,
     pub l2_bytes: usize,
+    pub memory_bytes: usize,
 }
 
 /// Work is done in the order of the calls, from whichever thread.

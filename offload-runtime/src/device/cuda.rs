@@ -1,216 +1,124 @@
-//! A GPU, through cudarc's driver bindings. All work goes on one stream of the primary context.
+//! A GPU, through NVIDIA's driver. All work goes on one stream of the primary context.
 
+mod context;
+mod discovery;
+mod driver;
+mod heap;
+mod outbox;
 mod staging;
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CString, c_void};
 use std::mem::MaybeUninit;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+use parking_lot::Mutex;
 
-use self::staging::Direction;
-use super::nvrtc::Nvrtc;
-use super::{Address, Backend, Limits, Module};
+use self::context::Context;
+use self::discovery::Card;
+pub use self::discovery::{count_gpus, describe_gpu, driver_version, gpu_is_fitted};
+use self::driver::Handle;
+use self::heap::Heap;
+use self::outbox::Outbox;
+use self::staging::{Direction, Staging};
+use super::nvrtc::{Compiler, Target};
+use super::{Address, Backend, Gpu, Limits, Module};
 use crate::codegen::ENTRY;
 use crate::error::{Error, Result};
 
 pub struct Cuda {
-    context: sys::CUcontext,
-    stream: sys::CUstream,
-    /// Absent where the driver has no stream-ordered allocator.
-    pool: Option<sys::CUmemoryPool>,
+    context: Context,
+    heap: Heap,
+    outbox: Mutex<Outbox>,
+    staging: Staging,
+    compiler: Compiler,
+    gpu: Gpu,
     limits: Limits,
-    model: String,
-    architecture: String,
-    nvrtc: &'static Nvrtc,
-    staging: parking_lot::Mutex<Vec<staging::Lane>>,
-}
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Cuda {}
-// SAFETY: as above.
-unsafe impl Sync for Cuda {}
-
-fn describe(status: CUresult) -> String {
-    let mut text = null();
-    // SAFETY: the driver is loaded, since it gave the status; it returns a static string or null.
-    unsafe {
-        sys::cuGetErrorString(status, &mut text);
-        let text = if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) };
-        format!("{} ({status:?})", text.to_string_lossy())
-    }
-}
-
-fn check(status: CUresult) -> Result<()> {
-    match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        _ => {
-            Err(Error::Device { message: format!("the CUDA driver failed: {}", describe(status)) })
-        }
-    }
-}
-
-/// Whether the machine has an NVIDIA GPU that the user has not hidden, usable or not.
-pub fn gpu_is_fitted() -> bool {
-    let hidden =
-        std::env::var("CUDA_VISIBLE_DEVICES").is_ok_and(|list| ["", "-1"].contains(&&*list));
-    let says = |path: std::path::PathBuf, prefix| {
-        std::fs::read_to_string(path).is_ok_and(|text| text.starts_with(prefix))
-    };
-    let mut cards = std::fs::read_dir("/sys/bus/pci/devices").into_iter().flatten().flatten();
-    let on_bus = cards.any(|card| {
-        says(card.path().join("vendor"), "0x10de") && says(card.path().join("class"), "0x03")
-    });
-    !hidden && (on_bus || count_gpus().is_ok_and(|count| count > 0))
-}
-
-pub fn count_gpus() -> Result<usize> {
-    let unavailable = |reason| Err(Error::Unavailable { reason });
-    // SAFETY: cudarc panics on a call without the library, so that is tested first.
-    unsafe {
-        if !sys::is_culib_present() {
-            return unavailable(
-                "the NVIDIA driver (libcuda) was not found. Install it from your distribution or \
-                 nvidia.com/drivers, or set OFFLOAD_DEVICE=cpu"
-                    .into(),
-            );
-        }
-        let status = sys::cuInit(0);
-        if status != CUresult::CUDA_SUCCESS {
-            return unavailable(format!(
-                "the NVIDIA driver did not start: {}. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
-                describe(status)
-            ));
-        }
-        let mut count = 0;
-        check(sys::cuDeviceGetCount(&mut count))?;
-        Ok(count as usize)
-    }
-}
-
-pub fn describe_gpu(ordinal: usize) -> Result<super::Gpu> {
-    count_gpus()?;
-    let (mut device, mut name, mut bytes) = (0, [0; 256], 0);
-    // SAFETY: the driver is started, since it counted the GPUs. Each call gets a valid place to
-    // write, and the last byte of `name` stays 0.
-    unsafe {
-        check(sys::cuDeviceGet(&mut device, ordinal as i32))?;
-        check(sys::cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
-        check(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
-        let attribute = |which| {
-            let mut value = 0;
-            check(sys::cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as u32)
-        };
-        Ok(super::Gpu {
-            ordinal,
-            name: CStr::from_ptr(name.as_ptr()).to_string_lossy().into(),
-            capability: (
-                attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-                attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-            ),
-            memory_bytes: bytes as u64,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-        })
-    }
-}
-
-/// The newest CUDA that the driver supports, as 1000 * major + 10 * minor.
-pub fn driver_version() -> Result<i32> {
-    count_gpus()?;
-    let mut version = 0;
-    // SAFETY: the driver is loaded, since it counted the GPUs.
-    check(unsafe { sys::cuDriverGetVersion(&mut version) })?;
-    if version < 12000 {
-        let reason = "the NVIDIA driver is older than CUDA 12; install 525 or newer".into();
-        return Err(Error::Unavailable { reason });
-    }
-    Ok(version)
+    /// A display's watchdog ends kernels that run for long.
+    has_watchdog: bool,
 }
 
 impl Cuda {
     pub fn open(ordinal: usize) -> Result<Cuda> {
-        let count = count_gpus()?;
-        if ordinal >= count {
-            let reason = format!("there is no cuda:{ordinal}; the driver sees {count} GPUs");
+        let (card, version) = (Card::find(ordinal)?, driver_version()?);
+        let gpu = card.describe()?;
+        let (major, minor) = gpu.capability;
+        if major < 6 {
+            let reason =
+                format!("cuda:{ordinal} has compute capability {major}.{minor}; 6.0 is needed");
             return Err(Error::Unavailable { reason });
         }
-        // SAFETY: the driver is loaded and started, and each call gets a valid place to write.
-        unsafe {
-            let (version, mut device) = (driver_version()?, 0);
-            check(sys::cuDeviceGet(&mut device, ordinal as i32))?;
-            let attribute = |which| {
-                let mut value = 0;
-                check(sys::cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as u32)
-            };
-            let limits = Limits {
-                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-                threads_each: attribute(
-                    Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
-                )?,
-                max_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-                warp: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
-                l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
-            };
-            let super::Gpu { name, capability: (major, minor), memory_bytes: bytes, .. } =
-                describe_gpu(ordinal)?;
-            if major < 6 {
-                let reason =
-                    format!("cuda:{ordinal} has compute capability {major}.{minor}; 6.0 is needed");
-                return Err(Error::Unavailable { reason });
+        let attribute = |which| card.attribute(which);
+        let limits = Limits {
+            multiprocessors: gpu.multiprocessors,
+            threads_each: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+            max_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            warp: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+            l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
+            memory_bytes: gpu.memory_bytes as usize,
+        };
+        let has_watchdog = attribute(Attribute::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0;
+
+        // Loading NVRTC takes as long as the pool's first allocation, so the two overlap.
+        let search = std::thread::spawn(move || Compiler::find(version / 1000, 10 * major + minor));
+        let context = Context::open(card)?;
+        let current = context.enter()?;
+        let heap = Heap::new(card, &current);
+        let compiler = search.join().expect("a search does not panic");
+        match compiler.and_then(|compiler| require_loadable(&context, compiler)) {
+            Ok(compiler) => {
+                let (outbox, staging) = (Mutex::new(Outbox::new()), Staging::default());
+                Ok(Cuda { context, heap, outbox, staging, compiler, gpu, limits, has_watchdog })
             }
-            // NVRTC 13 compiles for nothing older than 7.5.
-            let newest = if (major, minor) < (7, 5) { 12 } else { version / 1000 };
-            // Loading it takes as long as the pool's first allocation, so the two overlap.
-            let nvrtc = std::thread::spawn(move || Nvrtc::find(newest));
-            let model = format!("{name}, {} MiB", bytes >> 20);
-            let (mut context, mut stream, mut pool) = (null_mut(), null_mut(), None);
-            check(sys::cuDevicePrimaryCtxRetain(&mut context, device))?;
-            check(sys::cuCtxSetCurrent(context))?;
-            check(sys::cuStreamCreate(
-                &mut stream,
-                sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32,
-            ))?;
-            if attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
-                let pool = pool.insert(null_mut());
-                check(sys::cuDeviceGetDefaultMemPool(pool, device))?;
-                // Freed memory stays in the pool, or each launch would pay to map it again.
-                let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-                let mut keep = u64::MAX;
-                check(sys::cuMemPoolSetAttribute(*pool, threshold, (&raw mut keep).cast()))?;
-                let mut first = 0;
-                if sys::cuMemAllocAsync(&mut first, 1, stream) == CUresult::CUDA_SUCCESS {
-                    check(sys::cuMemFreeAsync(first, stream))?;
-                }
+            Err(error) => {
+                heap.close(&current);
+                Err(error)
             }
-            let nvrtc = nvrtc.join().expect("a search does not panic").inspect_err(|_| {
-                sys::cuStreamDestroy_v2(stream);
-                sys::cuDevicePrimaryCtxRelease_v2(device);
-            })?;
-            Ok(Cuda {
-                context,
-                stream,
-                pool,
-                limits,
-                model,
-                staging: Default::default(),
-                architecture: format!("sm_{major}{minor}"),
-                nvrtc,
-            })
         }
     }
+}
 
-    /// Makes a driver call with this GPU's context current on the calling thread.
-    fn call(&self, call: impl FnOnce() -> CUresult) -> Result<()> {
-        // SAFETY: the context is retained for the life of the process.
-        check(unsafe { sys::cuCtxSetCurrent(self.context) })?;
-        check(call())
+/// A driver may be unable to compile PTX. That has to show while `auto` can still choose the CPU.
+fn require_loadable(context: &Context, compiler: Compiler) -> Result<Compiler> {
+    if let Target::Ptx(_) = compiler.target {
+        let empty = format!("extern \"C\" __global__ void {ENTRY}() {{}}");
+        load(context, compiler, &empty, false).map_err(|error| Error::Unavailable {
+            reason: format!(
+                "the GPU is newer than NVRTC {}, and takes no PTX in place of machine code: \
+                 {error}. Install a newer NVRTC",
+                compiler.nvrtc
+            ),
+        })?;
     }
+    Ok(compiler)
+}
+
+/// Compiles a module and loads it for good.
+fn load(
+    context: &Context,
+    compiler: Compiler,
+    source: &str,
+    fast_math: bool,
+) -> Result<sys::CUmodule> {
+    let (image, mut module) = (compiler.image(source, fast_math)?, null_mut());
+    // SAFETY: the image is a whole cubin, or PTX that ends in a NUL, as NVRTC made it; the cache
+    // checks what it returns.
+    unsafe { context.enter()?.cuModuleLoadData(&mut module, image.as_ptr().cast()) }.check()?;
+    Ok(module)
 }
 
 impl Backend for Cuda {
     fn describe(&self) -> String {
-        let Cuda { model, architecture, limits, .. } = self;
-        format!("{model}, {architecture}, {} multiprocessors", limits.multiprocessors)
+        let Gpu { name, capability: (major, minor), memory_bytes, multiprocessors, .. } = &self.gpu;
+        let watchdog = match self.has_watchdog {
+            true => "; a display's watchdog ends any loop that takes more than a few seconds",
+            false => "",
+        };
+        format!(
+            "{name}, {} MiB, sm_{major}{minor}, {multiprocessors} multiprocessors; {}{watchdog}",
+            memory_bytes >> 20,
+            self.compiler
+        )
     }
 
     fn limits(&self) -> Limits {
@@ -218,130 +126,96 @@ impl Backend for Cuda {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Address>> {
-        let (mut address, mut full) = (0, false);
-        // SAFETY: the stream and the pool are this device's.
-        let outcome = self.call(|| unsafe {
-            let status = match self.pool {
-                Some(_) => sys::cuMemAllocAsync(&mut address, bytes, self.stream),
-                None => sys::cuMemAlloc_v2(&mut address, bytes),
-            };
-            full = status == CUresult::CUDA_ERROR_OUT_OF_MEMORY;
-            if let Some(pool) = self.pool.filter(|_| full) {
-                sys::cuStreamSynchronize(self.stream);
-                sys::cuMemPoolTrimTo(pool, 0);
-                let status = sys::cuMemAllocAsync(&mut address, bytes, self.stream);
-                full = status == CUresult::CUDA_ERROR_OUT_OF_MEMORY;
-                return status;
-            }
-            status
-        });
-        if full { Ok(None) } else { outcome.map(|()| Some(address)) }
+        self.heap.allocate(&self.context.enter()?, bytes)
     }
 
     unsafe fn free(&self, address: Address, _bytes: usize) {
-        // SAFETY: it came from `allocate`. A failure means a lost context, which frees everything.
-        let _lost = self.call(|| unsafe {
-            match self.pool {
-                Some(_) => sys::cuMemFreeAsync(address, self.stream),
-                None => sys::cuMemFree_v2(address),
-            }
-        });
+        // SAFETY: `Backend::free` takes only what `allocate` gave, and only once.
+        let freed = self.context.enter().and_then(|gpu| unsafe { self.heap.free(&gpu, address) });
+        // A failure means a lost context, which frees everything.
+        drop(freed);
     }
 
     fn mailbox(&self, bytes: usize) -> Result<*mut u8> {
-        let mut memory = null_mut();
-        // SAFETY: on success the driver returns `bytes` of memory, mapped at the same address.
-        unsafe {
-            self.call(|| sys::cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
-            memory.cast::<u8>().write_bytes(0, bytes);
-        }
-        Ok(memory.cast())
+        let memory = self.context.enter()?.pinned(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+        // SAFETY: the driver has just allocated that many.
+        unsafe { memory.write_bytes(0, bytes) };
+        Ok(memory)
     }
 
     unsafe fn upload(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
-        if bytes >= staging::THRESHOLD_BYTES {
-            self.wait()?;
-            // SAFETY: as the caller promises; the host range is only read.
-            return unsafe { self.staged_copy(Direction::ToDevice, from.cast_mut(), to, bytes) };
+        // SAFETY: `Backend` asks for valid ranges during the call. Both ways have finished with the
+        // host's by its end, and only read it.
+        unsafe {
+            if bytes <= outbox::MAX_BYTES {
+                return self.outbox.lock().send(&self.context.enter()?, to, from, bytes);
+            }
+            self.staging.copy(&self.context, Direction::ToDevice, from.cast_mut(), to, bytes)
         }
-        // SAFETY: as the caller promises. The driver has staged pageable memory when it returns.
-        self.call(|| unsafe { sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.stream) })
     }
 
     unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()> {
-        if bytes >= staging::THRESHOLD_BYTES {
-            self.wait()?;
-            // SAFETY: as the caller promises.
-            return unsafe { self.staged_copy(Direction::ToHost, to, from, bytes) };
-        }
-        // SAFETY: as the caller promises.
-        self.call(|| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.stream) })?;
-        self.wait()
+        // SAFETY: `Backend` asks for valid ranges during the call, and the copy ends within it.
+        unsafe { self.staging.copy(&self.context, Direction::ToHost, to, from, bytes) }
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
-        // SAFETY: as the caller promises.
-        self.call(|| unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream) })
+        let gpu = self.context.enter()?;
+        // SAFETY: `Backend` asks for valid ranges, and a later `free` comes after this in the stream.
+        unsafe { gpu.cuMemcpyDtoDAsync_v2(to, from, bytes, gpu.stream) }.check()
     }
 
     unsafe fn zero(&self, at: Address, bytes: usize) -> Result<()> {
-        // SAFETY: as the caller promises.
-        self.call(|| unsafe { sys::cuMemsetD8Async(at, 0, bytes, self.stream) })
+        let gpu = self.context.enter()?;
+        // SAFETY: `Backend` asks for a valid range, and a later `free` comes after this in the stream.
+        unsafe { gpu.cuMemsetD8Async(at, 0, bytes, gpu.stream) }.check()
     }
 
     fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>> {
-        let cubin = self.nvrtc.cubin(source, &self.architecture, fast_math)?;
-        let entry = CString::new(ENTRY).expect("a plain name");
-        let (mut module, mut function) = (null_mut(), null_mut());
-        // SAFETY: the image is NVRTC's, checked by the cache, and the module is never unloaded.
-        unsafe {
-            self.call(|| sys::cuModuleLoadData(&mut module, cubin.as_ptr().cast()))?;
-            self.call(|| sys::cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
-        }
-        Ok(Box::new(Kernel { cuda: self, function }))
+        let module = load(&self.context, self.compiler, source, fast_math)?;
+        let (entry, mut function) = (CString::new(ENTRY).expect("a plain name"), null_mut());
+        // SAFETY: the module is loaded in this context, and the name ends in a NUL.
+        unsafe { self.context.enter()?.cuModuleGetFunction(&mut function, module, entry.as_ptr()) }
+            .check()?;
+        Ok(Box::new(Kernel { context: &self.context, function: Handle(function) }))
     }
 
     fn stream(&self) -> Option<*mut c_void> {
-        Some(self.stream.cast())
+        Some(self.context.stream())
     }
 
     fn wait(&self) -> Result<()> {
-        // SAFETY: the stream is this device's.
-        self.call(|| unsafe { sys::cuStreamSynchronize(self.stream) })
+        self.context.enter()?.wait()
     }
 }
 
+/// A function of a module that is loaded in `context`, and is never unloaded.
 struct Kernel {
-    cuda: &'static Cuda,
-    function: sys::CUfunction,
+    context: &'static Context,
+    function: Handle<sys::CUfunc_st>,
 }
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Kernel {}
-// SAFETY: as above.
-unsafe impl Sync for Kernel {}
 
 impl Module for Kernel {
     fn registers(&self) -> Option<u32> {
         let (mut count, attribute) = (0, sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS);
-        // SAFETY: the function is loaded in this context.
-        let asked = self
-            .cuda
-            .call(|| unsafe { sys::cuFuncGetAttribute(&mut count, attribute, self.function) });
-        asked.ok().map(|()| count as u32)
+        let gpu = self.context.enter().ok()?;
+        // SAFETY: it writes one int, to a local, about a function of the current context.
+        unsafe { gpu.cuFuncGetAttribute(&mut count, attribute, self.function.0) }.check().ok()?;
+        Some(count as u32)
     }
 
     fn resident_blocks(&self, threads: u32) -> Result<u32> {
-        let mut blocks = 0;
-        // SAFETY: the function is loaded in this context.
-        self.cuda.call(|| unsafe {
-            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        let (gpu, function, mut blocks) = (self.context.enter()?, self.function.0, 0);
+        // SAFETY: it writes one int, to a local, about a function of the current context.
+        unsafe {
+            gpu.cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 &mut blocks,
-                self.function,
+                function,
                 threads as i32,
                 0,
             )
-        })?;
+        }
+        .check()?;
         Ok(blocks.max(1) as u32)
     }
 
@@ -361,10 +235,24 @@ impl Module for Kernel {
             (&raw mut bytes).cast(),
             tag(0),
         ];
-        let (function, stream, extra) = (self.function, self.cuda.stream, extra.as_mut_ptr());
-        // SAFETY: the caller promises that the parameters match the source; the driver copies them.
-        self.cuda.call(|| unsafe {
-            sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream, null_mut(), extra)
-        })
+        let (gpu, function, extra) = (self.context.enter()?, self.function.0, extra.as_mut_ptr());
+        // SAFETY: `Module::launch` asks for parameters that match the source, and the driver has
+        // copied them when it returns.
+        unsafe {
+            gpu.cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                gpu.stream,
+                null_mut(),
+                extra,
+            )
+        }
+        .check()
     }
 }

@@ -68,7 +68,14 @@ impl Backend for Emu {
     }
 
     fn limits(&self) -> Limits {
-        Limits { multiprocessors: 3, threads_each: 1, max_block: 1, warp: 1, l2_bytes: 1 << 16 }
+        Limits {
+            multiprocessors: 3,
+            threads_each: 1,
+            max_block: 1,
+            warp: 1,
+            l2_bytes: 1 << 16,
+            memory_bytes: usize::MAX,
+        }
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Address>> {

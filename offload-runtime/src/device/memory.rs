@@ -48,7 +48,8 @@ impl Allocation {
     }
 
     fn at(&self, offset: usize, bytes: usize) -> Address {
-        assert!(offset + bytes <= self.bytes, "a transfer stays within its allocation");
+        let is_inside = offset.checked_add(bytes).is_some_and(|end| end <= self.bytes);
+        assert!(is_inside, "a transfer stays within its allocation");
         self.address + offset as u64
     }
 
@@ -65,7 +66,7 @@ impl Allocation {
         }
         self.device.0.copies.fetch_add(1, Relaxed);
         self.device.0.bytes_to_device.fetch_add(bytes as u64, Relaxed);
-        // SAFETY: `at` checks the device range, and the caller vouches for the host range.
+        // SAFETY: `at` checks the device range, and `from` is readable for `bytes` during this call.
         let copy = || unsafe { self.device.backend().upload(self.at(offset, bytes), from, bytes) };
         watch::transfer(self.device, &self.name, true, bytes, copy)
     }
@@ -78,7 +79,7 @@ impl Allocation {
         }
         self.device.0.copies.fetch_add(1, Relaxed);
         self.device.0.bytes_to_host.fetch_add(bytes as u64, Relaxed);
-        // SAFETY: `at` checks the device range, and the caller vouches for the host range.
+        // SAFETY: `at` checks the device range, and `to` is writable for `bytes` during this call.
         let copy = || unsafe { self.device.backend().download(to, self.at(offset, bytes), bytes) };
         watch::transfer(self.device, &self.name, false, bytes, copy)
     }

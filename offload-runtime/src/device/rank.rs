@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 /// A process's place in a job that `mpirun`, `mpiexec` or `srun` started.
 ///
-/// It comes from the environment of Open MPI, MPICH's Hydra or Slurm, so it needs no MPI.
+/// It comes from the environment of Open MPI, MPICH's Hydra, MVAPICH, Cray's PALS or Slurm, so it
+/// needs no MPI. Of any other launcher that sets `PMI_RANK` and `PMI_SIZE`, nothing is known about
+/// nodes, and the local fields repeat the other two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rank {
@@ -16,10 +18,12 @@ pub struct Rank {
     pub local_index: usize,
     /// The processes on its node.
     pub local_count: usize,
+    /// Whether the launcher gave the local fields.
+    knows_node: bool,
 }
 
 /// The variables that hold a [`Rank`]'s fields. Slurm is last, as the others may run inside it.
-const LAUNCHERS: [[&str; 4]; 3] = [
+const LAUNCHERS: [[&str; 4]; 5] = [
     [
         "OMPI_COMM_WORLD_RANK",
         "OMPI_COMM_WORLD_SIZE",
@@ -27,6 +31,13 @@ const LAUNCHERS: [[&str; 4]; 3] = [
         "OMPI_COMM_WORLD_LOCAL_SIZE",
     ],
     ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"],
+    [
+        "MV2_COMM_WORLD_RANK",
+        "MV2_COMM_WORLD_SIZE",
+        "MV2_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_SIZE",
+    ],
+    ["PMI_RANK", "PMI_SIZE", "PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"],
     // Not SLURM_NTASKS, which the one process of a batch script has too.
     ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", SLURM_LOCAL_COUNTS],
 ];
@@ -47,14 +58,30 @@ impl Rank {
             }
             _ => variable(name)?.parse().ok(),
         };
-        LAUNCHERS.iter().find_map(|&[index, count, local_index, local_count]| {
+        let known = LAUNCHERS.iter().find_map(|&[index, count, local_index, local_count]| {
             Some(Rank {
                 index: number(index)?,
                 count: number(count)?,
                 local_index: number(local_index)?,
                 local_count: number(local_count)?,
+                knows_node: true,
             })
+        });
+        // Launchers mostly fill one node after another, so the rank's own number spreads the GPUs.
+        known.or_else(|| {
+            let (index, count) =
+                (number("PMI_RANK")?, number("PMI_SIZE").filter(|&size| size > 1)?);
+            Some(Rank { index, count, local_index: index, local_count: count, knows_node: false })
         })
+    }
+
+    /// For `doctor`.
+    pub(crate) fn describe(self) -> String {
+        let Rank { index, count, local_index, local_count, knows_node } = self;
+        match knows_node {
+            true => format!("{index} of {count}, and {local_index} of {local_count} on this node"),
+            false => format!("{index} of {count}; the launcher does not say which share this node"),
+        }
     }
 
     /// Which of the `gpus` that it can see this rank takes.
@@ -69,7 +96,10 @@ impl Rank {
 
     /// Sizes rayon's global pool so that the ranks of a node do not fight over its cores.
     pub(super) fn share_cores(self) {
-        if self.local_count > 1 && std::env::var_os("RAYON_NUM_THREADS").is_none() {
+        if self.knows_node
+            && self.local_count > 1
+            && std::env::var_os("RAYON_NUM_THREADS").is_none()
+        {
             let threads = self.threads(cpus(), cpus_if_unbound());
             // If the program has made the pool already, its choice stands.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
@@ -129,6 +159,17 @@ mod tests {
         let open_mpi = "OMPI_COMM_WORLD_RANK=7 OMPI_COMM_WORLD_SIZE=8 \
                         OMPI_COMM_WORLD_LOCAL_RANK=3 OMPI_COMM_WORLD_LOCAL_SIZE=4";
         assert_eq!(read(&format!("{SRUN} {open_mpi}")), Some([7, 8, 3, 4]));
+        let pals = "PMI_RANK=5 PMI_SIZE=8 PMI_LOCAL_RANK=1 PMI_LOCAL_SIZE=4";
+        assert_eq!(read(&format!("{SRUN} {pals}")), Some([5, 8, 1, 4]));
+        let mvapich = "MV2_COMM_WORLD_RANK=5 MV2_COMM_WORLD_SIZE=8 \
+                       MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2";
+        assert_eq!(read(&format!("PMI_RANK=5 PMI_SIZE=8 {mvapich}")), Some([5, 8, 1, 2]));
+    }
+
+    #[test]
+    fn an_unknown_launcher_of_several_processes_makes_a_job() {
+        assert_eq!(read("PMI_RANK=5 PMI_SIZE=8"), Some([5, 8, 5, 8]));
+        assert_eq!(read("PMI_RANK=0 PMI_SIZE=1"), None);
     }
 
     #[test]
@@ -140,7 +181,13 @@ mod tests {
 
     #[test]
     fn ranks_share_their_node() {
-        let rank = |local_index| Rank { index: 8, count: 16, local_index, local_count: 4 };
+        let rank = |local_index| Rank {
+            index: 8,
+            count: 16,
+            local_index,
+            local_count: 4,
+            knows_node: true,
+        };
         let gpus = |visible| [0, 1, 2, 3].map(|local_index| rank(local_index).gpu(visible));
         assert_eq!([gpus(8), gpus(2), gpus(1)], [[0, 1, 2, 3], [0, 1, 0, 1], [0; 4]]);
         // Unbound, bound to a socket, bound to a core, and more ranks than cores.

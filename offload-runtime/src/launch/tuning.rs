@@ -20,6 +20,8 @@ const UNROLLED_COST: usize = 60;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
 const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
 const GLOBAL_SCRATCH_BYTES: usize = 2 << 30;
+/// On a small GPU, scratch takes at most one part in this many of its memory.
+const GLOBAL_SCRATCH_SHARE: usize = 8;
 
 pub struct Variant {
     device: Device,
@@ -106,7 +108,8 @@ impl Launch<'_> {
             .as_ref()
             .map_or(blocks, |chunks| blocks.min(chunks.count.div_ceil(threads as usize)));
         if let Some(bytes) = row_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
-            blocks = blocks.min((GLOBAL_SCRATCH_BYTES / bytes / threads as usize).max(1));
+            let room = GLOBAL_SCRATCH_BYTES.min(limits.memory_bytes / GLOBAL_SCRATCH_SHARE);
+            blocks = blocks.min((room / bytes / threads as usize).max(1));
         }
         let all_threads = blocks * threads as usize;
         let scratch_bytes =
