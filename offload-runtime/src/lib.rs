@@ -78,6 +78,8 @@ mod error;
 
 mod setting;
 
+mod exit;
+
 mod device;
 
 mod data;

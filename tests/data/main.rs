@@ -1,14 +1,18 @@
 //! Deep copies, data regions, `Array` and its views, and running out of memory.
 
 mod arrays;
+mod destructors;
 mod examples;
 mod foreign;
+mod lost_faults;
 mod memory;
 mod model;
 mod ndarrays;
 mod nowait;
 mod present;
+mod reduced_cells;
 mod regions;
+mod slices;
 mod structs;
 mod threads;
 

@@ -6,6 +6,7 @@ mod lessons;
 mod no_false_alarm;
 mod profile;
 mod races;
+mod rewinding;
 mod saved;
 
 #[path = "../../offload-runtime/examples/diff.rs"]

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use parking_lot::Mutex;
 
 use super::marshal::{self, Cells, Segment};
-use super::shape::{Contents, Form, Known, Offload, Shape, Sink, shape_of};
+use super::shape::{Binding, Contents, Form, Known, Offload, Shape, Sink, shape_of};
 use super::tally::sink_ty;
 use super::threads;
 use crate::device::watch::blame;
-use crate::device::{Allocation, Device};
+use crate::device::{Allocation, Device, Unchecked};
 use crate::error::{Result, or_panic};
 use crate::ir::{Scalar, Ty};
 
@@ -49,6 +49,7 @@ struct Parts<T> {
     /// A count of pushes, then room for the items that still fit.
     on_device: Mutex<Option<Allocation>>,
     is_away: AtomicBool,
+    unchecked: Mutex<Unchecked>,
 }
 
 impl<T> std::panic::RefUnwindSafe for Parts<T> {}
@@ -60,8 +61,9 @@ impl<T: Offload> Append<T> {
     pub fn with_capacity(capacity: usize) -> Self {
         const { assert!(T::__PLAIN, "an Append holds plain data: no Vec, reference or skipped field") };
         let shards = (0..threads::expected()).map(|_| Mutex::default()).collect();
-        let (pushed, on_device, is_away) = Default::default();
-        Append { capacity, parts: Box::new(Parts { pushed, shards, on_device, is_away }) }
+        let (pushed, on_device, is_away, unchecked) = Default::default();
+        let parts = Parts { pushed, shards, on_device, is_away, unchecked };
+        Append { capacity, parts: Box::new(parts) }
     }
 
     /// The most items that it keeps.
@@ -117,7 +119,8 @@ impl<T: Offload> Append<T> {
     fn pushes(&self) -> usize {
         let _blame = blame(crate::ir::Location::caller());
         let on_device = self.parts.on_device.lock();
-        self.parts.pushed.load(Relaxed) + or_panic(on_device.as_ref().map_or(Ok(0), pushes_on))
+        let Some(memory) = &*on_device else { return self.parts.pushed.load(Relaxed) };
+        self.parts.pushed.load(Relaxed) + or_panic(self.pushes_on(memory))
     }
 
     fn forget_device_part(&self) {
@@ -133,7 +136,7 @@ impl<T: Offload> Append<T> {
     fn fetch(&self, on_device: &mut Option<Allocation>) -> Result<()> {
         let _blame = blame(crate::ir::Location::caller());
         let Some(memory) = on_device else { return Ok(()) };
-        let pushes = pushes_on(memory)?;
+        let pushes = self.pushes_on(memory)?;
         let len = pushes.min(self.room());
         let mut items = Vec::<T>::with_capacity(len);
         let segments = &[Segment { data: items.as_mut_ptr().cast(), len }];
@@ -148,18 +151,19 @@ impl<T: Offload> Append<T> {
         *on_device = None;
         Ok(())
     }
-}
 
-fn pushes_on(memory: &Allocation) -> Result<usize> {
-    let mut count = 0usize;
-    memory.device.settle()?;
-    // SAFETY: the target is one word.
-    unsafe { memory.download(0, (&raw mut count).cast(), size_of::<usize>())? };
-    Ok(count)
+    #[track_caller]
+    fn pushes_on(&self, memory: &Allocation) -> Result<usize> {
+        let mut count = 0usize;
+        self.parts.unchecked.lock().before_download_from(memory.device)?;
+        // SAFETY: the target is one word.
+        unsafe { memory.download(0, (&raw mut count).cast(), size_of::<usize>())? };
+        Ok(count)
+    }
 }
 
 impl<T: Offload> Sink for Append<T> {
-    fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
+    fn bind(&self, binding @ Binding { device, name, .. }: Binding) -> Result<Vec<u64>> {
         let mut on_device = self.parts.on_device.lock();
         if on_device.as_ref().is_none_or(|memory| memory.device != device) {
             self.fetch(&mut on_device)?;
@@ -168,6 +172,7 @@ impl<T: Offload> Sink for Append<T> {
             *on_device = Some(Allocation::zeroed(device, bytes, name)?);
             self.parts.is_away.store(true, Release);
         }
+        binding.note_in(&mut self.parts.unchecked.lock())?;
         let address = on_device.as_ref().expect("just set").address;
         Ok(vec![address + COUNT_BYTES as u64, self.room() as u64, address, self.capacity as u64])
     }

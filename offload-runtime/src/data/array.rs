@@ -73,7 +73,7 @@ pub(super) fn count<const N: usize>(shape: [usize; N]) -> usize {
 /// The two types have one layout, and the elements are valid as `B`.
 unsafe fn retype<A, B>(vec: Vec<A>) -> Vec<B> {
     let mut vec = ManuallyDrop::new(vec);
-    // SAFETY: as the caller promises.
+    // SAFETY: the parts are a `Vec`'s, which is not dropped, and the allocation's layout is the same.
     unsafe { Vec::from_raw_parts(vec.as_mut_ptr().cast(), vec.len(), vec.capacity()) }
 }
 
@@ -328,7 +328,7 @@ impl<T, const N: usize> Indexable<N> for Array<T, N> {
 
     #[inline(always)]
     unsafe fn grid(this: *const Self) -> Grid<T, N> {
-        // SAFETY: as the caller promises. This borrows the header alone.
+        // SAFETY: `this` points to a live array, and the borrow covers its header, not its cells.
         let array = unsafe { &*this };
         Grid { data: array.cells.as_ptr().cast_mut().cast(), shape: array.shape }
     }

@@ -89,7 +89,7 @@ impl<T: Primitive> Atomic<T> {
     /// Sets the value.
     #[inline]
     pub fn store(&self, value: T) {
-        // SAFETY: as in `load`.
+        // SAFETY: the cell is `self`'s, and every access through `&self` is atomic.
         unsafe { T::__store_relaxed(self.0.get(), value) }
     }
 
@@ -115,7 +115,7 @@ impl<T: Primitive> Atomic<T> {
     /// the value before, as `Ok` if it was replaced.
     #[inline]
     pub fn fetch_update(&self, update: impl Fn(T) -> Option<T>) -> Result<T, T> {
-        // SAFETY: as in `load`.
+        // SAFETY: the cell is `self`'s, and every access through `&self` is atomic.
         unsafe { T::__update_relaxed(self.0.get(), update) }
     }
 

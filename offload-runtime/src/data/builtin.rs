@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ops::Range;
-use std::ptr::null;
 
 use super::shape::*;
 use crate::ir::{Origin, Ty};
@@ -33,7 +32,7 @@ known!([T, E] Result<T, E>, [T] Range<T>, [T: ?Sized] PhantomData<T>, [] Orderin
 unsafe fn open_pointer<T: Offload + ?Sized>(pointer: *const u8) -> Extent {
     // SAFETY: the caller passes the address of such a pointer.
     let target = unsafe { pointer.cast::<*mut T>().read() };
-    Extent { data: target.cast(), len: T::__count(target), residency: null() }
+    Extent::on_host(target.cast(), T::__count(target))
 }
 
 macro_rules! pointers {
@@ -57,7 +56,7 @@ unsafe impl<T: Offload> Offload for Vec<T> {
         Shape::pointer::<Self, [T]>(PointerKind::Owned, |vec| {
             // SAFETY: the caller passes the address of a `Vec<T>`.
             let vec = unsafe { &*vec.cast::<Self>() };
-            Extent { data: vec.as_ptr().cast_mut().cast(), len: vec.len(), residency: null() }
+            Extent::on_host(vec.as_ptr().cast_mut().cast(), vec.len())
         })
     }
 }

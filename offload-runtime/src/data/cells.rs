@@ -22,7 +22,7 @@ impl<T, const N: usize> Copy for Grid<T, N> {}
 
 // SAFETY: it is an address and a shape. Whoever makes one answers for the accesses through it.
 unsafe impl<T, const N: usize> Send for Grid<T, N> {}
-// SAFETY: as above.
+// SAFETY: it is never changed, and threads reach cells only through raw pointers or as `Index` says.
 unsafe impl<T, const N: usize> Sync for Grid<T, N> {}
 
 impl<T, const N: usize> Grid<T, N> {
@@ -217,7 +217,7 @@ impl<T> Indexable<1> for Vec<T> {
 
     #[inline(always)]
     unsafe fn grid(this: *const Self) -> Grid<T, 1> {
-        // SAFETY: as the caller promises. This borrows the header alone.
+        // SAFETY: `this` points to a live `Vec`, and the borrow covers its header, not its cells.
         let vec = unsafe { &*this };
         Grid { data: vec.as_ptr().cast_mut(), shape: [vec.len()] }
     }

@@ -9,17 +9,28 @@ use smallvec::{SmallVec, smallvec};
 use super::marshal::{Cells, Found, Image, Segment};
 use super::plan::{Buffer, Few, Run, bundle};
 use super::region::{Entry, Table};
-use super::residency::{Need, Residency};
-use super::shape::{Extent, Form, Shape, Sink};
+use super::residency::{Need, Sent, Tracked};
+use super::shape::{Binding, Form, Shape, Sink};
 use crate::analysis::{Hull, Verdict};
-use crate::device::{Address, Allocation, Device, Launcher};
+use crate::device::{Address, Allocation, Device};
 use crate::error::{Error, Result};
 use crate::ir::{Kind, Location, Ty};
 
-/// A buffer that the loop writes.
-enum Written {
-    Resident(*const Residency),
-    Transient { memory: Arc<Allocation>, shape: &'static Shape, segments: Vec<Segment> },
+/// A buffer that the loop uses where it stays.
+struct Resident<'a> {
+    tracked: Tracked<'a>,
+    /// The number of the capture that it was found under.
+    capture: usize,
+    is_written: bool,
+    /// It got memory for this loop, which it gives back if the loop cannot run.
+    is_new: bool,
+}
+
+/// A buffer that the loop writes in memory of its own, from which it has to come back.
+struct Transient {
+    memory: Arc<Allocation>,
+    shape: &'static Shape,
+    segments: Vec<Segment>,
 }
 
 /// The variable being mapped.
@@ -35,21 +46,41 @@ pub struct Mapper<'a> {
     at: Location,
     /// Uploads may be skipped only if a fault is seen before anything else reads the buffer.
     waits: bool,
+    /// The loop is `reproducible`, so its tallies sum exactly.
+    is_exact: bool,
     memory: SmallVec<[Arc<Allocation>; 8]>,
-    written: SmallVec<[Written; 2]>,
-    /// Residencies that got memory for this loop, which they give back if it cannot run.
-    grown: Vec<*const Residency>,
-    grown_sinks: Vec<*const dyn Sink>,
+    residents: SmallVec<[Resident<'a>; 4]>,
+    written: Vec<Transient>,
+    /// Collectors that got memory for this loop, which they give back if it cannot run.
+    grown_sinks: Vec<&'a dyn Sink>,
+    /// Collectors that sum exactly on the host for as long as the mapper lives.
+    exact_sinks: Vec<ExactSums<'a>>,
     /// Whether some buffer lives on the device only for this loop.
     pub has_transients: bool,
+}
+
+struct ExactSums<'a>(&'a dyn Sink);
+
+impl Drop for ExactSums<'_> {
+    fn drop(&mut self) {
+        self.0.sum_exactly(false);
+    }
 }
 
 /// Loops that use different fields of the elements need different tables of pointers.
 const REMEMBERED_TABLES: usize = 4;
 
-fn includes(hull: Option<Hull>, row: Option<usize>) -> bool {
-    row.is_none_or(|row| hull.is_some_and(|(first, last)| first <= row && row <= last))
+/// Whether the loop uses a run of a buffer at all, and whether it writes it.
+#[inline]
+fn usage(buffer: &Buffer, rows: Option<&Rows>, run: &Run) -> (bool, bool) {
+    let Some((&(used, written), row)) = rows.zip(run.row) else { return (true, buffer.written) };
+    let includes =
+        |hull: Option<Hull>| hull.is_some_and(|(first, last)| first <= row && row <= last);
+    (includes(used), buffer.written && includes(written))
 }
+
+/// The rows of a nested buffer that the loop uses, and those that it writes.
+type Rows = (Option<Hull>, Option<Hull>);
 
 /// Writes device words at a byte offset.
 pub fn put_words(image: &mut [MaybeUninit<u8>], offset: usize, words: &[u64]) {
@@ -59,17 +90,25 @@ pub fn put_words(image: &mut [MaybeUninit<u8>], offset: usize, words: &[u64]) {
 }
 
 impl<'a> Mapper<'a> {
-    pub fn new(device: Device, verdict: &'a Verdict, at: Location, waits: bool) -> Self {
-        let (memory, written, grown, grown_sinks) = Default::default();
+    #[inline]
+    pub fn new(
+        device: Device,
+        verdict: &'a Verdict,
+        at: Location,
+        waits: bool,
+        is_exact: bool,
+    ) -> Self {
         Mapper {
             device,
             verdict,
             at,
             waits,
-            memory,
-            written,
-            grown,
-            grown_sinks,
+            is_exact,
+            memory: SmallVec::new(),
+            residents: SmallVec::new(),
+            written: Vec::new(),
+            grown_sinks: Vec::new(),
+            exact_sinks: Vec::new(),
             has_transients: false,
         }
     }
@@ -85,72 +124,60 @@ impl<'a> Mapper<'a> {
         &mut self,
         buffers: &[Buffer],
         (shape, runs, in_slice): (&'static Shape, &[Run], bool),
-        scope: Scope,
+        scope: Scope<'a>,
         image: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
         let on_cpu = self.device.is_cpu();
         for buffer in buffers.iter().filter(|buffer| buffer.used || !on_cpu) {
-            // SAFETY: as the caller promises; what the values point to is borrowed with them.
-            unsafe {
-                if let ([Run { extent, row: None, .. }], false) = (runs, in_slice)
-                    && self.map_array(buffer, shape, extent.data, image)?
-                {
-                    continue;
+            // SAFETY: the runs are values of the shape that the buffers are under.
+            let found = unsafe { buffer.find(shape, runs, in_slice) };
+            let Some(target) = buffer.target() else {
+                // SAFETY: `find` has returned these, from values that stay borrowed.
+                unsafe { self.bind_sinks(buffer, &found, image)? };
+                continue;
+            };
+            let mut point = |offset, address: Address, run: &Run| {
+                if !on_cpu {
+                    let words = [address, run.extent.len as u64];
+                    put_words(image, offset, &words[..buffer.holder.ty.size / 8]);
                 }
-                let found = buffer.find(shape, runs, in_slice);
-                let Some(target) = buffer.target() else {
-                    self.bind_sinks(buffer, &found, image)?;
-                    continue;
-                };
-                let runs = buffer.open(&found, scope.section);
-                if buffer.used && runs.iter().any(|run| run.extent.data.is_null()) {
+            };
+            let rows = self.verdict.rows.get(&buffer.path).filter(|_| buffer.inner.is_empty());
+            let (mut offsets, mut untracked) = (Few::new(), Few::new());
+            for one in &found {
+                // SAFETY: `find` has returned it, and what it points to is borrowed with it.
+                let run = unsafe { buffer.open(one, scope.section) };
+                if buffer.used && run.extent.data.is_null() {
                     self.not_contiguous(buffer);
                 }
-                let addresses = match buffer.used {
-                    true => self.place(buffer, target, &runs, scope)?,
-                    false => smallvec![0; runs.len()],
-                };
-                for ((one, run), address) in
-                    found.iter().zip(&runs).zip(addresses).filter(|_| !on_cpu)
-                {
-                    let words = [address, run.extent.len as u64];
-                    put_words(image, one.device_offset, &words[..buffer.holder.ty.size / 8]);
+                // SAFETY: the run is cells of the target, and stays borrowed while the mapper lives.
+                match unsafe { run.tracked(target.cell()) } {
+                    _ if !buffer.used => point(one.device_offset, 0, &run),
+                    Some(tracked) => point(
+                        one.device_offset,
+                        self.place_array(buffer, rows, tracked, &run)?,
+                        &run,
+                    ),
+                    None => {
+                        offsets.push(one.device_offset);
+                        untracked.push(run);
+                    }
+                }
+            }
+            if !untracked.is_empty() {
+                // SAFETY: the runs are values of the target, and stay borrowed as those above them do.
+                let addresses = unsafe { self.place(buffer, rows, target, &untracked, scope)? };
+                for ((offset, address), run) in offsets.into_iter().zip(addresses).zip(&untracked) {
+                    point(offset, address, run);
                 }
             }
         }
         Ok(())
     }
 
-    /// The short way for what most launches map: one resident array of plain cells. Returns whether
-    /// the buffer is that.
-    #[inline]
+    /// # Safety
+    /// What was found is sinks of the buffer's type, which stay borrowed while the mapper lives.
     #[track_caller]
-    unsafe fn map_array(
-        &mut self,
-        buffer: &Buffer,
-        shape: &'static Shape,
-        value: *mut u8,
-        image: &mut [MaybeUninit<u8>],
-    ) -> Result<bool> {
-        let (Form::Pointer { open, target, .. }, Some((host, device))) =
-            (&buffer.holder.form, buffer.offsets(shape))
-        else {
-            return Ok(false);
-        };
-        // SAFETY: as the caller of `map` promises. A residency lives as long as what it tracks.
-        unsafe {
-            let Extent { data, len, residency } = open(value.add(host));
-            let is_plain = buffer.used && buffer.inner.is_empty() && len > 0 && !data.is_null();
-            let Some(residency) = residency.as_ref().filter(|_| is_plain) else { return Ok(false) };
-            let cells = Cells { shape: target.cell(), segments: &[Segment { data, len }] };
-            let address = self.resident(buffer, residency, cells, buffer.written)?;
-            if !self.device.is_cpu() {
-                put_words(image, device, &[address, len as u64][..buffer.holder.ty.size / 8]);
-            }
-        }
-        Ok(true)
-    }
-
     unsafe fn bind_sinks(
         &mut self,
         buffer: &Buffer,
@@ -158,43 +185,73 @@ impl<'a> Mapper<'a> {
         image: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
         let Form::Sink(open) = buffer.holder.form else { unreachable!("not a pointer") };
-        for one in found.iter().filter(|_| buffer.used && !self.device.is_cpu()) {
-            // SAFETY: `one.host` is a sink of the holder's type.
+        let Mapper { device, is_exact, waits, .. } = *self;
+        for one in found.iter().filter(|_| buffer.used) {
+            // SAFETY: `one.host` is a borrowed sink, of the type that `open` is for.
             let sink = unsafe { &*open(one.host) };
-            let is_new = !sink.is_on(self.device);
-            let words = sink.bind(self.device, &buffer.name)?;
-            self.grown_sinks.extend(is_new.then_some(std::ptr::from_ref(sink)));
-            if !self.waits {
-                Launcher::writes_collector();
+            if !device.is_cpu() {
+                let is_new = !sink.is_on(device);
+                let words = sink.bind(Binding { device, name: &buffer.name, is_exact, waits })?;
+                self.grown_sinks.extend(is_new.then_some(sink));
+                put_words(image, one.device_offset, &words);
+            } else if is_exact && buffer.written {
+                sink.sum_exactly(true);
+                self.exact_sinks.push(ExactSums(sink));
             }
-            put_words(image, one.device_offset, &words);
         }
         Ok(())
     }
 
-    /// The device address of element 0 of each run.
+    /// The device address of element 0 of an `Array` or a view, which may be a part of one.
+    #[inline]
+    #[track_caller]
+    fn place_array(
+        &mut self,
+        buffer: &Buffer,
+        rows: Option<&Rows>,
+        tracked: Tracked<'a>,
+        run: &Run,
+    ) -> Result<Address> {
+        let (is_used, is_written) = usage(buffer, rows, run);
+        if !is_used || run.extent.len == 0 {
+            return Ok(0);
+        }
+        let Cells { shape: cell, segments: &[whole] } = tracked.cells() else {
+            unreachable!("an array is one segment")
+        };
+        if run.extent.len == whole.len {
+            return self.resident(buffer, tracked, is_written, true);
+        }
+        let before = (run.extent.data.addr() - whole.data.addr()) / cell.host_size.max(1);
+        Ok(self.resident(buffer, tracked, is_written, false)? + (before * cell.ty.size) as u64)
+    }
+
+    /// The device address of element 0 of each run. They have no residency of their own, but a
+    /// region may have one for them.
+    ///
+    /// # Safety
+    /// The runs are values of `target`, borrowed as for [`map`](Self::map).
     #[track_caller]
     unsafe fn place(
         &mut self,
         buffer: &Buffer,
+        rows: Option<&Rows>,
         target: &'static Shape,
         runs: &[Run],
-        scope: Scope,
+        scope: Scope<'a>,
     ) -> Result<Few<Address>> {
         let cell = target.cell();
         let mut addresses = smallvec![0; runs.len()];
         let bundles = match buffer.inner.is_empty() {
             true => bundle(cell, runs),
-            false => Few::from_iter((!runs.is_empty()).then(|| (0..runs.len()).collect())),
+            false => smallvec![(0..runs.len()).collect()],
         };
-        let is_row = buffer.inner.is_empty() && runs.iter().any(|run| run.row.is_some());
-        let rows = is_row.then(|| self.verdict.rows.get(&buffer.path)).flatten();
         for members in bundles {
-            let reached = |hull| members.iter().any(|&index| includes(hull, runs[index].row));
-            if rows.is_some_and(|rows| !reached(rows.0)) {
+            let each = members.iter().map(|&index| usage(buffer, rows, &runs[index]));
+            let (is_used, written) = each.fold((false, false), |a, b| (a.0 || b.0, a.1 || b.1));
+            if !is_used {
                 continue;
             }
-            let written = buffer.written && rows.is_none_or(|rows| reached(rows.1));
             let first = &runs[members[0]];
             let segments: Few<_> = members.iter().map(|&index| runs[index].segment(cell)).collect();
             let cells = Cells { shape: cell, segments: &segments };
@@ -205,12 +262,12 @@ impl<'a> Mapper<'a> {
                 |entry: &Arc<Entry>| members.len() == 1 || entry.segments[..] == segments[..];
             let entry = entry.filter(|entry| target.ty.is_slice() && is_this(entry));
             let mut start = first.window.start;
-            // SAFETY: as the caller promises. A residency lives as long as what it tracks.
+            // SAFETY: `cells` is the memory of the runs, or of a region's window on the same buffer.
+            // An entry leaves its table only in an `update`, which the loop's borrows rule out.
             let base = unsafe {
-                match (first.extent.residency.as_ref(), entry) {
-                    (Some(residency), _) => self.resident(buffer, residency, cells, written)?,
+                match entry {
                     // The region has bundled the rows of its own section, which may be wider.
-                    (None, Some(entry)) if !buffer.inner.is_empty() && runs.len() == 1 => {
+                    Some(entry) if !buffer.inner.is_empty() && runs.len() == 1 => {
                         if entry.covers(first) {
                             start = entry.window.start;
                             let wider = [Run { window: entry.window.clone(), ..first.clone() }];
@@ -220,20 +277,20 @@ impl<'a> Mapper<'a> {
                                 .regions
                                 .iter()
                                 .flat_map(|table| table.entries_beside(cell, first));
-                            rows.try_for_each(|rows| rows.give_to_host(self.at))?;
+                            rows.try_for_each(|rows| rows.tracked().give_to_host(self.at))?;
                             self.nested(buffer, cells, runs, Scope { regions: &[], ..scope }, None)?
                         }
                     }
-                    (None, entry) if !buffer.inner.is_empty() => {
+                    entry if !buffer.inner.is_empty() => {
                         self.nested(buffer, cells, runs, scope, entry.as_deref())?
                     }
-                    (None, Some(entry)) if entry.covers(first) => {
+                    Some(entry) if entry.covers(first) => {
                         start = entry.window.start;
-                        self.resident(buffer, &entry.residency, entry.cells(), written)?
+                        self.resident(buffer, (*Arc::as_ptr(&entry)).tracked(), written, true)?
                     }
-                    (None, entry) => {
+                    entry => {
                         // A swap has left a section of another variable here.
-                        entry.map_or(Ok(()), |entry| entry.give_to_host(self.at))?;
+                        entry.map_or(Ok(()), |entry| entry.tracked().give_to_host(self.at))?;
                         self.transient(buffer, cells, written)?
                     }
                 }
@@ -265,32 +322,31 @@ impl<'a> Mapper<'a> {
         )
     }
 
+    /// `is_whole` says that the loop's buffer has every cell that is tracked.
+    #[inline]
     #[track_caller]
-    unsafe fn resident(
+    fn resident(
         &mut self,
         buffer: &Buffer,
-        residency: &Residency,
-        cells: Cells,
-        written: bool,
+        tracked: Tracked<'a>,
+        is_written: bool,
+        is_whole: bool,
     ) -> Result<Address> {
-        let overwritten = self.waits && self.verdict.overwritten.contains(&buffer.path);
-        if buffer.present
-            && !overwritten
-            && let Some(why) = residency.why_stale(self.device)
-        {
-            self.not_present(buffer, &why);
-        }
-        let need = match written {
-            true if overwritten => Need::Overwrite,
+        let need = match is_written {
+            true if is_whole && self.waits && self.verdict.overwritten.contains(&buffer.path) => {
+                Need::Overwrite
+            }
             true => Need::Change,
             false => Need::Read,
         };
-        // SAFETY: the cells are what this residency tracks.
-        let (memory, is_new) = unsafe { residency.send(cells, self.device, need, &buffer.name)? };
-        self.grown.extend(is_new.then_some(std::ptr::from_ref(residency)));
-        if written {
-            self.written.push(Written::Resident(residency));
+        if buffer.present
+            && need != Need::Overwrite
+            && let Some(why) = tracked.why_stale(self.device)
+        {
+            self.not_present(buffer, &why);
         }
+        let Sent { memory, is_new } = tracked.send(self.device, need, &buffer.name)?;
+        self.residents.push(Resident { tracked, capture: buffer.path.capture, is_written, is_new });
         // Another thread that shares the array may give its memory back meanwhile.
         Ok(memory.map_or(0, |memory| self.keep(memory, None)))
     }
@@ -305,6 +361,8 @@ impl<'a> Mapper<'a> {
         }
     }
 
+    /// # Safety
+    /// The cells are current on the host, and borrowed as for [`map`](Self::map).
     #[track_caller]
     unsafe fn transient(
         &mut self,
@@ -318,7 +376,7 @@ impl<'a> Mapper<'a> {
         }
         let memory = Arc::new(Allocation::new(self.device, cells.device_bytes(), &buffer.name)?);
         if !self.verdict.overwritten.contains(&buffer.path) {
-            // SAFETY: as the caller of `map` promises.
+            // SAFETY: the cells are valid values, which the loop's borrow keeps from changing.
             unsafe { cells.upload(&memory, 0)? };
         }
         self.has_transients = true;
@@ -326,17 +384,21 @@ impl<'a> Mapper<'a> {
     }
 
     /// Elements that hold pointers. They are encoded afresh, and in a region sent only if changed.
+    ///
+    /// # Safety
+    /// `cells` is the memory of the runs, which are borrowed as for [`map`](Self::map).
     #[track_caller]
     unsafe fn nested(
         &mut self,
         buffer: &Buffer,
         cells: Cells,
         runs: &[Run],
-        scope: Scope,
+        scope: Scope<'a>,
         entry: Option<&Entry>,
     ) -> Result<Address> {
         let in_slice = buffer.target().is_some_and(|target| target.ty.is_slice());
-        // SAFETY: as the caller of `map` promises.
+        // SAFETY: elements with pointers are always current on the host, and the buffers in `inner`
+        // are those under their shape.
         unsafe {
             let mut image = if self.device.is_cpu() { Image::new() } else { cells.encode() };
             self.map(&buffer.inner, (cells.shape, runs, in_slice), scope, &mut image)?;
@@ -372,7 +434,7 @@ impl<'a> Mapper<'a> {
     pub fn keep(&mut self, memory: Arc<Allocation>, written: Option<Cells>) -> Address {
         if let Some(Cells { shape, segments }) = written {
             self.has_transients = true;
-            self.written.push(Written::Transient {
+            self.written.push(Transient {
                 memory: memory.clone(),
                 shape,
                 segments: segments.to_vec(),
@@ -385,35 +447,41 @@ impl<'a> Mapper<'a> {
 
     /// The loop could not be started.
     pub fn abandon(self, error: Error) -> Error {
-        // SAFETY: the variables are still borrowed.
-        unsafe {
-            self.grown.iter().for_each(|&residency| (*residency).release(self.device));
-            self.grown_sinks.iter().for_each(|&sink| (*sink).unbind(self.device));
-        }
+        let grown = self.residents.iter().filter(|resident| resident.is_new);
+        grown.for_each(|resident| resident.tracked.release(self.device));
+        self.grown_sinks.iter().for_each(|sink| sink.unbind(self.device));
         error
     }
 
     /// The loop has been started and, unless it is `nowait`, has ended. After a fault the host keeps
     /// what it had wherever the device holds no faithful copy of the unwritten cells.
-    pub fn finish(self, faulted: bool) -> Result<()> {
-        for written in &self.written {
-            // SAFETY: the variables are still borrowed exclusively.
-            unsafe {
-                match written {
-                    Written::Resident(residency) => {
-                        if !faulted || (**residency).is_current_on(self.device) {
-                            (**residency).wrote(Some(self.device), self.at);
-                        }
-                        if !self.waits {
-                            (**residency).wrote_without_waiting();
-                        }
-                    }
-                    Written::Transient { .. } if faulted => {}
-                    Written::Transient { memory, shape, segments } => {
-                        Cells { shape, segments }.download(memory, 0)?;
-                    }
+    ///
+    /// `reduced` has each reduction's capture, and the host address that its result goes to. In
+    /// `reduction(+: a[1])` that lies in another capture's buffer, which only the host may then hold.
+    #[track_caller]
+    pub fn finish(
+        &self,
+        faulted: bool,
+        reduced: impl Iterator<Item = (usize, *const u8)>,
+    ) -> Result<()> {
+        for Resident { tracked, .. } in self.residents.iter().filter(|one| one.is_written) {
+            if !self.waits {
+                tracked.wrote_unchecked(self.device, self.at);
+            } else if !faulted || tracked.is_current_on(self.device) {
+                tracked.wrote(Some(self.device), self.at);
+            }
+        }
+        for (capture, address) in reduced {
+            for other in self.residents.iter().filter(|resident| resident.capture != capture) {
+                let Cells { shape, segments } = other.tracked.cells();
+                if segments.iter().any(|segment| segment.contains(shape, address)) {
+                    other.tracked.give_to_host(self.at)?;
                 }
             }
+        }
+        for Transient { memory, shape, segments } in self.written.iter().filter(|_| !faulted) {
+            // SAFETY: the cells are still borrowed exclusively, and the loop has left valid values.
+            unsafe { Cells { shape, segments }.download(memory, 0)? };
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! to have the shape's device size. Pointers are left alone: the mapper fills them in.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::shape::{Form, Shape};
 use crate::device::Allocation;
@@ -25,8 +26,14 @@ pub struct Segment {
 }
 
 impl Segment {
-    pub fn part(self, cell: &Shape, range: std::ops::Range<usize>) -> Segment {
+    pub fn part(self, cell: &Shape, range: Range<usize>) -> Segment {
         Segment { data: self.data.wrapping_add(range.start * cell.host_size), len: range.len() }
+    }
+
+    /// Whether a host address lies in one of its elements.
+    #[inline]
+    pub fn contains(self, cell: &Shape, address: *const u8) -> bool {
+        address.addr().wrapping_sub(self.data.addr()) < self.len * cell.host_size
     }
 }
 
@@ -138,14 +145,30 @@ fn record(shape: &Shape) -> &'static Record {
 
 /// Visits the fields that a struct or enum has now, with their device number, shape and host
 /// address. Returns an enum's variant.
+///
+/// # Safety
+/// `host` is a value of this shape.
 pub unsafe fn each_field(
     shape: &Shape,
     host: *const u8,
+    visit: impl FnMut(usize, &'static Shape, *mut u8),
+) -> Option<usize> {
+    // SAFETY: `host` is a value of this shape.
+    unsafe { some_fields(shape, host, 0..usize::MAX, visit) }
+}
+
+/// As [`each_field`], for the fields with these numbers.
+#[inline(always)]
+unsafe fn some_fields(
+    shape: &Shape,
+    host: *const u8,
+    numbers: Range<usize>,
     mut visit: impl FnMut(usize, &'static Shape, *mut u8),
 ) -> Option<usize> {
     match &shape.form {
         Form::Fields(fields) => {
-            for (number, &(offset, field)) in fields.iter().enumerate() {
+            let wanted = fields.get(numbers.start..numbers.end.min(fields.len()));
+            for (number, &(offset, field)) in numbers.zip(wanted.unwrap_or_default()) {
                 visit(number, field, host.wrapping_add(offset).cast_mut());
             }
             None
@@ -158,7 +181,7 @@ pub unsafe fn each_field(
             });
             // SAFETY: `host` is a value of this shape.
             let variant = unsafe { inspect(host, addresses) };
-            for number in record(shape).fields_of(Some(variant)) {
+            for number in record(shape).fields_of(Some(variant)).filter(|n| numbers.contains(n)) {
                 visit(number, fields[number - 1], addresses[number - 1].cast_mut());
             }
             Some(variant)
@@ -167,9 +190,27 @@ pub unsafe fn each_field(
     }
 }
 
+/// The shape and host address of one field of a struct, or of an enum whose variant has it.
+///
+/// # Safety
+/// `host` is a value of this shape.
+#[inline]
+pub unsafe fn field_of(
+    shape: &Shape,
+    host: *const u8,
+    number: usize,
+) -> Option<(&'static Shape, *mut u8)> {
+    let mut found = None;
+    // SAFETY: `host` is a value of this shape.
+    unsafe {
+        some_fields(shape, host, number..number + 1, |_, field, host| found = Some((field, host)))
+    };
+    found
+}
+
 /// The device bytes must be zeroed.
 pub unsafe fn encode(shape: &Shape, host: *const u8, device: *mut u8) {
-    // SAFETY: as the caller promises.
+    // SAFETY: `host` is one value of the shape, and `device` has room for one.
     unsafe {
         if shape.mirrored {
             encode_run(shape, host, device, 1)
@@ -209,7 +250,7 @@ unsafe fn encode_parts(
 
 /// As [`encode`], but copies no padding, so that every device byte stays initialised.
 pub unsafe fn encode_numbers(shape: &Shape, host: *const u8, device: *mut u8) {
-    // SAFETY: as the caller promises.
+    // SAFETY: `host` is one value of the shape, and `device` has room for one.
     unsafe { encode_parts(shape, host, device, encode_numbers) }
 }
 
@@ -260,28 +301,33 @@ pub struct Found {
 }
 
 /// Visits what lies along a route of fields and array elements, skipping inactive variants.
-pub unsafe fn each_at(start: Found, route: &[Step], visit: &mut impl FnMut(Found)) {
-    let Some((step, rest)) = route.split_first() else { return visit(start) };
-    let Found { shape, host, device_offset, row } = start;
-    // SAFETY: each part lies at the offset that its shape gives.
-    unsafe {
-        if let Form::Array(element, len) = shape.form {
-            for index in 0..len {
-                let host = host.add(index * element.host_size);
-                let device_offset = device_offset + index * element.ty.size;
-                each_at(
-                    Found { shape: element, host, device_offset, row: row.or(Some(index)) },
-                    rest,
-                    visit,
-                );
-            }
-        } else {
-            each_field(shape, host, |number, field, host| {
-                if *step == Step::Field(number) {
-                    let device_offset = device_offset + record(shape).fields[number].offset;
-                    each_at(Found { shape: field, host, device_offset, row }, rest, visit);
-                }
-            });
-        }
+///
+/// # Safety
+/// `found.host` is a value of its shape.
+#[inline]
+pub unsafe fn each_at(mut found: Found, route: &[Step], visit: &mut impl FnMut(Found)) {
+    for (taken, step) in route.iter().enumerate() {
+        let &Step::Field(number) = step else {
+            // SAFETY: each step so far has led from a value to a part of it.
+            return unsafe { each_in_elements(found, &route[taken + 1..], visit) };
+        };
+        // SAFETY: each step so far has led from a value to a part of it.
+        let Some((shape, host)) = (unsafe { field_of(found.shape, found.host, number) }) else {
+            return;
+        };
+        let device_offset = found.device_offset + record(found.shape).fields[number].offset;
+        found = Found { shape, host, device_offset, ..found };
+    }
+    visit(found)
+}
+
+unsafe fn each_in_elements(array: Found, route: &[Step], visit: &mut impl FnMut(Found)) {
+    let Form::Array(shape, len) = array.shape.form else { return };
+    for index in 0..len {
+        let host = array.host.wrapping_add(index * shape.host_size);
+        let device_offset = array.device_offset + index * shape.ty.size;
+        let element = Found { shape, host, device_offset, row: array.row.or(Some(index)) };
+        // SAFETY: the index is below the array's length.
+        unsafe { each_at(element, route, visit) };
     }
 }

@@ -1,6 +1,6 @@
 //! The arrays and views of `ndarray`. A loop sees one as it does a view of a plain slice.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use ndarray::{ArrayBase, ArrayView, ArrayViewMut, Dim, Dimension, RawData};
 
@@ -20,7 +20,7 @@ where
     /// The launch refuses an array in any other order before a cell is reached through this.
     #[inline(always)]
     unsafe fn grid(this: *const Self) -> Grid<S::Elem, N> {
-        // SAFETY: as the caller promises. This borrows the header alone.
+        // SAFETY: `this` points to a live array, and the borrow covers its header, not its cells.
         let array = unsafe { &*this };
         Grid {
             data: array.as_ptr().cast_mut(),
@@ -48,12 +48,8 @@ where
         // SAFETY: the caller passes the address of such an array.
         let array = unsafe { &*array.cast::<ArrayBase<S, Axes<N>>>() };
         match array.is_standard_layout() {
-            true => Extent {
-                data: array.as_ptr().cast_mut().cast(),
-                len: array.len(),
-                residency: null(),
-            },
-            false => Extent { data: null_mut(), len: 0, residency: null() },
+            true => Extent::on_host(array.as_ptr().cast_mut().cast(), array.len()),
+            false => Extent::on_host(null_mut(), 0),
         }
     })
 }

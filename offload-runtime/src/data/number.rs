@@ -80,7 +80,7 @@ macro_rules! primitive {
             }
             #[inline]
             unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
-                // SAFETY: as the caller promises.
+                // SAFETY: both cells are valid, and under `independent` every access to them is atomic.
                 unsafe { Self::__store_relaxed(to, Self::__load_relaxed(from)) }
             }
         }
@@ -119,7 +119,7 @@ macro_rules! primitive {
             }
             #[inline]
             unsafe fn __store_relaxed(cell: *mut Self, value: Self) {
-                // SAFETY: as above.
+                // SAFETY: the atomic type has this type's size and alignment.
                 unsafe { $atomic::from_ptr(cell.cast()) }.store(value.__to_word() as _, Relaxed)
             }
             #[inline]
@@ -128,7 +128,7 @@ macro_rules! primitive {
                 update: impl Fn(Self) -> Option<Self>,
             ) -> Result<Self, Self> {
                 let value = |bits| Self::__from_word(u64::from(bits));
-                // SAFETY: as above.
+                // SAFETY: the atomic type has this type's size and alignment.
                 let cell = unsafe { $atomic::from_ptr(cell.cast()) };
                 cell.fetch_update(Relaxed, Relaxed, |bits| {
                     Some(update(value(bits))?.__to_word() as _)

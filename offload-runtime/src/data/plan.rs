@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::marshal::{Found, Segment, each_at};
+use super::residency::Tracked;
 use super::shape::{Extent, Form, PointerKind, Shape};
 use crate::ir::{Path, Step};
 
@@ -54,6 +55,12 @@ impl Buffer {
             && !self.path.steps.contains(&Step::Element)
     }
 
+    /// Whether a loop uses a collector in or under one of them.
+    pub fn any_sink(buffers: &[Buffer]) -> bool {
+        let is_sink = |one: &Buffer| one.target().is_none() || Buffer::any_sink(&one.inner);
+        buffers.iter().filter(|buffer| buffer.used).any(is_sink)
+    }
+
     pub fn each_mut(buffers: &mut [Buffer], visit: &mut impl FnMut(&mut Buffer)) {
         for buffer in buffers {
             visit(buffer);
@@ -61,28 +68,13 @@ impl Buffer {
         }
     }
 
-    /// The host and device offsets of its pointer within a value, if only struct fields lead there.
-    #[inline]
-    pub fn offsets(&self, mut shape: &'static Shape) -> Option<(usize, usize)> {
-        let (mut host, mut device) = (0, 0);
-        for step in &self.route {
-            let (&Step::Field(field), Form::Fields(fields)) = (step, &shape.form) else {
-                return None;
-            };
-            host += fields[field].0;
-            device += shape.ty.record()?.fields[field].offset;
-            shape = fields[field].1;
-        }
-        Some((host, device))
-    }
-
     /// Every occurrence within the given runs of elements.
     ///
     /// # Safety
     /// The runs are values of the shape that this buffer is under.
+    #[inline]
     pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Few<Found> {
-        let elements = runs.iter().map(|run| run.window.len()).sum();
-        let (mut found, mut device_offset) = (Few::with_capacity(elements), 0);
+        let (mut found, mut device_offset) = (Few::new(), 0);
         for run in runs {
             for index in run.window.clone() {
                 let host = run.extent.data.wrapping_add(index * shape.host_size);
@@ -96,21 +88,28 @@ impl Buffer {
         found
     }
 
-    /// What the occurrences of a pointer point to.
+    /// What one occurrence of its pointer points to.
     ///
     /// # Safety
-    /// They came from [`find`](Self::find).
-    pub unsafe fn open(&self, found: &[Found], section: Option<&Range<usize>>) -> Few<Run> {
-        let Form::Pointer { open, target, .. } = self.holder.form else { return Few::new() };
-        let section = section.filter(|_| target.ty.is_slice() && self.is_the_variable());
-        let open = |one: &Found| {
-            // SAFETY: `one.host` is a value of the holder's shape.
-            let extent = unsafe { open(one.host) };
-            let section =
-                section.filter(|range| extent.residency.is_null() && range.end <= extent.len);
-            Run { extent, window: section.cloned().unwrap_or(0..extent.len), row: one.row }
+    /// `found.host` is a value of the holder's shape, as what [`find`](Self::find) returns is.
+    #[inline]
+    pub unsafe fn open(&self, found: &Found, section: Option<&Range<usize>>) -> Run {
+        let Form::Pointer { open, target, .. } = self.holder.form else {
+            unreachable!("a sink has no cells on the host")
         };
-        found.iter().map(open).collect()
+        // SAFETY: `open` is the holder's own function, and `found.host` a holder.
+        let extent = unsafe { open(found.host) };
+        let applies = |range: &&Range<usize>| {
+            extent.resident.is_none()
+                && range.end <= extent.len
+                && target.ty.is_slice()
+                && self.is_the_variable()
+        };
+        Run {
+            extent,
+            window: section.filter(applies).cloned().unwrap_or(0..extent.len),
+            row: found.row,
+        }
     }
 }
 
@@ -164,8 +163,18 @@ pub struct Run {
 impl Run {
     /// A variable, as a run of one.
     pub fn single(host: *const u8) -> Run {
-        let extent = Extent { data: host.cast_mut(), len: 1, residency: std::ptr::null() };
-        Run { extent, window: 0..1, row: None }
+        Run { extent: Extent::on_host(host.cast_mut(), 1), window: 0..1, row: None }
+    }
+
+    /// The whole of the array that these cells are of, if it tracks where it is current.
+    ///
+    /// # Safety
+    /// `cell` is the shape of the elements, and what the run was opened from is borrowed for `'a`.
+    #[inline]
+    pub unsafe fn tracked<'a>(&self, cell: &'static Shape) -> Option<Tracked<'a>> {
+        let (residency, whole) = self.extent.resident?;
+        // SAFETY: only a view makes such an extent, from a residency that it borrows and its cells.
+        Some(unsafe { Tracked::new(residency.as_ref(), cell, whole) })
     }
 
     pub fn segment(&self, cell: &Shape) -> Segment {
@@ -173,7 +182,7 @@ impl Run {
     }
 }
 
-/// Sorts runs without pointers into those that travel together: a large one or one of a few goes
+/// Sorts runs with no pointers and no residency into those that travel together: a large one or one of a few goes
 /// alone, straight from its host memory, and the rest are packed into one copy.
 pub fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
     const FEW: usize = 4;
@@ -181,7 +190,7 @@ pub fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
     let (mut bundles, mut packed) = (Few::new(), Few::new());
     for (index, run) in runs.iter().enumerate().filter(|(_, run)| !run.window.is_empty()) {
         let large = run.window.len() * cell.ty.size >= LARGE_BYTES;
-        if runs.len() <= FEW || large || !run.extent.residency.is_null() {
+        if runs.len() <= FEW || large {
             bundles.push(smallvec![index]);
         } else {
             packed.push(index);
@@ -202,7 +211,7 @@ pub unsafe fn each_bundle(
     mut visit: impl FnMut(&Buffer, &'static Shape, &[&Run]),
 ) {
     let buffers = Buffer::under(shape, &Path { capture: 0, steps: Vec::new() }, true);
-    // SAFETY: as the caller promises.
+    // SAFETY: the one run is `value`, and the buffers are those under its shape.
     unsafe { each_bundle_in(&buffers, (shape, &[Run::single(value)], false), section, &mut visit) }
 }
 
@@ -215,8 +224,15 @@ unsafe fn each_bundle_in(
     for buffer in buffers {
         let Some(target) = buffer.target() else { continue };
         // SAFETY: the caller passes values of the shape that the buffers are under.
-        let runs = unsafe { buffer.open(&buffer.find(shape, runs, in_slice), section) };
+        let found = unsafe { buffer.find(shape, runs, in_slice) };
+        // SAFETY: `find` has just returned these.
+        let runs = found.iter().map(|one| unsafe { buffer.open(one, section) });
+        let (resident, runs): (Vec<_>, Vec<_>) =
+            runs.partition(|run| run.extent.resident.is_some());
         let (cell, is_slice) = (target.cell(), target.ty.is_slice());
+        for run in resident.iter().filter(|run| !run.window.is_empty()) {
+            visit(buffer, cell, &[run]);
+        }
         if buffer.inner.is_empty() && is_slice {
             for members in bundle(cell, &runs) {
                 visit(buffer, cell, &members.iter().map(|&index| &runs[index]).collect::<Vec<_>>());

@@ -3,12 +3,15 @@
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
+use super::marshal::Segment;
 use super::residency::Residency;
-use crate::device::Device;
+use crate::device::{Device, Unchecked};
 use crate::error::Result;
 use crate::ir::{Field, LangItem, Origin, Record, Ty};
 
@@ -68,14 +71,51 @@ pub struct Extent {
     /// Null, with no length, if the cells are not consecutive.
     pub data: *mut u8,
     pub len: usize,
-    /// Null unless the data tracks where it is current.
-    pub residency: *const Residency,
+    /// If the data tracks where it is current: its residency, and all the cells that this tracks,
+    /// of which a view may have a part.
+    pub resident: Option<(NonNull<Residency>, Segment)>,
+}
+
+impl Extent {
+    /// Cells that are on the host alone.
+    #[inline]
+    pub fn on_host(data: *mut u8, len: usize) -> Extent {
+        Extent { data, len, resident: None }
+    }
+}
+
+/// What a collector is told of the loop that is about to write it on a device.
+#[derive(Clone, Copy)]
+pub struct Binding<'a> {
+    pub device: Device,
+    /// The user's name for the collector.
+    pub name: &'a str,
+    /// The loop is `reproducible`, so floats are summed without rounding.
+    pub is_exact: bool,
+    /// The host hears of a fault before the loop returns.
+    pub waits: bool,
+}
+
+impl Binding<'_> {
+    /// Makes whoever next needs the collector answer for a fault of the loop.
+    #[track_caller]
+    pub fn note_in(self, unchecked: &mut Unchecked) -> Result<()> {
+        unchecked.before_use_on(self.device)?;
+        if !self.waits {
+            unchecked.mark(self.device);
+        }
+        Ok(())
+    }
 }
 
 /// A write-only collector that keeps a part of its own on each device.
 pub trait Sink {
     /// The words of its device struct.
-    fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>>;
+    #[track_caller]
+    fn bind(&self, binding: Binding) -> Result<Vec<u64>>;
+
+    /// Says whether the host's additions, from now on, are those of a `reproducible` loop.
+    fn sum_exactly(&self, _is_exact: bool) {}
 
     /// Whether it has a part on this device.
     fn is_on(&self, device: Device) -> bool;
@@ -198,20 +238,41 @@ pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
 
 fn cached(id: TypeId, name: &str, describe: fn() -> Shape) -> &'static Shape {
     static SHAPES: LazyLock<Mutex<HashMap<TypeId, &'static Shape>>> = LazyLock::new(Mutex::default);
-    thread_local!(static OPEN: RefCell<Vec<TypeId>> = const { RefCell::new(Vec::new()) });
     if let Some(shape) = SHAPES.lock().get(&id) {
         return shape;
     }
-    if OPEN.with_borrow(|open| open.contains(&id)) {
-        OPEN.take();
-        panic!(
+    let _describing = Describing::start(id, name);
+    let shape = describe();
+    SHAPES.lock().entry(id).or_insert_with(|| Box::leak(Box::new(shape)))
+}
+
+/// A type whose description this thread is working on.
+struct Describing(TypeId);
+
+thread_local! {
+    /// With no destructor, it also serves those of other thread-locals. Empty, it holds no memory.
+    static DESCRIBING: RefCell<ManuallyDrop<Vec<TypeId>>> =
+        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+}
+
+impl Describing {
+    fn start(id: TypeId, name: &str) -> Describing {
+        assert!(
+            !DESCRIBING.with_borrow(|open| open.contains(&id)),
             "`{name}` contains itself, so it cannot be mapped; keep its nodes in one Vec and link them by index"
         );
+        DESCRIBING.with_borrow_mut(|open| open.push(id));
+        Describing(id)
     }
-    OPEN.with_borrow_mut(|open| open.push(id));
-    let shape = describe();
-    OPEN.with_borrow_mut(Vec::pop);
-    SHAPES.lock().entry(id).or_insert_with(|| Box::leak(Box::new(shape)))
+}
+
+impl Drop for Describing {
+    fn drop(&mut self) {
+        DESCRIBING.with_borrow_mut(|open| {
+            open.retain(|id| *id != self.0);
+            open.shrink_to_fit();
+        });
+    }
 }
 
 fn user_origin<T>() -> Origin {
@@ -295,6 +356,18 @@ impl Shape {
     /// The elements of a slice, or else the shape itself.
     pub fn cell(&'static self) -> &'static Shape {
         if let Form::Slice(element) = self.form { element } else { self }
+    }
+
+    /// The address of a value or, if it is a `Vec` or a slice, of its elements.
+    ///
+    /// # Safety
+    /// `value` is a value of this shape.
+    pub unsafe fn first_cell(&self, value: *const u8) -> *const u8 {
+        match self.form {
+            // SAFETY: `open` is this shape's own function.
+            Form::Pointer { open, .. } => unsafe { open(value) }.data,
+            _ => value,
+        }
     }
 
     /// Whether a `&` to it allows writing.

@@ -4,20 +4,19 @@ mod exact_sum;
 #[cfg(feature = "mpi")]
 mod ranks;
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
 use self::exact_sum::ExactSum;
 use super::atomic::Atomic;
 use super::number::{Number, Primitive};
-use super::shape::{Contents, Form, Known, Offload, Shape, Sink, shape_of};
+use super::shape::{Binding, Contents, Form, Known, Offload, Shape, Sink, shape_of};
 use super::threads;
 use crate::device::watch::blame;
-use crate::device::{Allocation, Device};
+use crate::device::{Allocation, Device, Unchecked};
 use crate::error::{Result, or_panic};
 use crate::ir::{BinaryOp, Field, Origin, Record, Scalar, Ty};
 
@@ -46,26 +45,9 @@ struct Parts {
     exact: OnceLock<Box<[AtomicU64]>>,
     /// Each with whether it holds exact sums.
     on_devices: Mutex<Vec<(Allocation, bool)>>,
-}
-
-thread_local! {
-    static EXACT: Cell<bool> = const { Cell::new(false) };
-}
-
-/// While it lives, this thread's additions and launches are, or are not, for exact sums.
-pub struct SumMode(bool);
-
-impl Drop for SumMode {
-    fn drop(&mut self) {
-        EXACT.set(self.0);
-    }
-}
-
-impl Tally<()> {
-    #[inline]
-    pub(crate) fn sum_exactly(exact: bool) -> SumMode {
-        SumMode(EXACT.replace(exact))
-    }
+    unchecked: Mutex<Unchecked>,
+    /// A `reproducible` loop is running on the CPU, and has the tally to itself.
+    adds_exactly: AtomicBool,
 }
 
 impl std::panic::RefUnwindSafe for Parts {}
@@ -82,8 +64,8 @@ impl<T: Primitive> Tally<T> {
     {
         let copies = threads::expected().min(HOST_COPIES_BYTES / len.saturating_mul(8).max(1));
         let of_thread = (0..copies).map(|_| OnceLock::new()).collect();
-        let (common, exact, on_devices) = Default::default();
-        let parts = Parts { of_thread, common, exact, on_devices };
+        let (common, exact, on_devices, unchecked, adds_exactly) = Default::default();
+        let parts = Parts { of_thread, common, exact, on_devices, unchecked, adds_exactly };
         Tally { len, parts: Box::new(parts), element: PhantomData }
     }
 
@@ -107,7 +89,7 @@ impl<T: Primitive> Tally<T> {
     #[track_caller]
     pub fn add(&self, index: usize, value: T) {
         match self.parts.of_thread.get(threads::number()).and_then(Sums::get) {
-            Some(own) if !Self::is_exact() => add_alone(&own[index], value.__widen()),
+            Some(own) if !self.adds_exactly() => add_alone(&own[index], value.__widen()),
             _ => self.add_otherwise(index, value),
         }
     }
@@ -115,7 +97,7 @@ impl<T: Primitive> Tally<T> {
     #[inline(never)]
     #[track_caller]
     fn add_otherwise(&self, index: usize, value: T) {
-        if Self::is_exact() {
+        if self.adds_exactly() {
             return self.add_exactly(index, value);
         }
         match self.parts.of_thread.get(threads::number()) {
@@ -144,7 +126,7 @@ impl<T: Primitive> Tally<T> {
         let _blame = blame(crate::ir::Location::caller());
         let mut on_devices = self.parts.on_devices.lock();
         while let Some((memory, is_exact)) = on_devices.last() {
-            or_panic(memory.device.settle());
+            or_panic(self.parts.unchecked.lock().before_download_from(memory.device));
             let mut words = vec![0u64; memory.bytes / 8];
             // SAFETY: the vector is as large as the allocation.
             or_panic(unsafe { memory.download(0, words.as_mut_ptr().cast(), memory.bytes) });
@@ -219,9 +201,12 @@ fn add_shared<W: Primitive>(cell: &Atomic<u64>, value: W) {
 }
 
 impl<T: Primitive> Tally<T> {
+    /// Sums of integers never round.
+    const ROUNDS: bool = matches!(T::__SCALAR, Scalar::F32 | Scalar::F64);
+
     #[inline]
-    fn is_exact() -> bool {
-        matches!(T::__SCALAR, Scalar::F32 | Scalar::F64) && EXACT.get()
+    fn adds_exactly(&self) -> bool {
+        Self::ROUNDS && self.parts.adds_exactly.load(Relaxed)
     }
 
     /// An odd number of cache lines, so that one sum's replicas fall in different cache slices.
@@ -250,7 +235,7 @@ impl<T: Primitive> Sink for Tally<T> {
     }
 
     unsafe fn restore(&self, Contents { bytes, unrounded, .. }: &Contents) {
-        let Parts { of_thread, common, exact, on_devices } = &*self.parts;
+        let Parts { of_thread, common, exact, on_devices, .. } = &*self.parts;
         on_devices.lock().clear();
         of_thread.iter().filter_map(Sums::get).flatten().for_each(|cell| cell.store(0));
         let rounded = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes));
@@ -260,8 +245,14 @@ impl<T: Primitive> Sink for Tally<T> {
         exact.get().into_iter().flatten().for_each(|word| word.store(next(), Relaxed));
     }
 
-    fn bind(&self, device: Device, name: &str) -> Result<Vec<u64>> {
-        let (is_exact, ExactSum { words, skipped }) = (Self::is_exact(), ExactSum::of(T::__SCALAR));
+    fn sum_exactly(&self, is_exact: bool) {
+        self.parts.adds_exactly.store(is_exact, Relaxed);
+    }
+
+    fn bind(&self, binding @ Binding { device, name, .. }: Binding) -> Result<Vec<u64>> {
+        binding.note_in(&mut self.parts.unchecked.lock())?;
+        let is_exact = binding.is_exact && Self::ROUNDS;
+        let ExactSum { words, skipped } = ExactSum::of(T::__SCALAR);
         let stride = if is_exact { self.len.saturating_mul(words) } else { self.stride() };
         let replica_bytes = stride.saturating_mul(8);
         let fit = if is_exact { 1 } else { device.backend().limits().l2_bytes / 3 / replica_bytes };

@@ -38,6 +38,8 @@ pub trait Backend: Send + Sync {
     unsafe fn zero(&self, at: Address, bytes: usize) -> Result<()>;
     fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>>;
     fn wait(&self) -> Result<()>;
+    /// Starts work that the driver is holding back, as Windows' WDDM does until it is next called.
+    fn flush(&self) {}
     /// The `CUstream` that all work goes on, if this is a GPU.
     fn stream(&self) -> Option<*mut std::ffi::c_void> {
         None

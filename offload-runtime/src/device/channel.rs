@@ -1,12 +1,11 @@
 //! How a kernel reports back: its reductions' results and its first fault.
 //!
 //! Kernels write both straight into host memory, so a launch needs no copy to learn them. A launch
-//! that waits has a channel to itself; the `nowait` launches of one thread share one, so that a
-//! panic surfaces where its data is needed and not in some unrelated thread.
+//! that waits has a channel to itself; for `nowait` launches, see [`deferred`](super::deferred).
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -31,6 +30,8 @@ const REPORTED_OFFSET: usize = 48;
 const RESULT_OFFSET: usize = 64;
 /// After this long, the driver's later answer no longer matters.
 const WATCH: Duration = Duration::from_millis(1);
+/// A launch that has not reported by now may still be in the driver's hands.
+const FLUSH_AFTER: Duration = Duration::from_micros(20);
 
 static SITES: Mutex<Vec<Arc<[Site]>>> = Mutex::new(Vec::new());
 
@@ -51,7 +52,13 @@ pub struct Fault {
 impl Fault {
     #[track_caller]
     pub fn raise(self) -> ! {
-        panic!("{}\n  at {}, on {}", self.message, self.at, self.device)
+        panic!("{self}")
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}\n  at {}, on {}", self.message, self.at, self.device)
     }
 }
 
@@ -66,48 +73,22 @@ pub struct Channel {
 // SAFETY: the mailbox is plain memory that this channel alone points to on the host.
 unsafe impl Send for Channel {}
 
+/// The channels of one device that no launch is using.
 #[derive(Default)]
-pub struct Channels {
-    idle: Mutex<Vec<Channel>>,
-    deferred: Mutex<Vec<(Launcher, Channel)>>,
-}
-
-thread_local! {
-    /// Whether this thread's `nowait` loops have written a collector.
-    static COLLECTS: Arc<AtomicBool> = Arc::default();
-}
-
-/// A thread that starts `nowait` loops.
-#[derive(Clone)]
-pub struct Launcher(Weak<AtomicBool>);
-
-impl Launcher {
-    pub fn current() -> Launcher {
-        Launcher(COLLECTS.try_with(Arc::downgrade).unwrap_or_default())
-    }
-
-    /// Collectors do not record their writers, so whoever reads one answers for this thread's faults.
-    pub fn writes_collector() {
-        Launcher::current().0.upgrade().inspect(|collects| collects.store(true, Relaxed));
-    }
-
-    pub fn is_current(&self) -> bool {
-        self.0.ptr_eq(&Launcher::current().0)
-    }
-
-    fn has_ended(&self) -> bool {
-        self.0.strong_count() == 0
-    }
-}
+pub struct Channels(Mutex<Vec<Channel>>);
 
 impl Channel {
-    fn new(device: Device, result_bytes: usize, partial_bytes: usize) -> Result<Channel> {
+    pub(super) fn new(
+        device: Device,
+        result_bytes: usize,
+        partial_bytes: usize,
+    ) -> Result<Channel> {
         let result_bytes = result_bytes.next_power_of_two().max(1 << 10);
         let partial_bytes = partial_bytes.next_power_of_two().max(1 << 16);
         let (backend, bytes) = (device.backend(), 2 * CONTROL_BYTES + partial_bytes);
         let name = "the partial results of a reduction".into();
         let scratch = backend.allocate(bytes)?.ok_or(Error::OutOfMemory { name, bytes })?;
-        // SAFETY: just allocated.
+        // SAFETY: the allocation above is at least this long.
         unsafe { backend.zero(scratch, 2 * CONTROL_BYTES)? };
         let mailbox = backend.mailbox(RESULT_OFFSET + result_bytes)?;
         Ok(Channel { device, mailbox, result_bytes, scratch, partial_bytes })
@@ -123,13 +104,19 @@ impl Channel {
     pub fn wait(&mut self, reports: bool) -> Result<()> {
         // SAFETY: the word is aligned, and within a mailbox that is never freed.
         let reported = unsafe { AtomicU64::from_ptr(self.mailbox.add(REPORTED_OFFSET).cast()) };
-        let start = Instant::now();
+        let (start, mut is_flushed) = (Instant::now(), false);
         while reported.load(Acquire) == 0 {
-            if !reports || start.elapsed() > WATCH {
-                self.device.backend().wait()?;
-                break;
+            match reports.then(|| start.elapsed()).filter(|waited| *waited <= WATCH) {
+                Some(waited) if waited > FLUSH_AFTER && !is_flushed => {
+                    self.device.backend().flush();
+                    is_flushed = true;
+                }
+                Some(_) => std::hint::spin_loop(),
+                None => {
+                    self.device.backend().wait()?;
+                    break;
+                }
             }
-            std::hint::spin_loop();
         }
         reported.store(0, Relaxed);
         Ok(())
@@ -144,19 +131,27 @@ impl Channel {
         unsafe { self.mailbox.cast::<Record>().read_volatile() }
     }
 
+    pub(super) fn has_fault(&self) -> bool {
+        self.record().kernel != 0
+    }
+
     /// The device must have finished the launches that use this channel.
-    pub fn take_fault(&mut self) -> Result<Option<Fault>> {
+    pub(super) fn fault(&self) -> Option<Fault> {
         let record = self.record();
-        if record.kernel == 0 {
-            return Ok(None);
-        }
-        // SAFETY: both belong to this channel, and no kernel is using it.
+        let kernel = record.kernel.checked_sub(1)?;
+        let site = SITES.lock()[kernel as usize][record.site as usize].clone();
+        Some(Fault { message: site.message(&record.values), at: site.at, device: self.device })
+    }
+
+    /// As [`fault`](Self::fault), and makes room for the next.
+    pub fn take_fault(&mut self) -> Result<Option<Fault>> {
+        let Some(fault) = self.fault() else { return Ok(None) };
+        // SAFETY: the record and the claim belong to this channel, and no kernel is using it.
         unsafe {
-            self.mailbox.cast::<Record>().write_volatile(Record::default());
             self.device.backend().zero(self.scratch, CONTROL_BYTES)?;
+            self.mailbox.cast::<Record>().write_volatile(Record::default());
         }
-        let site = SITES.lock()[record.kernel as usize - 1][record.site as usize].clone();
-        Ok(Some(Fault { message: site.message(&record.values), at: site.at, device: self.device }))
+        Ok(Some(fault))
     }
 }
 
@@ -167,7 +162,7 @@ impl Device {
         partial_bytes: usize,
         launch: impl FnOnce(&mut Channel) -> Result<R>,
     ) -> Result<R> {
-        let idle = &self.0.channels.idle;
+        let idle = &self.0.channels.0;
         let fits = |c: &Channel| c.result_bytes >= result_bytes && c.partial_bytes >= partial_bytes;
         let reused = {
             let mut idle = idle.lock();
@@ -178,62 +173,5 @@ impl Device {
         let result = launch(&mut channel)?;
         idle.lock().push(channel);
         Ok(result)
-    }
-
-    pub(crate) fn with_deferred_channel(
-        self,
-        launch: impl FnOnce(&Channel) -> Result<()>,
-    ) -> Result<()> {
-        let mut deferred = self.0.channels.deferred.lock();
-        if let Some((_, own)) = deferred.iter().find(|(launcher, _)| launcher.is_current()) {
-            return launch(own);
-        }
-        self.backend().wait()?;
-        let spare = deferred.iter().position(|(old, c)| old.has_ended() && c.record().kernel == 0);
-        let channel = match spare {
-            Some(index) => deferred.swap_remove(index).1,
-            None => Channel::new(self, 0, 0)?,
-        };
-        let launched = launch(&channel);
-        deferred.push((Launcher::current(), channel));
-        launched
-    }
-
-    /// The fault of a finished `nowait` loop of this thread, if there is one.
-    pub(crate) fn deferred_fault(self) -> Result<Option<Fault>> {
-        self.fault_of(Launcher::is_current)
-    }
-
-    fn fault_of(self, counts: impl Fn(&Launcher) -> bool) -> Result<Option<Fault>> {
-        let mut deferred = self.0.channels.deferred.lock();
-        let faulted = deferred.iter_mut().find(|(by, c)| c.record().kernel != 0 && counts(by));
-        let Some((_, channel)) = faulted else { return Ok(None) };
-        // Its thread may have queued more since the caller's wait.
-        self.backend().wait()?;
-        channel.take_fault()
-    }
-
-    /// Waits for the device, and panics if a `nowait` loop did that no other thread will answer for.
-    #[track_caller]
-    pub(crate) fn settle(self) -> Result<()> {
-        self.settle_with(|other| other.0.upgrade().is_none_or(|collects| collects.load(Relaxed)))
-    }
-
-    /// Waits for the device, and panics if a `nowait` loop of this thread or of `writer` did.
-    #[track_caller]
-    pub(crate) fn settle_after(self, writer: Option<&Launcher>) -> Result<()> {
-        self.settle_with(|other| writer.is_some_and(|writer| writer.0.ptr_eq(&other.0)))
-    }
-
-    #[track_caller]
-    fn settle_with(self, also: impl Fn(&Launcher) -> bool) -> Result<()> {
-        if self.is_cpu() {
-            return Ok(());
-        }
-        self.backend().wait()?;
-        match self.fault_of(|launcher| launcher.is_current() || also(launcher))? {
-            Some(fault) if !std::thread::panicking() => fault.raise(),
-            _ => Ok(()),
-        }
     }
 }

@@ -184,6 +184,14 @@ impl Backend for Cuda {
         Some(self.context.stream())
     }
 
+    fn flush(&self) {
+        // Whatever has gone wrong, the wait that follows reports it.
+        if let Ok(gpu) = self.context.enter() {
+            // SAFETY: the stream is the current context's, and lasts as long.
+            let _not_ready = unsafe { gpu.cuStreamQuery(self.context.stream().cast()) };
+        }
+    }
+
     fn wait(&self) -> Result<()> {
         self.context.enter()?.wait()
     }

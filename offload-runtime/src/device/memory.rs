@@ -1,5 +1,6 @@
 //! Owned device memory. Every transfer goes through here, and is counted.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Address, Device, watch};
@@ -84,13 +85,13 @@ impl Allocation {
         watch::transfer(self.device, &self.name, false, bytes, copy)
     }
 
-    /// Copies within one device. The two ranges do not overlap.
-    pub fn copy_from(&self, offset: usize, source: &Allocation, bytes: usize) -> Result<()> {
-        assert!(
-            self.device == source.device && (self.address != source.address || offset >= bytes)
-        );
+    /// Copies a range of `source`, on the same device, to `offset`. The two do not overlap.
+    pub fn copy_from(&self, offset: usize, source: &Allocation, from: Range<usize>) -> Result<()> {
+        let bytes = from.len();
+        let (to, from) = (self.at(offset, bytes), source.at(from.start, bytes));
+        assert!(self.device == source.device && to.abs_diff(from) >= bytes as u64);
         // SAFETY: `at` checks both ranges, and the assertion that they are apart.
-        unsafe { self.device.backend().copy(self.at(offset, bytes), source.at(0, bytes), bytes) }
+        unsafe { self.device.backend().copy(to, from, bytes) }
     }
 }
 

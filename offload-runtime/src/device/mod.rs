@@ -4,6 +4,7 @@ mod backend;
 pub(crate) mod cache;
 mod channel;
 pub(crate) mod cuda;
+mod deferred;
 mod emu;
 mod gpus;
 mod memory;
@@ -20,7 +21,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
 pub(crate) use backend::{Address, Backend, Limits, Module};
-pub(crate) use channel::{Fault, Launcher, register_sites};
+pub(crate) use channel::{Fault, register_sites};
+pub(crate) use deferred::Unchecked;
 pub use gpus::{Gpu, gpus};
 pub(crate) use memory::Allocation;
 use parking_lot::Mutex;
@@ -47,6 +49,7 @@ struct State {
     bytes_to_host: AtomicU64,
     compile_nanos: AtomicU64,
     channels: channel::Channels,
+    deferred: deferred::Deferred,
 }
 
 /// Running totals of one device, over all threads.
@@ -84,6 +87,7 @@ impl Device {
             bytes_to_host: AtomicU64::new(0),
             compile_nanos: AtomicU64::new(0),
             channels: channel::Channels::default(),
+            deferred: deferred::Deferred::default(),
         })))
     }
 

@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use smallvec::SmallVec;
 
 use super::Launch;
-use crate::data::Tally;
 
 /// Sharing a loop out costs about as much as this many operations.
 const SERIAL_WORK: usize = 100_000;
@@ -189,7 +188,6 @@ impl Cpu<'_> {
         tasks: usize,
         ranges: &mut dyn Iterator<Item = Range<usize>>,
     ) -> P::State {
-        let _mode = Tally::sum_exactly(self.options.reproducible);
         if has_lanes::<P>() && self.chunk.is_none() {
             let count = (self.iterations / tasks / 32).clamp(FEW_LANES, LANES).next_power_of_two();
             let mut lanes: SmallVec<[_; 64]> = (0..count).map(|_| partials.start()).collect();

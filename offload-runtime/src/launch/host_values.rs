@@ -3,7 +3,7 @@
 use super::Captured;
 use super::prepared::Input;
 use crate::analysis::{HostValues, Key};
-use crate::data::marshal::{Cells, each_field};
+use crate::data::marshal::{each_field, field_of};
 use crate::data::plan::Run;
 use crate::data::shape::{Form, Shape};
 
@@ -45,19 +45,10 @@ impl<'a> Reader<'a> {
             let (mut run, mut in_element) = (Run::single(host), false);
             for key in path {
                 match (key, &shape.form) {
-                    (&Key::Field(field), Form::Fields(fields)) => {
-                        (shape, host) = (fields[field].1, host.add(fields[field].0));
+                    (Key::Field(0), Form::Enum { .. }) => {
+                        return each_field(shape, host, |_, _, _| ()).map(|tag| tag as i128);
                     }
-                    (Key::Field(wanted), _) => {
-                        let mut found = None;
-                        let variant = each_field(shape, host, |number, field, host| {
-                            found = found.or((number == *wanted).then_some((field, host)));
-                        });
-                        if let (Some(tag), 0) = (variant, wanted) {
-                            return Some(tag as i128);
-                        }
-                        (shape, host) = found?;
-                    }
+                    (&Key::Field(number), _) => (shape, host) = field_of(shape, host, number)?,
                     (Key::Deref, Form::Pointer { target, open, .. }) => {
                         let extent = open(host);
                         run = Run { extent, window: 0..extent.len, row: None };
@@ -82,6 +73,8 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// # Safety
+    /// The run is cells of this shape, under the capture.
     unsafe fn make_current(
         &self,
         captured: &Captured,
@@ -90,21 +83,14 @@ impl<'a> Reader<'a> {
         in_element: bool,
     ) -> Option<()> {
         let entry = captured.regions.iter().find_map(|table| table.entry(shape, run, 1));
-        let segments = &[run.segment(shape)];
-        // SAFETY: a residency lives as long as the cells that it tracks.
-        unsafe {
-            let (residency, cells) = match (run.extent.residency.as_ref(), &entry) {
-                (Some(residency), _) => (residency, Cells { shape, segments }),
-                (None, Some(entry)) => (&*entry.residency, entry.cells()),
-                // A row that a region has packed with others is not worth finding.
-                (None, None) => {
-                    return (captured.regions.is_empty() || !in_element || shape.ty.has_pointers)
-                        .then_some(());
-                }
-            };
-            (residency.host_is_current() || self.may_fetch && residency.fetch(cells).is_ok())
-                .then_some(())
-        }
+        // SAFETY: the run was opened from a capture, which stays borrowed while the reader lives.
+        let own = unsafe { run.tracked(shape) };
+        let is_current = match own.or_else(|| Some(entry.as_ref()?.tracked())) {
+            Some(tracked) => tracked.host_is_current() || self.may_fetch && tracked.fetch().is_ok(),
+            // A row that a region has packed with others is not worth finding.
+            None => captured.regions.is_empty() || !in_element || shape.ty.has_pointers,
+        };
+        is_current.then_some(())
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use watch::WatchLaunches;
 use crate::analysis::{Key, Verdict};
 use crate::data::mapper::{Mapper, Scope};
 use crate::data::marshal::blank_image;
-use crate::data::plan::Run;
+use crate::data::plan::{Buffer, Run};
 use crate::data::region::Table;
 use crate::data::shape::Shape;
 use crate::device::Device;
@@ -168,6 +168,25 @@ impl Launch<'_> {
         Scope { regions, section: section.as_ref() }
     }
 
+    #[inline]
+    fn mapper(&self, waits: bool) -> Mapper<'_> {
+        let Directive { at, options, .. } = self.request.directive;
+        Mapper::new(self.device, self.verdict, *at, waits, options.reproducible)
+    }
+
+    /// The capture of each reduction, and where its result goes on the host.
+    fn reduced_addresses(&self) -> impl Iterator<Item = (usize, *const u8)> {
+        let kernel = &self.prepared.kernel;
+        let in_state = kernel.reductions.iter().flat_map(|all| all.captures.iter().copied());
+        in_state.chain(kernel.array_reductions.iter().map(|array| array.capture)).map(|capture| {
+            let input = &self.prepared.inputs[capture];
+            // SAFETY: a launch exists only while its captures are valid, and this is its input.
+            (capture, unsafe {
+                input.shape.first_cell(input.locate(&self.request.captures[capture]))
+            })
+        })
+    }
+
     pub fn options(&self) -> Options {
         self.request.directive.options
     }
@@ -209,7 +228,7 @@ impl Launch<'_> {
         let whole = Launch { device: Device::cpu(), verdict: &Verdict::default(), ..*self };
         // SAFETY: as the caller promises.
         let mapper = unsafe { whole.map_tracked()? };
-        if to_write { mapper.finish(false) } else { Ok(()) }
+        if to_write { mapper.finish(false, self.reduced_addresses()) } else { Ok(()) }
     }
 
     /// Brings the resident buffers to the device, and checks `present`, without running the loop.
@@ -225,11 +244,11 @@ impl Launch<'_> {
     #[inline]
     #[track_caller]
     unsafe fn map_tracked(&self) -> Result<Mapper<'_>> {
-        let directive = self.request.directive;
-        let mut mapper = Mapper::new(self.device, self.verdict, directive.at, true);
+        let mut mapper = self.mapper(true);
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             let captured = &self.request.captures[number];
-            if input.is_tracked || !captured.regions.is_empty() {
+            let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
+            if input.is_tracked || !captured.regions.is_empty() || sums_exactly {
                 let size = if self.device.is_cpu() { 0 } else { input.shape.ty.size };
                 // SAFETY: as the caller promises.
                 unsafe {
@@ -254,7 +273,7 @@ impl Launch<'_> {
         self.device.count_launch();
         let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));
-        mapper.finish(outcome.is_err())?;
+        mapper.finish(outcome.is_err(), self.reduced_addresses())?;
         outcome.map_err(|payload| {
             match panic_text(&*payload) {
                 // The hook has printed the exact line; a caller that catches this learns the loop's.

@@ -8,7 +8,6 @@ use smallvec::{SmallVec, smallvec};
 use super::Launch;
 use super::tuning::Grid;
 use crate::codegen::{HEADER_WORDS, Passing};
-use crate::data::Tally;
 use crate::data::mapper::{Mapper, put_words};
 use crate::data::marshal::{self, Found, blank_image};
 use crate::data::plan::Run;
@@ -30,11 +29,10 @@ impl Launch<'_> {
     pub(super) unsafe fn on_device(&self) -> Result<()> {
         let (directive, kernel) = (self.request.directive, &self.prepared.kernel);
         let may_defer = directive.options.nowait && kernel.reductions.is_none();
-        let mut mapper = Mapper::new(self.device, self.verdict, directive.at, !may_defer);
+        let mut mapper = self.mapper(!may_defer);
         // SAFETY: as the caller promises.
         unsafe {
             let grid = self.grid()?;
-            let _mode = Tally::sum_exactly(directive.options.reproducible);
             let (mut words, written_inline) = match self.parameters(&grid, &mut mapper) {
                 Ok(mapped) => mapped,
                 Err(error) => return Err(mapper.abandon(error)),
@@ -47,7 +45,7 @@ impl Launch<'_> {
             };
             if may_defer && !mapper.has_transients && written_inline.is_empty() {
                 self.device.with_deferred_channel(|channel| start(channel.addresses()))?;
-                return mapper.finish(false);
+                return mapper.finish(false, self.reduced_addresses());
             }
             let state =
                 kernel.reductions.as_ref().map_or(0, |all| kernel.locals[all.state.0].ty.size);
@@ -56,17 +54,16 @@ impl Launch<'_> {
                 start(channel.addresses())?;
                 channel.wait(kernel.reductions.is_some())?;
                 let fault = channel.take_fault()?;
+                mapper.finish(fault.is_some(), self.reduced_addresses())?;
                 if fault.is_none() {
+                    for (capture, memory) in &written_inline {
+                        self.fetch_inline(*capture, memory)?;
+                    }
+                    // Last, as a reduced cell may lie in something that has just come back.
                     self.store_reductions(channel.result());
                 }
                 Ok(fault)
             })?;
-            mapper.finish(fault.is_some())?;
-            if fault.is_none() {
-                written_inline
-                    .iter()
-                    .try_for_each(|(capture, memory)| self.fetch_inline(*capture, memory))?;
-            }
             match self.device.deferred_fault()?.or(fault) {
                 Some(fault) => fault.raise(),
                 None => Ok(()),
@@ -75,10 +72,10 @@ impl Launch<'_> {
     }
 
     #[track_caller]
-    unsafe fn parameters(
-        &self,
+    unsafe fn parameters<'m>(
+        &'m self,
         grid: &Grid,
-        mapper: &mut Mapper,
+        mapper: &mut Mapper<'m>,
     ) -> Result<(Words, Vec<WrittenInline>)> {
         let layout = &self.prepared.parameters;
         let mut words: Words = smallvec![

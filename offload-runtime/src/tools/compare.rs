@@ -27,7 +27,7 @@ pub struct Outcome {
 
 /// One number that is beyond the tolerance.
 #[derive(Clone, Copy)]
-struct Spot<'a> {
+struct Deviation<'a> {
     piece: &'a Piece,
     cell: usize,
     leaf: &'a Leaf,
@@ -58,7 +58,8 @@ pub fn compare(pairs: &[Pair], tolerance: &dyn Fn(Scalar, f64) -> Tolerance) -> 
     if pairs.iter().all(|(_, [a, b])| a == b) {
         return None;
     }
-    let (size, leaves) = (pairs[0].0.cell.size, leaves(pairs[0].0.cell));
+    // Items with no bytes all count as dropped.
+    let (size, leaves) = (pairs[0].0.cell.size.max(1), leaves(pairs[0].0.cell));
     let scale = scale(pairs, &leaves);
     let (single, double) = (tolerance(Scalar::F32, scale), tolerance(Scalar::F64, scale));
     let agrees = |leaf: &Leaf, a: &[u8], b: &[u8]| match leaf.scalar {
@@ -67,7 +68,7 @@ pub fn compare(pairs: &[Pair], tolerance: &dyn Fn(Scalar, f64) -> Tolerance) -> 
         _ => leaf.bits(a) == leaf.bits(b),
     };
     let cells = pairs.iter().map(|(_, [a, _])| a.bytes.len() / size).sum();
-    let (mut differing, mut found) = (0, None::<(Spot, Spot)>);
+    let (mut differing, mut found) = (0, None::<(Deviation, Deviation)>);
     for &(piece, [a, b]) in pairs {
         let unequal: Box<dyn Iterator<Item = (usize, [&[u8]; 2])>> = if piece.is_list {
             let pushes = [a, b].map(|side| side.bytes.len() / size + side.dropped);
@@ -85,15 +86,15 @@ pub fn compare(pairs: &[Pair], tolerance: &dyn Fn(Scalar, f64) -> Tolerance) -> 
             }))
         };
         for (cell, sides @ [a, b]) in unequal.filter(|(_, [a, b])| a != b) {
-            let mut spots = leaves.iter().filter(|leaf| !agrees(leaf, a, b)).peekable();
-            differing += usize::from(spots.peek().is_some());
-            for spot in spots.map(|leaf| Spot { piece, cell, leaf, sides }) {
-                let (_, worst) = found.get_or_insert((spot, spot));
-                if spot.severity() > worst.severity() {
-                    *worst = spot;
+            let mut deviations = leaves.iter().filter(|leaf| !agrees(leaf, a, b)).peekable();
+            differing += usize::from(deviations.peek().is_some());
+            for deviation in deviations.map(|leaf| Deviation { piece, cell, leaf, sides }) {
+                let (_, worst) = found.get_or_insert((deviation, deviation));
+                if deviation.severity() > worst.severity() {
+                    *worst = deviation;
                 }
                 // The fields of different variants have nothing to do with each other.
-                if spot.leaf.tag_of.is_some() {
+                if deviation.leaf.tag_of.is_some() {
                     break;
                 }
             }
@@ -142,7 +143,7 @@ fn unmatched(
     a.into_iter().zip(b.into_iter().flatten()).map(<[_; 2]>::from)
 }
 
-impl Spot<'_> {
+impl Deviation<'_> {
     fn values(&self) -> [f64; 2] {
         self.sides.map(|cell| self.leaf.value(cell))
     }
@@ -179,7 +180,7 @@ impl Spot<'_> {
     }
 
     fn locate(&self) -> Located {
-        let (Spot { piece, cell, leaf, sides }, [a, b]) = (*self, self.values());
+        let (Deviation { piece, cell, leaf, sides }, [a, b]) = (*self, self.values());
         let absolute = Some(self.distance()).filter(|d| d.is_finite() && !leaf.is_restricted());
         let mismatch = Mismatch {
             cell: piece.cell_name(cell) + &route_name(piece.cell, &leaf.steps, &leaf.indices),

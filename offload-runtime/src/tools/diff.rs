@@ -39,7 +39,12 @@ impl Diff {
     }
 
     fn new(reference: Reference) -> Diff {
-        Diff(Comparison { reference, tolerance: None, findings: Arc::default() })
+        Diff(Comparison {
+            reference,
+            tolerance: None,
+            findings: Arc::default(),
+            defers_panics: false,
+        })
     }
 
     /// Replaces the default, which follows from each loop's types and operations.
@@ -73,6 +78,8 @@ pub struct Comparison {
     pub reference: Reference,
     pub tolerance: Option<Tolerance>,
     pub findings: Arc<Findings>,
+    /// The program does not know of the tool, so the panic of a `nowait` loop must not come early.
+    pub defers_panics: bool,
 }
 
 type Run<'a> = &'a dyn Fn(&Launch) -> Result<()>;
@@ -120,7 +127,11 @@ impl Comparison {
     /// # Safety
     /// As for [`Request::run`](crate::launch::Request::run).
     pub unsafe fn run(&self, launch: Launch, run: Run) -> Result<()> {
-        // SAFETY: as the caller promises.
+        if let Reference::Devices(a, b) = self.reference {
+            // An earlier loop's panic is not this one's.
+            a.settle_own().and_then(|()| b.settle_own())?;
+        }
+        // SAFETY: the captures are borrowed for this call, and the subject does not outlive it.
         let subject = unsafe { Subject::new(launch)? };
         let Location { file, line, .. } = launch.prepared.kernel.at;
         let number = self.findings.count_compared(launch.prepared.kernel.at);
@@ -142,8 +153,15 @@ impl Comparison {
             }
         };
         self.findings.fail_if_asked();
-        attempt.unwrap_or_else(|panic| resume_unwind(panic));
-        Ok(())
+        let Err(panic) = attempt else { return Ok(()) };
+        if self.defers_panics && launch.options().nowait && !launch.device.is_cpu() {
+            subject.rewind()?;
+            run(&launch)?;
+            if launch.device.has_deferred_fault()? {
+                return Ok(());
+            }
+        }
+        resume_unwind(panic)
     }
 
     /// Reports saved loops that the program never reached. Returns whether that must fail it.
@@ -164,7 +182,7 @@ impl Case<'_> {
         let on = |device| {
             attempt(|| {
                 run(&Launch { device, ..subject.launch })?;
-                device.settle()
+                device.settle_own()
             })
         };
         let (second, on_b) = (on(b)?, subject.read()?);
@@ -180,7 +198,7 @@ impl Case<'_> {
         } else if first.is_ok() {
             let on_a = subject.read()?;
             if self.judge([&on_a, &on_b]) {
-                // SAFETY: `read` returned these.
+                // SAFETY: `read` returned these, for the same pieces.
                 unsafe { subject.write(&on_a)? };
             }
         }
@@ -191,7 +209,7 @@ impl Case<'_> {
         let subject = self.subject;
         let outcome = attempt(|| {
             run(&subject.launch)?;
-            subject.launch.device.settle()
+            subject.launch.device.settle_own()
         })?;
         if outcome.is_err() {
             return Ok(outcome);
@@ -200,6 +218,11 @@ impl Case<'_> {
         match playback.next(subject, &results) {
             Ok(Some(saved)) => {
                 if self.judge([&saved, &results]) || saved != results {
+                    // The file has exact sums only as they are rounded, so equal ones stay our own.
+                    let both = saved.into_iter().zip(results);
+                    let saved = Vec::from_iter(
+                        both.map(|(saved, own)| if saved == own { own } else { saved }),
+                    );
                     // SAFETY: the playback has checked them against the pieces.
                     unsafe { subject.write(&saved)? };
                 }
@@ -250,10 +273,8 @@ impl Case<'_> {
         // Terms that cancel leave a sum whose error is large beside it. Only a run can tell.
         if is_reordered && tolerance.is_none() && outcome.worst.mismatch.ulps.is_some() {
             probed = true;
-            if let Some(all) = probe::terms(subject, self.device, &piece.path) {
-                let cells = outcome.cells as f64;
-                let terms =
-                    Terms { count: count.max(all.count / cells), magnitude: all.magnitude / cells };
+            if let Some(seen) = probe::terms(subject, self.device, &piece.path, outcome.cells) {
+                let terms = Terms { count: count.max(seen.count), ..seen };
                 let Some(beyond) = with(terms) else { return true };
                 outcome = beyond;
             }
@@ -267,11 +288,11 @@ impl Case<'_> {
             ..self.blank.clone()
         };
         if findings.is_new(&difference) {
-            let spots = [outcome.first, outcome.worst];
-            let positions = Vec::from_iter(spots.iter().filter_map(|spot| spot.position.clone()));
+            let ends = [outcome.first, outcome.worst];
+            let positions = Vec::from_iter(ends.iter().filter_map(|end| end.position.clone()));
             probed |= !positions.is_empty();
             let mut writers = probe::writers(subject, self.device, &positions).into_iter();
-            [difference.first, difference.worst] = spots.map(|Located { mismatch, .. }| {
+            [difference.first, difference.worst] = ends.map(|Located { mismatch, .. }| {
                 let writer = writers.next().flatten();
                 let iteration = writer.map(|at| Iteration::at(at, subject.launch.request.counts));
                 Mismatch { iteration, ..mismatch }

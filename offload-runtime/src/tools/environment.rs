@@ -80,7 +80,12 @@ fn tolerance() -> Result<Option<Tolerance>> {
 pub fn session() -> Result<Session> {
     let findings = Arc::new(Findings::announced(switch("OFFLOAD_FAIL")?));
     let tolerance = tolerance()?;
-    let compare = |reference| Comparison { reference, tolerance, findings: findings.clone() };
+    let compare = |reference| Comparison {
+        reference,
+        tolerance,
+        findings: findings.clone(),
+        defers_panics: true,
+    };
     let session = Session {
         comparison: reference()?.map(compare).map(Arc::new),
         recording: file("OFFLOAD_DIFF_SAVE", |path| Recording::create(&path))?.map(Arc::new),
@@ -98,16 +103,13 @@ pub fn session() -> Result<Session> {
             .map(Arc::new),
     };
     if !session.is_idle() {
-        unsafe extern "C" {
-            safe fn atexit(handler: extern "C" fn()) -> c_int;
-        }
-        atexit(finish);
+        crate::exit::at_exit(finish);
     }
     Ok(session)
 }
 
-extern "C" fn finish() {
-    let Ok(session) = &*CONFIGURED else { return };
+fn finish() -> Option<c_int> {
+    let session = CONFIGURED.as_ref().ok()?;
     let check = |name: &str, written: std::io::Result<()>| {
         if let Err(error) = written {
             eprintln!("offload: {}", invalid(name, error));
@@ -120,18 +122,12 @@ extern "C" fn finish() {
         check("OFFLOAD_TRACE", timeline.finish());
     }
     let compared = session.comparison.as_ref().map(|comparison| &comparison.findings);
-    let Some(findings) = compared.or(session.races.as_ref()) else { return };
+    let findings = compared.or(session.races.as_ref())?;
     let must_fail = session.comparison.as_ref().is_some_and(|comparison| comparison.finish());
     let report = findings.report();
     eprintln!("offload: {}", report.summary());
     if let Some(path) = own_path("OFFLOAD_REPORT") {
         check("OFFLOAD_REPORT", std::fs::write(path, report.to_json()));
     }
-    if must_fail {
-        unsafe extern "C" {
-            safe fn _exit(status: c_int) -> !;
-        }
-        // A handler may not call `exit` again.
-        _exit(1);
-    }
+    must_fail.then_some(1)
 }

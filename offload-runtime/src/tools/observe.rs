@@ -44,7 +44,8 @@ impl WatchLaunches for Tools {
     #[cold]
     unsafe fn launch(launch: &Launch, native: Native) -> Result<()> {
         let session = Session::current()?;
-        // SAFETY: as the caller promises. The tools derive their launches from this one.
+        // SAFETY: the captures are borrowed for this call. The tools' launches differ from this one
+        // only in their device, or in a kernel that touches no more of the captures.
         unsafe {
             if session.is_idle() {
                 return launch.perform(native);
@@ -53,6 +54,10 @@ impl WatchLaunches for Tools {
             let run = |launch: &Launch| measured(&session, launch, native);
             let Session { comparison, recording, races, .. } = &session;
             let (mut launch, compares) = (*launch, comparison.is_some() || recording.is_some());
+            // A tool that runs the loop again would take an earlier loop's panic for this one's.
+            if (compares || races.is_some()) && launch.device.has_deferred_fault()? {
+                return run(&launch);
+            }
             // The tools' own copies would break `present`, so it is checked before they make any.
             if (compares || races.is_some()) && !launch.prepared.kernel.present.is_empty() {
                 launch.bring_to_device()?;
@@ -64,6 +69,9 @@ impl WatchLaunches for Tools {
             match comparison {
                 Some(comparison) => comparison.run(launch, &run)?,
                 None => run(&launch)?,
+            }
+            if compares && launch.device.has_deferred_fault()? {
+                return Ok(());
             }
             if let Some(recording) = recording {
                 recording.add(launch)?;
@@ -77,11 +85,13 @@ impl WatchLaunches for Tools {
     }
 }
 
+/// # Safety
+/// As for [`Request::run`](crate::launch::Request::run).
 unsafe fn measured(session: &Session, launch: &Launch, native: Native) -> Result<()> {
     let (at, device) = (launch.prepared.kernel.at, launch.device);
     let label = || format!("{}:{} on {device}", at.file, at.line);
     let _range = session.nvtx.as_ref().map(|nvtx| nvtx.range(label()));
-    // SAFETY: as the caller of `launch` promises.
+    // SAFETY: the launch's captures are borrowed for this call, and `native` is its body.
     unsafe {
         if !session.is_timing() {
             return launch.perform(native);

@@ -30,7 +30,7 @@ pub unsafe fn check(launch: Launch, findings: &Findings) -> Result<()> {
     if kernel.independent.is_empty() && kernel.privates.is_empty() {
         return Ok(());
     }
-    // SAFETY: as the caller promises.
+    // SAFETY: the captures are borrowed for this call, and the subject does not outlive it.
     let subject = unsafe { Subject::new(launch)? };
     findings.count_checked();
     let conflicts = probe::conflicts(&subject, launch.device)?;

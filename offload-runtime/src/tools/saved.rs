@@ -88,10 +88,11 @@ impl Recording {
     /// # Safety
     /// As for [`Request::run`](crate::launch::Request::run). The launch has run.
     pub unsafe fn add(&self, launch: Launch) -> Result<()> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the captures are borrowed for this call, and nothing of the subject outlives it.
         let Subject { pieces, inputs: results, .. } = unsafe { Subject::new(launch)? };
         let at = launch.prepared.kernel.at;
-        let pieces = pieces.all.iter().zip(&results).map(Stored::of).collect();
+        let saved = pieces.all.iter().zip(&results).filter(|(piece, _)| piece.is_saved());
+        let pieces = saved.map(Stored::of).collect();
         let line = Entry { file: at.file.into(), line: at.line, pieces }.serialize_json() + "\n";
         let mut parts =
             [line.as_bytes()].into_iter().chain(results.iter().map(|one| &one.bytes[..]));
@@ -164,14 +165,18 @@ impl Playback {
         if !is_same_file || entry.line != at.line {
             return Err(parted(format!("the loop at {}:{} is next", entry.file, entry.line)));
         }
-        if entry.pieces.len() != results.len() {
-            return Err([entry.pieces.len(), results.len()]
-                .map(|count| format!("it writes {count} buffers")));
+        let count = subject.pieces.all.iter().filter(|piece| piece.is_saved()).count();
+        if entry.pieces.len() != count {
+            return Err(
+                [entry.pieces.len(), count].map(|count| format!("it writes {count} buffers"))
+            );
         }
-        let mut saved = Vec::new();
-        for (theirs, (piece, result)) in
-            entry.pieces.iter().zip(subject.pieces.all.iter().zip(results))
-        {
+        let (mut saved, mut stored) = (Vec::new(), entry.pieces.iter());
+        for (piece, result) in subject.pieces.all.iter().zip(results) {
+            let Some(theirs) = piece.is_saved().then(|| stored.next()).flatten() else {
+                saved.push(Contents { dropped: result.dropped, ..Contents::default() });
+                continue;
+            };
             let ours = Stored::of((piece, result));
             let fits = theirs.bytes == ours.bytes
                 || (piece.is_list && theirs.bytes % piece.cell.size == 0);

@@ -1,6 +1,7 @@
 //! Which tools are on, for the process and for each thread.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
@@ -35,13 +36,15 @@ pub static CONFIGURED: LazyLock<Result<Session>> = LazyLock::new(|| {
 });
 
 thread_local! {
-    static SCOPED: RefCell<Option<Session>> = const { RefCell::new(None) };
+    /// It is empty whenever no `scope` is running, so it needs no destructor, and therefore also
+    /// serves the destructors of other thread-locals.
+    static SCOPED: ManuallyDrop<RefCell<Option<Session>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 impl Session {
     pub fn current() -> Result<Session> {
-        // A thread's destructors may still drop a region.
-        let scoped = SCOPED.try_with(|scoped| scoped.borrow().clone()).ok().flatten();
+        let scoped = SCOPED.with(|scoped| scoped.borrow().clone());
         scoped.map_or_else(|| CONFIGURED.clone(), Ok)
     }
 
@@ -63,14 +66,14 @@ impl Session {
         struct Restore(Option<Session>);
         impl Drop for Restore {
             fn drop(&mut self) {
-                SCOPED.set(self.0.take());
+                SCOPED.with(|scoped| scoped.replace(self.0.take()));
                 WATCHERS.fetch_sub(1, Relaxed);
             }
         }
         let mut session = crate::error::or_panic(Session::current());
         add(&mut session);
         WATCHERS.fetch_add(1, Relaxed);
-        let _restore = Restore(SCOPED.replace(Some(session)));
+        let _restore = Restore(SCOPED.with(|scoped| scoped.replace(Some(session))));
         work();
     }
 }

@@ -81,6 +81,11 @@ impl Piece {
         }
     }
 
+    /// Whether it has a place in a file of results. A list of items with no bytes has none.
+    pub fn is_saved(&self) -> bool {
+        self.cell.size > 0
+    }
+
     /// Whether the host's bytes are the cells' contents, with no padding.
     fn is_dense(&self, shape: &Shape) -> bool {
         let numbers = || leaves(self.cell).iter().map(|leaf| leaf.scalar.size()).sum::<usize>();
@@ -116,7 +121,7 @@ impl Piece {
     /// # Safety
     /// The variable is still borrowed exclusively, and the contents are valid cells that fit.
     pub unsafe fn write(&self, contents @ Contents { bytes, .. }: &Contents) {
-        // SAFETY: as the caller promises.
+        // SAFETY: nothing else can reach the storage, and it has room for as many cells as the bytes hold.
         unsafe {
             match self.storage {
                 Storage::Sink(sink) => (*sink).restore(contents),
@@ -203,7 +208,8 @@ impl Walk<'_> {
             is_list: false,
             storage,
         };
-        if cell.size == 0 {
+        // A list still counts items that have no bytes.
+        if cell.size == 0 && matches!(piece.storage, Storage::Host(..)) {
             return None;
         }
         self.pieces.all.push(piece);
@@ -296,7 +302,7 @@ impl Walk<'_> {
                 return;
             };
             let found = Found { shape, host, device_offset: 0, row: None };
-            let run = buffer.open(&[found], region.section).remove(0);
+            let run = buffer.open(&found, region.section);
             let inner = Region {
                 buffers: &buffer.inner,
                 written: if buffer.written { std::slice::from_ref(&buffer.path) } else { &[] },

@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
     /// The launch's captures stay borrowed, as its clauses say, for as long as the subject lives.
     /// It has no `present` clause.
     pub unsafe fn new(launch: Launch<'a>) -> Result<Subject<'a>> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the captures are valid, and the pieces do not outlive the subject.
         let pieces = unsafe { Pieces::of(&launch) };
         let mut subject = Subject { launch, pieces, inputs: Vec::new() };
         subject.inputs = subject.read()?;

@@ -14,9 +14,8 @@ pub use table::{Entry, Table};
 use table::{Parts, Variable, WHOLE};
 
 use super::cells::Indexable;
-use super::marshal::Cells;
 use super::plan::{Buffer, Run, each_bundle};
-use super::residency::{Need, Residency};
+use super::residency::{Need, Tracked};
 use super::shape::{Offload, shape_of};
 use super::view::{View, ViewMut};
 use crate::device::Device;
@@ -67,7 +66,7 @@ impl<'a> Region<'a> {
     /// # Safety
     /// Until the region ends, host code may touch the variable only after `update` or `release`.
     pub unsafe fn track<T: Offload>(&self, variable: usize, value: &T) {
-        // SAFETY: as the caller promises.
+        // SAFETY: `value` is a `T`, and the macro keeps host code away from its buffers.
         unsafe { self.table.track(variable, shape_of::<T>, std::ptr::from_ref(value).cast()) }
     }
 
@@ -84,33 +83,26 @@ impl<'a> Region<'a> {
         let device = self.device.map_or_else(Device::try_current, Ok)?;
         let name = self.table.variables.lock()[variable].name;
         let need = if is_exclusive { Need::Change } else { Need::Read };
-        let (mut sent, mut result) = (Vec::new(), Ok(()));
-        let mut send = |residency: &Residency, cells: Cells, need| {
-            if result.is_ok() {
-                // SAFETY: both callers pass a residency with the cells that it tracks.
-                let outcome = unsafe { residency.send(cells, device, need, name) };
-                result =
-                    outcome.map(|(_, is_new)| sent.extend(is_new.then_some(&raw const *residency)));
-            }
-        };
-        let (shape, value) = (shape_of::<T>(), std::ptr::from_ref(value).cast());
-        let send_array = |buffer: &Buffer, cell, runs: &[&Run]| {
-            // SAFETY: `value` is borrowed, so its residencies are alive.
-            if let Some(residency) = unsafe { runs[0].extent.residency.as_ref() }
-                && table::is_in(buffer, shape, parts)
-            {
-                let need = if buffer.exclusive { need } else { Need::Read };
-                send(residency, Cells { shape: cell, segments: &[runs[0].segment(cell)] }, need);
-            }
+        let (shape, value, mut buffers) = (shape_of::<T>(), std::ptr::from_ref(value), Vec::new());
+        let note_array = |buffer: &Buffer, cell, runs: &[&Run]| {
+            // SAFETY: the run is of these cells, and `value` stays borrowed until this call returns.
+            let array =
+                unsafe { runs[0].tracked(cell) }.filter(|_| table::is_in(buffer, shape, parts));
+            buffers.extend(
+                array.map(|array| (array, if buffer.exclusive { need } else { Need::Read })),
+            );
         };
         // SAFETY: `value` is a `T`.
-        unsafe { each_bundle(shape, value, None, send_array) };
+        unsafe { each_bundle(shape, value.cast(), None, note_array) };
         let entries = self.table.entries_of(variable, parts);
-        for entry in entries.iter().filter(|entry| !entry.shape.ty.has_pointers) {
-            send(&entry.residency, entry.cells(), need);
-        }
-        // SAFETY: `value` and `entries` keep these alive.
-        result.inspect_err(|_| sent.iter().for_each(|&grown| unsafe { &*grown }.release(device)))
+        let plain = entries.iter().filter(|entry| !entry.shape.ty.has_pointers);
+        buffers.extend(plain.map(|entry| (entry.tracked(), need)));
+        let mut grown = Vec::<&Tracked>::new();
+        let sent = buffers.iter().try_for_each(|(buffer, need)| {
+            grown.extend(buffer.send(device, *need, name)?.is_new.then_some(buffer));
+            Ok(())
+        });
+        sent.inspect_err(|_| grown.iter().for_each(|buffer| buffer.release(device)))
     }
 
     /// `update(host: ..)`. The macro keeps a borrow alive, so that the block cannot write.
@@ -118,7 +110,7 @@ impl<'a> Region<'a> {
     pub fn update(&self, variable: usize, parts: Parts) {
         let _blame = blame(Location::caller());
         for entry in self.table.entries_of(variable, parts) {
-            or_panic(entry.fetch());
+            or_panic(entry.tracked().fetch());
             if entry.shape.holds_atomics() {
                 entry.residency.expose();
                 entry.residency.wrote(None, Location::caller());
@@ -182,11 +174,12 @@ impl<'a> Region<'a> {
         // A swap or an alias may have left only a section of it on the device.
         match self.table.entry(shape_of::<T>(), &run, 1) {
             Some(entry) if entry.covers(&run) => {
-                // SAFETY: the entry stays until `release`, which needs the borrowed variable.
-                view.tracked_by(unsafe { &*Arc::as_ptr(&entry.residency) })
+                // SAFETY: the entry is of these very cells, and stays until `release`, which needs
+                // the variable that the view borrows.
+                unsafe { view.tracked_by(&*Arc::as_ptr(&entry.residency)) }
             }
             Some(section) => {
-                or_panic(section.give_to_host(Location::caller()));
+                or_panic(section.tracked().give_to_host(Location::caller()));
                 view
             }
             None => view,
@@ -202,16 +195,15 @@ impl Drop for Region<'_> {
         let entries: Vec<_> =
             kept.flat_map(|variable| self.table.entries_of(variable, WHOLE)).collect();
         // A `nowait` loop's panic must wait until every variable is back.
-        let mut devices = entries.iter().filter_map(|entry| Some(entry.residency.away()?.device));
-        let fault = devices.find_map(|device| {
-            device.backend().wait().and_then(|()| device.deferred_fault()).ok().flatten()
-        });
-        let copied = entries.iter().try_for_each(|entry| entry.fetch());
+        let unchecked =
+            Vec::from_iter(entries.iter().map(|entry| entry.residency.take_unchecked()));
+        let devices =
+            Vec::from_iter(entries.iter().filter_map(|one| Some(one.residency.away()?.device)));
+        let copied = entries.iter().try_for_each(|entry| entry.tracked().fetch_unchecked());
         if !std::thread::panicking() {
             or_panic(copied);
-            if let Some(fault) = fault {
-                fault.raise();
-            }
+            drop(unchecked);
+            or_panic(devices.into_iter().try_for_each(Device::settle_own));
         }
     }
 }

@@ -8,10 +8,9 @@ use parking_lot::Mutex;
 
 use crate::data::marshal::{Cells, Image, Segment};
 use crate::data::plan::{Buffer, Run, each_bundle};
-use crate::data::residency::{Blank, Residency};
+use crate::data::residency::{Blank, Residency, Tracked};
 use crate::data::shape::Shape;
 use crate::device::Allocation;
-use crate::error::Result;
 use crate::ir::{Location, Step};
 
 /// The first run's address and whole length, the number of runs, and their element's shape.
@@ -34,7 +33,7 @@ pub struct Entry {
 
 // SAFETY: the segments are only reached under the residency's lock, or by a loop that borrows them.
 unsafe impl Send for Entry {}
-// SAFETY: as above.
+// SAFETY: the same lock and borrows guard the segments when an entry is shared; the rest is `Sync`.
 unsafe impl Sync for Entry {}
 
 impl Entry {
@@ -46,18 +45,10 @@ impl Entry {
         self.window.start <= run.window.start && run.window.end <= self.window.end
     }
 
-    /// Makes the host's copy the only current one.
-    #[track_caller]
-    pub fn give_to_host(&self, at: Location) -> Result<()> {
-        self.fetch()?;
-        self.residency.wrote(None, at);
-        Ok(())
-    }
-
-    #[track_caller]
-    pub fn fetch(&self) -> Result<()> {
-        // SAFETY: an entry is in its table only while the host leaves its cells alone.
-        unsafe { self.residency.fetch(self.cells()) }
+    pub fn tracked(&self) -> Tracked<'_> {
+        // SAFETY: an entry is in its table only while the host leaves its cells alone, or has
+        // fetched them in an `update`.
+        unsafe { Tracked::packed(&self.residency, self.cells()) }
     }
 }
 
@@ -150,8 +141,8 @@ impl Table {
 
     /// The entries of the variable that has this run as a bundle.
     pub fn entries_beside(&self, cell: &Shape, run: &Run) -> Vec<Arc<Entry>> {
-        let holds = |v: &Variable| v.held.iter().any(|held| held.key == key(cell, run, 1));
-        let variable = self.variables.lock().iter().position(holds);
+        let has_it = |v: &Variable| v.held.iter().any(|held| held.key == key(cell, run, 1));
+        let variable = self.variables.lock().iter().position(has_it);
         variable.map_or_else(Vec::new, |variable| self.entries_of(variable, WHOLE))
     }
 
@@ -178,10 +169,11 @@ impl Table {
         variable.held.clear();
         let add = |buffer: &Buffer, cell: &'static Shape, runs: &[&Run]| {
             let is_blank = is_blank && buffer.exclusive && !cell.ty.has_pointers;
-            // SAFETY: a residency lives as long as the array that has it.
-            if let Some(residency) = unsafe { runs[0].extent.residency.as_ref() } {
-                if is_blank {
-                    residency.discard();
+            // SAFETY: the run is of these cells, and `value` is borrowed during this call.
+            if let Some(array) = unsafe { runs[0].tracked(cell) } {
+                // The rest of an array is not scratch because a part of it is.
+                if is_blank && array.cells().segments[0].len == runs[0].extent.len {
+                    array.discard();
                 }
                 return;
             }
@@ -200,7 +192,7 @@ impl Table {
                 Arc::new(Entry { residency, shape: cell, segments, window, sent })
             });
         };
-        // SAFETY: as the caller promises.
+        // SAFETY: `value` is the variable, and `shape` that of its type.
         unsafe { each_bundle(shape, value, variable.section.as_ref(), add) };
     }
 

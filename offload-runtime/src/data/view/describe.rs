@@ -41,7 +41,7 @@ macro_rules! views {
 
             #[inline(always)]
             unsafe fn grid(this: *const Self) -> Grid<T, N> {
-                // SAFETY: as the caller promises.
+                // SAFETY: `this` points to a live view, and a `ViewMut` is a `View`, transparently.
                 unsafe { (*this.cast::<View<T, N>>()).grid }
             }
         }

@@ -30,14 +30,11 @@ impl<T: Offload, const N: usize> View<'_, T, N> {
     #[track_caller]
     fn address_on(&self, device: Device, need: Need) -> Result<u64> {
         require_memory::<T>(device)?;
-        let sent = self.tracked(|residency, cells| {
-            // SAFETY: these are the cells that it tracks.
-            Ok(unsafe { residency.send(cells, device, need, "an array") })
-        });
+        let sent = self.transfer(|all| Ok(all.send(device, need, "an array")));
         let sent = sent.expect(
             "a view of a plain slice has no device memory; use an `Array` or a data region",
         );
-        Ok(sent?.0.expect("only the CPU has none").address)
+        Ok(sent?.memory.expect("only the CPU has none").address + self.device_bytes().start as u64)
     }
 
     /// Brings a device up to date, and returns the address (a `CUdeviceptr`) of the elements there.
@@ -67,7 +64,7 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
     pub unsafe fn device_ptr_mut(&mut self, device: Device) -> Result<u64> {
         let address = self.0.address_on(device, Need::Change)?;
         let at = Location::caller();
-        self.0.residency.inspect(|residency| residency.wrote(Some(device), at));
+        self.0.residency().inspect(|residency| residency.wrote(Some(device), at));
         Ok(address)
     }
 
@@ -100,7 +97,7 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
         );
         let shape = shape.into_shape();
         let mut host: Box<[MaybeUninit<T>]> = Box::new_uninit_slice(count(shape));
-        // SAFETY: as the caller promises.
+        // SAFETY: the memory is this call's alone until it returns, and the residency ends before that.
         let residency = Residency::held_by(unsafe {
             Allocation::foreign(device, address, size_of_val(&*host))
         });
@@ -113,7 +110,7 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
         };
         let result = work(view.view_mut());
         view.0.address_on(device, Need::Change)?;
-        residency.settle(device)?;
+        residency.check_before_download_from(device)?;
         Ok(result)
     }
 }

@@ -16,6 +16,21 @@ macro_rules! host_methods {
             self.view_mut().into_mut_slice()
         }
 
+        /// A view of a part of the first axis. Nothing moves. See [`View::slice`].
+        ///
+        /// # Panics
+        /// If the range is out of bounds.
+        #[track_caller]
+        pub fn slice(&self, range: impl RangeBounds<usize>) -> View<'_, T, N> {
+            self.view().slice(range)
+        }
+
+        /// As [`slice`](Self::slice), to write that part.
+        #[track_caller]
+        pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> ViewMut<'_, T, N> {
+            self.view_mut().into_part(range)
+        }
+
         /// Brings the host up to date now.
         #[track_caller]
         pub fn update_host(&self) {

@@ -6,19 +6,21 @@ mod foreign;
 mod iterate;
 mod methods;
 mod read;
+mod slice;
 mod write;
 
 use std::marker::PhantomData;
-use std::ops::{Index, IndexMut, RangeBounds};
+use std::ops::{Index, IndexMut, Range, RangeBounds};
 
 pub use convert::{AsView, AsViewMut};
 pub(super) use describe::describe_array;
 pub(super) use methods::host_methods;
 
 use super::cells::{Grid, Position};
+use super::marshal::Segment;
 use super::plan::Run;
 use super::residency::Residency;
-use super::shape::{Extent, Offload};
+use super::shape::{Extent, Offload, shape_of};
 
 /// A shared borrow of an [`Array`](crate::Array), a data region's variable, a `Vec` or a slice.
 ///
@@ -42,8 +44,17 @@ use super::shape::{Extent, Offload};
 /// ```
 pub struct View<'a, T, const N: usize = 1> {
     grid: Grid<T, N>,
-    residency: Option<&'a Residency>,
+    whole: Option<Whole<'a>>,
     borrow: PhantomData<&'a [T]>,
+}
+
+/// The array that a view is of, or of a part of, if that knows where it is current.
+#[derive(Clone, Copy)]
+struct Whole<'a> {
+    residency: &'a Residency,
+    /// How many of its elements come before the view's, and how many it has.
+    before: usize,
+    len: usize,
 }
 
 /// An exclusive borrow of an [`Array`](crate::Array), a data region's variable, a `Vec` or a slice.
@@ -87,7 +98,8 @@ impl<'a, T, const N: usize> View<'a, T, N> {
 
 impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     /// # Safety
-    /// The grid's cells are borrowed for `'a`, and are valid whenever the residency says so.
+    /// The grid's cells are borrowed for `'a`. If there is a residency, they are all that it tracks,
+    /// and are valid whenever it says so.
     #[inline]
     pub(crate) unsafe fn new(grid: Grid<T, N>, residency: Option<&'a Residency>) -> Self {
         const {
@@ -96,16 +108,39 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
                 "an Array or a View holds plain data: no Vec, reference or skipped field"
             )
         };
-        View { grid, residency, borrow: PhantomData }
+        let whole = residency.map(|residency| Whole { residency, before: 0, len: grid.len() });
+        View { grid, whole, borrow: PhantomData }
     }
 
-    pub(crate) fn tracked_by(self, residency: &'a Residency) -> Self {
-        View { residency: self.residency.or(Some(residency)), ..self }
+    /// # Safety
+    /// The view's cells are all that the residency tracks.
+    pub(crate) unsafe fn tracked_by(self, residency: &'a Residency) -> Self {
+        let whole = Whole { residency, before: 0, len: self.len() };
+        View { whole: self.whole.or(Some(whole)), ..self }
     }
 
+    #[inline]
+    fn residency(&self) -> Option<&'a Residency> {
+        self.whole.map(|whole| whole.residency)
+    }
+
+    /// Where its elements lie among those that the residency tracks, in device bytes.
+    fn device_bytes(&self) -> Range<usize> {
+        let (before, size) = (self.whole.map_or(0, |whole| whole.before), shape_of::<T>().ty.size);
+        before * size..(before + self.len()) * size
+    }
+
+    /// Whether it has only some of the cells that its residency tracks.
+    fn is_part(&self) -> bool {
+        self.whole.is_some_and(|whole| whole.len != self.len())
+    }
+
+    #[inline]
     pub(crate) fn run(&self) -> Run {
-        let residency = self.residency.map_or(std::ptr::null(), std::ptr::from_ref);
-        let extent = Extent { data: self.grid.data.cast(), len: self.len(), residency };
+        let resident = self.whole.map(|Whole { residency, before, len }| {
+            (residency.into(), Segment { data: self.grid.data.wrapping_sub(before).cast(), len })
+        });
+        let extent = Extent { data: self.grid.data.cast(), len: self.len(), resident };
         Run { extent, window: 0..self.len(), row: None }
     }
 }

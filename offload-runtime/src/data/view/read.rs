@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use super::View;
 use crate::data::cells::{Position, Span, bounds};
 use crate::data::marshal::{Cells, Segment};
-use crate::data::residency::{Need, Residency};
+use crate::data::residency::{Need, Residency, Tracked};
 use crate::data::shape::{Offload, shape_of};
 use crate::device::Device;
 use crate::device::watch::blame;
@@ -13,29 +13,27 @@ use crate::error::{Result, or_panic};
 use crate::ir::Location;
 
 impl<'a, T: Offload, const N: usize> View<'a, T, N> {
-    /// Calls `act` with the residency and the cells that it tracks, if there is one.
+    /// The whole of the array that this is a view of, if that knows where it is current.
+    pub(super) fn tracked(&self) -> Option<Tracked<'a>> {
+        // SAFETY: the run is this view's, whose cells are `T`s and are borrowed for `'a`.
+        unsafe { self.run().tracked(shape_of::<T>()) }
+    }
+
+    /// Calls `act`, if the array is tracked, and puts its transfers down to the caller's line.
     #[cold]
     #[track_caller]
-    pub(super) fn tracked<R>(&self, act: impl FnOnce(&Residency, Cells) -> Result<R>) -> Option<R> {
+    pub(super) fn transfer<R>(&self, act: impl FnOnce(Tracked) -> Result<R>) -> Option<R> {
         let _blame = blame(Location::caller());
-        let segments = &[Segment { data: self.grid.data.cast(), len: self.len() }];
-        Some(or_panic(act(self.residency?, Cells { shape: shape_of::<T>(), segments })))
+        Some(or_panic(act(self.tracked()?)))
     }
 
     #[inline]
     #[track_caller]
     pub(super) fn prepare(&self, writes: bool) {
         let ready = if writes { Residency::host_is_exclusive } else { Residency::host_is_current };
-        if self.residency.is_some_and(|residency| !ready(residency)) {
+        if self.residency().is_some_and(|residency| !ready(residency)) {
             let at = Location::caller();
-            self.tracked(|residency, cells| {
-                // SAFETY: these are the cells that it tracks.
-                unsafe { residency.fetch(cells)? };
-                if writes {
-                    residency.wrote(None, at);
-                }
-                Ok(())
-            });
+            self.transfer(|all| if writes { all.give_to_host(at) } else { all.fetch() });
         }
     }
 
@@ -44,7 +42,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     #[track_caller]
     fn prepare_to_share(&self) {
         if T::__INTERIOR {
-            self.residency.inspect(|residency| residency.expose());
+            self.residency().inspect(|residency| residency.expose());
         }
         self.prepare(T::__INTERIOR);
     }
@@ -67,10 +65,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     /// Brings the current device up to date now. A view of a plain slice has no copy there.
     #[track_caller]
     pub fn update_device(&self) {
-        // SAFETY: these are the cells that it tracks.
-        self.tracked(|residency, cells| unsafe {
-            residency.send(cells, Device::try_current()?, Need::Read, "an array")
-        });
+        self.transfer(|all| all.send(Device::try_current()?, Need::Read, "an array"));
     }
 
     /// Copies out a range of the row-major elements, moving only those from a device.
@@ -84,8 +79,8 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     {
         let range = bounds(range).within(self.len());
         let _blame = blame(Location::caller());
-        let is_zeros = self.residency.is_some_and(|r| r.is_zeros() && !r.host_is_current());
-        let away = self.residency.and_then(Residency::away);
+        let is_zeros = self.residency().is_some_and(|r| r.is_zeros() && !r.host_is_current());
+        let away = self.residency().and_then(Residency::away);
         if away.is_none() && !is_zeros {
             self.update_host();
             // SAFETY: the host copy is current.
@@ -98,8 +93,9 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         unsafe {
             match away {
                 Some(memory) => {
-                    self.tracked(|residency, _| residency.settle(memory.device));
-                    or_panic(cells.download(&memory, range.start * cells.shape.ty.size));
+                    self.transfer(|all| all.check_before_download_from(memory.device));
+                    let start = self.device_bytes().start + range.start * cells.shape.ty.size;
+                    or_panic(cells.download(&memory, start));
                 }
                 None => cells.zero(),
             }
@@ -108,13 +104,15 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         values
     }
 
-    /// Copies out all the elements.
+    /// Copies out all the elements. Of a part of an array, only that part moves from a device.
     #[track_caller]
     pub fn to_vec(&self) -> Vec<T>
     where
         T: Clone,
     {
-        self.update_host();
+        if !self.is_part() {
+            self.update_host();
+        }
         self.read(..)
     }
 

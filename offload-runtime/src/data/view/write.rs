@@ -1,5 +1,7 @@
 //! Writing a view from the host: there, or on the device that has the data.
 
+use std::ops::Range;
+
 use super::{View, ViewMut};
 use crate::data::cells::{Position, Span};
 use crate::data::marshal::{Cells, Segment};
@@ -22,7 +24,7 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
     #[track_caller]
     pub(crate) fn into_cell<I: Position<T, N>>(self, index: I) -> &'a mut I::Output {
         self.0.prepare(true);
-        // SAFETY: as above, and the position is checked.
+        // SAFETY: the host copy is current and borrowed exclusively, and the position is checked.
         unsafe { &mut *self.0.grid.locate(index) }
     }
 
@@ -32,39 +34,46 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
         T: Copy,
     {
         let range = (start..start.saturating_add(values.len())).within(self.len());
-        let values = Segment { data: values.as_ptr().cast_mut().cast(), len: values.len() };
-        // SAFETY: the cells are borrowed exclusively, and the range is checked.
-        unsafe {
-            if self.0.tracked(|residency, cells| residency.patch(cells, start, values)).is_none() {
-                self.0
-                    .grid
-                    .data
-                    .add(range.start)
-                    .copy_from_nonoverlapping(values.data.cast(), range.len());
-            }
+        let (before, from) = (self.0.whole.map_or(0, |whole| whole.before), values.as_ptr());
+        let values = Segment { data: from.cast_mut().cast(), len: values.len() };
+        // SAFETY: an array is one segment, the range lies in this view, and that is exclusive.
+        if self.0.transfer(|all| unsafe { all.patch(before + start, values) }).is_none() {
+            // SAFETY: the range lies in this view, which is exclusive and so apart from the values.
+            unsafe {
+                self.0.grid.data.add(range.start).copy_from_nonoverlapping(from, range.len())
+            };
         }
     }
 
-    /// Replaces every element, on a device by `there` or else on the host by `here`.
+    /// Replaces every element: on a device by `there`, which gets the memory and the view's bytes in
+    /// it, or else on the host by `here`. `there` returns whether it has copied data that a `nowait`
+    /// loop's fault may have spoilt.
     #[track_caller]
     fn overwrite(
         self,
         device: Option<Device>,
-        there: impl FnOnce(&Allocation) -> Result<()>,
+        there: impl FnOnce(&Allocation, Range<usize>) -> Result<bool>,
         here: impl FnOnce(*mut T),
     ) {
-        let (at, data) = (Location::caller(), self.0.grid.data);
-        let Some(residency) = self.0.residency else { return here(data) };
-        match device.filter(|device| !device.is_cpu()) {
-            Some(device) => drop(self.0.tracked(|residency, cells| {
-                // SAFETY: these are the cells that it tracks.
-                let (memory, _) =
-                    unsafe { residency.send(cells, device, Need::Overwrite, "an array")? };
-                there(&memory.expect("only the CPU has none"))
-            })),
-            None => here(data),
+        let (at, view) = (Location::caller(), self.0);
+        let Some(residency) = view.residency() else { return here(view.grid.data) };
+        let Some(gpu) = device.filter(|device| !device.is_cpu()) else {
+            // The rest of the array has to be where the part is.
+            if view.is_part() {
+                view.update_host();
+            }
+            here(view.grid.data);
+            return residency.wrote(device, at);
+        };
+        let need = if view.is_part() { Need::Change } else { Need::Overwrite };
+        let is_unchecked = view.transfer(|all| {
+            let memory = all.send(gpu, need, "an array")?.memory.expect("only the CPU has none");
+            there(&memory, view.device_bytes())
+        });
+        match is_unchecked {
+            Some(true) => residency.wrote_unchecked(gpu, at),
+            _ => residency.wrote(device, at),
         }
-        residency.wrote(device, at);
     }
 
     #[track_caller]
@@ -72,18 +81,19 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
     where
         T: Copy,
     {
-        let (len, device) = (self.len(), self.0.residency.and_then(Residency::on_device));
-        let there = |memory: &Allocation| {
+        let (len, device) = (self.len(), self.0.residency().and_then(Residency::on_device));
+        let there = |memory: &Allocation, bytes: Range<usize>| {
             let first = [Segment { data: (&raw const value).cast_mut().cast(), len: len.min(1) }];
             let first = Cells { shape: shape_of::<T>(), segments: &first };
             // SAFETY: `value` is one element.
-            unsafe { first.upload(memory, 0)? };
+            unsafe { first.upload(memory, bytes.start)? };
             let mut filled = first.device_bytes();
-            while filled < memory.bytes {
-                memory.copy_from(filled, memory, filled.min(memory.bytes - filled))?;
+            while filled < bytes.len() {
+                let copied = bytes.start..bytes.start + filled.min(bytes.len() - filled);
+                memory.copy_from(bytes.start + filled, memory, copied)?;
                 filled *= 2;
             }
-            Ok(())
+            Ok(false)
         };
         self.overwrite(device, there, |data| {
             // SAFETY: the host memory holds `len` elements, and is borrowed exclusively.
@@ -94,14 +104,20 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
     #[track_caller]
     pub(crate) fn assign(self, source: View<'_, T, N>) {
         assert_eq!(self.shape(), source.shape(), "`copy_from` needs the same shape on both sides");
-        let device =
-            source.residency.and_then(Residency::on_device).filter(|_| self.0.residency.is_some());
-        let memory = device.zip(source.residency).and_then(|(device, from)| from.memory_on(device));
-        if memory.is_none() {
+        let device = self.0.residency().and(source.residency()).and_then(Residency::on_device);
+        if device.is_none_or(|device| device.is_cpu()) {
             source.update_host();
         }
-        let there =
-            |to: &Allocation| to.copy_from(0, memory.as_ref().expect("it is there"), to.bytes);
+        let there = |to: &Allocation, bytes: Range<usize>| {
+            let all = source.tracked().expect("it is on a device");
+            let from = all.send(to.device, Need::Read, "an array")?.memory;
+            to.copy_from(
+                bytes.start,
+                &from.expect("only the CPU has none"),
+                source.device_bytes(),
+            )?;
+            Ok(all.is_unchecked())
+        };
         // SAFETY: plain data of one shape, in two borrows of which one is exclusive. `Atomic`s are
         // kept out by the callers' bounds.
         self.overwrite(device, there, |data| unsafe {

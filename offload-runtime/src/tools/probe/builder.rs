@@ -1,6 +1,6 @@
 //! Inserts statements before the assignments of a kernel.
 
-use super::{Ledger, Probe, captures};
+use super::{Instrumented, Ledger, captures};
 use crate::data::shape::shape_of;
 use crate::ir::*;
 use crate::launch::Prepared;
@@ -48,10 +48,10 @@ impl Builder {
         self.kernel.body = std::mem::take(&mut self.block);
     }
 
-    pub fn finish<Key>(self, subject: &Subject, key: Key) -> Probe<Key> {
+    pub fn finish<Key>(self, subject: &Subject, key: Key) -> Instrumented<Key> {
         let captures =
             captures(subject, std::ptr::null_mut(), &mut vec![Vec::new(); self.privates]);
-        Probe { prepared: Box::new(Prepared::of_changed(self.kernel, &captures)), key }
+        Instrumented { prepared: Box::new(Prepared::of_changed(self.kernel, &captures)), key }
     }
 
     fn statements(&mut self, block: Block, visit: Visit) {

@@ -4,7 +4,7 @@
 //! with one slot for each value of its indices. The ledger starts with each table's offset and the
 //! radix of each index.
 
-use super::Probe;
+use super::Instrumented;
 use super::builder::{Builder, accesses};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -39,7 +39,7 @@ fn build(
     subject: &Subject,
     slot_words: usize,
     watches: impl Fn(&Path, bool) -> bool,
-) -> Probe<Key> {
+) -> Instrumented<Key> {
     let (mut builder, mut key) = (Builder::new(subject), Key { slot_words, ..Key::default() });
     let written = &subject.launch.prepared.usage.written;
     builder.instrument(&mut |builder, destination, rvalue| {
@@ -95,7 +95,7 @@ fn iteration(access: u64) -> usize {
     access as usize / STATEMENTS - 1
 }
 
-impl Probe<Key> {
+impl Instrumented<Key> {
     fn tables(&self, subject: &Subject, device: Device) -> Result<(Vec<Table<'_>>, Vec<u64>)> {
         let (kernel, mut header) = (&self.prepared.kernel, Vec::new());
         let (mut tables, mut end) = (Vec::new(), self.key.header_words);

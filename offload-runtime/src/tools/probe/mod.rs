@@ -24,17 +24,17 @@ use crate::{Array, Offload};
 type Ledger = Array<u64>;
 
 /// A changed kernel, and what is needed to read its ledger.
-struct Probe<Key> {
+struct Instrumented<Key> {
     prepared: Box<Prepared>,
     key: Key,
 }
 
 #[derive(Default)]
 pub struct Probes {
-    conflicts: OnceLock<Probe<cells::Key>>,
-    writers: OnceLock<Probe<cells::Key>>,
-    scratch: OnceLock<Probe<scratch::Key>>,
-    terms: OnceLock<Probe<terms::Key>>,
+    conflicts: OnceLock<Instrumented<cells::Key>>,
+    writers: OnceLock<Instrumented<cells::Key>>,
+    scratch: OnceLock<Instrumented<scratch::Key>>,
+    terms: OnceLock<Instrumented<terms::Key>>,
 }
 
 fn captured<T: Offload>(value: *mut T) -> Captured<'static> {
@@ -60,7 +60,7 @@ fn host_of_probes(device: Device) -> Result<Device> {
     }
 }
 
-impl<Key> Probe<Key> {
+impl<Key> Instrumented<Key> {
     /// Runs from the subject's inputs, and returns the ledger. If the loop panics, that is what was
     /// logged until then.
     fn run(
@@ -71,6 +71,8 @@ impl<Key> Probe<Key> {
         scratch: &mut [Vec<u64>],
     ) -> Result<Vec<u64>> {
         let (device, mut ledger) = (host_of_probes(device)?, Ledger::from(words));
+        // An earlier loop's panic must not be dropped with the probe's.
+        device.settle_own()?;
         subject.rewind()?;
         let captures = &captures(subject, &raw mut ledger, scratch);
         let request = &Request { captures, ..*subject.launch.request };
@@ -79,7 +81,7 @@ impl<Key> Probe<Key> {
             // SAFETY: the subject borrows the loop's captures and this function the others. The
             // probe adds no check, and keeps its own indices within the ledger.
             unsafe { launch.perform(&|_| unreachable!("not on the CPU"))? };
-            device.settle()
+            device.settle_own()
         })?;
         Ok(ledger.into_vec())
     }

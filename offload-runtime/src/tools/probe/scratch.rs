@@ -3,7 +3,7 @@
 //! Scratch is also reached through slices and iterators, so accesses are matched by address. Beside
 //! each of its numbers a thread keeps the stamp of the iteration that last wrote it.
 
-use super::Probe;
+use super::Instrumented;
 use super::builder::{Builder, accesses};
 use crate::device::Device;
 use crate::error::Result;
@@ -102,7 +102,7 @@ impl Scratch {
     }
 }
 
-fn build(subject: &Subject, scratches: &[Scratch]) -> Probe<Key> {
+fn build(subject: &Subject, scratches: &[Scratch]) -> Instrumented<Key> {
     let (mut builder, mut key) = (Builder::new(subject), Key::new());
     let stamps = Vec::from_iter(scratches.iter().map(|_| builder.private_words()));
     builder.instrument(&mut |builder, destination, rvalue| {

@@ -1,18 +1,17 @@
 //! Which side holds the current contents of a buffer.
 //!
 //! The host copy goes stale only through exclusive access to the buffer, so no reference into it
-//! exists when a later reader brings it up to date. The CPU has a copy "on paper", with no memory,
-//! so that `present` behaves there as it would on a GPU.
-//!
-//! The unsafe methods need `cells` to be the host memory of the buffer that this tracks.
+//! exists when a later reader brings it up to date. `README.md` beside this file has the design.
+
+mod tracked;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
+pub use tracked::{Sent, Tracked};
 
-use super::marshal::{Cells, Segment};
-use crate::device::{Allocation, Device, Launcher};
+use crate::device::{Allocation, Device, Unchecked};
 use crate::error::Result;
 use crate::ir::Location;
 
@@ -48,8 +47,7 @@ struct State {
     replicas: Vec<Replica>,
     /// The last write: who made it, and where.
     written: Option<(Option<Device>, Location)>,
-    /// The thread whose `nowait` loop made it, and may have panicked.
-    pending: Option<Launcher>,
+    unchecked: Unchecked,
 }
 
 const STALE: u8 = 0;
@@ -82,29 +80,8 @@ impl State {
         self.replicas.iter().filter(|replica| replica.current).filter_map(|r| r.memory.as_ref())
     }
 
-    #[track_caller]
-    unsafe fn fetch(&mut self, cells: Cells) -> Result<()> {
-        if self.host_current {
-            return Ok(());
-        }
-        match self.blank {
-            // SAFETY: nothing refers to stale host memory.
-            Some(Blank::Zeros) => unsafe { cells.zero() },
-            Some(Blank::Unspecified) => {
-                self.blank = None;
-                self.replicas
-                    .iter_mut()
-                    .for_each(|replica| replica.current &= replica.memory.is_none());
-            }
-            None => {
-                let memory = self.current_memory().next().expect("some side is current");
-                memory.device.settle_after(self.pending.as_ref())?;
-                // SAFETY: as above.
-                unsafe { cells.download(memory, 0)? };
-            }
-        }
-        self.host_current = true;
-        Ok(())
+    fn away(&self) -> Option<&Arc<Allocation>> {
+        self.current_memory().next().filter(|_| !self.host_current && self.blank.is_none())
     }
 }
 
@@ -165,68 +142,19 @@ impl Residency {
         self.host.load(Ordering::Acquire) == EXCLUSIVE
     }
 
-    #[track_caller]
-    pub unsafe fn fetch(&self, cells: Cells) -> Result<()> {
-        if !self.host_is_current() {
-            let mut state = self.state.lock();
-            // SAFETY: as the caller promises.
-            unsafe { state.fetch(cells)? };
-            self.publish(state);
-        }
-        Ok(())
-    }
-
-    /// Makes the buffer current on a device, and returns its memory there, which the CPU lacks, and
-    /// whether that is new.
-    #[track_caller]
-    pub unsafe fn send(
-        &self,
-        cells: Cells,
-        device: Device,
-        need: Need,
-        name: &str,
-    ) -> Result<(Option<Arc<Allocation>>, bool)> {
-        let mut state = self.state.lock();
-        if need != Need::Read {
-            self.exposed.store(false, Ordering::Release);
-        }
-        if state.replica(device).current {
-            if state.pending.as_ref().is_some_and(|writer| !writer.is_current()) {
-                device.settle_after(state.pending.take().as_ref())?;
-            }
-            return Ok((state.replica(device).memory.clone(), false));
-        }
-        let old = state.replica(device).memory.take();
-        let mut memory = old.filter(|memory| memory.bytes == cells.device_bytes());
-        let is_new = memory.is_none();
-        // SAFETY: as the caller promises.
-        unsafe {
-            if device.is_cpu() {
-                state.fetch(cells)?;
-            } else {
-                if is_new {
-                    memory = Some(Arc::new(Allocation::new(device, cells.device_bytes(), name)?));
-                }
-                // It stays if the copy fails, as foreign memory cannot be replaced.
-                state.replica(device).memory = memory.clone();
-                let memory = memory.as_ref().expect("just set");
-                match state.blank {
-                    _ if need == Need::Overwrite => {}
-                    Some(_) => memory.zero()?,
-                    None => state.fetch(cells).and_then(|()| cells.upload(memory, 0))?,
-                }
-            }
-        }
-        let doubtful = state.host_current && self.exposed.load(Ordering::Acquire);
-        let current = !doubtful && (need != Need::Overwrite || device.is_cpu());
-        *state.replica(device) = Replica { device, memory: memory.clone(), current, doubtful };
-        self.publish(state);
-        Ok((memory, is_new))
-    }
-
     /// Records that the host, or a loop on a device, has written the buffer.
     pub fn wrote(&self, writer: Option<Device>, at: Location) {
+        self.record_write(self.state.lock(), writer, at);
+    }
+
+    /// As [`wrote`](Self::wrote), by work of this thread that a `nowait` loop's fault may spoil.
+    pub fn wrote_unchecked(&self, device: Device, at: Location) {
         let mut state = self.state.lock();
+        state.unchecked.mark(device);
+        self.record_write(state, Some(device), at);
+    }
+
+    fn record_write(&self, mut state: MutexGuard<State>, writer: Option<Device>, at: Location) {
         state.host_current = writer.is_none_or(|device| device.is_cpu());
         for replica in &mut state.replicas {
             (replica.current, replica.doubtful) = (Some(replica.device) == writer, false);
@@ -234,19 +162,24 @@ impl Residency {
         if writer.is_some() {
             self.exposed.store(false, Ordering::Release);
         }
-        (state.blank, state.written, state.pending) = (None, Some((writer, at)), None);
+        (state.blank, state.written) = (None, Some((writer, at)));
         self.publish(state);
     }
 
-    /// The last write was by a `nowait` loop of this thread.
-    pub fn wrote_without_waiting(&self) {
-        self.state.lock().pending = Some(Launcher::current());
+    /// Waits for a device, and panics if the `nowait` loop that wrote the buffer did.
+    #[track_caller]
+    pub fn check_before_download_from(&self, device: Device) -> Result<()> {
+        self.state.lock().unchecked.before_download_from(device)
     }
 
-    /// Waits for the last write, and panics if that did.
-    #[track_caller]
-    pub fn settle(&self, device: Device) -> Result<()> {
-        device.settle_after(self.state.lock().pending.as_ref())
+    /// Whether a `nowait` loop's fault may have spoilt the contents.
+    pub fn is_unchecked(&self) -> bool {
+        self.state.lock().unchecked.is_marked()
+    }
+
+    /// Takes over the duty to raise a `nowait` loop's panic.
+    pub fn take_unchecked(&self) -> Unchecked {
+        std::mem::take(&mut self.state.lock().unchecked)
     }
 
     /// Gives back a device's memory, if the contents do not depend on it.
@@ -256,10 +189,6 @@ impl Residency {
             state.replicas.retain(|replica| replica.device != device);
         }
         self.publish(state);
-    }
-
-    pub fn memory_on(&self, device: Device) -> Option<Arc<Allocation>> {
-        self.state.lock().replica(device).memory.clone()
     }
 
     pub fn is_current_on(&self, device: Device) -> bool {
@@ -282,12 +211,7 @@ impl Residency {
 
     /// The device that alone holds the contents, and its memory there.
     pub fn away(&self) -> Option<Arc<Allocation>> {
-        let state = self.state.lock();
-        state
-            .current_memory()
-            .next()
-            .filter(|_| !state.host_current && state.blank.is_none())
-            .cloned()
+        self.state.lock().away().cloned()
     }
 
     /// A device where the buffer is current, the host perhaps as well.
@@ -298,28 +222,5 @@ impl Residency {
 
     pub fn is_zeros(&self) -> bool {
         self.state.lock().blank == Some(Blank::Zeros)
-    }
-
-    /// Writes `values` from element `start` on, to every side that is current.
-    #[track_caller]
-    pub unsafe fn patch(&self, cells: Cells, start: usize, values: Segment) -> Result<()> {
-        let mut state = self.state.lock();
-        let (shape, new) = (cells.shape, Cells { segments: &[values], ..cells });
-        // SAFETY: the caller has exclusive access, and has checked the range.
-        unsafe {
-            if state.blank.is_some() && state.current_memory().next().is_none() {
-                state.fetch(cells)?;
-            }
-            state.blank = None;
-            state
-                .current_memory()
-                .try_for_each(|memory| new.upload(memory, start * shape.ty.size))?;
-            if state.host_current {
-                let target = cells.segments[0].part(shape, start..start + values.len);
-                target.data.copy_from_nonoverlapping(values.data, values.len * shape.host_size);
-            }
-        }
-        self.publish(state);
-        Ok(())
     }
 }

@@ -1,0 +1,82 @@
+//! Reductions into a cell or a range of a buffer that the loop also uses, or that is on the device.
+
+use offload::prelude::*;
+use offload_tests::on_every_device;
+
+use crate::{add, sum};
+
+on_every_device!(
+    the_next_loop_sees_the_sum,
+    other_cells_may_be_written,
+    a_row_is_reduced_and_another_read,
+    a_cell_of_a_part_is_reduced,
+);
+
+#[offload]
+fn the_next_loop_sees_the_sum() {
+    for is_there in [false, true] {
+        let mut sums = Array::from(vec![4, 0]);
+        if is_there {
+            add(sums.view_mut(), 0);
+        }
+        #[offload(reduction(+: sums[1]))]
+        for _ in 0..4 {
+            sums[1] += sums[0];
+        }
+        assert_eq!((sum(sums.view()), sums[1]), (20, 16));
+    }
+}
+
+/// Cell 3 becomes the sum of 0, 1 and 2, and the cells before it grow by 10.
+macro_rules! sum_beside_writes {
+    ($($name:ident: $ty:ty),*) => {$(
+        #[offload]
+        fn $name(cells: &mut $ty) {
+            #[offload(reduction(+: cells[3]), map(tofrom: cells))]
+            for i in 0..3 {
+                cells[3] += i as i32;
+                cells[i] += 10;
+            }
+        }
+    )*};
+}
+
+sum_beside_writes!(in_array: Array<i32>, in_slice: [i32], inline: [i32; 4]);
+
+fn other_cells_may_be_written() {
+    let (mut resident, mut plain, mut fixed) = (Array::from(vec![1; 4]), vec![1; 4], [1; 4]);
+    in_array(&mut resident);
+    in_slice(&mut plain);
+    inline(&mut fixed);
+    assert_eq!(sum(resident.view()), 37);
+    assert_eq!([resident.as_slice(), &plain, &fixed], [[11, 11, 11, 4]; 3]);
+}
+
+#[offload]
+fn a_row_is_reduced_and_another_read() {
+    // The wide rows are too large for a thread to keep in its registers.
+    let (mut narrow, mut wide) = (Array::from(vec![[1; 2]; 2]), Array::from(vec![[1; 100]; 2]));
+    let mut seen = 0;
+    #[offload(reduction(+: narrow[1], wide[1]))]
+    for i in 0..4 {
+        narrow[1][i % 2] += narrow[0][0];
+        wide[1][i % 2] += wide[0][0];
+    }
+    #[offload(reduction(+: seen))]
+    for i in 0..2 {
+        seen += narrow[1][i] + 10 * wide[1][i];
+    }
+    assert_eq!((seen, narrow[1][0], wide[1][1]), (66, 3, 3));
+}
+
+#[offload]
+fn a_cell_of_a_part_is_reduced() {
+    let mut all = Array::from(vec![1; 6]);
+    add(all.view_mut(), 1);
+    let mut part = all.slice_mut(2..4);
+    #[offload(reduction(max: part[1]))]
+    for i in 0..5 {
+        part[1] = part[1].max(part[0] * i);
+    }
+    assert_eq!((sum(all.view()), all[3]), (18, 8));
+}
