@@ -71,10 +71,11 @@ fn memory_comes_from_a_pool_if_there_can_be_one() {
 #[test]
 fn scratch_fits_a_small_gpu() {
     if !is_inside() {
-        Machine::usual().run("memory::scratch_fits_a_small_gpu", "STAND_IN_MEMORY=1000000000", &[]);
+        Machine::usual().run("memory::scratch_fits_a_small_gpu", "STAND_IN_MEMORY=100000000", &[]);
         return;
     }
-    let (mut scratch, mut out) = (vec![0u32; 10_000], vec![0; 1 << 20]);
+    // The data takes two thirds of the memory.
+    let (mut scratch, mut out) = (vec![0u32; 10_000], vec![0; 1 << 24]);
     #[offload(private(scratch), map(tofrom: out))]
     for i in 0..out.len() {
         scratch[i % 10_000] = 1;
