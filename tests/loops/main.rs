@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern, clippy::ptr_arg)]
 
+mod aliases;
 mod atomics;
 mod cells;
 mod headers;

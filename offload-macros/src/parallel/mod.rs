@@ -1,7 +1,9 @@
 //! A parallel loop. Its header and its reductions are desugared first; the plain body that results
 //! then goes two ways, to the shadow for devices and to a closure for the CPU.
 
+mod borrows;
 mod bounds;
+mod cells;
 mod exits;
 mod guard;
 mod header;
@@ -13,6 +15,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprForLoop, Ident, Lifetime, Stmt, parse_quote};
 
+use self::borrows::Borrows;
+use self::cells::Meeting;
 use self::header::Header;
 use self::partials::{Partial, Partials};
 use self::uses::{Collector, Uses};
@@ -60,8 +64,16 @@ pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -
     for header in &desugared.inner_headers {
         bounds::check(header, &changed, host.errors);
     }
-    let launch =
-        Launch { host, directive: &directive, desugared: &desugared, partials, sections, uses };
+    let (directive, borrows) = (&directive, Borrows::new(&uses, &desugared.writable, &partials));
+    let launch = Launch {
+        host,
+        directive,
+        desugared: &desugared,
+        partials: &partials,
+        sections,
+        uses,
+        borrows,
+    };
     let mut expansion = launch.expand(setup, device);
     // As in the serial program, an inner header is not evaluated if an outer loop is empty.
     for (axis, (before, _)) in desugared.axes.iter().enumerate().rev() {
@@ -173,24 +185,35 @@ fn partials(
     let listed = reductions.chain(directive.private.iter().map(|place| (None, place)));
     let mut partials: Vec<Partial> = Vec::new();
     for (operator, place) in listed {
-        if partials.iter().any(|other| other.place == *place::bare(place)) {
+        let overlaps = |other: &Partial| {
+            other.place == *place::bare(place)
+                || matches!(cells::meeting(&other.place, place), Meeting::Surely if !other.has_range())
+        };
+        if partials.iter().any(overlaps) {
             host.errors.add(place, "this is already a reduction or `private`");
         }
         partials.push(Partial::new(partials.len(), operator, place));
     }
     Partials { partials: &mut partials, errors: host.errors, scope: Scope::default() }
         .block(&mut desugared.body);
-    for partial in &partials {
+    for (number, partial) in partials.iter().enumerate() {
         let (pointer, mut place) = (&partial.pointer, partial.place.clone());
         place::each_index(&mut place, &mut |index| host.expr(index));
         // The host takes a reference to a cell, which must not be stale.
         if place::is_indexed(&place) {
             host.expr(&mut place.clone());
         }
-        if let Some(cell) = partials::as_cell(&place) {
-            let (index, position) = (&cell.index, &partial.position);
+        let mut positions = partial.positions.iter();
+        place::each_index(&mut place, &mut |index| {
+            let Some(position) = positions.next() else { return };
             setup.extend(quote!(let #position = #index;));
             host.scope.add(position.clone(), Sort::Unknown);
+            *index = parse_quote!(#position);
+        });
+        for earlier in &partials[..number] {
+            if let Meeting::If(count) = cells::meeting(&earlier.place, &partial.place) {
+                setup.extend(cells::keep_apart(earlier, partial, count));
+            }
         }
         let lent = region::lend(&place);
         setup.extend(quote!(let #pointer = #lent;));
@@ -203,9 +226,10 @@ struct Launch<'l, 'a> {
     host: &'l mut Host<'a>,
     directive: &'l Directive,
     desugared: &'l Desugared,
-    partials: Vec<Partial>,
+    partials: &'l [Partial],
     sections: Vec<(FieldPath, Ident)>,
     uses: Uses,
+    borrows: Borrows<'l>,
 }
 
 impl Launch<'_, '_> {
@@ -213,11 +237,8 @@ impl Launch<'_, '_> {
         let (rt, directive) = (runtime(), self.directive);
         let (shadow, body) = self.shadow();
         let (tracking, captures) = self.captures();
-        let (addresses, native) = self.native();
-        // Before the launch this ends other borrows; after it, it keeps these ones alive throughout.
-        let lends = self.desugared.writable.iter().map(region::lend).collect::<Vec<_>>();
-        let kept = self.partials.iter().filter(|partial| !place::is_indexed(&partial.place));
-        let kept = kept.map(|partial| region::lend(&partial.place));
+        let addresses = self.borrows.addresses(self.host.errors);
+        let ((hold, release), native) = (self.borrows.hold(), self.native());
         let (line, column) = names::position(directive.span());
         let file = quote_spanned!(directive.span()=> ::core::file!());
         let flags = ["fast_math", "nowait", "reproducible"].map(|flag| {
@@ -242,7 +263,7 @@ impl Launch<'_, '_> {
         );
         quote! {
             #[allow(unused_imports)]
-            use #rt::{HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _};
+            use #rt::{AnyHolder as _, HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _};
             static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
                 #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
             );
@@ -250,10 +271,9 @@ impl Launch<'_, '_> {
             // A misspelled name must not pass.
             if false { #(let _ = #named;)* }
             #setup
-            #(let _ = #lends;)*
+            #addresses
             #shadow
             #tracking
-            #addresses
             let #request = #rt::Request {
                 directive: &__DIRECTIVE,
                 body: #body,
@@ -262,10 +282,10 @@ impl Launch<'_, '_> {
                 device: #chosen,
                 threads: #block,
             };
+            #hold
             #native
             let #outcome = unsafe { #request.#run };
-            #(let _ = #lends;)*
-            #(let _ = #kept;)*
+            #release
             #settled;
         }
     }
@@ -281,16 +301,18 @@ impl Launch<'_, '_> {
             path: path.names(),
             role: Role::Mapped,
         };
-        let mut captures: Vec<_> = self.uses.captures().iter().map(mapped).collect();
+        let mut captures: Vec<_> = self.borrows.captures().iter().map(mapped).collect();
         let (copies, declarations) = shadow.grouped(|shadow| {
             let copies = self.partials.iter().map(|partial| {
                 let (role, declaration) = partial.shadow(shadow);
                 shadow.scope.add(partial.copy.clone(), Sort::Unknown);
-                captures.push(CaptureSpec {
-                    name: names::spelled(&partial.place),
-                    path: vec![partial.copy.to_string()],
-                    role,
-                });
+                // Within a capture, lowering finds the original by this name.
+                let is_within = |capture: &FieldPath| capture.contains(&partial.path());
+                let name = match self.borrows.captures().iter().any(is_within) {
+                    true if !place::is_indexed(&partial.place) => partial.path().to_string(),
+                    _ => names::spelled(&partial.place),
+                };
+                captures.push(CaptureSpec { name, path: vec![partial.copy.to_string()], role });
                 declaration
             });
             copies.collect::<TokenStream>()
@@ -325,14 +347,11 @@ impl Launch<'_, '_> {
     /// Statements that tell the regions about their variables, and each capture for the runtime.
     fn captures(&mut self) -> (TokenStream, Vec<TokenStream>) {
         let (mut tracking, mut captures) = (TokenStream::new(), Vec::new());
-        let mapped = self
-            .uses
-            .captures()
-            .into_iter()
-            .map(|path| (quote_spanned!(path.root.span()=> &raw const #path), path, None));
+        let borrows = &self.borrows;
+        let mapped =
+            borrows.captures().iter().map(|path| (borrows.address(path), path.clone(), None));
         let own = self.partials.iter().map(|partial| {
-            let (pointer, path) =
-                (&partial.pointer, FieldPath::before_index(&partial.place).expect("a place"));
+            let (pointer, path) = (&partial.pointer, partial.path());
             (quote_spanned!(path.root.span()=> &raw const (#pointer)), path, Some(partial))
         });
         for (address, path, partial) in mapped.chain(own) {
@@ -357,20 +376,27 @@ impl Launch<'_, '_> {
             let (rt, regions) =
                 (names::Runtime(path.root.span()), held.iter().map(|variable| &variable.region));
             let regions = quote!(&[#(#regions.table()),*]);
+            let is_owned = partial.map_or_else(|| borrows.is_owned(&path), |_| quote!(true));
+            let address = names::argument(address, path.root.span());
             captures.push(quote_spanned! {path.root.span()=>
-                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), section: #section, regions: #regions }
+                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, section: #section, regions: #regions }
             });
         }
         (tracking, captures)
     }
 
-    /// Statements that take addresses, and one that defines `__native`.
-    fn native(&self) -> (TokenStream, TokenStream) {
+    /// The statement that defines `__native`.
+    fn native(&self) -> TokenStream {
         let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let mut body = self.desugared.body.clone();
         clause::strip(&mut body);
-        let native::Rewritten { addresses, handles, guards } =
-            native::rewrite(&mut body, &self.uses, writable, &self.directive.independent);
+        let native::Rewritten { handles, guards } = native::rewrite(
+            &mut body,
+            &self.uses,
+            &self.borrows,
+            writable,
+            &self.directive.independent,
+        );
         let (mut handlers, mut copies) = (quote!(()), quote!(()));
         for partial in self.partials.iter().rev() {
             let (handler, copy) = (partial.native(), &partial.copy);
@@ -379,31 +405,32 @@ impl Launch<'_, '_> {
         }
         let private = self.partials.iter().filter(|partial| partial.operator.is_none());
         let scratch = private.map(|partial| &partial.copy);
-        let [cpu, row, states, iteration] = ["cpu", "row", "states", "iteration"].map(hidden);
+        let [cpu, rows, row, states, iteration] =
+            ["cpu", "rows", "row", "states", "iteration"].map(hidden);
         let (innermost, outer) = counters.split_last().expect("at least one loop");
         let (axes, label) = (0..outer.len(), label.iter());
         // Where rustc reports a type that does not suit its clause.
         let at =
             self.partials.first().map_or(self.directive.span(), |first| place::start(&first.place));
-        let ([run, state], handlers) =
-            (["run", "state"].map(|name| Ident::new(name, at)), names::argument(handlers, at));
-        let closure = quote! {
+        let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
+        quote! {
             #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
             #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.#run(#handlers, #[inline(always)] move |#row, #states| {
+                #cpu.#run(#handlers, #[inline(always)] move |mut #rows, #states| {
                     #guards
-                    #(let #outer = #row.outer[#axes];)*
-                    #(#label:)* for #innermost in #row.counters.clone() {
-                        let #iteration = #row.base + #innermost;
-                        let #copies = #row.#state(#states, #innermost);
-                        #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
-                        #body
+                    while let ::core::option::Option::Some(#row) = #rows.take() {
+                        #(let #outer = #row.outer[#axes];)*
+                        #(#label:)* for #innermost in #row.counters.clone() {
+                            let #iteration = #row.base + #innermost;
+                            let #copies = #rows.state(#states, &#row, #innermost);
+                            #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
+                            #body
+                        }
                     }
                 });
             };
-        };
-        (addresses, closure)
+        }
     }
 }

@@ -8,6 +8,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
+use super::borrows::Borrows;
 use super::guard::Guard;
 use super::uses::{Uses, outermost};
 use crate::names::{Runtime, hidden, located, runtime};
@@ -28,8 +29,6 @@ struct Native<'a> {
 }
 
 pub struct Rewritten {
-    /// Takes the variables' addresses, before the launch.
-    pub addresses: TokenStream,
     /// Makes the handles, once the launch has brought the buffers up to date.
     pub handles: TokenStream,
     /// At the start of each task.
@@ -47,6 +46,7 @@ fn covers(places: &[FieldPath], path: &FieldPath) -> bool {
 pub fn rewrite(
     body: &mut Block,
     uses: &Uses,
+    borrows: &Borrows,
     writable: &[FieldPath],
     independent: &[FieldPath],
 ) -> Rewritten {
@@ -65,8 +65,7 @@ pub fn rewrite(
     };
     native.block(body);
     crate::unroll::table_loops(body);
-    let (mut addresses, mut handles, mut guards) =
-        (TokenStream::new(), TokenStream::new(), TokenStream::new());
+    let (mut handles, mut guards) = (TokenStream::new(), TokenStream::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
         for (number, path) in paths.iter().enumerate() {
@@ -77,8 +76,8 @@ pub fn rewrite(
                 _ if uses.written.contains(path) => quote_spanned!(span=> #rt::grid(#handle)),
                 _ => quote_spanned!(span=> (&#rt::Indexed(#handle)).hold()),
             };
-            addresses.extend(quote!(let #handle = &raw const #path;));
-            handles.extend(quote!(let #handle = unsafe { #held };));
+            let address = borrows.address(path);
+            handles.extend(quote!(let #handle = #address; let #handle = unsafe { #held };));
             guards.extend(quote!(#[allow(unused)] let #handle = #handle;));
         }
     }
@@ -86,7 +85,7 @@ pub fn rewrite(
         let variable = name("written", number);
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
-    Rewritten { addresses, handles, guards }
+    Rewritten { handles, guards }
 }
 
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.

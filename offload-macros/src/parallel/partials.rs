@@ -5,10 +5,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{BinOp, Expr, Ident, Stmt, parse_quote, parse_quote_spanned};
 
+use super::cells::{self, Meeting};
 use crate::Errors;
 use crate::clause::Operator;
 use crate::names::{self, hidden, located};
-use crate::place::{self, bare};
+use crate::place::{self, FieldPath, bare};
 use crate::scope::{Rewriter, Scope, free_variables};
 use crate::shadow::{Operation, Shadow};
 use crate::tree::{BinaryOp, Role};
@@ -21,8 +22,9 @@ pub struct Partial {
     pub copy: Ident,
     /// Before the loop, a raw pointer to the user's variable.
     pub pointer: Ident,
-    /// If the variable is a cell, as `stages[k]` is, its index.
-    pub position: Ident,
+    /// If the variable is a cell, as `stages[k]` is, or a field of one, its indices up to any range.
+    pub positions: Vec<Ident>,
+    has_range: bool,
     pub is_used: bool,
     is_array: bool,
 }
@@ -42,27 +44,35 @@ fn ir_name(operator: Operator) -> (BinaryOp, &'static str) {
     }
 }
 
-/// A place that ends in an index other than a range.
-pub fn as_cell(place: &Expr) -> Option<&syn::ExprIndex> {
-    match bare(place) {
-        Expr::Index(cell) if !matches!(bare(&cell.index), Expr::Range(_)) => Some(cell),
-        _ => None,
-    }
-}
-
 impl Partial {
     pub fn new(number: usize, operator: Option<Operator>, place: &Expr) -> Partial {
         let (copy, pointer) =
             (hidden(format_args!("own{number}")), hidden(format_args!("shared{number}")));
+        let (mut positions, mut has_range) = (Vec::new(), false);
+        place::each_index(&mut place.clone(), &mut |index| {
+            has_range |= matches!(bare(index), Expr::Range(_));
+            let position = hidden(format_args!("position{number}_{}", positions.len()));
+            positions.extend((!has_range).then_some(position));
+        });
         Partial {
             operator,
             place: bare(place).clone(),
             copy,
             pointer,
-            position: hidden(format_args!("position{number}")),
+            positions,
+            has_range,
             is_used: false,
             is_array: false,
         }
+    }
+
+    /// Its variable, or the buffer that it is a cell of.
+    pub fn path(&self) -> FieldPath {
+        FieldPath::before_index(&self.place).expect("a place")
+    }
+
+    pub fn has_range(&self) -> bool {
+        self.has_range
     }
 
     /// Where rustc should report a type that does not suit the clause.
@@ -137,30 +147,40 @@ impl Partials<'_> {
             && free_variables(expr).iter().all(|name| self.scope.find(name).is_none())
     }
 
-    /// The variables that are cells of this buffer.
-    fn cells_of(&self, buffer: &Expr) -> impl Iterator<Item = &Partial> {
-        self.partials.iter().filter(move |partial| {
-            as_cell(&partial.place).is_some_and(|cell| self.means(buffer, &cell.expr))
-        })
+    /// Whether a place is one of the variables, or lies within one.
+    fn is_within_named(&self, place: &Expr) -> bool {
+        self.named(place).is_some()
+            || place::base(place).is_some_and(|base| self.is_within_named(base))
+    }
+
+    /// The variables that are cells of the buffer that some other place is in.
+    fn cells_beside(&self, place: &Expr) -> Vec<usize> {
+        let path =
+            FieldPath::before_index(place).filter(|path| self.scope.find(&path.root).is_none());
+        let is_beside = |cell: &Partial| !cell.positions.is_empty() && path == Some(cell.path());
+        let cells = (0..self.partials.len()).filter(|&number| is_beside(&self.partials[number]));
+        cells.filter(|_| !self.is_within_named(place)).collect()
     }
 
     /// Lets the body use `stages[j]` beside a reduced `stages[k]`, as long as the two differ.
-    fn other_cell(&mut self, expr: &mut Expr) -> Option<()> {
-        let (mut cell, other) = (as_cell(expr)?.clone(), hidden("other"));
-        let check = |partial: &Partial| {
-            let (name, position) = (names::spelled(&partial.place), &partial.position);
-            let message = format!(
-                "each thread has its own `{name}`, but this is the original; spell it `{name}`"
-            );
-            let message = message.replace('{', "{{").replace('}', "}}");
-            quote_spanned!(place::start(expr)=> ::core::assert!(#other != #position, #message);)
-        };
-        let checks: Vec<_> = self.cells_of(&cell.expr).map(check).collect();
-        checks.first()?;
-        self.expr(&mut cell.index);
-        let index = &cell.index;
-        *cell.index = parse_quote!({ let #other = #index; #(#checks)* #other });
-        *expr = Expr::Index(cell);
+    fn other_cell(&mut self, place: &mut Expr) -> Option<()> {
+        let beside = self.cells_beside(place);
+        beside.first()?;
+        place::each_index(place, &mut |index| self.expr(index));
+        for cell in beside.into_iter().map(|number| &self.partials[number]) {
+            match cells::meeting(place, &cell.place) {
+                Meeting::Never => {}
+                Meeting::If(count) => cells::keep_off(place, cell, count),
+                Meeting::Surely => {
+                    let name = names::spelled(&cell.place);
+                    let message = format!(
+                        "each thread has its own `{name}`, so the body can use this buffer only by single cells"
+                    );
+                    self.errors.add(&*place, message);
+                    break;
+                }
+            }
+        }
         Some(())
     }
 
@@ -380,18 +400,13 @@ impl Rewriter for Partials<'_> {
             *call.receiver = self.own_cell(&call.receiver, number);
             return;
         }
-        if matches!(expr, Expr::MethodCall(call) if place::asks_size(call) && self.cells_of(&call.receiver).next().is_some())
+        if let Expr::MethodCall(call) = expr
+            && place::asks_size(call)
+            && !self.cells_beside(&call.receiver).is_empty()
         {
-            return;
+            return place::each_index(&mut call.receiver, &mut |index| self.expr(index));
         }
         let Some(number) = self.named(expr) else {
-            let cell = self.cells_of(expr).next().map(|partial| names::spelled(&partial.place));
-            if let Some(name) = cell {
-                let message = format!(
-                    "each thread has its own `{name}`, so the body can use this buffer only by single cells"
-                );
-                return self.errors.add(&*expr, message);
-            }
             return self.other_cell(expr).unwrap_or_else(|| self.descend(expr));
         };
         let partial = &mut self.partials[number];

@@ -105,6 +105,8 @@ pub struct Kernel {
     pub independent: Vec<Path>,
     pub present: Vec<Path>,
     pub specialized: Vec<Path>,
+    /// A panic's message shows a value that is not plain data, by code that lowering has not seen.
+    pub formats_host_values: bool,
     /// Set by the refill pass: true while an iteration is between two steps.
     pub resuming: Option<LocalId>,
     /// How many labels have been given out.
@@ -131,6 +133,7 @@ impl Kernel {
             independent: Vec::new(),
             present: Vec::new(),
             specialized: Vec::new(),
+            formats_host_values: false,
             resuming: None,
             labels: 0,
         }

@@ -1,299 +1,208 @@
-//! Runs a loop's native body on rayon.
+//! Runs a loop's native body: cuts it into tasks, shares those out, and merges what they reduce.
 
-mod team;
+mod crew;
+mod partials;
+mod rows;
+mod tasks;
+mod vectors;
 
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
+pub use self::partials::Partials;
+use self::partials::{Portable, by_tree, has_lanes, in_turn};
+use self::rows::{Rows, Space};
+use self::tasks::Threads;
+use self::vectors::{Body, Choice};
 use super::Launch;
+use crate::ir::Kernel;
 
 /// Sharing a loop out costs about as much as this many operations.
 const SERIAL_WORK: usize = 100_000;
+/// A thread's share is cut into no more tasks than their states fit in this weight.
+const SHARE_WEIGHT: usize = 4096;
 /// Accumulators that consecutive iterations take in turn, so that a float sum vectorises. Bounds
 /// checks leave the last few of each turn to scalar code, so a long loop wants many.
 const LANES: usize = 512;
 const FEW_LANES: usize = 8;
-/// A loop this long streams from memory, where unaligned 512-bit accesses only cost time.
+/// A loop this long streams from memory.
 const STREAMED_ITERATIONS: usize = 1 << 22;
+/// What a loop may take of a thread's stack, which is 2 MiB unless the program says otherwise.
+const USUAL_STACK: usize = 1 << 19;
 
-/// What each task keeps for itself: reductions and `private` scratch, as nested pairs.
-pub trait Partials: Sync {
-    type State;
-    /// It has a float, whose operator the compiler may not reorder by itself.
-    const WANTS_LANES: bool = false;
-    /// It is a few numbers.
-    const IS_SMALL: bool = false;
-
-    fn start(&self) -> Self::State;
-    /// `later` comes from later iterations.
-    fn merge(&self, state: &mut Self::State, later: Self::State);
-    /// Folds the total into the user's variables.
-    fn finish(&self, state: Self::State);
+/// What the CPU needs to know of a kernel.
+pub struct Profile {
+    /// The bytes of the body's large variables.
+    frame: usize,
+    /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
+    keeps_to_caller: bool,
 }
 
-impl Partials for () {
-    type State = ();
-    const IS_SMALL: bool = true;
-
-    fn start(&self) {}
-    fn merge(&self, (): &mut (), (): ()) {}
-    fn finish(&self, (): ()) {}
-}
-
-impl<A: Partials, B: Partials> Partials for (A, B) {
-    type State = (A::State, B::State);
-    const WANTS_LANES: bool = A::WANTS_LANES || B::WANTS_LANES;
-    const IS_SMALL: bool = A::IS_SMALL && B::IS_SMALL;
-
-    #[inline]
-    fn start(&self) -> Self::State {
-        (self.0.start(), self.1.start())
-    }
-
-    #[inline]
-    fn merge(&self, state: &mut Self::State, later: Self::State) {
-        self.0.merge(&mut state.0, later.0);
-        self.1.merge(&mut state.1, later.1);
-    }
-
-    fn finish(&self, state: Self::State) {
-        self.0.finish(state.0);
-        self.1.finish(state.1);
-    }
-}
-
-const fn has_lanes<P: Partials>() -> bool {
-    P::WANTS_LANES && P::IS_SMALL
-}
-
-/// Consecutive iterations of the innermost loop.
-pub struct Row<P> {
-    /// The counters of the loops around it.
-    pub outer: [usize; 3],
-    pub counters: Range<usize>,
-    /// The position in serial order of the iteration whose counter is 0.
-    pub base: usize,
-    partials: PhantomData<P>,
-}
-
-impl<P: Partials> Row<P> {
-    /// The state that one iteration of this row uses.
-    #[inline(always)]
-    pub fn state<'s>(&self, states: &'s mut [P::State], counter: usize) -> &'s mut P::State {
-        &mut states[if has_lanes::<P>() { counter - self.counters.start } else { 0 }]
+impl Profile {
+    pub fn of(kernel: &Kernel) -> Profile {
+        let sizes = kernel.locals.iter().map(|local| local.ty.size);
+        let frame = sizes.filter(|&size| size >= 1024).fold(0, usize::saturating_add);
+        Profile { frame, keeps_to_caller: kernel.formats_host_values }
     }
 }
 
 #[doc(hidden)]
 pub struct Cpu<'a> {
-    pub(super) counts: &'a [usize],
-    pub(super) iterations: usize,
-    pub(super) cost: usize,
-    pub(super) options: super::Options,
+    space: Space<'a>,
+    iterations: usize,
+    /// A rough count of all the loop's operations.
+    work: usize,
+    /// Inner loops can make some iterations far longer than others.
+    may_be_uneven: bool,
+    profile: &'a Profile,
+    options: super::Options,
     /// The length of the chunks that `reproducible` asks for.
-    pub(super) chunk: Option<usize>,
+    chunk: Option<usize>,
+    choice: Choice,
 }
 
 impl Launch<'_> {
     #[inline]
     pub(super) fn cpu(&self) -> Cpu<'_> {
+        let usage = &self.prepared.usage;
         Cpu {
-            counts: self.request.counts,
+            space: Space::new(self.request.counts),
             iterations: self.iterations,
-            cost: self.prepared.usage.cost,
+            work: self.iterations.saturating_mul(usage.cost),
+            may_be_uneven: usage.has_loops,
+            profile: &self.prepared.cpu,
             options: self.request.directive.options,
             chunk: self.chunks().map(|chunks| chunks.len),
+            choice: Choice { may_be_cached: self.iterations < STREAMED_ITERATIONS },
         }
     }
 }
-
-/// The fields that stay on the host are all that could make a state or a body unfit for another
-/// thread, and a loop cannot touch them.
-struct Portable<T>(T);
-
-// SAFETY: see above.
-unsafe impl<T> Send for Portable<T> {}
 
 impl Cpu<'_> {
-    pub fn run<P: Partials>(&self, partials: P, body: impl Fn(Row<P>, &mut [P::State]) + Sync) {
-        if let Some(len) = self.chunk {
-            return partials.finish(self.chunks(&partials, &body, len, 0..self.iterations).0);
+    /// `body` is spelled out as a closure, for the inference of its parameters.
+    pub fn run<P: Partials>(&self, partials: P, body: impl Fn(Rows, &mut [P::State]) + Sync) {
+        let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
+        let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
+        let threads = Threads { count, large_stack: self.large_stack(size_of::<P::State>()) };
+        let run = Run { cpu: self, partials, body, threads };
+        match threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
+            Some(bytes) => crew::run_on_large_stacks(bytes, 1, &|_| run.all()),
+            None => run.all(),
         }
-        let work = self.iterations.saturating_mul(self.cost);
-        if work < SERIAL_WORK || self.iterations == 1 {
-            return partials.finish(self.task(
-                &partials,
-                &body,
-                1,
-                &mut std::iter::once(0..self.iterations),
-            ));
-        }
-        let threads = rayon::current_num_threads();
-        let shares = if P::IS_SMALL && !self.options.dynamic {
-            threads * (work / threads / (16 * SERIAL_WORK)).clamp(1, 4)
-        } else {
-            threads
+    }
+
+    /// The stack for a loop that could overflow the usual one. Values are copied from frame to frame
+    /// as they are passed on, above all in a debug build.
+    #[inline]
+    fn large_stack(&self, state: usize) -> Option<usize> {
+        let copies = if cfg!(debug_assertions) { 8 } else { 2 };
+        let bytes =
+            state.saturating_mul(6).saturating_add(self.profile.frame).saturating_mul(copies);
+        (bytes > USUAL_STACK).then(|| bytes.saturating_mul(4).saturating_add(4 * USUAL_STACK))
+    }
+
+    /// How many tasks each thread's share is cut into, so that one that is early can help another.
+    fn tasks_per_thread(&self, threads: usize, weight: usize) -> usize {
+        let (grain, most) =
+            if self.may_be_uneven { (SERIAL_WORK, 32) } else { (16 * SERIAL_WORK, 8) };
+        (self.work / threads / grain).min(SHARE_WEIGHT / weight.max(1)).clamp(1, most)
+    }
+}
+
+struct Run<'a, P, B> {
+    cpu: &'a Cpu<'a>,
+    partials: P,
+    body: B,
+    threads: Threads,
+}
+
+impl<P: Partials, B: Body<P>> Run<'_, P, B> {
+    /// Its frame holds states, so it must not become a part of one on a smaller stack.
+    #[inline(never)]
+    fn all(&self) {
+        let total = match self.cpu.chunk {
+            Some(len) => self.in_chunks(len),
+            None if self.threads.count == 1 => {
+                self.task(1, &mut std::iter::once(0..self.cpu.iterations))
+            }
+            None => self.in_tasks(),
         };
-        let tasks = shares.min(self.iterations);
-        let (next, batch) = (AtomicUsize::new(0), (self.iterations / tasks / 256).max(1));
-        let run_task = |task: usize| {
-            let boundary =
-                |task: usize| (self.iterations as u128 * task as u128 / tasks as u128) as usize;
+        // SAFETY: every task has ended, and `self` was made for this one call.
+        unsafe { self.partials.finish(total) }
+    }
+
+    /// The tasks do not depend on which threads run them, so neither do the bits of a float sum.
+    fn in_tasks(&self) -> P::State {
+        let (&Cpu { iterations, options, .. }, threads) = (self.cpu, self.threads.count);
+        let each = if options.dynamic {
+            1
+        } else {
+            self.cpu.tasks_per_thread(threads, self.partials.weight())
+        };
+        let tasks = (threads * each).min(iterations);
+        let (next, batch) = (AtomicUsize::new(0), (iterations / tasks / 256).max(1));
+        let run = |task: usize| {
+            let first = |task: usize| (iterations as u128 * task as u128 / tasks as u128) as usize;
             let take = || {
                 let start = next.fetch_add(batch, Relaxed);
-                (start < self.iterations).then(|| start..self.iterations.min(start + batch))
+                (start < iterations).then(|| start..iterations.min(start + batch))
             };
             let (mut fixed, mut taken) =
-                (std::iter::once(boundary(task)..boundary(task + 1)), std::iter::from_fn(take));
-            Portable(self.task(
-                &partials,
-                &body,
-                tasks,
-                if self.options.dynamic { &mut taken } else { &mut fixed },
-            ))
+                (std::iter::once(first(task)..first(task + 1)), std::iter::from_fn(take));
+            Portable::<P>(self.task(tasks, if options.dynamic { &mut taken } else { &mut fixed }))
         };
-        let states = team::map(tasks, run_task);
-        partials.finish(merged(&partials, states.into_iter().map(|state| state.0)));
-    }
-
-    /// Merges chunks by the tree that devices use: the left part is the largest power of two.
-    fn chunks<P: Partials>(
-        &self,
-        partials: &P,
-        body: &(impl Fn(Row<P>, &mut [P::State]) + Sync),
-        len: usize,
-        range: Range<usize>,
-    ) -> Portable<P::State> {
-        let count = range.len().div_ceil(len);
-        if count == 1 {
-            return Portable(self.task(partials, body, 1, &mut std::iter::once(range)));
+        if size_of::<P::State>() == 0 && P::IS_SMALL {
+            self.threads.each(tasks, &|task| drop(run(task)));
+            return self.partials.start();
         }
-        let middle = range.start + len * (count.next_power_of_two() / 2);
-        let left = || self.chunks(partials, body, len, range.start..middle);
-        let right = || self.chunks(partials, body, len, middle..range.end);
-        let is_worth_sharing = range.len().saturating_mul(self.cost) >= SERIAL_WORK;
-        let (mut left, right) =
-            if is_worth_sharing { rayon::join(left, right) } else { (left(), right()) };
-        partials.merge(&mut left.0, right.0);
-        left
+        in_turn(&self.partials, self.threads.map(tasks, run).map(|state| state.0))
     }
 
-    fn task<P: Partials>(
-        &self,
-        partials: &P,
-        body: &impl Fn(Row<P>, &mut [P::State]),
-        tasks: usize,
-        ranges: &mut dyn Iterator<Item = Range<usize>>,
-    ) -> P::State {
-        if has_lanes::<P>() && self.chunk.is_none() {
-            let count = (self.iterations / tasks / 32).clamp(FEW_LANES, LANES).next_power_of_two();
-            let mut lanes: SmallVec<[_; 64]> = (0..count).map(|_| partials.start()).collect();
-            ranges.for_each(|range| self.rows(body, range, &mut lanes));
-            let mut lanes = lanes.into_iter();
-            let mut few: [_; FEW_LANES] = std::array::from_fn(|_| lanes.next().expect("enough"));
-            lanes.enumerate().for_each(|(n, later)| partials.merge(&mut few[n % FEW_LANES], later));
-            merged(partials, few.into_iter())
-        } else {
-            let mut state = partials.start();
-            ranges.for_each(|range| self.rows(body, range, std::slice::from_mut(&mut state)));
-            state
+    /// For `reproducible`. A task is a power of two of chunks, and so a whole branch of the tree.
+    fn in_chunks(&self, len: usize) -> P::State {
+        let (iterations, threads) = (self.cpu.iterations, self.threads.count);
+        let chunks = iterations.div_ceil(len);
+        let chunk = |number: usize| {
+            self.task(1, &mut std::iter::once(number * len..iterations.min((number + 1) * len)))
+        };
+        let branch = |numbers: Range<usize>| by_tree(&self.partials, numbers.map(chunk));
+        if threads == 1 {
+            return branch(0..chunks);
         }
+        let each = chunks.div_ceil(16 * threads).next_power_of_two();
+        let run = |task: usize| Portable::<P>(branch(task * each..chunks.min((task + 1) * each)));
+        by_tree(&self.partials, self.threads.map(chunks.div_ceil(each), run).map(|state| state.0))
     }
 
-    #[inline]
-    fn rows<P: Partials>(
-        &self,
-        body: &impl Fn(Row<P>, &mut [P::State]),
-        range: Range<usize>,
-        states: &mut [P::State],
-    ) {
-        let (&width, outer_counts) = self.counts.split_last().expect("at least one loop");
-        let (mut outer, mut start) = ([0; 3], range.start);
-        if !outer_counts.is_empty() {
-            let mut rest = range.start / width;
-            start %= width;
-            for (counter, count) in outer.iter_mut().zip(outer_counts).rev() {
-                (*counter, rest) = (rest % count, rest / count);
+    /// One of `tasks`, which runs these iterations.
+    fn task(&self, tasks: usize, ranges: &mut dyn Iterator<Item = Range<usize>>) -> P::State {
+        let (cpu, mut range) = (self.cpu, 0..0);
+        let mut blocks = std::iter::from_fn(|| {
+            if range.is_empty() {
+                range = ranges.next()?;
             }
+            cpu.space.cut(&mut range)
+        });
+        let mut run = |states: &mut [P::State]| cpu.choice.run(&self.body, &mut blocks, states);
+        if const { has_lanes::<P>() } && cpu.chunk.is_none() {
+            return self.in_lanes(cpu.iterations / tasks, &mut run);
         }
-        let mut base = range.start - start;
-        while base < range.end {
-            let row = Row {
-                outer,
-                counters: start..width.min(range.end - base),
-                base,
-                partials: PhantomData,
-            };
-            run_row(body, row, states, self.iterations < STREAMED_ITERATIONS);
-            (base, start) = (base + width, 0);
-            for (counter, &count) in outer.iter_mut().zip(outer_counts).rev() {
-                *counter = if *counter + 1 == count { 0 } else { *counter + 1 };
-                if *counter != 0 {
-                    break;
-                }
-            }
-        }
+        let mut state = self.partials.start();
+        run(std::slice::from_mut(&mut state));
+        state
     }
-}
 
-fn merged<P: Partials>(partials: &P, mut states: impl Iterator<Item = P::State>) -> P::State {
-    let mut total = states.next().expect("at least one task");
-    states.for_each(|later| partials.merge(&mut total, later));
-    total
-}
-
-/// The body is inlined here once for each width of vector, and the one that suits the CPU and the
-/// loop is chosen at run time. Rust never fuses a multiply and an add, so all give the same bits.
-#[inline]
-fn run_row<P: Partials>(
-    body: &impl Fn(Row<P>, &mut [P::State]),
-    row: Row<P>,
-    states: &mut [P::State],
-    #[allow(unused, reason = "not in every build")] may_be_cached: bool,
-) {
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    {
-        macro_rules! run_with {
-            ($($feature:tt),*) => {{
-                $(#[target_feature(enable = $feature)])*
-                fn wide<P: Partials>(
-                    body: &impl Fn(Row<P>, &mut [P::State]),
-                    row: Row<P>,
-                    states: &mut [P::State],
-                ) {
-                    run_lanes(body, row, states);
-                }
-                static HAS: std::sync::LazyLock<bool> =
-                    std::sync::LazyLock::new(|| $(std::is_x86_feature_detected!($feature))&&*);
-                if *HAS {
-                    // SAFETY: the CPU has these features.
-                    return unsafe { wide(body, row, states) };
-                }
-            }};
-        }
-        if may_be_cached {
-            // CPUs that lack the last two are slower with 512 bits than with 256.
-            run_with!("avx512vl", "avx512dq", "bmi1", "bmi2", "lzcnt", "avx512vbmi2", "avx512bf16");
-        }
-        run_with!("avx2", "fma", "bmi1", "bmi2", "lzcnt");
-    }
-    run_lanes(body, row, states);
-}
-
-#[inline(always)]
-fn run_lanes<P: Partials>(
-    body: &impl Fn(Row<P>, &mut [P::State]),
-    row: Row<P>,
-    states: &mut [P::State],
-) {
-    let Range { mut start, end } = row.counters;
-    while start < end {
-        let stop = if has_lanes::<P>() { end.min(start + states.len()) } else { end };
-        let lanes = if has_lanes::<P>() { stop - start } else { 1 };
-        body(Row { counters: start..stop, ..row }, &mut states[..lanes]);
-        start = stop;
+    /// A function of its own, so that only small states get a frame with so many.
+    fn in_lanes(&self, iterations: usize, run: &mut impl FnMut(&mut [P::State])) -> P::State {
+        let partials = &self.partials;
+        let count = (iterations / 32).clamp(FEW_LANES, LANES).next_power_of_two();
+        let mut lanes: SmallVec<[_; 64]> = (0..count).map(|_| partials.start()).collect();
+        run(&mut lanes);
+        let mut lanes = lanes.into_iter();
+        let mut few: [_; FEW_LANES] = std::array::from_fn(|_| lanes.next().expect("enough"));
+        lanes.enumerate().for_each(|(n, later)| partials.merge(&mut few[n % FEW_LANES], later));
+        in_turn(partials, few.into_iter())
     }
 }

@@ -65,6 +65,8 @@ impl Directive {
 pub struct Captured<'a> {
     pub value: *const u8,
     pub shape: fn() -> &'static Shape,
+    /// False if a `&` or a `Deref` lies between it and the place that a clause has borrowed.
+    pub is_owned: bool,
     pub section: Option<Range<usize>>,
     /// The data regions that hold some part of it.
     pub regions: &'a [&'a Table],

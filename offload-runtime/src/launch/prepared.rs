@@ -20,6 +20,8 @@ pub struct Input {
     pub shape: &'static Shape,
     /// If the variable is a reference to `shape`, what kind.
     reference: Option<PointerKind>,
+    /// Nothing on the way to it is shared.
+    is_exclusive: bool,
     pub buffers: Vec<Buffer>,
     /// Even the CPU has to look at its buffers.
     pub is_tracked: bool,
@@ -43,8 +45,9 @@ impl Input {
             _ => (shape, None),
         };
         let root = Path { capture: number, steps: Vec::new() };
-        let buffers = Buffer::under(shape, &root, reference != Some(PointerKind::Shared));
-        Input { shape, reference, buffers, is_tracked: false, written: Vec::new() }
+        let is_exclusive = captured.is_owned && reference != Some(PointerKind::Shared);
+        let buffers = Buffer::under(shape, &root, is_exclusive);
+        Input { shape, reference, is_exclusive, buffers, is_tracked: false, written: Vec::new() }
     }
 
     /// The address of the value.
@@ -76,6 +79,7 @@ pub struct Prepared {
     pub usage: Usage,
     /// Whether iterations gain by going through an inner loop together.
     pub shares_loop: bool,
+    pub cpu: super::cpu::Profile,
     pub inputs: Vec<Input>,
     pub parameters: Parameters,
     /// For each direct buffer, where its pointer is in its capture.
@@ -147,6 +151,7 @@ impl Prepared {
             shares_loop: usage.has_loops
                 && refilled.is_none()
                 && Together::sharing_loop(&kernel).is_some(),
+            cpu: super::cpu::Profile::of(&kernel),
             kernel,
             refilled,
             usage,
@@ -199,8 +204,8 @@ fn mark_use(
     let behind_shared = |path: &Path, at| {
         let name = kernel.name(path);
         let message = format!(
-            "the loop writes `{name}`, but reaches it through a `&`, so other code could be using \
-             it. Own it or borrow it with `&mut` (take `&mut self`), and map it `tofrom`"
+            "the loop writes `{name}`, but reaches it through a `&` or a `Deref`, so other code could \
+             be using it. Own it or borrow it with `&mut` (take `&mut self`), and name it in `map(tofrom: ..)`"
         );
         Refusal { at, message }
     };
@@ -221,7 +226,7 @@ fn mark_use(
     input.is_tracked = is_tracked;
     let root = Path { capture: number, steps: Vec::new() };
     if let Some(access) = usage.regions.get(&root).filter(|access| access.changes()) {
-        if input.reference == Some(PointerKind::Shared) {
+        if !input.is_exclusive {
             return Err(behind_shared(&root, access.at));
         }
         let inline = kernel

@@ -388,6 +388,8 @@ impl Lowerer {
 
     /// Numbers travel to the host with the fault; anything else shows as its placeholder.
     fn panic(&mut self, template: &[String], values: Vec<Value>) -> Flow {
+        let is_opaque_to_proof =
+            |ty: Ty| ty.is_tied_to_host() || ty.is_slice() || ty.item() == Some(LangItem::Atomic);
         let mut pieces = vec![template[0].clone()];
         let mut operands = Vec::new();
         for (value, piece) in values.into_iter().zip(&template[1..]) {
@@ -399,7 +401,12 @@ impl Lowerer {
                     pieces.push(piece.clone());
                     continue;
                 }
-                _ => "{..}",
+                // The CPU runs the value's own `Display`, which may read all of it.
+                _ if value.ty().contains(&is_opaque_to_proof) => {
+                    self.kernel.formats_host_values = true;
+                    "{..}"
+                }
+                _ => self.read(value).map(|_| "{..}")?,
             };
             pieces.last_mut().expect("not empty").extend([shown, piece]);
         }

@@ -1,59 +1,18 @@
 //! Clauses, as the host evaluates them.
 
+mod borrows;
 mod header;
 
 use std::borrow::Borrow;
 use std::ops::Range;
 
+pub use borrows::*;
 pub use header::*;
 
 use crate::data::cells::Span;
 use crate::data::number::Int;
-use crate::data::shape::{Known, Offload, Shape, shape_of};
+use crate::data::shape::{Offload, Shape, shape_of};
 use crate::device::Device;
-
-/// A variable that is borrowed exclusively. Described to a launch, it is the `&mut` that it came from.
-#[repr(transparent)]
-pub struct Lent<T: ?Sized>(pub(super) *mut T);
-
-impl<T: ?Sized> Clone for Lent<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T: ?Sized> Copy for Lent<T> {}
-
-// SAFETY: it is only used by the launch that it was lent to.
-unsafe impl<T: ?Sized> Sync for Lent<T> {}
-
-impl<T: ?Sized> Lent<T> {
-    pub fn get(self) -> *mut T {
-        self.0
-    }
-}
-
-impl<T: ?Sized> Known for Lent<T> {
-    type __Same = Self;
-}
-
-// SAFETY: it has the layout of a `&mut T`.
-unsafe impl<T: Offload + ?Sized> Offload for Lent<T> {
-    const __PLAIN: bool = false;
-    fn __describe() -> Shape {
-        <&mut T>::__describe()
-    }
-}
-
-/// As a method, this reborrows a `&mut` variable and borrows any other.
-pub trait Lend {
-    #[inline(always)]
-    fn __lend(&mut self) -> Lent<Self> {
-        Lent(self)
-    }
-}
-
-impl<T: ?Sized> Lend for T {}
 
 /// Keeps a shared borrow alive to the end of an `update(host: ..)` block.
 pub struct ReadOnly<'a, T>(pub &'a T);

@@ -1,7 +1,10 @@
 //! The handles through which a loop's native body reaches its captures.
 //!
-//! They are all `Sync`, whatever they point to. Lowering has checked that the body touches only
-//! parts that are `Offload`, which threads can share, and the proof that its writes are apart.
+//! Threads share them although `Offload` does not imply `Sync`. A type that is `Offload` is made of
+//! numbers, atomics and pointers to more of those, which threads can share, and of skipped fields,
+//! which may be anything. Lowering refuses a loop that touches a skipped field, and it sees all the
+//! code that the body runs. The one exception is the `Display` of a value in a panic's message: a loop
+//! that formats more than plain data stays on the calling thread.
 
 mod route;
 
@@ -28,8 +31,8 @@ impl<T> Clone for SharedByAllIterations<T> {
 
 impl<T> Copy for SharedByAllIterations<T> {}
 
-// SAFETY: see the module's note.
-unsafe impl<T> Sync for SharedByAllIterations<T> {}
+// SAFETY: other threads read only the parts of the variable that are not skipped, which are `Sync`.
+unsafe impl<T: Offload> Sync for SharedByAllIterations<T> {}
 
 const fn is_copied<T: Offload>() -> bool {
     !T::__INTERIOR
@@ -55,7 +58,7 @@ impl<T: Offload> Deref for SharedByAllIterations<T> {
 pub unsafe fn hold<T: Offload>(original: *const T) -> SharedByAllIterations<T> {
     let mut copy = MaybeUninit::<[u128; 4]>::uninit();
     if const { is_copied::<T>() } {
-        // SAFETY: it fits.
+        // SAFETY: the variable is borrowed, and `is_copied` has compared size and alignment.
         unsafe { copy.as_mut_ptr().cast::<T>().copy_from_nonoverlapping(original, 1) };
     }
     SharedByAllIterations { copy, original }
@@ -112,7 +115,7 @@ pub trait HoldCells<T, const N: usize> {
 impl<B: Indexable<N>, const N: usize> HoldCells<B::Cell, N> for Indexed<B> {
     #[inline(always)]
     unsafe fn hold(&self) -> ReadCells<B::Cell, N> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the buffer stays borrowed, and this handle only lends its cells shared.
         ReadCells(NotMappedTofrom(unsafe { B::grid(self.0) }))
     }
 }
@@ -126,16 +129,16 @@ pub trait HoldWhole<T> {
 impl<T: Offload> HoldWhole<T> for &Indexed<T> {
     #[inline(always)]
     unsafe fn hold(&self) -> SharedByAllIterations<T> {
-        // SAFETY: as the caller promises.
+        // SAFETY: the variable stays borrowed while the handle is used.
         unsafe { hold(self.0) }
     }
 }
 
 /// # Safety
-/// As for [`Indexable::grid`].
+/// The buffer stays borrowed, and each cell is used only as the proof allows.
 #[inline(always)]
 pub unsafe fn grid<B: Indexable<N> + ?Sized, const N: usize>(buffer: *const B) -> Grid<B::Cell, N> {
-    // SAFETY: as the caller promises.
+    // SAFETY: the buffer is live, and its borrow covers every use of the grid.
     unsafe { B::grid(buffer) }
 }
 
@@ -146,7 +149,7 @@ pub unsafe fn grid<B: Indexable<N> + ?Sized, const N: usize>(buffer: *const B) -
 #[inline(always)]
 pub unsafe fn load<T: Offload>(cell: *mut T) -> T {
     let mut value = MaybeUninit::uninit();
-    // SAFETY: as the caller promises; every number is copied.
+    // SAFETY: every access to the cell is atomic, and a copy of each number makes a whole `T`.
     unsafe {
         T::__copy_relaxed(cell, value.as_mut_ptr());
         value.assume_init()
@@ -157,6 +160,6 @@ pub unsafe fn load<T: Offload>(cell: *mut T) -> T {
 /// As for [`load`].
 #[inline(always)]
 pub unsafe fn store<T: Offload>(cell: *mut T, mut value: T) {
-    // SAFETY: as the caller promises.
+    // SAFETY: every access to the cell is atomic, and `value` is this thread's own.
     unsafe { T::__copy_relaxed(&raw mut value, cell) }
 }

@@ -1,8 +1,10 @@
 //! Reductions and `private` scratch on the CPU.
 //!
-//! Each constructor is unsafe because its variable must stay lent until the launch ends.
+//! Each constructor is unsafe, for the same two reasons. Its variable must stay borrowed exclusively
+//! until the launch ends. And lowering must have accepted the loop, which it does only if the variable
+//! is plain data or a buffer of that: no reference, no skipped field and no `Drop`.
 
-#![allow(clippy::missing_safety_doc)]
+#![allow(clippy::missing_safety_doc, reason = "the module's note covers them all")]
 
 use std::borrow::BorrowMut;
 use std::marker::PhantomData;
@@ -155,21 +157,42 @@ fn merge_cells<T: Numbers>(op: BinaryOp, cells: &mut [T], later: &[T]) {
     cells.iter_mut().zip(later).for_each(|(cell, other)| cell.merge(op, other));
 }
 
-pub struct Scalar<Op, T>(Lent<T>, PhantomData<Op>);
+/// The user's variable, which tasks only read.
+struct Original<T: ?Sized>(Lent<T>);
 
-pub unsafe fn scalar<Op: Operator, T: Numbers>(_: Op, total: Lent<T>) -> Scalar<Op, T> {
-    Scalar(total, PhantomData)
+// SAFETY: the variable is plain data, so a `&` to it reaches only numbers, which threads can share.
+unsafe impl<T: ?Sized> Sync for Original<T> {}
+
+impl<T: ?Sized> Original<T> {
+    #[inline(always)]
+    fn get(&self) -> &T {
+        // SAFETY: the variable is lent for the launch, and `change` waits for this borrow to end.
+        unsafe { &*self.0.get() }
+    }
+
+    /// # Safety
+    /// No result of `get` is in use, on any thread.
+    unsafe fn change(&self, change: impl FnOnce(&mut T)) {
+        // SAFETY: the variable is lent for the launch, and no other reference to it is in use.
+        change(unsafe { &mut *self.0.get() });
+    }
 }
 
-impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
+pub struct Scalar<Op, T>(Original<T>, PhantomData<Op>);
+
+pub unsafe fn scalar<Op: Operator, T: Numbers>(_: Op, total: Lent<T>) -> Scalar<Op, T> {
+    Scalar(Original(total), PhantomData)
+}
+
+// SAFETY: a state is numbers, which belong to no thread.
+unsafe impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
     type State = T;
     const WANTS_LANES: bool = T::HAS_FLOATS;
     const IS_SMALL: bool = true;
 
     #[inline(always)]
     fn start(&self) -> T {
-        // SAFETY: it is lent, and not written until `finish`.
-        unsafe { &*self.0.get() }.starting(Op::OP)
+        self.0.get().starting(Op::OP)
     }
 
     #[inline(always)]
@@ -177,9 +200,9 @@ impl<Op: Operator, T: Numbers> Partials for Scalar<Op, T> {
         state.merge(Op::OP, &later);
     }
 
-    fn finish(&self, state: T) {
-        // SAFETY: it is lent, and every task has ended.
-        self.merge(unsafe { &mut *self.0.get() }, state);
+    unsafe fn finish(&self, state: T) {
+        // SAFETY: `get` is used only within `start`, which no other thread is in.
+        unsafe { self.0.change(|total| self.merge(total, state)) }
     }
 }
 
@@ -236,11 +259,17 @@ impl<T, const N: usize, I: Position<T, N, Output = T>> IndexMut<I> for OwnCells<
     }
 }
 
-impl<Op: Operator, T: Numbers, const N: usize> Partials for Cells<Op, T, N> {
+// SAFETY: a state is numbers and the bounds of their array, which belong to no thread.
+unsafe impl<Op: Operator, T: Numbers, const N: usize> Partials for Cells<Op, T, N> {
     type State = OwnCells<T, N>;
 
+    fn weight(&self) -> usize {
+        // A row that is a `Vec` may be of any length.
+        if std::mem::needs_drop::<T>() { usize::MAX } else { self.0.len() * size_of::<T>() }
+    }
+
     fn start(&self) -> Self::State {
-        // SAFETY: it is lent, and not written until `finish`.
+        // SAFETY: the cells are lent and current, and only `finish` writes them, after every task.
         OwnCells { cells: starting_cells(Op::OP, unsafe { &*self.0.all() }), original: self.0 }
     }
 
@@ -248,28 +277,29 @@ impl<Op: Operator, T: Numbers, const N: usize> Partials for Cells<Op, T, N> {
         merge_cells(Op::OP, &mut state.cells, &later.cells);
     }
 
-    fn finish(&self, state: Self::State) {
-        // SAFETY: it is lent, and every task has ended.
+    unsafe fn finish(&self, state: Self::State) {
+        // SAFETY: the cells are lent and current, and no other thread is in `start` to read them.
         merge_cells(Op::OP, unsafe { &mut *self.0.all() }, &state.cells);
     }
 }
 
 /// `minloc` and `maxloc`. Beside the best so far is 1 more than its iteration, or 0 at the start.
-pub struct Located<Op, V, I>(Lent<(V, I)>, PhantomData<Op>);
+pub struct Located<Op, V, I>(Original<(V, I)>, PhantomData<Op>);
 
 pub unsafe fn located<Op: Operator, V: Primitive, I: Copy>(
     _: Op,
     best: Lent<(V, I)>,
 ) -> Located<Op, V, I> {
-    Located(best, PhantomData)
+    Located(Original(best), PhantomData)
 }
 
-impl<Op: Operator, V: Primitive, I: Copy> Partials for Located<Op, V, I> {
+// SAFETY: a state is plain data or a buffer of it: numbers, which belong to no thread.
+unsafe impl<Op: Operator, V: Primitive, I: Copy> Partials for Located<Op, V, I> {
     type State = ((V, I), usize);
+    const IS_ORDERED: bool = true;
 
     fn start(&self) -> Self::State {
-        // SAFETY: it is lent, and not written until `finish`.
-        (unsafe { *self.0.get() }, 0)
+        (*self.0.get(), 0)
     }
 
     fn merge(&self, state: &mut Self::State, other: Self::State) {
@@ -280,19 +310,20 @@ impl<Op: Operator, V: Primitive, I: Copy> Partials for Located<Op, V, I> {
         }
     }
 
-    fn finish(&self, state: Self::State) {
-        // SAFETY: it is lent, and every task has ended.
-        unsafe { *self.0.get() = state.0 };
+    unsafe fn finish(&self, state: Self::State) {
+        // SAFETY: `get` is used only within `start`, which no other thread is in.
+        unsafe { self.0.change(|best| *best = state.0) }
     }
 }
 
-pub struct Merged<T>(Lent<T>);
+pub struct Merged<T>(Original<T>);
 
 pub unsafe fn merged<T: Reduce>(total: Lent<T>) -> Merged<T> {
-    Merged(total)
+    Merged(Original(total))
 }
 
-impl<T: Reduce> Partials for Merged<T> {
+// SAFETY: a state is plain data or a buffer of it: numbers, which belong to no thread.
+unsafe impl<T: Reduce> Partials for Merged<T> {
     type State = T;
 
     fn start(&self) -> T {
@@ -303,16 +334,16 @@ impl<T: Reduce> Partials for Merged<T> {
         state.merge(later);
     }
 
-    fn finish(&self, state: T) {
-        // SAFETY: it is lent, and every task has ended.
-        unsafe { &mut *self.0.get() }.merge(state);
+    unsafe fn finish(&self, state: T) {
+        // SAFETY: a merged variable is never read through `get`.
+        unsafe { self.0.change(|total| total.merge(state)) }
     }
 }
 
-pub struct Private<T: ?Sized>(Lent<T>);
+pub struct Private<T: ?Sized>(Original<T>);
 
 pub unsafe fn private<T: ToOwned + ?Sized>(template: Lent<T>) -> Private<T> {
-    Private(template)
+    Private(Original(template))
 }
 
 /// One task's scratch.
@@ -326,17 +357,22 @@ impl<T: ToOwned<Owned: BorrowMut<T>> + ?Sized> Scratch<T> {
     }
 }
 
-impl<T: ToOwned + ?Sized> Partials for Private<T> {
+// SAFETY: a state is plain data or a buffer of it: numbers, which belong to no thread.
+unsafe impl<T: ToOwned + ?Sized> Partials for Private<T> {
     type State = Scratch<T>;
 
+    /// Copies are made side by side, and never merged. What a `Vec` holds is not counted.
+    fn weight(&self) -> usize {
+        if std::mem::needs_drop::<T::Owned>() { 1024 } else { size_of_val(self.0.get()) / 16 }
+    }
+
     fn start(&self) -> Scratch<T> {
-        // SAFETY: it is lent, and never written.
-        Scratch(unsafe { &*self.0.get() }.to_owned())
+        Scratch(self.0.get().to_owned())
     }
 
     fn merge(&self, _: &mut Scratch<T>, _: Scratch<T>) {}
 
-    fn finish(&self, _: Scratch<T>) {}
+    unsafe fn finish(&self, _: Scratch<T>) {}
 }
 
 // These give a thread's copy its type in the shadow.

@@ -203,7 +203,7 @@ impl<T, const N: usize, I: Position<T, 1>> Position<T, N> for Flat<I> {
 
     #[inline(always)]
     fn locate(self, grid: Grid<T, N>) -> *mut I::Output {
-        // SAFETY: they are the same cells.
+        // SAFETY: a slice's grid is made from its pointer alone, and has the same cells as `grid`.
         unsafe { <[T]>::grid(grid.all()) }.locate(self.0)
     }
 }
@@ -220,13 +220,13 @@ impl<I: SectionIndex> SectionIndex for Flat<I> {
 /// A buffer's length and numbering.
 ///
 /// # Safety
-/// The pointer is valid.
+/// The pointer is to a live buffer.
 #[inline]
 pub unsafe fn measure<B, const N: usize>(buffer: *const B) -> (usize, B::Numbering)
 where
     B: Elements + Indexable<N> + ?Sized,
 {
-    // SAFETY: as the caller promises; no cell is used.
+    // SAFETY: the buffer is live, and only its length is taken from the grid.
     (unsafe { B::grid(buffer) }.len(), Default::default())
 }
 

@@ -91,7 +91,7 @@ impl<R: Route<Target: Index<I>>, I> Route for Entry<R, I> {
 
     #[inline(always)]
     unsafe fn follow(self) -> *mut Self::Target {
-        // SAFETY: as the caller promises.
+        // SAFETY: the container is on the way to the target, so no other iteration writes it.
         std::ptr::from_ref(unsafe { &*self.0.follow() }.index(self.1)).cast_mut()
     }
 }
@@ -99,7 +99,7 @@ impl<R: Route<Target: Index<I>>, I> Route for Entry<R, I> {
 impl<R: RouteMut<Target: IndexMut<I>>, I> RouteMut for Entry<R, I> {
     #[inline(always)]
     unsafe fn follow_mut(self) -> *mut Self::Target {
-        // SAFETY: as the caller promises.
+        // SAFETY: the container is on the way to the target, so no other iteration touches it.
         unsafe { &mut *self.0.follow_mut() }.index_mut(self.1)
     }
 }
@@ -114,7 +114,7 @@ impl<R: Route, U: ?Sized, F: Fn(*mut R::Target) -> *mut U> Route for Part<R, F> 
 
     #[inline(always)]
     unsafe fn follow(self) -> *mut U {
-        // SAFETY: as the caller promises.
+        // SAFETY: the containers on the way to the entry are on the way to its field: none is written.
         self.1(unsafe { self.0.follow() })
     }
 }
@@ -122,7 +122,7 @@ impl<R: Route, U: ?Sized, F: Fn(*mut R::Target) -> *mut U> Route for Part<R, F> 
 impl<R: RouteMut, U: ?Sized, F: Fn(*mut R::Target) -> *mut U> RouteMut for Part<R, F> {
     #[inline(always)]
     unsafe fn follow_mut(self) -> *mut U {
-        // SAFETY: as the caller promises.
+        // SAFETY: the containers on the way to the entry are on the way to its field: none is touched.
         self.1(unsafe { self.0.follow_mut() })
     }
 }

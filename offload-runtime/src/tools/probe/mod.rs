@@ -38,7 +38,13 @@ pub struct Probes {
 }
 
 fn captured<T: Offload>(value: *mut T) -> Captured<'static> {
-    Captured { value: value.cast_const().cast(), shape: shape_of::<T>, section: None, regions: &[] }
+    Captured {
+        value: value.cast_const().cast(),
+        shape: shape_of::<T>,
+        is_owned: true,
+        section: None,
+        regions: &[],
+    }
 }
 
 /// The loop's own captures, the ledger, and a template for each `private` that the probe adds.
