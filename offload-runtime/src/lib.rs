@@ -72,6 +72,10 @@ mod lower;
 
 mod analysis;
 
+mod schedule;
+
+mod passes;
+
 mod codegen;
 
 mod error;

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod basics;
+mod emulator;
 mod environment;
 mod faults;
 mod miscompiles;

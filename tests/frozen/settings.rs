@@ -53,8 +53,9 @@ impl Folder {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
-    fn count(&self, name: &str) -> usize {
-        self.0.path().join(name).read_dir().unwrap().count()
+    fn count(&self, name: &str, ending: &str) -> usize {
+        let files = self.0.path().join(name).read_dir().unwrap().map(|file| file.unwrap().file_name());
+        files.filter(|file| file.to_string_lossy().ends_with(ending)).count()
     }
 }
 
@@ -65,7 +66,7 @@ fn of_devices() {
     folder.expect("program", "OFFLOAD_DEVICE=auto CUDA_VISIBLE_DEVICES=-1", true, "on cpu");
     folder.expect("program", "OFFLOAD_DEVICE=cuda:999", false, "");
     folder.expect("program", "OFFLOAD_DEVICE=emu OFFLOAD_CACHE_DIR=cache OFFLOAD_DUMP=dump", true, "on emu");
-    assert!(folder.count("cache") > 0 && folder.count("dump") == 1);
+    assert!(folder.count("cache", "") > 0 && folder.count("dump", ".cu") == 1);
     folder.expect("program", "OFFLOAD_DEVICE=emu OFFLOAD_EMU_MEMORY=799", false, "800 bytes");
     folder.expect("program", "OFFLOAD_DEVICE=emu CXX=no-such-compiler", false, "no-such-compiler");
     let absent = "OFFLOAD_DEVICE=emu OFFLOAD_EMU_NVRTC=sm_90 OFFLOAD_NVRTC=no-such-folder";

@@ -27,6 +27,7 @@ macro_rules! agree_with_native {
 }
 
 mod arithmetic;
+mod calls;
 mod closures;
 mod control;
 mod examples;

@@ -104,11 +104,24 @@ fn profile_trace_and_dump() {
         ("OFFLOAD_TRACE", "trace.json"),
         ("OFFLOAD_DUMP", "kernels"),
     ];
-    sandbox.run(&settings, true, &["offload profile", " 32  `out`, by", "8 iterations"]);
+    sandbox.run(
+        &settings,
+        true,
+        &["offload profile", " 32  `out`, by", "8 iterations", "schedule: "],
+    );
     assert_holds(&sandbox.read("trace.json"), &[r#""cat":"compile""#, r#""cat":"loop""#, "]}"]);
-    let kernel = fs::read_dir(sandbox.0.path().join("kernels")).unwrap().next().unwrap().unwrap();
-    assert_holds(&kernel.file_name().to_string_lossy(), &["environment-", ".cu"]);
-    assert_holds(&fs::read_to_string(kernel.path()).unwrap(), &["#line", file!()]);
+    let dumped = |ending: &str| {
+        let files =
+            fs::read_dir(sandbox.0.path().join("kernels")).unwrap().map(|file| file.unwrap());
+        let names = files.map(|file| file.file_name().into_string().unwrap());
+        let name = names
+            .filter(|name| name.starts_with("environment-"))
+            .find(|name| name.ends_with(ending));
+        sandbox.read(&format!("kernels/{}", name.expect(ending)))
+    };
+    assert_holds(&dumped(".cu"), &["#line", file!()]);
+    assert_holds(&dumped(".00-lower.ir"), &["iteration", "@out", "check"]);
+    assert_holds(&dumped("-map_to_threads.ir"), &["thread.InBlock", "$Iterations"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use super::interpret::{Access, Trace};
 use super::usage::writes;
 
-/// A warp's width.
+/// The longest period that is looked for: a cache line of 4-byte cells.
 const LINE_CELLS: i128 = 32;
 
 /// Each row's first store is to a cell whose index is `lead` more than a multiple of `period`.

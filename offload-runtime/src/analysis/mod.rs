@@ -1,38 +1,65 @@
-//! What a kernel reads and writes, whether its iterations can conflict, and passes over it.
+//! What a kernel reads and writes, whether its iterations can conflict. Only facts: nothing
+//! here changes a kernel. `README.md` beside this file explains the proof.
 //!
 //! [`Usage`] needs only the kernel. [`Verdict`] is for one launch: with the actual lengths, strides
 //! and trip counts in hand every useful index is linear, so no symbolic algebra is needed.
 
 mod alignment;
+mod cost;
 mod disjoint;
 mod interpret;
 mod linear;
-pub mod refill;
 mod relevance;
 mod solver;
-pub mod stages;
+mod structure;
 #[cfg(test)]
 mod tests;
+pub mod uniformity;
 mod usage;
 
 use std::collections::HashMap;
 
 pub use alignment::Alignment;
+pub use cost::CALL_COST;
 pub use interpret::{HostValues, Key};
-pub use usage::{CALL_COST, Usage};
+pub use structure::Structure;
+pub use usage::Usage;
 
 use crate::ir::*;
 
 /// The least and greatest index.
 pub type Hull = (usize, usize);
 
-/// What is known about one launch.
-#[derive(Default)]
-pub struct Verdict {
+/// What generated code may take for granted.
+#[derive(Clone, Default)]
+pub struct Proof {
     /// For each site, whether its check cannot fail.
     pub proven: Vec<bool>,
     /// For each local, whether it is a 64-bit integer whose values all fit an `i32`.
     pub small: Vec<bool>,
+}
+
+impl Proof {
+    /// Whether all that `other` takes for granted is true here too.
+    #[inline]
+    pub fn implies(&self, other: &Proof) -> bool {
+        let covers =
+            |own: &[bool], other: &[bool]| own.iter().zip(other).all(|(own, other)| *own || !other);
+        covers(&self.proven, &other.proven) && covers(&self.small, &other.small)
+    }
+
+    /// What both take for granted.
+    pub fn common(&self, other: &Proof) -> Proof {
+        let both =
+            |own: &[bool], other: &[bool]| own.iter().zip(other).map(|(a, b)| a & b).collect();
+        Proof { proven: both(&self.proven, &other.proven), small: both(&self.small, &other.small) }
+    }
+}
+
+/// What is known about one launch.
+#[derive(Default)]
+pub struct Verdict {
+    pub proof: Proof,
     pub alignment: Alignment,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
@@ -62,11 +89,11 @@ pub fn judge(
             && matches!(local.ty.scalar(), Some(Scalar::U64 | Scalar::I64))
             && *seen != Some(false)
     };
+    let small = trace.small.iter().enumerate().map(is_small).collect();
     Ok(Verdict {
-        small: trace.small.iter().enumerate().map(is_small).collect(),
         alignment: Alignment::of(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
-        proven: trace.proven,
+        proof: Proof { proven: trace.proven, small },
     })
 }

@@ -35,6 +35,6 @@ fn is_followed(rvalue: &Rvalue) -> bool {
     use Rvalue::*;
     match rvalue {
         Binary(BinaryOp::BitXor, _, mask) => matches!(mask, Operand::Const(_, 1)),
-        _ => !matches!(rvalue, Math(..) | Multiprocessor | Atomic(..) | Transmute(_)),
+        _ => !matches!(rvalue, Math(..) | Call(..) | Thread(_) | Atomic(..) | Transmute(_)),
     }
 }

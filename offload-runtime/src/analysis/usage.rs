@@ -31,9 +31,6 @@ pub struct Usage {
     pub handed_out: Vec<Path>,
     /// For each local, whether an index, a bound or a branch depends on it.
     pub relevant: Vec<bool>,
-    /// A rough count of the operations in one iteration.
-    pub cost: usize,
-    pub has_loops: bool,
 }
 
 pub fn is_shared_write(ty: Ty) -> bool {
@@ -68,17 +65,11 @@ fn each_under(path: Path, ty: Ty, visit: &mut impl FnMut(&Path, Ty)) {
 
 impl Usage {
     pub fn of(kernel: &Kernel) -> Result<Usage, Refusal> {
-        let mut has_loops = false;
-        walk(&kernel.body, &mut |stmt| {
-            has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
-        });
         let mut usage = Usage {
             regions: HashMap::new(),
             written: Vec::new(),
             handed_out: Vec::new(),
             relevant: relevant_locals(kernel),
-            cost: cost(&kernel.body),
-            has_loops,
         };
         let touches = kernel.touches();
         for touch in &touches {
@@ -246,27 +237,4 @@ fn check_writable(kernel: &Kernel, path: &Path) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// What a maths function or an atomic counts for.
-pub const CALL_COST: usize = 50;
-
-pub fn cost(block: &[Stmt]) -> usize {
-    /// The passes assumed for a loop of unknown length.
-    const PASSES: usize = 1000;
-    let of = |stmt: &Stmt| {
-        let inner = stmt.blocks().map(|block| cost(block)).fold(0, usize::saturating_add);
-        match stmt {
-            Stmt::For { start: Operand::Const(ty, start), end: Operand::Const(_, end), .. } => {
-                inner.saturating_mul((ty.decode(*end) - ty.decode(*start)).max(0) as usize)
-            }
-            Stmt::For { .. } | Stmt::Loop { .. } => inner.saturating_mul(PASSES),
-            Stmt::Assign(_, Rvalue::Math(..) | Rvalue::Multiprocessor | Rvalue::Atomic(..)) => {
-                CALL_COST
-            }
-            Stmt::Assign(..) => 1,
-            _ => inner,
-        }
-    };
-    block.iter().map(of).fold(0, usize::saturating_add)
 }

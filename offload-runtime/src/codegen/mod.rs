@@ -1,161 +1,181 @@
-//! Prints a kernel as CUDA C++. The same text builds for `emu`: the prelude hides the difference.
+//! Prints a program as CUDA C++, statement for statement. The same text builds for `emu`: the prelude
+//! hides the difference.
 
-mod arithmetic;
-mod body;
-mod reductions;
-mod refill;
-mod schedule;
+mod expressions;
+mod statements;
 mod types;
 
-use std::fmt::Write;
-
-pub use schedule::{Spacing, Together};
+use std::collections::BTreeSet;
 
 use crate::ir::*;
 
-const PRELUDE: &str = concat!(
-    include_str!("prelude/platform.cuh"),
+/// What a kernel on `emu` shares with the code that runs its threads.
+pub const EMULATED_THREAD: &str = include_str!("prelude/emulated_thread.h");
+
+const PRELUDE: [&str; 6] = [
+    include_str!("prelude/basics.cuh"),
+    EMULATED_THREAD,
+    include_str!("prelude/emulated.cuh"),
+    include_str!("prelude/cuda.cuh"),
     include_str!("prelude/numbers.cuh"),
     include_str!("prelude/atomics.cuh"),
-    include_str!("prelude/schedule.cuh"),
-    include_str!("prelude/refill.cuh"),
-    include_str!("prelude/reductions.cuh"),
-    include_str!("prelude/reproducible.cuh"),
-);
+];
 
-pub const ENTRY: &str = "offload_loop";
-
-/// The words of `Launch` in the prelude, which come after the buffer pointers in the parameters.
-pub const HEADER_WORDS: usize = 16;
-
-/// Where a capture's inline part lives.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Passing {
-    /// In the parameters, at this offset among the captures.
-    Inline(usize),
-    /// In device memory, with its address at this offset.
-    Indirect(usize),
-}
-
-/// A buffer at a fixed position in a capture. As a `__restrict__` parameter of its own it tells the
-/// device compiler what Rust's borrows guarantee.
-#[derive(Clone, Debug)]
-pub struct Direct {
-    pub path: Path,
-    pub written: bool,
-}
-
-/// The layout of a kernel's parameters.
-#[derive(Clone, Debug)]
-pub struct Parameters {
-    pub direct: Vec<Direct>,
-    pub captures: Vec<Passing>,
-    pub capture_bytes: usize,
-}
-
-/// Where one `private` variable's cells are.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Scratch {
-    /// An array of this capacity in each thread's local memory, which the GPU interleaves.
-    Local(usize),
-    /// Consecutive rows of the buffer that the capture points to, one for each thread.
-    Global,
-}
-
-/// The choices that make one compiled form of a kernel.
-#[derive(Clone, PartialEq, Debug, Default)]
-pub struct Tuning {
-    pub dynamic: bool,
+/// A program, ready for a device's compiler.
+pub struct Source {
+    pub text: String,
+    /// The name of each kernel in it.
+    pub entries: Vec<String>,
     pub fast_math: bool,
-    pub reproducible: bool,
-    /// If the loop runs in chunks, the arrays of which each chunk has a copy.
-    pub chunked: Option<Vec<Path>>,
-    pub together: Option<Together>,
-    /// The iteration count fits in 32 bits.
-    pub narrow: bool,
-    /// The block size.
-    pub threads: u32,
-    /// Blocks may be smaller than that.
-    pub may_shrink: bool,
-    pub scratch: Vec<Scratch>,
-    /// Array reductions that each block gathers in shared memory, with the cells set aside for it.
-    pub gathered: Vec<(Path, usize)>,
-    pub constants: Vec<(Place, u64)>,
 }
 
-/// What one compiled form takes for granted. The fields are those of a `Verdict`.
-pub struct Proof {
-    pub checks: Vec<bool>,
-    pub small: Vec<bool>,
+struct Printer<'a> {
+    parameters: &'a Parameters,
+    kernel: &'a Kernel,
+    /// Its name, which those of its functions start with.
+    entry: String,
+    types: types::Types,
+    text: String,
+    line: Location,
+    printed_line: Option<Location>,
+    /// The kernel's shared memory so far, and its other locals' size.
+    shared_bytes: usize,
+    private_bytes: usize,
 }
 
-pub fn source(kernel: &Kernel, parameters: &Parameters, tuning: &Tuning, proof: &Proof) -> String {
-    let mut printer = body::Printer::new(kernel, parameters, tuning, proof);
-    let definition = definition(&mut printer).expect("writing to a string");
-    let mut tables = String::new();
-    for (index, table) in kernel.tables.iter().enumerate().filter(|(_, table)| table.ty.size > 0) {
-        let bytes: Vec<_> = table.bytes.iter().map(u8::to_string).collect();
-        tables += &format!("alignas(16) TABLE u8 table{index}[] = {{{}}};\n", bytes.join(","));
-    }
-    let (threads, types) = (tuning.threads, printer.types.definitions);
-    let size = if tuning.may_shrink { "blockDim.x".into() } else { threads.to_string() };
-    // Told that one block is enough, the compiler spends registers on loading ahead.
-    let blocks = if tuning.together.is_some_and(|all| all.shares_loop) { ", 1" } else { "" };
-    let settings = format!("#define THREADS {size}\n#define BOUNDS {threads}{blocks}");
-    format!("{settings}\n{PRELUDE}\n{types}{tables}\n{definition}")
-}
-
-fn definition(printer: &mut body::Printer) -> Result<String, std::fmt::Error> {
-    let (kernel, parameters, tuning) = (printer.kernel, printer.parameters, printer.tuning);
-    let mut out = String::new();
-    let mut fields = Vec::new();
-    for (index, (capture, passing)) in kernel.captures.iter().zip(&parameters.captures).enumerate()
-    {
-        fields.push(match *passing {
-            Passing::Inline(offset) => (format!("c{index}"), capture.ty, offset),
-            Passing::Indirect(offset) => (format!("c{index}"), capture.ty.reference(), offset),
+pub fn source(program: &Program) -> Source {
+    let Program { parameters, kernels, fast_math } = program;
+    let (kernel, (entry, types, text, printed_line, shared_bytes, private_bytes)) =
+        (&kernels[0], Default::default());
+    let mut printer = Printer {
+        parameters,
+        kernel,
+        entry,
+        types,
+        text,
+        line: kernel.at,
+        printed_line,
+        shared_bytes,
+        private_bytes,
+    };
+    printer.globals();
+    let mut entries = Vec::new();
+    for (number, kernel) in kernels.iter().enumerate() {
+        entries.push(if number == 0 {
+            "offload_loop".into()
+        } else {
+            format!("offload_loop{number}")
         });
+        printer.kernel(kernel, entries[number].clone());
     }
-    let captures = printer.types.members(fields, parameters.capture_bytes);
-    writeln!(out, "struct Arguments {{\n  Launch launch;\n{captures}}};\n")?;
+    let (prelude, Printer { types, text, .. }) = (PRELUDE.join("\n"), printer);
+    let text = format!("#define FAST_MATH {fast_math}\n{prelude}\n{}{text}", types.definitions);
+    Source { text, entries, fast_math: *fast_math }
+}
 
-    let (mut declared, mut unpacked, mut aligned) = (String::new(), String::new(), String::new());
-    for (index, direct) in parameters.direct.iter().enumerate() {
-        let element = printer.types.name(kernel.ty_at(&direct.path.join(Step::Element)));
-        let pointer = format!("{}{element}*", if direct.written { "" } else { "const " });
-        write!(declared, "{pointer} __restrict__ b{index}, ")?;
-        // Allocations are aligned to 16 bytes, so wide elements can be loaded in one piece.
-        let cell = kernel.ty_at(&direct.path.join(Step::Element));
-        let align = 1 << (cell.size | 16).trailing_zeros();
-        if align > cell.align {
-            writeln!(
-                aligned,
-                "  b{index} = ({pointer})__builtin_assume_aligned(b{index}, {align});"
-            )?;
+impl<'a> Printer<'a> {
+    /// The tables and the parameters.
+    fn globals(&mut self) {
+        for (number, table) in
+            self.kernel.tables.iter().enumerate().filter(|(_, table)| table.ty.size > 0)
+        {
+            let bytes = Vec::from_iter(table.bytes.iter().map(u8::to_string)).join(",");
+            self.text += &format!("alignas(16) TABLE u8 table{number}[] = {{{bytes}}};\n");
         }
-        write!(unpacked, "({pointer})words[{index}], ")?;
+        let members = self.parameters.members(&self.kernel.captures).into_iter();
+        let members = members.map(|(root, ty, offset)| (self.member(root), ty, offset));
+        let bytes = 8 * (self.parameters.words() - self.parameters.buffers.len());
+        let members = members.collect();
+        let members = self.types.members(members, bytes);
+        self.text += &format!("struct alignas(8) Arguments {{\n{members}}};\n\n");
     }
-    writeln!(out, "KERNEL void LAUNCH_BOUNDS {ENTRY}({declared}PARAMETER Arguments args) {{")?;
-    out += &aligned;
-    out += &printer.declarations(true);
-    out += &printer.scratch();
-    let (gather_begin, gather_end) = printer.gathering();
-    out += &gather_begin;
-    if let Some(reductions) = &kernel.reductions {
-        out += &printer.reduction_steps(reductions);
-        out += "  start();\n";
-    }
-    out.extend(tuning.chunked.as_ref().map(|arrays| printer.chunk_rows(arrays)));
 
-    out += &printer.iterations();
-    out += &gather_end;
-    if let Some(reductions) = kernel.reductions.as_ref().filter(|_| tuning.chunked.is_none()) {
-        let (state, other) = (printer.local(reductions.state), printer.local(reductions.other));
-        writeln!(out, "  reduce_grid(args.launch, {state}, {other}, merge, finish);")?;
-    } else if tuning.dynamic {
-        writeln!(out, "  is_last_block(args.launch);")?;
+    fn kernel(&mut self, kernel: &'a Kernel, entry: String) {
+        (self.kernel, self.entry, self.shared_bytes, self.private_bytes) = (kernel, entry, 0, 0);
+        let functions = kernel.functions.iter().enumerate();
+        let heads = Vec::from_iter(
+            functions.map(|(number, function)| self.head(FunctionId(number), function)),
+        );
+        self.text.extend(heads.iter().map(|head| format!("{head};\n")));
+        for (function, head) in kernel.functions.iter().zip(heads) {
+            self.text += &format!("{head} {{\n");
+            self.body(&function.body, &function.parameters, function.result);
+            let result = function.result.filter(|result| kernel.locals[result.0].ty.size > 0);
+            let returned = result
+                .map_or(String::new(), |result| format!("  return {};\n", self.local(result)));
+            self.text += &format!("{returned}}}\n");
+        }
+
+        let (mut declared, mut aligned, mut unpacked) =
+            (String::new(), String::new(), String::new());
+        for (number, buffer) in self.parameters.buffers.iter().enumerate() {
+            let cell = kernel.ty_at(&buffer.path.join(Step::Element));
+            let pointer =
+                format!("{}{}*", if buffer.written { "" } else { "const " }, self.types.name(cell));
+            declared += &format!("{pointer} __restrict__ b{number}, ");
+            unpacked += &format!("({pointer})words[{number}], ");
+            // Allocations are aligned to 16 bytes, so wide cells can be loaded in one piece.
+            let align = 1 << (cell.size | 16).trailing_zeros();
+            if align > cell.align {
+                aligned += &format!(
+                    "  b{number} = ({pointer})__builtin_assume_aligned(b{number}, {align});\n"
+                );
+            }
+        }
+        let Threads { block, resident, .. } =
+            kernel.threads.expect("the passes have mapped it to threads");
+        let bounds = resident.map_or(block.to_string(), |resident| format!("{block}, {resident}"));
+        let entry = self.entry.clone();
+        self.text += &format!(
+            "KERNEL({bounds}) {entry}(THREAD {declared}PARAMETER(Arguments) args) {{\n{aligned}"
+        );
+        self.body(&kernel.body, &[], None);
+        let arguments =
+            format!("{unpacked}*(const Arguments*)(words + {})", self.parameters.buffers.len());
+        self.text += &format!(
+            "}}\nEMULATED_ENTRY({entry}, {}, {}, {arguments})\n",
+            self.shared_bytes, self.private_bytes
+        );
     }
-    let arguments = format!("{unpacked}unpack<Arguments>(words + {})", parameters.direct.len());
-    writeln!(out, "}}\nEMULATED_ENTRY({ENTRY}({arguments}))")?;
-    Ok(out)
+
+    fn function_name(&self, id: FunctionId) -> String {
+        format!("{}_f{}_{}", self.entry, id.0, types::identifier(self.kernel.functions[id.0].name))
+    }
+
+    fn head(&mut self, id: FunctionId, function: &Function) -> String {
+        let locals = &self.kernel.locals;
+        let result = function.result.map(|result| locals[result.0].ty).filter(|ty| ty.size > 0);
+        let result = result.map_or("void".into(), |ty| self.types.name(ty));
+        let mut parameters = String::new();
+        for &parameter in
+            function.parameters.iter().filter(|parameter| locals[parameter.0].ty.size > 0)
+        {
+            parameters +=
+                &format!(", {} {}", self.types.name(locals[parameter.0].ty), self.local(parameter));
+        }
+        let linkage = if function.is_inlined { "DEVICE" } else { "CALLED" };
+        format!(
+            "{linkage} {result} {}(THREAD const Arguments& args{parameters})",
+            self.function_name(id)
+        )
+    }
+
+    /// All locals are declared first, since a `goto` cannot cross a declaration.
+    fn body(&mut self, body: &[Stmt], parameters: &[LocalId], result: Option<LocalId>) {
+        let mut locals = BTreeSet::from_iter(result);
+        walk(body, &mut |stmt| locals.extend(stmt.locals()));
+        for id in locals.into_iter().filter(|id| !parameters.contains(id)) {
+            let Local { ty, kind, .. } = self.kernel.locals[id.0];
+            let (ty_name, name) = (self.types.name(ty), self.local(id));
+            if kind == LocalKind::Shared {
+                self.text += &format!("  SHARED({name}, {}, {ty_name});\n", self.shared_bytes);
+                self.shared_bytes += ty.size.next_multiple_of(16);
+            } else if ty.size > 0 {
+                self.text += &format!("  {ty_name} {name};\n");
+                self.private_bytes += ty.size;
+            }
+        }
+        (self.line, self.printed_line) = (self.kernel.at, None);
+        self.statements(body, 1);
+    }
 }

@@ -18,7 +18,7 @@ use super::threads;
 use crate::device::watch::blame;
 use crate::device::{Allocation, Device, Unchecked};
 use crate::error::{Result, or_panic};
-use crate::ir::{BinaryOp, Field, Origin, Record, Scalar, Ty};
+use crate::ir::{BinaryOp, Field, Origin, Record, Scalar, TallyField, Ty};
 
 /// An array of sums that any iteration may add to, from behind `&self`.
 ///
@@ -285,8 +285,7 @@ impl<T> Known for Tally<T> {
 unsafe impl<T: Primitive> Offload for Tally<T> {
     const __PLAIN: bool = false;
     fn __describe() -> Shape {
-        let sizes = ["len", "stride", "replica_mask", "words", "skipped"]
-            .map(|name| (name, Scalar::U64.into()));
+        let sizes = TallyField::SIZES.map(|(_, name)| (name, Scalar::U64.into()));
         let ty = sink_ty("Tally", shape_of::<T::Wide>().ty, &sizes);
         Shape::converted::<Self>(ty, Form::Sink(|tally| tally.cast::<Self>()))
     }

@@ -1,26 +1,17 @@
 //! The little that a device with memory of its own has to provide.
 
+use crate::codegen::Source;
 use crate::error::Result;
+use crate::schedule::Limits;
 use std::mem::MaybeUninit;
 
 /// An address in device memory.
 pub type Address = u64;
 
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub multiprocessors: u32,
-    /// Threads that a multiprocessor can hold.
-    pub threads_each: u32,
-    pub max_block: u32,
-    pub warp: u32,
-    pub l2_bytes: usize,
-    pub memory_bytes: usize,
-}
-
 /// Work is done in the order of the calls, from whichever thread.
 ///
 /// The unsafe methods need their addresses to be valid for the given sizes, and a kernel's
-/// parameters to match its source.
+/// parameters to match its source. A block is whole warps, within the limits.
 pub trait Backend: Send + Sync {
     /// One line for `doctor`.
     fn describe(&self) -> String;
@@ -36,7 +27,8 @@ pub trait Backend: Send + Sync {
     unsafe fn download(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()>;
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()>;
     unsafe fn zero(&self, at: Address, bytes: usize) -> Result<()>;
-    fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>>;
+    /// One kernel for each of the source's entries.
+    fn compile(&'static self, source: &Source) -> Result<Vec<Box<dyn CompiledKernel>>>;
     fn wait(&self) -> Result<()>;
     /// Starts work that the driver is holding back, as Windows' WDDM does until it is next called.
     fn flush(&self) {}
@@ -46,8 +38,7 @@ pub trait Backend: Send + Sync {
     }
 }
 
-/// A compiled kernel.
-pub trait Module: Send + Sync {
+pub trait CompiledKernel: Send + Sync {
     /// The registers that each thread uses, on a device that has such a thing.
     fn registers(&self) -> Option<u32> {
         None

@@ -12,22 +12,13 @@ use parking_lot::Mutex;
 
 use super::{Address, Device};
 use crate::error::{Error, Result};
-use crate::ir::{Location, Site};
+use crate::ir::{FaultRecord, Location, Mailbox, Site};
 
-/// `Fault` in the prelude.
-#[repr(C)]
-#[derive(Clone, Copy, Default)]
-struct Record {
-    kernel: u64,
-    site: u64,
-    values: [u64; Site::MAX_VALUES],
-}
-
-/// The size of `Control` in the prelude, and of the slot before it that holds the fault's claim.
-const CONTROL_BYTES: usize = 64;
-/// Of `reported` and `result` in the prelude's `Mailbox`.
-const REPORTED_OFFSET: usize = 48;
-const RESULT_OFFSET: usize = 64;
+/// Device memory starts with the fault's claim, and then the counters, each on a line of its own.
+const LINE_BYTES: usize = 64;
+/// Host memory starts with the fault's record.
+const REPORTED_OFFSET: usize = size_of::<FaultRecord>();
+const RESULT_OFFSET: usize = (REPORTED_OFFSET + size_of::<u64>()).next_multiple_of(LINE_BYTES);
 /// After this long, the driver's later answer no longer matters.
 const WATCH: Duration = Duration::from_millis(1);
 /// A launch that has not reported by now may still be in the driver's hands.
@@ -85,18 +76,27 @@ impl Channel {
     ) -> Result<Channel> {
         let result_bytes = result_bytes.next_power_of_two().max(1 << 10);
         let partial_bytes = partial_bytes.next_power_of_two().max(1 << 16);
-        let (backend, bytes) = (device.backend(), 2 * CONTROL_BYTES + partial_bytes);
+        let (backend, bytes) = (device.backend(), 2 * LINE_BYTES + partial_bytes);
         let name = "the partial results of a reduction".into();
         let scratch = backend.allocate(bytes)?.ok_or(Error::OutOfMemory { name, bytes })?;
         // SAFETY: the allocation above is at least this long.
-        unsafe { backend.zero(scratch, 2 * CONTROL_BYTES)? };
+        unsafe { backend.zero(scratch, 2 * LINE_BYTES)? };
         let mailbox = backend.mailbox(RESULT_OFFSET + result_bytes)?;
         Ok(Channel { device, mailbox, result_bytes, scratch, partial_bytes })
     }
 
-    /// `control`, `fault_claimed` and `mailbox` of `Launch` in the prelude.
-    pub fn addresses(&self) -> [u64; 3] {
-        [self.scratch + CONTROL_BYTES as u64, self.scratch, self.mailbox as u64]
+    #[inline]
+    pub fn address(&self, of: Mailbox) -> Address {
+        let (memory, offset) = match of {
+            Mailbox::FaultClaimed => (self.scratch, 0),
+            Mailbox::NextIteration => (self.scratch, LINE_BYTES),
+            Mailbox::FinishedBlocks => (self.scratch, LINE_BYTES + size_of::<u64>()),
+            Mailbox::Partials => (self.scratch, 2 * LINE_BYTES),
+            Mailbox::Fault => (self.mailbox as Address, 0),
+            Mailbox::Reported => (self.mailbox as Address, REPORTED_OFFSET),
+            Mailbox::Results => (self.mailbox as Address, RESULT_OFFSET),
+        };
+        memory + offset as Address
     }
 
     /// Waits for the launch that uses this channel. One that `reports` a result does so last of all,
@@ -126,9 +126,9 @@ impl Channel {
         self.mailbox.wrapping_add(RESULT_OFFSET)
     }
 
-    fn record(&self) -> Record {
+    fn record(&self) -> FaultRecord {
         // SAFETY: the mailbox starts with a record, and any bits are a valid one.
-        unsafe { self.mailbox.cast::<Record>().read_volatile() }
+        unsafe { self.mailbox.cast::<FaultRecord>().read_volatile() }
     }
 
     pub(super) fn has_fault(&self) -> bool {
@@ -148,8 +148,8 @@ impl Channel {
         let Some(fault) = self.fault() else { return Ok(None) };
         // SAFETY: the record and the claim belong to this channel, and no kernel is using it.
         unsafe {
-            self.device.backend().zero(self.scratch, CONTROL_BYTES)?;
-            self.mailbox.cast::<Record>().write_volatile(Record::default());
+            self.device.backend().zero(self.scratch, LINE_BYTES)?;
+            self.mailbox.cast::<FaultRecord>().write_volatile(FaultRecord::default());
         }
         Ok(Some(fault))
     }

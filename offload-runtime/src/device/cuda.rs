@@ -22,8 +22,8 @@ use self::heap::Heap;
 use self::outbox::Outbox;
 use self::staging::{Direction, Staging};
 use super::nvrtc::{Compiler, Target};
-use super::{Address, Backend, Gpu, Limits, Module};
-use crate::codegen::ENTRY;
+use super::{Address, Backend, CompiledKernel, Gpu, Limits};
+use crate::codegen::Source;
 use crate::error::{Error, Result};
 
 pub struct Cuda {
@@ -53,7 +53,10 @@ impl Cuda {
             multiprocessors: gpu.multiprocessors,
             threads_each: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
             max_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            warp: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+            usual_block: 256,
+            lanes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+            // Before Volta a warp has one program counter.
+            lanes_can_meet: major >= 7,
             l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
             memory_bytes: gpu.memory_bytes as usize,
         };
@@ -81,14 +84,15 @@ impl Cuda {
 /// A driver may be unable to compile PTX. That has to show while `auto` can still choose the CPU.
 fn require_loadable(context: &Context, compiler: Compiler) -> Result<Compiler> {
     if let Target::Ptx(_) = compiler.target {
-        let empty = format!("extern \"C\" __global__ void {ENTRY}() {{}}");
-        load(context, compiler, &empty, false).map_err(|error| Error::Unavailable {
-            reason: format!(
-                "the GPU is newer than NVRTC {}, and takes no PTX in place of machine code: \
+        load(context, compiler, "extern \"C\" __global__ void offload_loop() {}", false).map_err(
+            |error| Error::Unavailable {
+                reason: format!(
+                    "the GPU is newer than NVRTC {}, and takes no PTX in place of machine code: \
                  {error}. Install a newer NVRTC",
-                compiler.nvrtc
-            ),
-        })?;
+                    compiler.nvrtc
+                ),
+            },
+        )?;
     }
     Ok(compiler)
 }
@@ -171,13 +175,18 @@ impl Backend for Cuda {
         unsafe { gpu.cuMemsetD8Async(at, 0, bytes, gpu.stream) }.check()
     }
 
-    fn compile(&'static self, source: &str, fast_math: bool) -> Result<Box<dyn Module>> {
-        let module = load(&self.context, self.compiler, source, fast_math)?;
-        let (entry, mut function) = (CString::new(ENTRY).expect("a plain name"), null_mut());
-        // SAFETY: the module is loaded in this context, and the name ends in a NUL.
-        unsafe { self.context.enter()?.cuModuleGetFunction(&mut function, module, entry.as_ptr()) }
+    fn compile(&'static self, source: &Source) -> Result<Vec<Box<dyn CompiledKernel>>> {
+        let module = load(&self.context, self.compiler, &source.text, source.fast_math)?;
+        let find = |entry: &String| {
+            let (entry, mut function) = (CString::new(&**entry).expect("a plain name"), null_mut());
+            // SAFETY: the module is loaded in this context, and the name ends in a NUL.
+            unsafe {
+                self.context.enter()?.cuModuleGetFunction(&mut function, module, entry.as_ptr())
+            }
             .check()?;
-        Ok(Box::new(Kernel { context: &self.context, function: Handle(function) }))
+            Ok(Box::new(Kernel { context: &self.context, function: Handle(function) }) as _)
+        };
+        source.entries.iter().map(find).collect()
     }
 
     fn stream(&self) -> Option<*mut c_void> {
@@ -203,7 +212,7 @@ struct Kernel {
     function: Handle<sys::CUfunc_st>,
 }
 
-impl Module for Kernel {
+impl CompiledKernel for Kernel {
     fn registers(&self) -> Option<u32> {
         let (mut count, attribute) = (0, sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS);
         let gpu = self.context.enter().ok()?;

@@ -20,8 +20,8 @@ use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
-pub(crate) use backend::{Address, Backend, Limits, Module};
-pub(crate) use channel::{Fault, register_sites};
+pub(crate) use backend::{Address, Backend, CompiledKernel};
+pub(crate) use channel::{Channel, Fault, register_sites};
 pub(crate) use deferred::Unchecked;
 pub use gpus::{Gpu, gpus};
 pub(crate) use memory::Allocation;
@@ -29,6 +29,7 @@ use parking_lot::Mutex;
 pub use rank::Rank;
 
 use crate::error::{Error, Result, or_panic};
+use crate::schedule::Limits;
 
 /// Where loops run: the CPU, a CUDA GPU, or the emulator.
 ///

@@ -8,6 +8,14 @@ pub struct LocalId(pub usize);
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Label(pub usize);
 
+impl Label {
+    /// Where a failed check goes. It is open in an iteration until a pass maps that to threads.
+    pub const FAILED: Label = Label(0);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct FunctionId(pub usize);
+
 #[derive(Clone, Debug)]
 pub struct Local {
     pub ty: Ty,
@@ -26,6 +34,8 @@ pub enum LocalKind {
     Escaped,
     /// Lives as long as its thread, across iterations.
     Persistent,
+    /// One for each block, in its shared memory.
+    Shared,
 }
 
 /// A spot where the body can panic.
@@ -84,6 +94,43 @@ pub struct ArrayReduction {
     pub op: BinaryOp,
 }
 
+/// Code that is called. Its locals are among the kernel's, and are used nowhere else.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: &'static str,
+    pub parameters: Vec<LocalId>,
+    /// What this holds at the end of the body is returned.
+    pub result: Option<LocalId>,
+    pub body: Block,
+    /// Whether the device's compiler must inline it, or else must not.
+    pub is_inlined: bool,
+}
+
+/// The locals that say which iteration a body runs.
+#[derive(Clone, Debug)]
+pub struct Counters {
+    pub iteration: LocalId,
+    pub axes: Vec<LocalId>,
+}
+
+/// Several iterations in one body, as unroll-and-jam leaves them.
+#[derive(Clone, Debug)]
+pub struct Jammed {
+    pub parts: Vec<Counters>,
+    pub body: Block,
+}
+
+/// The threads that run a kernel's body.
+#[derive(Clone, Copy, Debug)]
+pub struct Threads {
+    /// How many a block has, or at most has.
+    pub block: u32,
+    /// How many blocks must fit on a multiprocessor, which bounds each thread's registers.
+    pub resident: Option<u32>,
+    /// The grid is a single block.
+    pub is_one_block: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub at: Location,
@@ -96,6 +143,10 @@ pub struct Kernel {
     /// The position of the iteration in serial order.
     pub iteration: LocalId,
     pub body: Block,
+    pub functions: Vec<Function>,
+    pub jammed: Option<Jammed>,
+    /// `None` while the body is one iteration.
+    pub threads: Option<Threads>,
     pub reductions: Option<Reductions>,
     pub array_reductions: Vec<ArrayReduction>,
     /// The captures that only give the type and length of each thread's scratch, and that scratch.
@@ -107,8 +158,6 @@ pub struct Kernel {
     pub specialized: Vec<Path>,
     /// A panic's message shows a value that is not plain data, by code that lowering has not seen.
     pub formats_host_values: bool,
-    /// Set by the refill pass: true while an iteration is between two steps.
-    pub resuming: Option<LocalId>,
     /// How many labels have been given out.
     pub labels: usize,
 }
@@ -134,7 +183,9 @@ impl Kernel {
             present: Vec::new(),
             specialized: Vec::new(),
             formats_host_values: false,
-            resuming: None,
+            functions: Vec::new(),
+            jammed: None,
+            threads: None,
             labels: 0,
         }
     }
@@ -144,7 +195,78 @@ impl Kernel {
             Root::Local(local) => self.locals[local.0].ty,
             Root::Capture(capture) => self.captures[capture].ty,
             Root::Table(table) => self.tables[table].ty,
+            Root::Setting(setting) => setting.ty(),
+            Root::Buffer(_, ty) => ty,
         }
+    }
+
+    pub fn ty_along(&self, root: Root, path: &[Proj]) -> Ty {
+        path.iter().fold(self.root_ty(root), |ty, proj| proj.apply(ty))
+    }
+
+    pub fn space(&self, place: &Place) -> Space {
+        match (place.root, place.path.contains(&Proj::Deref)) {
+            (Root::Local(_), true) => Space::Generic,
+            (Root::Local(local), _) if self.locals[local.0].kind == LocalKind::Shared => {
+                Space::Shared
+            }
+            (Root::Local(_), _) => Space::Private,
+            (Root::Table(_), _) | (Root::Setting(_), false) => Space::Constant,
+            (Root::Capture(_) | Root::Buffer(..) | Root::Setting(_), _) => Space::Global,
+        }
+    }
+
+    pub fn capture(&self, capture: usize) -> Place {
+        Place::new(Root::Capture(capture), self.captures[capture].ty)
+    }
+
+    /// The array or slice that an array reduction updates.
+    pub fn reduced_cells(&self, array: &ArrayReduction) -> Place {
+        let mut place = self.capture(array.capture);
+        while place.ty.element().is_none() {
+            place = if place.ty.record().is_some() { place.field(0) } else { place.deref() };
+        }
+        place
+    }
+
+    /// The type of the reductions that each thread accumulates by itself.
+    pub fn reduced_state(&self) -> Option<Ty> {
+        self.reductions.as_ref().map(|all| self.locals[all.state.0].ty)
+    }
+
+    /// The counters of `body`.
+    pub fn own_counters(&self) -> Counters {
+        Counters { iteration: self.iteration, axes: self.counters.clone() }
+    }
+
+    /// All of its code. The functions come last.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        let steps = self.reductions.iter().flat_map(|all| [&all.start, &all.merge, &all.finish]);
+        let jammed = self.jammed.iter().map(|jammed| &jammed.body);
+        let functions = self.functions.iter().map(|function| &function.body);
+        [&self.body].into_iter().chain(steps).chain(jammed).chain(functions)
+    }
+
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let steps = self.reductions.iter_mut();
+        let steps = steps.flat_map(|all| [&mut all.start, &mut all.merge, &mut all.finish]);
+        let jammed = self.jammed.iter_mut().map(|jammed| &mut jammed.body);
+        let functions = self.functions.iter_mut().map(|function| &mut function.body);
+        [&mut self.body].into_iter().chain(steps).chain(jammed).chain(functions)
+    }
+
+    pub fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
+        self.blocks().for_each(|block| walk(block, &mut visit));
+    }
+
+    /// Removes the statements that fail the test, at any depth.
+    pub fn retain(&mut self, keeps: impl Fn(&Stmt) -> bool) {
+        self.blocks_mut().for_each(|block| block.retain(&keeps));
+        self.walk_mut(|stmt| stmt.blocks_mut().for_each(|block| block.retain(&keeps)));
+    }
+
+    pub fn walk_mut(&mut self, mut visit: impl FnMut(&mut Stmt)) {
+        self.blocks_mut().for_each(|block| walk_mut(block, &mut visit));
     }
 
     pub fn local(&self, local: LocalId) -> Place {

@@ -41,3 +41,27 @@ impl LangItem {
         })
     }
 }
+
+/// The fields of a `Tally` on a device, in order.
+#[derive(Clone, Copy)]
+pub enum TallyField {
+    Cells,
+    Len,
+    Stride,
+    ReplicaMask,
+    /// The words of one exact sum.
+    Words,
+    /// The words of an `f64`'s whole range that lie below those.
+    Skipped,
+}
+
+impl TallyField {
+    /// Those after the cells, by the names that the device library uses.
+    pub const SIZES: [(TallyField, &str); 5] = [
+        (Self::Len, "len"),
+        (Self::Stride, "stride"),
+        (Self::ReplicaMask, "replica_mask"),
+        (Self::Words, "words"),
+        (Self::Skipped, "skipped"),
+    ];
+}

@@ -16,6 +16,10 @@ macro_rules! functions {
                 }
             }
 
+            pub fn arity(self) -> usize {
+                match self { $($(Math::$variant)|* => $arity,)* }
+            }
+
             pub fn name(self) -> &'static str {
                 match self { $($(Math::$variant => stringify!($name),)*)* }
             }
@@ -29,8 +33,8 @@ functions! {
        Ln1p ln_1p Sin sin Cos cos Tan tan Asin asin Acos acos Atan atan Sinh sinh Cosh cosh
        Tanh tanh Asinh asinh Acosh acosh Atanh atanh
        CountOnes count_ones LeadingZeros leading_zeros TrailingZeros trailing_zeros
-       ReverseBits reverse_bits SwapBytes swap_bytes;
-    2: Powf powf Atan2 atan2 Hypot hypot Copysign copysign;
+       ReverseBits reverse_bits SwapBytes swap_bytes ReciprocalRoot reciprocal_root;
+    2: Powf powf Atan2 atan2 Hypot hypot Copysign copysign HighProduct high_product;
     3: MulAdd mul_add;
 }
 
@@ -50,6 +54,6 @@ impl Math {
         let rounds = matches!(self, Floor | Ceil | Trunc | Round | RoundTiesEven);
         let is_of_bits =
             matches!(self, CountOnes | LeadingZeros | TrailingZeros | ReverseBits | SwapBytes);
-        rounds || is_of_bits || matches!(self, Abs | Sqrt | Copysign | MulAdd)
+        rounds || is_of_bits || matches!(self, Abs | Sqrt | Copysign | MulAdd | HighProduct)
     }
 }

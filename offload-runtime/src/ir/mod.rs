@@ -1,24 +1,37 @@
-//! The typed form of one loop. Every expression is flattened into assignments, so a kernel is one
-//! structured function whose evaluation order is explicit.
+//! The typed form of one loop. Every expression is flattened into assignments, and control flow is
+//! structured, so the order of evaluation is explicit.
+//!
+//! Lowering gives a [`Kernel`] whose body is one iteration. The passes turn that into a [`Program`],
+//! whose kernels' bodies are what one thread runs.
 
 mod build;
+mod copy;
 mod kernel;
 mod lang;
 mod math;
 mod place;
+mod print;
+mod program;
 mod rvalue;
+#[cfg(test)]
+pub mod samples;
 mod stmt;
+mod term;
 mod ty;
+mod verify;
 
 use std::fmt;
 
-pub use build::Build;
+pub use build::{Build, Builder};
+pub use copy::Copier;
 pub use kernel::*;
-pub use lang::LangItem;
+pub use lang::{LangItem, TallyField};
 pub use math::Math;
-pub use place::{Path, Place, Proj, Root, Step};
+pub use place::{Path, Place, Proj, Root, Space, Step};
+pub use program::*;
 pub use rvalue::*;
 pub use stmt::*;
+pub use term::{Arithmetic, Term};
 pub use ty::{Field, Kind, Origin, Record, Scalar, Ty};
 
 /// A position in the user's source.

@@ -1,12 +1,31 @@
 //! Where a value lies: a root and the way from it, with indices or without.
 
-use super::{LocalId, Operand, Ty};
+use super::{LocalId, Operand, Setting, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Root {
     Local(LocalId),
     Capture(usize),
     Table(usize),
+    /// A word of the launch's parameters.
+    Setting(Setting),
+    /// The cells of one of `Parameters::buffers`, which are of this slice type but have no length.
+    Buffer(usize, Ty),
+}
+
+/// The memory that a place lies in.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Space {
+    /// One thread's own.
+    Private,
+    /// One block's.
+    Shared,
+    /// The device's.
+    Global,
+    /// What no thread can write: tables and settings.
+    Constant,
+    /// Behind a local pointer, which may lead to any of them.
+    Generic,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -74,6 +93,18 @@ impl Place {
         self
     }
 
+    pub fn field(&self, field: usize) -> Place {
+        self.clone().project(Proj::Field(field))
+    }
+
+    pub fn index(&self, index: Operand) -> Place {
+        self.clone().project(Proj::Index(index))
+    }
+
+    pub fn deref(&self) -> Place {
+        self.clone().project(Proj::Deref)
+    }
+
     pub fn steps(&self) -> Vec<Step> {
         self.path.iter().map(|proj| proj.step()).collect()
     }
@@ -93,6 +124,15 @@ impl Place {
             _ => [None, None],
         };
         self.path.iter().flat_map(of).flatten()
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let of = self.path.iter_mut().flat_map(|proj| match proj {
+            Proj::Index(index) => [Some(index), None],
+            Proj::Range { start, len } => [Some(start), Some(len)],
+            _ => [None, None],
+        });
+        of.flatten()
     }
 }
 

@@ -2,19 +2,35 @@
 
 use nanoserde::DeJson;
 
-use super::{LocalId, Math, Place, Scalar};
+use super::{FunctionId, LocalId, Math, Place, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Operand {
     /// A type and its bit pattern.
     Const(Scalar, u64),
-    /// A scalar local.
+    /// A whole local. It is a scalar, except as the argument of a call.
     Local(LocalId),
 }
 
 impl Operand {
     pub fn index(value: usize) -> Operand {
         Operand::Const(Scalar::U64, value as u64)
+    }
+
+    pub fn int(ty: Scalar, value: i128) -> Operand {
+        Operand::Const(ty, ty.encode(value))
+    }
+
+    pub fn local(self) -> Option<LocalId> {
+        if let Operand::Local(local) = self { Some(local) } else { None }
+    }
+
+    /// The value of a constant that is not a float.
+    pub fn as_int(self) -> Option<i128> {
+        match self {
+            Operand::Const(ty, bits) if !ty.is_float() => Some(ty.decode(bits)),
+            _ => None,
+        }
     }
 }
 
@@ -78,6 +94,43 @@ pub enum AtomicOp {
     Swap(Operand),
     Update(BinaryOp, Operand),
     CompareExchange(Operand, Operand),
+    /// An addition in global memory that yields nothing, so that the thread does not wait for it.
+    AddAndForget(Operand),
+}
+
+/// Where a thread is. Each is a `u32`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ThreadId {
+    InBlock,
+    BlockSize,
+    Block,
+    Blocks,
+    Multiprocessor,
+}
+
+/// What the lanes of a warp do together. `lanes` is a mask of those that take part, all of which
+/// must reach the same statement with the same mask.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum WarpOp {
+    /// Of `lanes` and a condition: the mask of those for which it is true.
+    Vote,
+    /// The mask of the lanes that happen to be here together.
+    Active,
+    /// Roughly how many those are. Only speed may depend on it.
+    CountActive,
+    /// Of `lanes`, a value and a lane's number: that lane's value.
+    ShuffleFrom,
+    /// Of `lanes`, a value and a distance: the value of the lane so far above, or the lane's own.
+    ShuffleDown,
+}
+
+/// How far a value is hidden from a device's compiler.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Hiding {
+    /// It cannot tell how the value relates to any other.
+    Unrelated,
+    /// Nor can it move the statement, or guess the value from the path that led here.
+    Pinned,
 }
 
 #[derive(Clone, PartialEq, Debug)]
@@ -96,32 +149,72 @@ pub enum Rvalue {
     /// The same bits, as the type of the destination.
     Transmute(Operand),
     Math(Math, Vec<Operand>),
-    /// The number of the multiprocessor that runs this thread.
-    Multiprocessor,
+    Call(FunctionId, Vec<Operand>),
     Zeroed,
     Atomic(AtomicOp, Place),
+    /// `Add`, `Sub` or `Mul` of signed integers, whose result is known to fit.
+    NoWrap(BinaryOp, Operand, Operand),
+    /// The second operand if the first is true, and else the third.
+    Select(Operand, Operand, Operand),
+    /// A slice of this length and of the destination's type, which starts where the place does.
+    Recast(Place, Operand),
+    Hide(Hiding, Operand),
+    Thread(ThreadId),
+    Warp(WarpOp, Vec<Operand>),
+}
+
+/// The operands that an rvalue has beside its place's, by `&` or by `&mut` as it is given.
+macro_rules! own_operands {
+    ($rvalue:expr) => {{
+        use {AtomicOp::*, Rvalue::*};
+        match $rvalue {
+            Use(a) | Unary(_, a) | Cast(a) | Transmute(a) | Recast(_, a) | Hide(_, a) => vec![a],
+            Atomic(Store(a) | Swap(a) | Update(_, a) | AddAndForget(a), _) => vec![a],
+            Binary(_, a, b) | Fits(_, a, b) | NoWrap(_, a, b) => vec![a, b],
+            Atomic(CompareExchange(a, b), _) => vec![a, b],
+            Select(condition, a, b) => vec![condition, a, b],
+            Math(_, all) | Call(_, all) | Warp(_, all) => Vec::from_iter(all),
+            Rvalue::Load(_) | Atomic(AtomicOp::Load, _) => Vec::new(),
+            Address(_) | Len(_) | Zeroed | Thread(_) => Vec::new(),
+        }
+    }};
 }
 
 impl Rvalue {
     pub fn place(&self) -> Option<&Place> {
         use Rvalue::*;
         match self {
-            Load(place) | Address(place) | Len(place) | Atomic(_, place) => Some(place),
+            Load(place) | Address(place) | Len(place) | Atomic(_, place) | Recast(place, _) => {
+                Some(place)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        use Rvalue::*;
+        match self {
+            Load(place) | Address(place) | Len(place) | Atomic(_, place) | Recast(place, _) => {
+                Some(place)
+            }
             _ => None,
         }
     }
 
     /// The operands that it reads, those of its place included.
     pub fn operands(&self) -> Vec<Operand> {
-        use {AtomicOp::*, Rvalue::*};
-        let mut operands = match *self {
-            Use(a) | Unary(_, a) | Cast(a) | Transmute(a) => vec![a],
-            Atomic(Store(a) | Swap(a) | Update(_, a), _) => vec![a],
-            Binary(_, a, b) | Fits(_, a, b) | Atomic(CompareExchange(a, b), _) => vec![a, b],
-            Math(_, ref arguments) => arguments.clone(),
-            _ => Vec::new(),
-        };
-        operands.extend(self.place().into_iter().flat_map(Place::operands));
-        operands
+        let own = own_operands!(self).into_iter().copied();
+        own.chain(self.place().into_iter().flat_map(Place::operands)).collect()
+    }
+
+    /// The operands that it reads, but for those of its place.
+    pub fn own_operands_mut(&mut self) -> Vec<&mut Operand> {
+        own_operands!(self)
+    }
+
+    /// Whether it does more than yield a value.
+    pub fn has_effect(&self) -> bool {
+        use Rvalue::*;
+        matches!(self, Atomic(..) | Call(..) | Warp(..) | Hide(Hiding::Pinned, _))
     }
 }

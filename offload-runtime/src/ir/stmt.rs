@@ -44,10 +44,12 @@ pub enum Stmt {
         body: Block,
         refill: bool,
     },
+    /// After the last pass the counter holds its first value that is not below `end`.
     For {
         counter: LocalId,
         start: Operand,
         end: Operand,
+        pace: Pace,
         body: Block,
     },
     /// Panics unless `holds`. The values fill the `{}` of the site's message.
@@ -58,8 +60,37 @@ pub enum Stmt {
     },
     Touch(Touch),
     Line(Location),
-    /// Ends a pass of the refilled loop, after which the lane may pause until the next step.
-    Yield,
+    /// Runs the block unless the condition holds, as it nearly always does.
+    Guard {
+        holds: Operand,
+        otherwise: Block,
+    },
+    /// Waits for other threads, and then sees what they have written. All of them must reach it.
+    Barrier(Barrier),
+    /// Makes this thread's writes so far visible before its later ones.
+    Fence(Fence),
+}
+
+/// How a `For` goes through its range. Only passes set one.
+#[derive(Clone, Copy, Default, PartialEq, Debug)]
+pub struct Pace {
+    /// What each pass adds to the counter, if not 1.
+    pub step: Option<Operand>,
+    /// How many passes to unroll, unless the device's compiler is to choose.
+    pub unroll: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Barrier {
+    Block,
+    /// The lanes of this warp that are in the mask.
+    Lanes(Operand),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Fence {
+    Device,
+    Host,
 }
 
 impl Stmt {
@@ -70,9 +101,12 @@ impl Stmt {
                 let operands = to.operands().chain(rvalue.operands()).collect();
                 ([Some(to), rvalue.place()], operands)
             }
-            Stmt::If(condition, ..) => ([None; 2], vec![*condition]),
-            Stmt::For { counter, start, end, .. } => {
-                ([None; 2], vec![Operand::Local(*counter), *start, *end])
+            Stmt::If(only, ..)
+            | Stmt::Guard { holds: only, .. }
+            | Stmt::Barrier(Barrier::Lanes(only)) => ([None; 2], vec![*only]),
+            Stmt::For { counter, start, end, pace, .. } => {
+                let operands = [Operand::Local(*counter), *start, *end].into_iter();
+                ([None; 2], operands.chain(pace.step).collect())
             }
             Stmt::Check { holds, values, .. } => ([None; 2], [&[*holds], &values[..]].concat()),
             _ => ([None; 2], Vec::new()),
@@ -81,11 +115,50 @@ impl Stmt {
             Root::Local(local) => Some(local),
             _ => None,
         });
-        let operands = operands.into_iter().filter_map(|operand| match operand {
-            Operand::Local(local) => Some(local),
-            Operand::Const(..) => None,
-        });
-        roots.chain(operands).collect()
+        roots.chain(operands.into_iter().filter_map(Operand::local)).collect()
+    }
+
+    /// Those of its locals whose values it needs.
+    pub fn locals_read(&self) -> impl Iterator<Item = LocalId> {
+        self.locals().into_iter().skip(self.local_set().is_some().into())
+    }
+
+    /// The local that it sets, in whole or in part.
+    pub fn local_set(&self) -> Option<LocalId> {
+        match self {
+            Stmt::Assign(to, _) => to.local(),
+            Stmt::For { counter, .. } => Some(*counter),
+            _ => None,
+        }
+    }
+
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        match self {
+            Stmt::Assign(to, rvalue) => [Some(to), rvalue.place_mut()],
+            Stmt::Touch(touch) => [Some(&mut touch.place), None],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// Visits each operand that the statement itself reads.
+    pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        self.places_mut().flat_map(Place::operands_mut).for_each(&mut visit);
+        let own = match self {
+            Stmt::Assign(_, rvalue) => rvalue.own_operands_mut(),
+            Stmt::If(only, ..)
+            | Stmt::Guard { holds: only, .. }
+            | Stmt::Barrier(Barrier::Lanes(only)) => {
+                vec![only]
+            }
+            Stmt::For { start, end, pace, .. } => {
+                [start, end].into_iter().chain(&mut pace.step).collect()
+            }
+            Stmt::Check { holds, values, .. } => [holds].into_iter().chain(values).collect(),
+            _ => Vec::new(),
+        };
+        own.into_iter().for_each(visit);
     }
 
     /// Whether it, or a statement within it, passes the test.
@@ -99,6 +172,7 @@ impl Stmt {
             Stmt::Scope(_, body) | Stmt::Loop { body, .. } | Stmt::For { body, .. } => {
                 [Some(body), None]
             }
+            Stmt::Guard { otherwise, .. } => [Some(otherwise), None],
             _ => [None, None],
         }
         .into_iter()
@@ -111,6 +185,7 @@ impl Stmt {
             Stmt::Scope(_, body) | Stmt::Loop { body, .. } | Stmt::For { body, .. } => {
                 [Some(body), None]
             }
+            Stmt::Guard { otherwise, .. } => [Some(otherwise), None],
             _ => [None, None],
         }
         .into_iter()
@@ -124,4 +199,29 @@ pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
         visit(stmt);
         stmt.blocks().for_each(|inner| walk(inner, visit));
     }
+}
+
+pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks_mut().for_each(|inner| walk_mut(inner, visit));
+    }
+}
+
+/// The same block, with all that comes before a scope's first `Break` moved out of that scope.
+pub fn flattened(block: Block) -> Block {
+    let mut flat = Vec::with_capacity(block.len());
+    for mut stmt in block {
+        stmt.blocks_mut().for_each(|inner| *inner = flattened(std::mem::take(inner)));
+        let Stmt::Scope(label, mut body) = stmt else {
+            flat.push(stmt);
+            continue;
+        };
+        let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if *to == label);
+        body.pop_if(|last| is_exit(last));
+        let first_exit = body.iter().position(|stmt| stmt.contains(&is_exit));
+        let guarded = first_exit.map(|first| Stmt::Scope(label, body.split_off(first)));
+        flat.extend(body.into_iter().chain(guarded));
+    }
+    flat
 }

@@ -49,6 +49,10 @@ impl Scalar {
         Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, scalar)| scalar)
     }
 
+    pub fn unsigned(bytes: usize) -> Scalar {
+        [Self::U8, Self::U16, Self::U32, Self::U64][bytes.ilog2() as usize]
+    }
+
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
     }

@@ -66,12 +66,12 @@ pub struct Cpu<'a> {
 impl Launch<'_> {
     #[inline]
     pub(super) fn cpu(&self) -> Cpu<'_> {
-        let usage = &self.prepared.usage;
+        let structure = &self.prepared.structure;
         Cpu {
             space: Space::new(self.request.counts),
             iterations: self.iterations,
-            work: self.iterations.saturating_mul(usage.cost),
-            may_be_uneven: usage.has_loops,
+            work: self.iterations.saturating_mul(structure.cost),
+            may_be_uneven: structure.has_loops,
             profile: &self.prepared.cpu,
             options: self.request.directive.options,
             chunk: self.chunks().map(|chunks| chunks.len),

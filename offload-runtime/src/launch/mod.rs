@@ -1,10 +1,12 @@
 //! The one path from a directive to the CPU or a device.
 
 pub mod cpu;
+mod dispatch;
+mod dump;
 mod host_values;
 mod on_device;
 mod prepared;
-mod tuning;
+mod variants;
 mod watch;
 
 use std::any::TypeId;
@@ -12,9 +14,9 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
+pub(crate) use dispatch::Dispatch;
 use host_values::Reader;
 pub(crate) use prepared::Prepared;
-pub(crate) use tuning::Grid;
 pub(crate) use watch::WatchLaunches;
 
 use crate::analysis::{Key, Verdict};
@@ -193,13 +195,10 @@ impl Launch<'_> {
         self.request.directive.options
     }
 
-    /// The kernel and the grid that it will use, unless it is for the CPU.
-    ///
-    /// # Safety
-    /// As for [`Request::run`].
-    pub unsafe fn device_grid(&self) -> Result<Option<Grid>> {
-        // SAFETY: as the caller promises.
-        (!self.device.is_cpu()).then(|| unsafe { self.grid() }).transpose()
+    #[inline]
+    fn reader(&self) -> Reader<'_> {
+        // SAFETY: a launch exists only while its captures are borrowed, and these are their inputs.
+        unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) }
     }
 
     /// The length of a capture that points to a slice.

@@ -5,17 +5,14 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Launch;
-use super::tuning::Grid;
-use crate::codegen::{HEADER_WORDS, Passing};
+use super::{Dispatch, Launch};
 use crate::data::mapper::{Mapper, put_words};
 use crate::data::marshal::{self, Found, blank_image};
 use crate::data::plan::Run;
-use crate::device::{Allocation, Fault};
+use crate::device::{Allocation, Channel, Fault};
 use crate::error::Result;
-
-/// Where the channel's three addresses go in the header.
-const CHANNEL_WORD: usize = HEADER_WORDS - 3;
+use crate::ir::{Passing, Setting};
+use crate::schedule::Geometry;
 
 type Words = SmallVec<[MaybeUninit<u64>; 64]>;
 
@@ -32,26 +29,20 @@ impl Launch<'_> {
         let mut mapper = self.mapper(!may_defer);
         // SAFETY: as the caller promises.
         unsafe {
-            let grid = self.grid()?;
-            let (mut words, written_inline) = match self.parameters(&grid, &mut mapper) {
+            let dispatch = self.dispatch()?;
+            let (mut words, written_inline) = match self.parameters(&dispatch, &mut mapper) {
                 Ok(mapped) => mapped,
                 Err(error) => return Err(mapper.abandon(error)),
             };
-            let channel_word = self.prepared.parameters.direct.len() + CHANNEL_WORD;
-            let mut start = |addresses: [u64; 3]| {
-                words[channel_word..][..3].copy_from_slice(&addresses.map(MaybeUninit::new));
-                self.device.count_launch();
-                grid.variant.module.launch(grid.blocks, grid.threads, &words)
-            };
             if may_defer && !mapper.has_transients && written_inline.is_empty() {
-                self.device.with_deferred_channel(|channel| start(channel.addresses()))?;
+                self.device
+                    .with_deferred_channel(|channel| self.start(&dispatch, &mut words, channel))?;
                 return mapper.finish(false, self.reduced_addresses());
             }
-            let state =
-                kernel.reductions.as_ref().map_or(0, |all| kernel.locals[all.state.0].ty.size);
-            let partials = grid.partial_bytes;
+            let state = kernel.reduced_state().map_or(0, |state| state.size);
+            let partials = dispatch.geometry.partial_bytes;
             let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
-                start(channel.addresses())?;
+                self.start(&dispatch, &mut words, channel)?;
                 channel.wait(kernel.reductions.is_some())?;
                 let fault = channel.take_fault()?;
                 mapper.finish(fault.is_some(), self.reduced_addresses())?;
@@ -74,17 +65,12 @@ impl Launch<'_> {
     #[track_caller]
     unsafe fn parameters<'m>(
         &'m self,
-        grid: &Grid,
+        Dispatch { variant, geometry }: &Dispatch,
         mapper: &mut Mapper<'m>,
     ) -> Result<(Words, Vec<WrittenInline>)> {
-        let layout = &self.prepared.parameters;
-        let mut words: Words = smallvec![
-            MaybeUninit::new(0u64);
-            layout.direct.len() + HEADER_WORDS + layout.capture_bytes / 8
-        ];
-        let (direct, rest) = words.split_at_mut(layout.direct.len());
-        let (header, captures) = rest.split_at_mut(HEADER_WORDS);
-        self.fill_header(header, grid);
+        let layout = &variant.parameters;
+        let mut words: Words = smallvec![MaybeUninit::new(0u64); layout.words()];
+        let [direct, captures, _] = layout.split(&mut words);
         // SAFETY: any bytes may be seen as `MaybeUninit`.
         let (_, captures, _) = unsafe { captures.align_to_mut::<MaybeUninit<u8>>() };
         let mut written_inline = Vec::new();
@@ -109,17 +95,18 @@ impl Launch<'_> {
                     mapper.map(&input.buffers, value, self.scope(number), image)?;
                 }
             }
-            if let Some(&(_, bytes)) = grid.scratch_bytes.iter().find(|rows| rows.0 == number) {
+            if let Some(&(_, bytes)) = geometry.scratch_bytes.iter().find(|rows| rows.0 == number) {
                 let rows = Allocation::zeroed(self.device, bytes, name)?;
                 put_words(image, 0, &[mapper.keep(Arc::new(rows), None)]);
             }
-            for ((word, buffer), &offset) in
-                direct.iter_mut().zip(&layout.direct).zip(&self.prepared.direct_offsets)
-            {
+            for (word, buffer) in direct.iter_mut().zip(&layout.buffers) {
                 if buffer.path.capture == number {
                     // SAFETY: the slice is one word long.
                     *word = unsafe {
-                        image[offset..][..8].as_ptr().cast::<MaybeUninit<u64>>().read_unaligned()
+                        image[buffer.offset..][..8]
+                            .as_ptr()
+                            .cast::<MaybeUninit<u64>>()
+                            .read_unaligned()
                     };
                 }
             }
@@ -133,19 +120,46 @@ impl Launch<'_> {
         Ok((words, written_inline))
     }
 
-    /// `Launch` in the prelude, up to the channel's addresses.
-    fn fill_header(&self, header: &mut [MaybeUninit<u64>], grid: &Grid) {
-        header[0].write(self.iterations as u64);
-        let innermost = self.request.counts.len() - 1;
-        for (axis, &count) in self.request.counts.iter().enumerate() {
-            let divisor = if axis == innermost { grid.row.len } else { count };
-            header[1 + axis].write(count as u64);
-            header[5 + axis].write((u64::MAX / divisor as u64).wrapping_add(1));
+    /// Fills in the settings, and starts the program's kernels.
+    ///
+    /// # Safety
+    /// The other words are those that `parameters` gave, and what they point to is still mapped.
+    #[inline]
+    unsafe fn start(
+        &self,
+        dispatch: &Dispatch,
+        words: &mut Words,
+        channel: &Channel,
+    ) -> Result<()> {
+        let Dispatch { variant, geometry } = dispatch;
+        let [.., settings] = variant.parameters.split(words);
+        for (word, &setting) in settings.iter_mut().zip(&variant.parameters.settings) {
+            word.write(self.setting(setting, geometry, channel));
         }
-        header[9].write(grid.batch as u64);
-        header[10].write(self.prepared.fault_id);
-        header[11].write(grid.row.len as u64);
-        header[12].write(grid.row.lead as u64);
+        self.device.count_launch();
+        variant.kernels.iter().try_for_each(|(kernel, is_one_block)| {
+            let blocks = if *is_one_block { 1 } else { geometry.blocks };
+            // SAFETY: the words and the kernel's source were both derived from `variant.parameters`.
+            unsafe { kernel.launch(blocks, geometry.threads, words) }
+        })
+    }
+
+    #[inline]
+    fn setting(&self, setting: Setting, geometry: &Geometry, channel: &Channel) -> u64 {
+        let counts = self.request.counts;
+        match setting {
+            Setting::Iterations => self.iterations as u64,
+            Setting::Count(axis) => counts[axis] as u64,
+            Setting::Reciprocal(axis) => {
+                let len = if axis + 1 == counts.len() { geometry.row_len } else { counts[axis] };
+                (u64::MAX / len as u64).wrapping_add(1)
+            }
+            Setting::RowLen => geometry.row_len as u64,
+            Setting::RowLead => geometry.row_lead as u64,
+            Setting::Batch => geometry.batch as u64,
+            Setting::KernelId => self.prepared.fault_id,
+            Setting::Mailbox(part) => channel.address(part),
+        }
     }
 
     unsafe fn store_reductions(&self, result: *const u8) {

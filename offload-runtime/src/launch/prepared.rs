@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::dispatch::HostPlace;
 use super::host_values::{Observation, Reader};
-use super::tuning::{Variants, specialized_places};
+use super::variants::Variants;
 use super::{Captured, Request};
-use crate::analysis::{self, Key, Usage, Verdict, refill};
-use crate::codegen::{Direct, HEADER_WORDS, Parameters, Passing, Together};
+use crate::analysis::{self, Structure, Usage, Verdict};
 use crate::data::plan::Buffer;
 use crate::data::shape::{Form, PointerKind, Shape};
 use crate::device::register_sites;
@@ -74,17 +74,12 @@ pub struct Judged {
 
 pub struct Prepared {
     pub kernel: Kernel,
-    /// The kernel after the refill pass, if it has such a loop.
-    pub refilled: Option<Kernel>,
     pub usage: Usage,
-    /// Whether iterations gain by going through an inner loop together.
-    pub shares_loop: bool,
+    pub structure: Structure,
     pub cpu: super::cpu::Profile,
     pub inputs: Vec<Input>,
     pub parameters: Parameters,
-    /// For each direct buffer, where its pointer is in its capture.
-    pub direct_offsets: Vec<usize>,
-    pub specialized: Vec<(Place, Vec<Key>)>,
+    pub specialized: Vec<HostPlace>,
     pub fault_id: u64,
     pub variants: Variants,
     pub derived: <crate::Watcher as super::WatchLaunches>::Derived,
@@ -94,8 +89,6 @@ pub struct Prepared {
 
 const REMEMBERED_VERDICTS: usize = 16;
 
-/// Every CUDA device takes this much in kernel parameters.
-const PARAMETER_BYTES: usize = 4096;
 const MAX_DIRECT_BUFFERS: usize = 64;
 
 fn holds_unique_refs(buffers: &[Buffer]) -> bool {
@@ -118,46 +111,42 @@ impl Prepared {
         // Inlining recurses as deep as the calls and expressions nest.
         let lowering = std::thread::Builder::new().stack_size(1 << 28).spawn(move || {
             let kernel = lower::lower(at, (body.source)(), types, body.library)?;
-            Ok((Usage::of(&kernel)?, refill::apply(&kernel), kernel))
+            Ok((Usage::of(&kernel)?, Structure::of(&kernel), kernel))
         });
         let lowered = lowering.expect("a thread can be started").join();
-        let (usage, refilled, kernel) =
+        let (usage, structure, kernel) =
             lowered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Prepared::assemble(kernel, usage, refilled, inputs)
+        Prepared::assemble(kernel, usage, structure, inputs)
     }
 
     /// For a tool's copy of a kernel that has been accepted.
     pub fn of_changed(kernel: Kernel, captures: &[Captured]) -> Prepared {
-        let refilled = refill::apply(&kernel);
+        let structure = Structure::of(&kernel);
         Usage::of(&kernel)
-            .and_then(|usage| Prepared::assemble(kernel, usage, refilled, Input::all(captures)))
+            .and_then(|usage| Prepared::assemble(kernel, usage, structure, Input::all(captures)))
             .expect("a tool adds nothing that is refused")
     }
 
     fn assemble(
         kernel: Kernel,
         usage: Usage,
-        refilled: Option<Kernel>,
+        structure: Structure,
         mut inputs: Vec<Input>,
     ) -> Result<Prepared, Refusal> {
         for (number, input) in inputs.iter_mut().enumerate() {
             mark_use(input, number, &kernel, &usage)?;
         }
-        let (parameters, direct_offsets) = lay_out(&kernel, &usage, &inputs);
+        let parameters = lay_out(&kernel, &usage, &inputs);
         let (specialized, fault_id) =
-            (specialized_places(&kernel, &usage), register_sites(&kernel.sites));
+            (HostPlace::specialized(&kernel, &usage), register_sites(&kernel.sites));
         let (variants, derived, verdicts) = Default::default();
         Ok(Prepared {
-            shares_loop: usage.has_loops
-                && refilled.is_none()
-                && Together::sharing_loop(&kernel).is_some(),
             cpu: super::cpu::Profile::of(&kernel),
             kernel,
-            refilled,
+            structure,
             usage,
             inputs,
             parameters,
-            direct_offsets,
             specialized,
             fault_id,
             variants,
@@ -238,8 +227,8 @@ fn mark_use(
     refusal.map_or(Ok(()), Err)
 }
 
-fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> (Parameters, Vec<usize>) {
-    let (mut direct, mut direct_offsets) = (Vec::new(), Vec::new());
+fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> Parameters {
+    let mut direct = Vec::new();
     for (input, buffer) in
         inputs.iter().flat_map(|input| input.buffers.iter().map(move |b| (input, b)))
     {
@@ -249,7 +238,6 @@ fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> (Parameters, Vec
             && !kernel.independent.iter().any(|path| path.overlaps(&buffer.path))
             && !buffer.route.contains(&Step::Element);
         if is_plain_slice && is_direct && direct.len() < MAX_DIRECT_BUFFERS {
-            direct.push(Direct { path: buffer.path.clone(), written: buffer.written });
             let (_, offset) =
                 buffer.route.iter().fold((input.shape.ty, 0), |(ty, offset), step| {
                     let (Step::Field(field), Some(record)) = (step, ty.record()) else {
@@ -257,18 +245,13 @@ fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> (Parameters, Vec
                     };
                     (record.fields[*field].ty, offset + record.fields[*field].offset)
                 });
-            direct_offsets.push(offset);
+            direct.push(DirectBuffer {
+                path: buffer.path.clone(),
+                written: buffer.written,
+                offset,
+            });
         }
     }
-    let room = PARAMETER_BYTES - 8 * (direct.len() + HEADER_WORDS + inputs.len());
-    let mut end = 0usize;
-    let place = |input: &Input| {
-        let ty = input.shape.ty;
-        let inline = input.written.is_empty() && ty.align <= 8 && end + ty.size <= room;
-        let offset = end;
-        end += if inline { ty.size.next_multiple_of(8) } else { 8 };
-        if inline { Passing::Inline(offset) } else { Passing::Indirect(offset) }
-    };
-    let captures = inputs.iter().map(place).collect();
-    (Parameters { direct, captures, capture_bytes: end }, direct_offsets)
+    let captures = inputs.iter().map(|input| (input.shape.ty, !input.written.is_empty()));
+    Parameters::new(direct, &Vec::from_iter(captures))
 }

@@ -121,8 +121,9 @@ impl Lowerer {
         }
         self.calls.push((id, &function.name));
         let frame = Frame { source: Rc::new(source), ..Frame::default() };
-        let result =
-            self.inline(frame, &function.params, function.result, &function.body, arguments);
+        let result = self.inline_or_call(id, &function.name, arguments, |this, arguments| {
+            this.inline(frame, &function.params, function.result, &function.body, arguments)
+        });
         self.calls.pop();
         result
     }

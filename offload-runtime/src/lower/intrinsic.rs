@@ -64,7 +64,7 @@ impl Lowerer {
             "convert" => self.intrinsic("cast_to_result", arguments),
             "result_is_option" => Ok(Value::bool(self.result_ty().is(LangItem::Option))),
             "multiprocessor" => {
-                let number = self.compute(Scalar::U32, Rvalue::Multiprocessor);
+                let number = self.compute(Scalar::U32, Rvalue::Thread(ThreadId::Multiprocessor));
                 Ok(self.value(number))
             }
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),

@@ -12,6 +12,7 @@ mod expr;
 mod intrinsic;
 mod iterate;
 mod operator;
+mod outline;
 mod parallel;
 mod pattern;
 mod place;
@@ -69,6 +70,7 @@ struct Lowerer {
     at: Location,
     frame: Frame,
     calls: Vec<(TypeId, &'static str)>,
+    large: HashMap<TypeId, outline::Large>,
     closures: Vec<call::Code>,
     deferred: Vec<Option<LocalId>>,
     exits: HashMap<Label, Vec<control::Exit>>,

@@ -39,6 +39,7 @@ pub fn lower(
         at,
         frame: Frame { source: Rc::new(source), sees_captures: true, ..Frame::default() },
         calls: Vec::new(),
+        large: Default::default(),
         closures: Vec::new(),
         deferred: Vec::new(),
         exits: Default::default(),
@@ -70,7 +71,7 @@ impl Lowerer {
         Ok(())
     }
 
-    fn piece(&mut self, build: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
+    pub(super) fn piece(&mut self, build: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
         let (block, end) = self.nested(build);
         reached(end)?;
         Ok(self.finish(block))

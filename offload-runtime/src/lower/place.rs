@@ -123,6 +123,7 @@ impl Lowerer {
             _ => {
                 let mut pointer = lvalue.clone();
                 pointer.place.path.pop();
+                pointer.place.ty = self.kernel.ty_along(pointer.place.root, &pointer.place.path);
                 self.touch(&pointer, Use::Length);
                 self.compute(Scalar::U64, Rvalue::Len(lvalue.place.clone()))
             }

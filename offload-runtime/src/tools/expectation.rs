@@ -73,8 +73,7 @@ fn follows_atomics(kernel: &Kernel) -> bool {
 impl Expectation {
     pub fn of(kernel: &Kernel, options: Options) -> Expectation {
         let (mut maths, mut coarsest, mut replaced) = (0.0, 0.0, Vec::new());
-        let merge = kernel.reductions.iter().map(|all| &all.merge);
-        for block in merge.chain([&kernel.body]) {
+        for block in kernel.blocks() {
             walk(block, &mut |stmt| {
                 let Stmt::Assign(place, rvalue) = stmt else { return };
                 let step = place.ty.scalar().filter(|ty| ty.is_float()).map_or(0.0, epsilon);

@@ -98,7 +98,7 @@ unsafe fn measured(session: &Session, launch: &Launch, native: Native) -> Result
         }
         // This compiles the kernel, so the launch that is timed finds it ready.
         let (before, compiled) = (Instant::now(), device.stats().compile_time);
-        let grid = launch.device_grid()?;
+        let dispatch = (!device.is_cpu()).then(|| launch.dispatch()).transpose()?;
         let compiling = device.stats().compile_time - compiled;
         if let Some(timeline) = session.timeline.as_ref().filter(|_| !compiling.is_zero()) {
             timeline.add("compile", format!("compile {}", label()), before, None);
@@ -113,7 +113,7 @@ unsafe fn measured(session: &Session, launch: &Launch, native: Native) -> Result
             timeline.add("loop", label(), start, None);
         }
         if let Some(profile) = &session.profile {
-            profile.lock().add_launch(launch, grid.as_ref(), time, compiling);
+            profile.lock().add_launch(launch, dispatch.as_ref(), time, compiling);
         }
         Ok(())
     }

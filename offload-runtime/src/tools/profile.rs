@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 use super::session::Session;
 use crate::device::Device;
 use crate::device::watch::Transfer;
-use crate::launch::{Grid, Launch};
+use crate::launch::{Dispatch, Launch};
+use crate::schedule::Geometry;
 
 /// Runs `work`, and returns where its time and its transfers went. `OFFLOAD_PROFILE=1` prints the
 /// same for a whole program.
@@ -102,7 +103,7 @@ impl Profile {
     pub(super) fn add_launch(
         &mut self,
         launch: &Launch,
-        grid: Option<&Grid>,
+        dispatch: Option<&Dispatch>,
         time: Duration,
         compile_time: Duration,
     ) {
@@ -125,9 +126,9 @@ impl Profile {
         row.launches += 1;
         row.time += time;
         row.compile_time += compile_time;
-        row.notes = notes(launch, grid);
-        if let Some(Grid { variant, .. }) = grid {
-            row.registers = variant.module.registers();
+        row.notes = notes(launch, dispatch);
+        if let Some(Dispatch { variant, .. }) = dispatch {
+            row.registers = variant.kernels[0].0.registers();
             find_or_add(
                 &mut row.sources,
                 |known| *known == variant.source,
@@ -201,10 +202,10 @@ impl Transfers {
     }
 }
 
-fn notes(launch: &Launch, grid: Option<&Grid>) -> Vec<String> {
+fn notes(launch: &Launch, dispatch: Option<&Dispatch>) -> Vec<String> {
     let (kernel, iterations) = (&launch.prepared.kernel, launch.iterations);
-    let mut notes = vec![match grid {
-        Some(Grid { blocks, threads, .. }) => {
+    let mut notes = vec![match dispatch.map(|dispatch| &dispatch.geometry) {
+        Some(Geometry { blocks, threads, .. }) => {
             format!("{iterations} iterations on {blocks} blocks of {threads} threads")
         }
         None => format!("{iterations} iterations of the native body"),
@@ -213,18 +214,16 @@ fn notes(launch: &Launch, grid: Option<&Grid>) -> Vec<String> {
         notes
             .push(format!("stores to `{}` are atomic because of `independent`", kernel.name(path)));
     }
-    let Some(grid) = grid else { return notes };
+    let Some(Dispatch { variant, geometry }) = dispatch else { return notes };
+    notes.push(format!("schedule: {}", variant.schedule));
     let name = |capture: usize| &kernel.captures[capture].name;
     for array in &kernel.array_reductions {
         notes.push(format!("the reduction `{}` is updated by atomics", name(array.capture)));
     }
-    for &(capture, bytes) in &grid.scratch_bytes {
+    for &(capture, bytes) in &geometry.scratch_bytes {
         notes.push(format!("`private({})` takes {bytes} bytes of global memory", name(capture)));
     }
-    if launch.prepared.refilled.is_some() {
-        notes.push("lanes are refilled".into());
-    }
-    let checks = launch.verdict.proven.iter().filter(|proven| !**proven).count();
+    let checks = launch.verdict.proof.proven.iter().filter(|proven| !**proven).count();
     if checks > 0 {
         notes.push(format!("{checks} of {} checks are made at run time", kernel.sites.len()));
     }

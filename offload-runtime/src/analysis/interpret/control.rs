@@ -36,7 +36,7 @@ impl Interpreter<'_> {
                 self.repeat(body);
                 return false;
             }
-            Stmt::For { counter, start, end, body } => {
+            Stmt::For { counter, start, end, body, .. } => {
                 return self.count(*counter, *start, *end, body);
             }
             Stmt::Check { holds, site, .. } => {
@@ -49,7 +49,10 @@ impl Interpreter<'_> {
                 return known != Some(false);
             }
             Stmt::Touch(touch) => self.touch(touch),
-            Stmt::Line(_) | Stmt::Yield => {}
+            Stmt::Line(_) => {}
+            Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) => {
+                unreachable!("only passes make these")
+            }
         }
         true
     }

@@ -72,6 +72,6 @@ impl Interpreter<'_> {
 }
 
 /// Whether a run bore out every step that it assumed.
-pub fn holds(assumed: &Steps, observed: &Steps) -> bool {
+pub fn is_borne_out(assumed: &Steps, observed: &Steps) -> bool {
     assumed.iter().all(|(key, step)| observed.get(key).is_none_or(|seen| seen == step))
 }

@@ -108,7 +108,7 @@ pub fn run(
         assumed = observed;
         let stepped;
         (stepped, observed) = run_once(kernel, usage, counts, host, Some(&assumed));
-        if induction::holds(&assumed, &observed) {
+        if induction::is_borne_out(&assumed, &observed) {
             trace = stepped;
         }
     }
@@ -141,8 +141,8 @@ fn run_once(
         this.note_range(*counter, Some((0, count as i128)));
     }
     this.block(&kernel.body);
-    // These run outside any iteration, on values that are not followed.
-    for block in kernel.reductions.iter().flat_map(|all| [&all.start, &all.merge, &all.finish]) {
+    // The reductions' steps and the called functions run on values that are not followed.
+    for block in kernel.blocks().skip(1) {
         walk(block, &mut |stmt| {
             if let Stmt::Check { site, .. } = stmt {
                 this.trace.proven[*site] = false;
@@ -189,7 +189,7 @@ impl Interpreter<'_> {
             _ if !self.usage.relevant[local.0] => return,
             LocalKind::Temporary => &mut self.temporaries[local.0],
             LocalKind::Join | LocalKind::Variable => self.state.variables.entry(local).or_default(),
-            LocalKind::Escaped | LocalKind::Persistent => return,
+            LocalKind::Escaped | LocalKind::Persistent | LocalKind::Shared => return,
         };
         for key in &keys {
             let (Key::Field(key) | Key::Index(key)) = *key else { return };

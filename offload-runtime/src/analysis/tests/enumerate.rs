@@ -86,7 +86,7 @@ impl Machine<'_> {
                 _ => {}
             },
             Stmt::Break(label) => return Break(Some(*label)),
-            Stmt::For { counter, start, end, body } => {
+            Stmt::For { counter, start, end, body, .. } => {
                 for position in self.value(*start)..self.value(*end) {
                     self.set(*counter, position);
                     self.block(body)?;

@@ -174,7 +174,8 @@ impl Builder {
                 return this.block.push(Stmt::Loop { body, refill: false });
             }
             let body = this.block_of(pass);
-            this.block.push(Stmt::For { counter, start: Operand::index(0), end, body });
+            let (start, pace) = (Operand::index(0), Pace::default());
+            this.block.push(Stmt::For { counter, start, end, pace, body });
             // With one way out of a scope, lowering goes on using the temporaries in it.
             this.block.extend(is_search.then_some(Stmt::Break(this.open_scopes[0])));
         });

@@ -33,7 +33,7 @@ fn check(style: Style, seed: u64) -> Outcome {
     };
     assert!(!seen.has_conflict, "seed {seed}: a conflict was accepted");
     for &site in &seen.failed_sites {
-        assert!(!verdict.proven[site], "seed {seed}: a proven check failed");
+        assert!(!verdict.proof.proven[site], "seed {seed}: a proven check failed");
     }
     let overwritten = !verdict.overwritten.is_empty();
     if overwritten && seen.failed_sites.is_empty() {
@@ -81,8 +81,11 @@ fn only_integers_that_fit_32_bits_are_narrowed() {
         let (mut barely_fit, mut barely_miss) = (0, 0);
         for (local, (least, greatest)) in enumerate::run(&nest).extremes.into_iter().enumerate() {
             let room = (i128::from(i32::MAX) - greatest).min(least - i128::from(i32::MIN));
-            assert!(room >= 0 || !verdict.small[local], "seed {seed}: local {local} does not fit");
-            barely_fit += usize::from(verdict.small[local] && room < 4);
+            assert!(
+                room >= 0 || !verdict.proof.small[local],
+                "seed {seed}: local {local} does not fit"
+            );
+            barely_fit += usize::from(verdict.proof.small[local] && room < 4);
             barely_miss += usize::from((-4..0).contains(&room));
         }
         (barely_fit, barely_miss)

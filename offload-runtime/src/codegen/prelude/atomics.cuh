@@ -42,9 +42,18 @@ template <class T> DEVICE T atomic_compare_exchange(T* cell, T expected, T value
 
 #endif
 
+// A GPU's atomic addition of `f32` takes subnormal numbers for 0. With a term of at least 2^-101 that
+// cannot show: a subnormal total is rounded away, and no sum is subnormal.
+template <class T> DEVICE bool adds_natively(T term) {
+  if constexpr (SAME<T, f32> && !FAST_MATH) return !UNLIKELY(rust_abs(term) < 0x1p-101f);
+  else return true;
+}
+
 template <class Op, class T> DEVICE T atomic_update(T* cell, T value) {
 #ifdef __CUDACC__
-  if constexpr (FLOAT<T> && SAME<Op, Add>) return atomicAdd(cell, value);
+  if constexpr (FLOAT<T> && SAME<Op, Add>) {
+    if (adds_natively(value)) return atomicAdd(cell, value);
+  }
   if constexpr (!FLOAT<T> && sizeof(T) >= 4) {
     typedef Bits<T> B;
     if constexpr (SAME<Op, Add>) return atomicAdd((B*)cell, B(value));
@@ -66,12 +75,12 @@ template <class Op, class T> DEVICE T atomic_update(T* cell, T value) {
   }
 }
 
-// In a kernel with a fence, the compiler would have each `atomicAdd` wait for its unused answer.
 template <class T> DEVICE void atomic_add_and_forget(T* cell, T value) {
 #ifdef __CUDACC__
 #define RED(type, kind, bits) \
   asm volatile("red.global.add." type " [%0], %1;" ::"l"(__cvta_generic_to_global(cell)), kind(bits))
-  if constexpr (SAME<T, f32>) RED("f32", "f", value);
+  if (!adds_natively(value)) atomic_update<Add>(cell, value);
+  else if constexpr (SAME<T, f32>) RED("f32", "f", value);
   else if constexpr (SAME<T, f64>) RED("f64", "d", value);
   else if constexpr (sizeof(T) == 4) RED("u32", "r", u32(value));
   else if constexpr (sizeof(T) == 8) RED("u64", "l", u64(value));

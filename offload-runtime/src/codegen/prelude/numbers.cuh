@@ -20,8 +20,10 @@ template <class T> DEVICE u64 bits_of(T value) { return transmute<Bits<T>>(value
 
 #ifdef __CUDACC__
 #define MATH(name) name
-DEVICE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
-DEVICE i64 high_product(i64 a, i64 b) { return __mul64hi(a, b); }
+DEVICE u64 rust_high_product(u64 a, u64 b) { return __umul64hi(a, b); }
+DEVICE i64 rust_high_product(i64 a, i64 b) { return __mul64hi(a, b); }
+DEVICE f32 rust_reciprocal_root(f32 x) { return rsqrtf(x); }
+DEVICE f64 rust_reciprocal_root(f64 x) { return rsqrt(x); }
 DEVICE u32 ones(u32 x) { return __popc(x); }
 DEVICE u32 ones(u64 x) { return __popcll(x); }
 DEVICE u32 zeros_before(u32 x) { return __clz(x); }
@@ -30,8 +32,10 @@ DEVICE u32 reversed(u32 x) { return __brev(x); }
 DEVICE u64 reversed(u64 x) { return __brevll(x); }
 #else
 #define MATH(name) __builtin_##name
-DEVICE u64 high_product(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
-DEVICE i64 high_product(i64 a, i64 b) { return (__int128)a * b >> 64; }
+DEVICE u64 rust_high_product(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
+DEVICE i64 rust_high_product(i64 a, i64 b) { return (__int128)a * b >> 64; }
+DEVICE f32 rust_reciprocal_root(f32 x) { return 1 / __builtin_sqrtf(x); }
+DEVICE f64 rust_reciprocal_root(f64 x) { return 1 / __builtin_sqrt(x); }
 DEVICE u32 ones(u64 x) { return __builtin_popcountll(x); }
 template <class T> DEVICE u32 zeros_before(T x) { return (x ? __builtin_clzll(x) : 64) - (64 - WIDTH<T>); }
 template <class T> DEVICE T reversed(T x) {
@@ -154,7 +158,7 @@ struct Sub {
 struct Mul {
   WRAPPING(*)
   template <class T> static DEVICE bool fits(T a, T b) {
-    if constexpr (sizeof(T) == 8) return high_product(a, b) == (of(a, b) < T(0) ? T(-1) : T(0));
+    if constexpr (sizeof(T) == 8) return rust_high_product(a, b) == (of(a, b) < T(0) ? T(-1) : T(0));
     else return u64(a) * u64(b) == u64(of(a, b));
   }
 };

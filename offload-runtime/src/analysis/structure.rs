@@ -1,0 +1,37 @@
+//! The facts about a body's shape that a schedule is chosen by.
+
+use super::cost::cost;
+use super::uniformity::{Differing, shared_loop};
+use crate::ir::*;
+
+/// What is the same for every launch of a loop.
+#[derive(Clone, Default, Debug)]
+pub struct Structure {
+    /// A rough count of the operations in one iteration.
+    pub cost: usize,
+    pub has_loops: bool,
+    pub has_refill: bool,
+    /// The cost of one pass of an inner loop that makes some of the same loads in all iterations,
+    pub loop_shared_by_all: Option<usize>,
+    /// or at least in those that differ in their outermost counter alone.
+    pub loop_shared_along_outermost: Option<usize>,
+}
+
+impl Structure {
+    pub fn of(kernel: &Kernel) -> Structure {
+        let mut structure = Structure { cost: cost(&kernel.body), ..Structure::default() };
+        walk(&kernel.body, &mut |stmt| {
+            structure.has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
+            structure.has_refill |= matches!(stmt, Stmt::Loop { refill: true, .. });
+        });
+        if structure.has_loops && !structure.has_refill {
+            let body = flattened(kernel.body.clone());
+            let pass_cost = |differing| {
+                Some(cost(body[shared_loop(kernel, &body, differing)?].blocks().next()?))
+            };
+            structure.loop_shared_by_all = pass_cost(Differing::All);
+            structure.loop_shared_along_outermost = pass_cost(Differing::Outermost);
+        }
+        structure
+    }
+}

@@ -1,0 +1,109 @@
+//! Gathers the facts about a launch, and from them picks its compiled program and its grid.
+
+use std::sync::Arc;
+
+use super::Launch;
+use super::host_values::Reader;
+use super::variants::Variant;
+use crate::analysis::{Key, Usage};
+use crate::error::Result;
+use crate::ir::*;
+use crate::schedule::{Chunks, Clauses, Facts, Geometry, ReducedArray, Schedule};
+
+/// What a device is to run for one launch.
+pub struct Dispatch {
+    pub variant: Arc<Variant>,
+    pub geometry: Geometry,
+}
+
+/// A place in a capture that no index leads to, and the way to read it on the host.
+pub struct HostPlace {
+    pub place: Place,
+    capture: usize,
+    keys: Vec<Key>,
+}
+
+impl HostPlace {
+    fn new(place: Place) -> Option<HostPlace> {
+        let Root::Capture(capture) = place.root else { return None };
+        Some(HostPlace {
+            keys: place.path.iter().map(Key::fixed).collect::<Option<_>>()?,
+            capture,
+            place,
+        })
+    }
+
+    /// The scalars that `specialize` names, wherever the body reads them.
+    pub fn specialized(kernel: &Kernel, usage: &Usage) -> Vec<HostPlace> {
+        let mut places: Vec<HostPlace> = Vec::new();
+        walk(&kernel.body, &mut |stmt| {
+            if let Stmt::Assign(_, Rvalue::Load(place)) = stmt
+                && let Some(path) = Path::of(place).filter(|path| !usage.may_change(path))
+                && kernel.specialized.iter().any(|named| named.contains(&path))
+                && places.iter().all(|known| known.place != *place)
+            {
+                places.extend(HostPlace::new(place.clone()));
+            }
+        });
+        places
+    }
+
+    fn constant(&self, reader: &Reader) -> Option<(Place, u64)> {
+        Some((
+            self.place.clone(),
+            self.place.ty.scalar()?.encode(reader.value(self.capture, &self.keys)?),
+        ))
+    }
+}
+
+impl Launch<'_> {
+    #[inline]
+    fn facts(&self, reader: &Reader) -> Facts<'_> {
+        let (prepared, options) = (self.prepared, self.options());
+        let kernel = &prepared.kernel;
+        let private_len = |&(capture, local): &(usize, LocalId)| {
+            let slice = kernel.locals[local.0].ty.target().filter(|target| target.is_slice());
+            slice.and_then(|_| reader.value(capture, &[Key::Deref])).unwrap_or(0) as usize
+        };
+        let reduced = |array| {
+            let HostPlace { place, capture, keys } = HostPlace::new(kernel.reduced_cells(array))?;
+            let len = match place.ty.kind {
+                Kind::Array(_, len) => len,
+                _ => reader.value(capture, &keys)? as usize,
+            };
+            Some(ReducedArray { path: Path::of(&place)?, len, cell: place.ty.element()? })
+        };
+        Facts {
+            kernel,
+            usage: &prepared.usage,
+            structure: &prepared.structure,
+            clauses: Clauses {
+                dynamic: options.dynamic,
+                fast_math: options.fast_math,
+                reproducible: options.reproducible,
+                threads: self.request.threads,
+            },
+            counts: self.request.counts,
+            iterations: self.iterations,
+            alignment: self.verdict.alignment,
+            private_lens: kernel.privates.iter().map(private_len).collect(),
+            arrays: kernel.array_reductions.iter().filter_map(reduced).collect(),
+        }
+    }
+
+    /// Compiles the program, unless an earlier launch has.
+    pub(crate) fn dispatch(&self) -> Result<Dispatch> {
+        let (reader, limits) = (self.reader(), self.device.backend().limits());
+        let facts = self.facts(&reader);
+        let constants =
+            self.prepared.specialized.iter().filter_map(|place| place.constant(&reader));
+        let variant = self.variant(Schedule::choose(&facts, &limits), constants.collect())?;
+        let geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
+        Ok(Dispatch { variant, geometry })
+    }
+
+    /// The chunks, if the loop is `reproducible` and reduces floats.
+    pub(super) fn chunks(&self) -> Option<Chunks> {
+        self.options().reproducible.then(|| self.facts(&self.reader()).chunks()).flatten()
+    }
+}

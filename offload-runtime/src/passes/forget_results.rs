@@ -1,0 +1,20 @@
+//! Marks the atomic additions in global memory whose results nothing reads. In a kernel with a
+//! fence, a compiler would otherwise have each one wait for its answer.
+
+use super::Context;
+use crate::ir::*;
+
+pub fn run(kernel: &mut Kernel, _: Context) {
+    let mut is_read = vec![false; kernel.locals.len()];
+    kernel.walk(|stmt| stmt.locals_read().for_each(|local| is_read[local.0] = true));
+    kernel.rewrite(|b, stmt| match stmt {
+        Stmt::Assign(to, Rvalue::Atomic(AtomicOp::Update(BinaryOp::Add, value), cell))
+            if to.local().is_some_and(|local| !is_read[local.0])
+                && to.ty == cell.ty
+                && b.kernel.space(&cell) == Space::Global =>
+        {
+            b.compute(Ty::unit(), Rvalue::Atomic(AtomicOp::AddAndForget(value), cell));
+        }
+        stmt => b.emit(stmt),
+    });
+}

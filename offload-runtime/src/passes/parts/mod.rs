@@ -1,0 +1,6 @@
+//! Code that several passes emit.
+
+pub mod merging;
+pub mod position;
+pub mod redirect;
+pub mod threads;

@@ -1,0 +1,40 @@
+//! Gives each block a copy of a small reduced array in shared memory, where atomics are cheap. The
+//! block folds its copy into the array at the end.
+
+use super::Context;
+use super::parts::merging::FlatArray;
+use super::parts::redirect::redirect;
+use super::parts::threads::barrier;
+use crate::ir::*;
+
+pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
+    for (path, capacity) in &schedule.privatised {
+        let array = kernel.array_reductions.iter().find(|array| array.capture == path.capture);
+        let array = array.expect("the schedule names a reduced array").clone();
+        kernel.rebuild(|b, body| {
+            let flat = FlatArray::of(b, &array);
+            let copy = b.local(Ty::from(flat.number).array(*capacity), "copy", LocalKind::Shared);
+            let len = b.eval(flat.len.to(Scalar::U32));
+            schedule.across_block(b, len, |b, n| {
+                let value = flat.starting_value(b, n);
+                b.store(copy.index(n), value);
+            });
+            barrier(b);
+            let body = redirect(b, body, &[(path.clone(), copy.clone())]);
+            b.append(body);
+            barrier(b);
+            schedule.across_block(b, len, |b, n| {
+                let value = b.eval(copy.index(n));
+                let is_changed = is_changed(b, value, flat.op.identity(flat.number));
+                b.when(is_changed, |b| _ = b.update(flat.totals.index(n), flat.op, value));
+            });
+        });
+    }
+}
+
+/// By the bits, since a sum of 0.0 is not its identity, -0.0.
+fn is_changed(b: &mut Builder, value: Operand, identity: Option<Operand>) -> Term {
+    let Some(Operand::Const(ty, bits)) = identity else { return true.into() };
+    let word = Scalar::unsigned(ty.size());
+    b.compute(word, Rvalue::Transmute(value)).differs(Operand::Const(word, bits))
+}

@@ -1,0 +1,177 @@
+//! Each pass on small kernels, before and after. `UPDATE_SNAPSHOTS=1` rewrites the files beside this.
+
+use super::*;
+use crate::ir::samples::{self, *};
+use crate::schedule::tests::{GPU, plan};
+use crate::schedule::{Clauses, Limits, Mapping};
+
+/// A kernel, and how its launch differs from the usual one.
+struct Case {
+    kernel: Kernel,
+    clauses: Clauses,
+    limits: Limits,
+    mapping: Option<Mapping>,
+    is_proven: bool,
+}
+
+fn usual(kernel: Kernel) -> Case {
+    Case { kernel, clauses: Clauses::default(), limits: GPU, mapping: None, is_proven: true }
+}
+
+/// With no jamming, which would make a snapshot long.
+fn plain(kernel: Kernel) -> Case {
+    Case { mapping: Some(Mapping::Static), ..usual(kernel) }
+}
+
+fn unproven(kernel: Kernel) -> Case {
+    Case { is_proven: false, ..plain(kernel) }
+}
+
+fn with(kernel: Kernel, set: fn(&mut Clauses)) -> Case {
+    let mut case = usual(kernel);
+    set(&mut case.clauses);
+    case
+}
+
+/// The printed program before each pass and after the last, all verified.
+fn stages(case: Case) -> Vec<(&'static str, String)> {
+    let Case { kernel, clauses, limits, mapping, is_proven } = case;
+    let (mut schedule, _) =
+        plan(&kernel, &vec![1 << 18; kernel.counters.len()][..], clauses, limits);
+    (schedule.mapping, schedule.index) = (mapping.unwrap_or(schedule.mapping), Scalar::U32);
+    let is_small =
+        |local: &Local| is_proven && local.ty == Scalar::U64.into() && local.name != "iteration";
+    let proof = Proof {
+        proven: vec![is_proven; kernel.sites.len()],
+        small: kernel.locals.iter().map(is_small).collect(),
+    };
+    let numbers = (0..kernel.captures.len()).map(|capture| kernel.capture(capture));
+    let numbers =
+        numbers.filter(|place| place.ty.scalar().is_some() && kernel.reductions.is_none());
+    let constants = Vec::from_iter(numbers.map(|place| (place, 2f32.to_bits().into())));
+    let is_direct = |&capture: &usize| kernel.captures[capture].name == "x";
+    let direct = |capture| DirectBuffer {
+        path: Path { capture, steps: vec![Step::Deref] },
+        written: true,
+        offset: 0,
+    };
+    let buffers = (0..kernel.captures.len()).filter(is_direct).map(direct).collect();
+    let parameters =
+        Parameters::new(buffers, &Vec::from_iter(kernel.captures.iter().map(|c| (c.ty, false))));
+    let mut stages = Vec::new();
+    run(
+        kernel,
+        parameters,
+        Context { schedule: &schedule, proof: &proof, constants: &constants },
+        |pass, program| {
+            verify(pass, program);
+            stages.push((pass, program.to_string()));
+        },
+    );
+    stages
+}
+
+fn compare(pass: &str, expected: &str, cases: Vec<(&str, Case)>) {
+    let mut actual = String::new();
+    for (name, case) in cases {
+        let stages = stages(case);
+        let position = stages.iter().position(|stage| stage.0 == pass).expect("the pass is listed");
+        let (before, after) = (&stages[position - 1].1, &stages[position].1);
+        assert_ne!(before, after, "`{pass}` does nothing to {name}");
+        actual += &format!("// {name}: before\n{before}\n// {name}: after\n{after}\n");
+    }
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        let path = format!("{}/src/passes/tests/{pass}.ir", env!("CARGO_MANIFEST_DIR"));
+        return std::fs::write(path, actual).unwrap();
+    }
+    assert!(actual == expected, "`{pass}` now gives:\n{actual}");
+}
+
+macro_rules! snapshots {
+    ($($pass:ident: $($case:expr),*;)*) => {
+        $(#[test]
+        fn $pass() {
+            let expected = include_str!(concat!(stringify!($pass), ".ir"));
+            compare(stringify!($pass), expected, vec![$((&*stringify!($case).replace('\n', " "), $case)),*]);
+        })*
+
+        #[test]
+        fn every_pass_has_snapshots() {
+            assert!(PASSES.iter().map(|pass| pass.0).eq([$(stringify!($pass)),*]));
+        }
+    };
+}
+
+fn fast(clauses: &mut Clauses) {
+    clauses.fast_math = true;
+}
+
+fn dynamic(clauses: &mut Clauses) {
+    clauses.dynamic = true;
+}
+
+fn reproducible(clauses: &mut Clauses) {
+    clauses.reproducible = true;
+}
+
+snapshots! {
+    specialise: plain(scale(1)), plain(scale(2));
+    drop_checks: plain(scale(1)), plain(call());
+    simplify: plain(scale(1)), plain(collatz());
+    reciprocal_roots: with(all_pairs(), fast);
+    workarounds: plain(collatz()), plain(clamp());
+    narrow: plain(all_pairs()), plain(collatz());
+    exact_sums: with(tally(), reproducible);
+    jam: usual(scale(1)), usual(all_pairs());
+    faults: unproven(scale(1)), unproven(call());
+    refill: usual(collatz()), with(collatz(), dynamic);
+    chunks: with(sum(), reproducible), with(histogram(), reproducible);
+    map_to_threads: plain(scale(2)), with(scale(1), dynamic), usual(sum()), usual(scale(2));
+    scratch: plain(samples::scratch());
+    privatise: plain(histogram());
+    reductions: plain(sum()), with(scale(1), dynamic);
+    forget_results: plain(tally());
+    buffers: plain(scale(1)), plain(all_pairs());
+    dead_code: plain(scale(1)), plain(scale(2));
+    settings: plain(scale(1)), unproven(scale(2));
+}
+
+/// `x[i] = if x[i] < 0.0 { x[i] } else { 0.0 }`.
+fn clamp() -> Kernel {
+    kernel(&[("x", slice(Scalar::F32))], 1, |b, i| {
+        let (x, zero) = (load(b, 0, i), Operand::Const(Scalar::F32, 0));
+        store(b, 0, i, x.below(zero).pick(x, zero));
+    })
+}
+
+#[test]
+fn no_pass_assumes_32_lanes() {
+    for kernel in [sum(), collatz(), scale(1)] {
+        for set in [dynamic, |_: &mut Clauses| {}] {
+            let case = Case { limits: Limits { lanes: 64, ..GPU }, ..with(kernel.clone(), set) };
+            let (_, program) = stages(case).pop().unwrap();
+            let of_32_lanes = [" 32u", " 4294967295u", "(4294967295u", "(16u32"];
+            assert!(!of_32_lanes.iter().any(|number| program.contains(number)), "{program}");
+        }
+    }
+}
+
+#[test]
+fn the_verifier_names_what_is_wrong() {
+    let verified = |build: fn(&mut Builder, Operand)| kernel(&[], 1, build).verify().unwrap_err();
+    assert_eq!(
+        verified(|b, _| b.emit(Stmt::Break(Label(7)))),
+        "`break '7`: a break leaves an open scope"
+    );
+    let mistyped = verified(|b, i| _ = b.binary(BinaryOp::Add, i, Operand::int(Scalar::U32, 1)));
+    assert_eq!(mistyped, "`%2: u64 = Add(counter%1, 1u32)`: the types do not agree");
+    let unset = verified(|b, _| {
+        let never_set = b.local(Scalar::U8.into(), "", LocalKind::Temporary);
+        b.eval(never_set);
+    });
+    assert!(unset.ends_with("it reads a local that nothing sets"));
+    assert!(
+        verified(|b, _| b.emit(Stmt::Barrier(Barrier::Block)))
+            .ends_with("knows nothing of threads")
+    );
+}

@@ -1,0 +1,86 @@
+//! The policy: which schedule a launch gets.
+
+use super::*;
+use crate::analysis::CALL_COST;
+
+/// Bodies up to this cost run several iterations a thread.
+const LIGHT_COST: usize = 60;
+/// Sharing a longer loop would cost more in registers than it saves in loads.
+const SHARED_LOOP_COST: usize = 250;
+/// Larger scratch would make the driver set aside gigabytes of local memory.
+const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
+
+impl Schedule {
+    #[inline]
+    pub fn choose(facts: &Facts, limits: &Limits) -> Schedule {
+        let Clauses { dynamic, fast_math, reproducible, threads } = facts.clauses;
+        let mapping = match jam(facts, limits) {
+            _ if facts.chunks().is_some() => Mapping::Chunks,
+            _ if facts.structure.has_refill && limits.lanes_can_meet => {
+                Mapping::Refilled { dynamic }
+            }
+            _ if dynamic => Mapping::Dynamic,
+            jam => jam.map_or(Mapping::Static, Mapping::Jammed),
+        };
+        let privatised = match mapping {
+            Mapping::Chunks => Vec::new(),
+            _ => reductions::privatised(&facts.arrays),
+        };
+        // The grid decides a float sum's bits, so it must not depend on the registers.
+        let is_grid_free = (facts.kernel.reductions.is_none() || dynamic) && privatised.is_empty();
+        let asked =
+            threads.map_or(limits.usual_block, |n| n.clamp(1, limits.max_block as usize) as u32);
+        let scratch =
+            facts.private_bytes().zip(&facts.private_lens).map(|(bytes, len)| match bytes {
+                ..=LOCAL_SCRATCH_BYTES => Scratch::Local(len.next_power_of_two().max(8)),
+                _ => Scratch::Global,
+            });
+        Schedule {
+            mapping,
+            index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
+            lanes: limits.lanes,
+            block: asked.next_multiple_of(limits.lanes),
+            may_shrink: threads.is_none() && mapping.jam().is_none() && is_grid_free,
+            scratch: scratch.collect(),
+            privatised,
+            fast_math,
+            exact_sums: reproducible,
+        }
+    }
+}
+
+#[inline]
+fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
+    let Facts { kernel, structure, .. } = facts;
+    // Strips take a thread's iterations out of order, and `minloc` needs that order for its ties.
+    let spacing = match (kernel.counters.len(), &kernel.reductions) {
+        (2.., None) => Spacing::Strips,
+        (1, Some(_)) if facts.usage.written.is_empty() => Spacing::Consecutive,
+        _ => Spacing::Interleaved,
+    };
+    let light = LIGHT_COST + CALL_COST * kernel.array_reductions.len();
+    if !structure.has_loops && structure.cost <= light {
+        return Some(Jam { parts: 4, spacing, shares_loop: false });
+    }
+    let shared = match spacing {
+        Spacing::Strips => structure.loop_shared_along_outermost,
+        _ => structure.loop_shared_by_all,
+    };
+    let fills_device =
+        facts.iterations >= (limits.threads_each * limits.multiprocessors / 2) as usize;
+    (fills_device && shared? <= SHARED_LOOP_COST).then_some(Jam {
+        parts: 2,
+        spacing,
+        shares_loop: true,
+    })
+}
+
+impl Facts<'_> {
+    /// The size of each `private` slice's cells.
+    pub(super) fn private_bytes(&self) -> impl Iterator<Item = usize> {
+        self.kernel.privates.iter().zip(&self.private_lens).map(|(&(_, local), len)| {
+            let cell = self.kernel.locals[local.0].ty.target().and_then(Ty::element);
+            len * cell.map_or(0, |cell| cell.size)
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! From facts about a launch and a device's limits to plain data that says how the loop runs.
+//!
+//! A [`Schedule`] is all that decides the generated code, so launches with equal schedules share a
+//! kernel. A [`Geometry`] adds the numbers that may differ between those launches.
+
+mod choose;
+mod geometry;
+mod reductions;
+#[cfg(test)]
+pub mod tests;
+
+use std::fmt;
+
+pub use geometry::{Geometry, Occupancy};
+pub use reductions::{Chunks, ReducedArray};
+
+use crate::analysis::{Alignment, Structure, Usage};
+use crate::ir::*;
+
+/// What a device offers.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub multiprocessors: u32,
+    /// Threads that a multiprocessor can hold.
+    pub threads_each: u32,
+    /// The block size that suits most loops.
+    pub usual_block: u32,
+    pub max_block: u32,
+    /// The threads of a warp. It is a power of two, and its square is at least `max_block`.
+    pub lanes: u32,
+    /// Whether lanes that have gone different ways can wait for each other.
+    pub lanes_can_meet: bool,
+    pub l2_bytes: usize,
+    pub memory_bytes: usize,
+}
+
+/// The clauses that bear on a schedule.
+#[derive(Clone, Copy, Default)]
+pub struct Clauses {
+    pub dynamic: bool,
+    pub fast_math: bool,
+    pub reproducible: bool,
+    pub threads: Option<usize>,
+}
+
+/// What is known about one launch.
+pub struct Facts<'a> {
+    pub kernel: &'a Kernel,
+    pub usage: &'a Usage,
+    pub structure: &'a Structure,
+    pub clauses: Clauses,
+    /// The trip count of each collapsed loop, and their product.
+    pub counts: &'a [usize],
+    pub iterations: usize,
+    pub alignment: Alignment,
+    /// The length of each `private` variable that is a slice, and 0 for any other.
+    pub private_lens: Vec<usize>,
+    pub arrays: Vec<ReducedArray>,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Schedule {
+    pub mapping: Mapping,
+    /// The type that iterations are counted in.
+    pub index: Scalar,
+    pub lanes: u32,
+    /// The threads of a block.
+    pub block: u32,
+    /// Blocks may be smaller than that, if more threads then fit on a multiprocessor.
+    pub may_shrink: bool,
+    /// One for each `private` variable.
+    pub scratch: Vec<Scratch>,
+    /// The array reductions of which each block has a copy in shared memory, with its capacity.
+    pub privatised: Vec<(Path, usize)>,
+    pub fast_math: bool,
+    /// Float tallies hold exact sums.
+    pub exact_sums: bool,
+}
+
+/// How iterations reach threads.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Mapping {
+    /// Each thread takes every n-th one.
+    Static,
+    /// Warps claim batches as they go.
+    Dynamic,
+    /// Unroll-and-jam: a thread runs several in one body.
+    Jammed(Jam),
+    /// A lane starts its next one while the others are still in theirs.
+    Refilled { dynamic: bool },
+    /// A thread runs a fixed chunk in serial order, and a second kernel merges the chunks.
+    Chunks,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Jam {
+    pub parts: usize,
+    pub spacing: Spacing,
+    /// The parts go through an inner loop in step. Otherwise they make their first loads together.
+    pub shares_loop: bool,
+}
+
+/// Which iterations are jammed.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Spacing {
+    /// They differ in the outermost counter alone, so a stencil's neighbours are in the cache.
+    Strips,
+    /// A block's width apart.
+    Interleaved,
+    /// One after another. Loads gain by that, but stores would fill their sectors piecemeal.
+    Consecutive,
+}
+
+/// Where one `private` variable's cells are.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scratch {
+    /// An array of this capacity in each thread's local memory, which a GPU interleaves.
+    Local(usize),
+    /// Consecutive rows of the buffer that the capture points to, one for each thread.
+    Global,
+}
+
+impl Mapping {
+    /// Whether iterations are claimed from a counter.
+    pub fn is_dynamic(self) -> bool {
+        matches!(self, Mapping::Dynamic | Mapping::Refilled { dynamic: true })
+    }
+
+    pub fn jam(self) -> Option<Jam> {
+        if let Mapping::Jammed(jam) = self { Some(jam) } else { None }
+    }
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.mapping {
+            Mapping::Static => write!(f, "one iteration at a time")?,
+            Mapping::Dynamic => write!(f, "warps claim batches of iterations")?,
+            Mapping::Refilled { dynamic: false } => write!(f, "lanes are refilled")?,
+            Mapping::Refilled { dynamic: true } => {
+                write!(f, "lanes are refilled with what they claim")?
+            }
+            Mapping::Chunks => write!(f, "fixed chunks, merged in a fixed order")?,
+            Mapping::Jammed(Jam { parts, spacing, shares_loop }) => {
+                let spacing = match spacing {
+                    Spacing::Strips => "along the outermost loop",
+                    Spacing::Interleaved => "a block apart",
+                    Spacing::Consecutive => "in a row",
+                };
+                let shared = if shares_loop { ", which share an inner loop" } else { "" };
+                write!(f, "{parts} iterations a thread, {spacing}{shared}")?;
+            }
+        }
+        write!(f, "; {}-bit counters", self.index.bits())?;
+        match self.privatised.len() {
+            0 => Ok(()),
+            arrays => write!(f, "; {arrays} reduced in shared memory"),
+        }
+    }
+}

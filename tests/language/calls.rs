@@ -1,0 +1,52 @@
+//! Large functions are called and not inlined, and mean the same.
+
+use offload::prelude::*;
+use offload_tests::{assert_panics, on_every_device};
+
+on_every_device!(a_deep_tree_of_calls_stays_small, a_panic_in_a_called_function_ends_the_loop);
+
+#[derive(Clone, Copy, PartialEq, Debug, Offload)]
+struct Point {
+    x: f64,
+    y: f64,
+}
+
+#[offload]
+fn leaf(point: Point, _: (), level: u8) -> Point {
+    assert!(level < 200, "level {level} is too high");
+    Point { x: 0.5 * point.y + f64::from(level), y: 0.25 - 0.5 * point.x }
+}
+
+macro_rules! tree {
+    ($callee:ident) => {};
+    ($callee:ident $caller:ident $($rest:ident)*) => {
+        #[offload]
+        fn $caller(point: Point, nothing: (), level: u8) -> Point {
+            $callee($callee(point, nothing, level), nothing, level + 1)
+        }
+        tree!($caller $($rest)*);
+    };
+}
+tree!(leaf f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 f13 f14 f15 f16);
+
+#[offload]
+fn roots(first_level: u8) -> Vec<Point> {
+    let mut points = vec![Point { x: 1.0, y: 2.0 }; 5];
+    #[offload(map(tofrom: points))]
+    for i in 0..points.len() {
+        points[i] = f16(points[i], (), first_level + i as u8);
+    }
+    points
+}
+
+fn a_deep_tree_of_calls_stays_small() {
+    let serial = Vec::from_iter((0..5).map(|level| f16(Point { x: 1.0, y: 2.0 }, (), level)));
+    let sources = offload::tools::dump(|| assert_eq!(roots(0), serial));
+    // 65,536 leaves would not fit in that.
+    assert!(sources.iter().all(|source| source.len() < 4 << 20));
+}
+
+fn a_panic_in_a_called_function_ends_the_loop() {
+    // Only the last leaf of the last iteration gets so high.
+    assert_panics(&["level 200 is too high"], || roots(180));
+}
