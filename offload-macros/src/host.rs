@@ -1,9 +1,9 @@
 //! Finds the directives in a host function.
 
-use syn::{Block, Expr, Macro, ReturnType, Signature, Stmt, Type};
+use syn::{Block, Expr, ReturnType, Signature, Stmt, Type};
 
 use crate::clause::{self, Directive, Kind};
-use crate::region::{LocalMacro, Region};
+use crate::region::{LocalMacro, Region, Seen};
 use crate::scope::{Rewriter, Scope, primitive_name};
 use crate::{Errors, parallel};
 
@@ -13,6 +13,7 @@ pub struct Host<'a> {
     /// The enclosing data regions, outermost first.
     pub regions: Vec<Region>,
     pub macros: Vec<LocalMacro>,
+    pub seen: Seen,
     in_async: bool,
     /// Whether a `?` here plainly has nowhere to go.
     returns_nothing: bool,
@@ -25,8 +26,8 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
         ReturnType::Default => true,
         ReturnType::Type(_, ty) => matches!(**ty, Type::Tuple(_)) || primitive_name(ty).is_some(),
     };
-    let (scope, regions, macros) = Default::default();
-    let mut host = Host { errors, scope, regions, macros, in_async, returns_nothing };
+    let (scope, regions, macros, seen) = Default::default();
+    let mut host = Host { errors, scope, regions, macros, seen, in_async, returns_nothing };
     host.scope.bind_parameters(signature);
     host.block(block);
     clause::refuse_leftovers(block, errors);
@@ -51,6 +52,7 @@ impl Rewriter for Host<'_> {
                     call.semi_token,
                 );
             }
+            Stmt::Macro(call) => *stmt = self.macro_statement(call),
             Stmt::Local(local) => {
                 let directives = clause::take(&mut local.attrs);
                 match local.init.as_mut().and_then(|init| clause::attributes_of(&mut init.expr)) {
@@ -61,15 +63,11 @@ impl Rewriter for Host<'_> {
                 }
             }
             Stmt::Item(syn::Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. })) => {
-                let (name, body, depth) = (name.clone(), mac.tokens.clone(), self.scope.depth());
-                self.macros.push(LocalMacro { name, body, depth });
+                let (name, body, scope) = (name.clone(), mac.tokens.clone(), self.scope.clone());
+                self.macros.push(LocalMacro { name, body, scope });
             }
             _ => {}
         }
-    }
-
-    fn mac(&mut self, mac: &mut Macro) {
-        self.macro_in_region(mac);
     }
 
     fn expr(&mut self, expr: &mut Expr) {
@@ -82,8 +80,20 @@ impl Rewriter for Host<'_> {
             let outer = (self.in_async, self.returns_nothing);
             self.in_async |= is_async;
             self.returns_nothing &= !matches!(expr, Expr::Closure(_));
-            if !self.region_use(expr) {
-                self.descend(expr);
+            match expr {
+                Expr::Macro(call) => {
+                    self.macro_expression(call).into_iter().for_each(|new| *expr = new)
+                }
+                Expr::Closure(syn::ExprClosure { capture, .. })
+                | Expr::Async(syn::ExprAsync { capture, .. }) => {
+                    let is_move = capture.is_some();
+                    self.closure(expr, is_move)
+                }
+                _ => {
+                    if !self.region_use(expr) {
+                        self.descend(expr);
+                    }
+                }
             }
             (self.in_async, self.returns_nothing) = outer;
             return;
@@ -102,7 +112,10 @@ impl Rewriter for Host<'_> {
         }
         let others = clause::attributes_of(expr).map(std::mem::take).unwrap_or_default();
         let expansion = match (directive.kind(), &mut *expr) {
-            (Kind::Loop, Expr::ForLoop(looped)) => parallel::expand(self, directive, looped),
+            (Kind::Loop, Expr::ForLoop(looped)) => {
+                self.note_loop(&directive, looped);
+                parallel::expand(self, directive, looped)
+            }
             (Kind::Data, _) => self.data_region(directive, expr),
             (Kind::Update, _) => self.update(&directive, expr),
             (Kind::Refill, _) => {

@@ -6,6 +6,7 @@
 
 mod bounds;
 mod clause;
+mod configure;
 mod derive;
 mod fragments;
 mod host;
@@ -60,8 +61,9 @@ pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
         let item = proc_macro2::TokenStream::from(item);
         return quote::quote!({ #error #item }).into();
     }
+    let (arguments, item) = (arguments.into(), fragments::parenthesise(item.into()));
     Errors::around(|errors| {
-        item::expand(arguments.into(), fragments::parenthesise(item.into()), errors)
+        configure::split(&arguments, &item).unwrap_or_else(|| item::expand(arguments, item, errors))
     })
 }
 

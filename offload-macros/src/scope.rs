@@ -1,5 +1,6 @@
 //! A walk over code that knows which variables are in scope.
 
+use proc_macro2::Span;
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
@@ -7,6 +8,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Ident, Macro, Pat, Stmt, Token, Type};
 
 use crate::names;
+use crate::place::FieldPath;
 
 /// What syntax alone shows of a type. It saves probes, which are most of the macro's cost.
 #[derive(Clone, PartialEq, Default)]
@@ -65,6 +67,17 @@ impl Scope {
     /// How deep the innermost variable of this name is.
     pub fn find(&self, name: &Ident) -> Option<usize> {
         self.0.iter().rposition(|known| known.name == *name)
+    }
+
+    /// As [`find`](Self::find), but as rustc has it where macros have written several of this name.
+    pub fn resolve(&self, name: &Ident) -> Option<usize> {
+        // Spans cannot be compared on stable Rust, but their debug text can.
+        let text = |span: Span| format!("{span:?}");
+        let is_meant = |known: &Variable| {
+            known.name == *name
+                && text(name.span().resolved_at(known.name.span())) == text(name.span())
+        };
+        self.0.iter().rposition(is_meant).or_else(|| self.find(name))
     }
 
     pub fn sort(&self, name: &Ident) -> Option<&Sort> {
@@ -289,25 +302,31 @@ impl<R: Rewriter> VisitMut for Children<'_, R> {
 
 /// The variables that an expression uses and does not bind.
 pub fn free_variables(expr: &Expr) -> Vec<Ident> {
-    let mut free = FreeVariables { scope: Scope::default(), found: Vec::new() };
+    free_paths(expr).into_iter().map(|path| path.root).collect()
+}
+
+/// As [`free_variables`], each with the fields that are taken of it.
+pub fn free_paths(expr: &Expr) -> Vec<FieldPath> {
+    let mut free = FreePaths { scope: Scope::default(), found: Vec::new() };
     free.expr(&mut expr.clone());
     free.found
 }
 
-struct FreeVariables {
+struct FreePaths {
     scope: Scope,
-    found: Vec<Ident>,
+    found: Vec<FieldPath>,
 }
 
-impl Rewriter for FreeVariables {
+impl Rewriter for FreePaths {
     fn scope(&mut self) -> &mut Scope {
         &mut self.scope
     }
 
     fn expr(&mut self, expr: &mut Expr) {
-        self.found.extend(
-            crate::place::variable(expr).filter(|name| self.scope.find(name).is_none()).cloned(),
-        );
-        self.descend(expr);
+        match FieldPath::before_index(expr).filter(|_| !crate::place::is_indexed(expr)) {
+            Some(path) if self.scope.find(&path.root).is_none() => self.found.push(path),
+            Some(_) => {}
+            None => self.descend(expr),
+        }
     }
 }

@@ -7,7 +7,7 @@ use offload::prelude::*;
 use offload::tools::check_races;
 use offload_tests::{assert_panics, on_copying_devices};
 
-use crate::{add, sum};
+use crate::{add, elsewhere, sum};
 
 on_copying_devices!(
     a_copy_carries_the_panic,
@@ -36,15 +36,9 @@ fn spoilt() -> Array<i32> {
     cells
 }
 
-/// Runs `work` on a thread of its own, with this one's device, and passes its panic on.
-fn elsewhere<R: Send>(work: impl FnOnce() -> R + Send) -> R {
-    let device = Device::current();
-    let joined = std::thread::scope(|threads| threads.spawn(|| device.scope(work)).join());
-    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 fn a_copy_carries_the_panic() {
-    let copies: [fn(&Array<i32>) -> Array<i32>; 3] = [
+    type Copy = fn(&Array<i32>) -> Array<i32>;
+    let copies: [Copy; 3] = [
         Array::clone,
         |cells| cells.clone().clone(),
         |cells| {
@@ -107,7 +101,8 @@ fn spoilt_collectors() -> (Tally<i32>, Append<i32>) {
 }
 
 fn a_collector_carries_the_panic_to_another_thread() {
-    let needs: [fn(&mut Tally<i32>, &mut Append<i32>); 4] = [
+    type Need = fn(&mut Tally<i32>, &mut Append<i32>);
+    let needs: [Need; 4] = [
         |sums, _| drop(sums.to_vec()),
         |sums, _| sums.clear(),
         |_, list| assert!(list.len() <= 4),

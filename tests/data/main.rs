@@ -11,6 +11,7 @@ mod ndarrays;
 mod nowait;
 mod present;
 mod reduced_cells;
+mod region_hosts;
 mod regions;
 mod slices;
 mod structs;
@@ -23,6 +24,13 @@ use offload::prelude::*;
 fn assert_moves(sent: usize, fetched: usize, work: impl FnOnce()) {
     let expected = if Device::current().is_cpu() { (0, 0) } else { (sent as u64, fetched as u64) };
     assert_eq!(offload_tests::bytes_moved(work), expected, "bytes sent and fetched");
+}
+
+/// Runs `work` on a thread of its own, with this one's device, and passes its panic on.
+fn elsewhere<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    let device = Device::current();
+    let joined = std::thread::scope(|threads| threads.spawn(|| device.scope(work)).join());
+    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 #[offload]

@@ -3,13 +3,14 @@
 use offload::prelude::*;
 use offload_tests::on_every_device;
 
-use crate::{add, sum};
+use crate::{add, assert_moves, sum};
 
 on_every_device!(
     the_next_loop_sees_the_sum,
     other_cells_may_be_written,
     a_row_is_reduced_and_another_read,
     a_cell_of_a_part_is_reduced,
+    cells_of_a_regions_variables,
 );
 
 #[offload]
@@ -79,4 +80,38 @@ fn a_cell_of_a_part_is_reduced() {
         part[1] = part[1].max(part[0] * i);
     }
     assert_eq!((sum(all.view()), all[3]), (18, 8));
+}
+
+#[derive(Offload)]
+struct Solver {
+    x: Vec<i32>,
+    sums: Vec<i32>,
+    rows: Vec<Vec<i32>>,
+}
+
+#[offload]
+fn cells_of_a_regions_variables() {
+    let mut solver = Solver { x: vec![1; 100], sums: vec![2, 0], rows: vec![vec![1; 2]; 6] };
+    #[offload(data, map(tofrom: solver))]
+    for step in 1..=2 {
+        add(solver.x.view_mut(), 1);
+        add(solver.sums.view_mut(), 1);
+        // Only the buffer of the reduced cell makes the trip.
+        assert_moves(8, 8, || {
+            #[offload(reduction(+: solver.sums[1]))]
+            for i in 0..solver.x.len() {
+                solver.sums[1] += solver.sums[0] * solver.x[i];
+            }
+        });
+        assert_eq!(sum(solver.sums.view()), [604, 1806][step - 1]);
+        #[offload(map(tofrom: solver.rows))]
+        for k in 0..6 {
+            solver.rows[k][0] += 1;
+        }
+        #[offload(reduction(+: solver.rows[5]))]
+        for k in 0..5 {
+            solver.rows[5][1] += solver.rows[k][0];
+        }
+    }
+    assert_eq!((solver.sums, &solver.rows[5]), (vec![4, 1802], &vec![3, 26]));
 }

@@ -50,7 +50,8 @@ fn overwriting_a_part_keeps_the_rest() {
             part.copy_from(source.slice(2..));
         },
     ];
-    let starts: [(fn() -> Array<i32>, [i32; 3]); 3] = [
+    type Start = fn() -> Array<i32>;
+    let starts: [(Start, [i32; 3]); 3] = [
         (|| counting(6), [0, 4, 5]),
         (|| Array::zeros(6), [0; 3]),
         (

@@ -199,10 +199,6 @@ fn partials(
     for (number, partial) in partials.iter().enumerate() {
         let (pointer, mut place) = (&partial.pointer, partial.place.clone());
         place::each_index(&mut place, &mut |index| host.expr(index));
-        // The host takes a reference to a cell, which must not be stale.
-        if place::is_indexed(&place) {
-            host.expr(&mut place.clone());
-        }
         let mut positions = partial.positions.iter();
         place::each_index(&mut place, &mut |index| {
             let Some(position) = positions.next() else { return };
@@ -215,6 +211,7 @@ fn partials(
                 setup.extend(cells::keep_apart(earlier, partial, count));
             }
         }
+        setup.extend(host.before_lending(&place));
         let lent = region::lend(&place);
         setup.extend(quote!(let #pointer = #lent;));
     }

@@ -1,10 +1,13 @@
 //! Data regions and their `update` blocks. Host code may not touch a region's variables, which is
 //! what keeps it from reading stale data.
 
+mod borrows;
 mod mentions;
 mod update;
 mod uses;
 
+use borrows::InClosure;
+pub use borrows::Seen;
 pub use mentions::LocalMacro;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -14,7 +17,7 @@ use crate::clause::{Direction, Directive, Update};
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
-use crate::scope::Rewriter;
+use crate::scope::{Rewriter, Sort};
 
 #[derive(Clone)]
 pub struct Variable {
@@ -26,6 +29,8 @@ pub struct Variable {
     pub section: Option<Ident>,
     /// The `update` block that the walk is in, if any.
     pub updating: Option<Update>,
+    /// That block has all of it, and not only some fields.
+    is_all_updated: bool,
     /// The region tracks it on entry, and no `update(host: mut ..)` makes it forget.
     stays_tracked: bool,
     pub region: Ident,
@@ -42,8 +47,12 @@ impl Variable {
 pub struct Region {
     pub handle: Ident,
     variables: Vec<Variable>,
-    /// For each field that host code uses, a statement that compiles if it holds no buffer.
+    /// Statements that compile only if what host code uses owns none of the variables' buffers.
     checks: TokenStream,
+    /// The fields beside each variable that have such a check.
+    beside: Vec<(usize, FieldPath)>,
+    /// Set while the walk is in a closure that is itself in the region.
+    in_closure: Option<InClosure>,
 }
 
 /// Borrows a place exclusively for a moment, which ends every other borrow of it.
@@ -60,14 +69,30 @@ pub fn lend(place: impl ToTokens) -> TokenStream {
 impl Host<'_> {
     /// The regions' variables that share memory with a path, unless the host has been given them.
     pub fn held(&self, path: &FieldPath) -> Vec<Variable> {
-        self.all_held().into_iter().filter(|variable| variable.path.overlaps(path)).collect()
+        let mut held = self.with_root(&path.root);
+        held.retain(|one| one.path.overlaps(path) && one.updating != Some(Update::HostMut));
+        held
     }
 
     pub fn all_held(&self) -> Vec<Variable> {
-        let is_visible =
-            |v: &&Variable| v.depth.is_none() || v.depth == self.scope.find(&v.path.root);
-        let all = self.regions.iter().flat_map(|region| &region.variables);
-        all.filter(is_visible).filter(|v| v.updating != Some(Update::HostMut)).cloned().collect()
+        let is_visible = |v: &&Variable| v.depth == self.scope.resolve(&v.path.root);
+        let held = self.variables().filter(|v| v.updating != Some(Update::HostMut));
+        held.filter(is_visible).cloned().collect()
+    }
+
+    fn variables(&self) -> impl Iterator<Item = &Variable> {
+        self.regions.iter().flat_map(|region| &region.variables)
+    }
+
+    /// The regions' variables that are this one, or fields of it.
+    fn with_root(&self, root: &Ident) -> Vec<Variable> {
+        let is_meant = |v: &&Variable| v.path.root == *root && v.depth == self.scope.resolve(root);
+        self.variables().filter(is_meant).cloned().collect()
+    }
+
+    fn region_of(&mut self, variable: &Variable) -> &mut Region {
+        let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
+        region.expect("it encloses this")
     }
 
     /// The `device` and `if` clauses, as an `Option<Device>`.
@@ -114,8 +139,14 @@ impl Host<'_> {
         // they have, or the region itself is to report that they do not fit.
         let is_eager = directive.has("fallible") || names::has_word(&body, "present view view_mut");
         let stays_tracked = is_eager && !update::changes_any(body);
+        let outside = self.scope.depth();
         for mapped in &directive.maps {
             let (path, number) = (&mapped.path, variables.len());
+            // It is a variable, even if a macro declared it.
+            if self.scope.find(&path.root).is_none() && !names::is_capitalised(&path.root) {
+                self.scope.add(path.root.clone(), Sort::Unknown);
+            }
+            self.note_use(path, mapped.direction == Direction::To);
             if variables.iter().any(|other| other.path.overlaps(path)) {
                 self.errors.add(path, format!("this region maps `{path}` twice"));
             }
@@ -143,13 +174,14 @@ impl Host<'_> {
                 .as_ref()
                 .map_or(quote!(::core::option::Option::None), |section| quote!(#section.range()));
             entries.push(quote!((#name, #scratch, #range)));
-            let (depth, region) = (self.scope.find(&path.root), handle.clone());
+            let (depth, region) = (self.scope.resolve(&path.root), handle.clone());
             variables.push(Variable {
                 path: path.clone(),
                 depth,
                 direction: mapped.direction,
                 section,
                 updating: None,
+                is_all_updated: false,
                 stays_tracked,
                 region,
                 number,
@@ -163,16 +195,20 @@ impl Host<'_> {
             quote!(let _ = #claim; #handle.hold(&raw const #root); #send)
         });
         let entry: TokenStream = entry.collect();
-        self.regions.push(Region { handle: handle.clone(), variables, checks: TokenStream::new() });
+        let (checks, beside, in_closure) = Default::default();
+        self.regions.push(Region { handle: handle.clone(), variables, checks, beside, in_closure });
         self.expr(body);
-        let checks = self.regions.pop().map(|region| region.checks);
+        self.scope.truncate(outside);
+        let (checks, guard) = (self.regions.pop().map(|region| region.checks), hidden("guard"));
         let at = names::Runtime(directive.span());
         let new = quote_spanned!(directive.span()=> #at::Region::new(#device, &[#(#entries),*]));
         quote!({
             #[allow(unused_imports)]
-            use #rt::Lend as _;
+            use #rt::{AnyTwin as _, Keep as _, Lend as _};
             #setup
-            let #handle = #new;
+            // What is written in the region gets only a reference, so it cannot move or forget this.
+            let #guard = #new;
+            let #handle = &#guard;
             #entry
             #checks
             #body

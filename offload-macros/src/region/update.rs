@@ -66,6 +66,17 @@ pub fn changes_any(code: &Expr) -> bool {
 }
 
 impl Host<'_> {
+    /// A loop lends a cell, as in `reduction(+: a[k])`, through the host, so that must have its buffer.
+    pub fn before_lending(&self, place: &Expr) -> TokenStream {
+        let path = FieldPath::before_index(place).filter(|_| crate::place::is_indexed(place));
+        let Some(path) = path else { return TokenStream::new() };
+        let give = |variable: &Variable| {
+            let (Variable { region, number, .. }, parts) = (variable, parts(variable, [&path]));
+            quote_spanned!(path.root.span()=> #region.give_to_host(#number, #parts);)
+        };
+        self.held(&path).iter().map(give).collect()
+    }
+
     pub fn update(&mut self, directive: &Directive, body: &mut Expr) -> TokenStream {
         for (_, named) in &directive.updates {
             if self.held(named).is_empty() {
@@ -77,6 +88,11 @@ impl Host<'_> {
         let by_macros = mentions::through_macros(body.to_token_stream(), &self.macros);
         let mut used = mentions::paths(body.to_token_stream());
         used.extend(by_macros.into_iter().map(|(path, _)| path));
+        for Variable { path: FieldPath { root, .. }, .. } in self.all_held() {
+            if self.may_hide(body.to_token_stream(), &root) {
+                used.push(FieldPath { root, fields: Vec::new() });
+            }
+        }
         let saved: Vec<_> = self.regions.iter().map(|region| region.variables.clone()).collect();
         let mut before = TokenStream::new();
         for variable in self.all_held() {
@@ -94,9 +110,13 @@ impl Host<'_> {
                 continue;
             }
             before.extend(fetch(&variable, &read, &changed, &used));
-            let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
-            region.expect("it encloses this").variables[variable.number].updating =
-                Some(if changed.is_empty() { Update::Host } else { Update::HostMut });
+            let inside = &mut self.region_of(&variable).variables[variable.number];
+            inside.updating = Some(if changed.is_empty() { Update::Host } else { Update::HostMut });
+            let widest = if changed.is_empty() { &read } else { &changed };
+            inside.is_all_updated = widest.iter().any(|named| named.contains(&variable.path));
+        }
+        for (update, named) in &directive.updates {
+            self.note_use(named, *update != Update::HostMut);
         }
         self.expr(body);
         self.regions

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Macro};
+use syn::{Expr, Ident, Macro};
 
 use super::{Variable, mentions};
 use crate::clause::Direction;
@@ -32,8 +32,7 @@ impl Host<'_> {
     fn allow_plain_field(&mut self, field: &FieldPath, variable: &Variable) {
         let message = may_be_stale(field);
         let call = quote_spanned!(field.root.span()=> __host_may_use(&raw const #field));
-        let region = self.regions.iter_mut().find(|region| region.handle == variable.region);
-        region.expect("it encloses this").checks.extend(quote!({
+        self.region_of(variable).checks.extend(quote!({
             #[diagnostic::on_unimplemented(message = #message)]
             trait __PlainField {}
             #[diagnostic::do_not_recommend]
@@ -48,13 +47,12 @@ impl Host<'_> {
         if self.regions.is_empty() {
             return false;
         }
-        let whole =
-            |expr: &Expr| FieldPath::before_index(expr).filter(|_| !place::is_indexed(expr));
         match expr {
             Expr::MethodCall(call)
                 if place::asks_size(call) && place::root(&call.receiver).is_some() =>
             {
                 place::each_index(&mut call.receiver, &mut |index| self.expr(index));
+                FieldPath::before_index(&call.receiver).inspect(|path| self.note_use(path, true));
                 // An element's `len` may be a method of the user's, which reads its data.
                 let variable =
                     FieldPath::before_index(&call.receiver).and_then(|path| self.off_limits(&path));
@@ -74,34 +72,13 @@ impl Host<'_> {
                 }
                 true
             }
-            Expr::MethodCall(call)
-                if call.args.is_empty() && (call.method == "view" || call.method == "view_mut") =>
-            {
-                let Some(path) = whole(&call.receiver) else { return false };
-                let held = self.held(&path).into_iter().find(|v| v.path.contains(&path));
-                let Some(variable) = held else { return false };
-                if variable.section.is_some() {
-                    self.errors.add(&*call, "a region's section has no view; map all of it");
-                } else if call.method == "view_mut" && variable.direction == Direction::To {
-                    self.errors.add(
-                        &*call,
-                        format!(
-                            "the region maps `{0}` `to`; write `map(tofrom: {0})` there",
-                            variable.path
-                        ),
-                    );
-                }
-                // Tracking borrows the whole variable, of which another field may have a view.
-                let track = (!variable.stays_tracked).then(|| variable.track());
-                let (region, method) = (&variable.region, &call.method);
-                let buffer =
-                    if method == "view" { quote!(&#path) } else { quote!(&raw const #path) };
-                *expr = Expr::Verbatim(quote!(({ #track &#region }).#method(#buffer, #call)));
-                true
+            Expr::MethodCall(call) => {
+                self.view(call).map(|view| *expr = Expr::Verbatim(view)).is_some()
             }
             Expr::Call(call) => self.swap(call).map(|swap| *expr = Expr::Verbatim(swap)).is_some(),
             _ => {
                 let Some(path) = FieldPath::of(expr) else { return false };
+                self.note_use(&path, false);
                 match self.off_limits(&path) {
                     Some(variable) if path.contains(&variable.path) => {
                         self.refuse_use(&*expr, &variable)
@@ -112,6 +89,53 @@ impl Host<'_> {
                 true
             }
         }
+    }
+
+    /// `view`, `slice` and their `_mut` forms, tied to the region's copy.
+    fn view(&mut self, call: &mut syn::ExprMethodCall) -> Option<TokenStream> {
+        let (is_mut, is_part) = match (call.method.to_string().as_str(), call.args.len()) {
+            (name @ ("view" | "view_mut"), 0) => (name == "view_mut", false),
+            (name @ ("slice" | "slice_mut"), 1) => (name == "slice_mut", true),
+            _ => return None,
+        };
+        let receiver = &call.receiver;
+        let path = FieldPath::before_index(receiver).filter(|_| !place::is_indexed(receiver))?;
+        let variable = self.held(&path).into_iter().find(|v| v.path.contains(&path))?;
+        // In an `update`, `slice` may be any type's method.
+        if is_part && variable.updating.is_some() {
+            return None;
+        }
+        self.note_use(&path, !is_mut);
+        if variable.section.is_some() {
+            self.errors.add(&*call, "a region's section has no view; map all of it");
+        } else if is_mut && variable.direction == Direction::To {
+            let message = format!(
+                "the region maps `{0}` `to`; write `map(tofrom: {0})` there",
+                variable.path
+            );
+            self.errors.add(&*call, message);
+        }
+        // Tracking borrows the whole variable, of which another field may have a view.
+        let (region, track) =
+            (&variable.region, (!variable.stays_tracked).then(|| variable.track()));
+        let at = call.method.span();
+        let method = Ident::new(if is_mut { "view_mut" } else { "view" }, at);
+        let buffer = if is_mut { quote!(&raw const #path) } else { quote!(&#path) };
+        let whole = syn::ExprMethodCall {
+            method: method.clone(),
+            args: Default::default(),
+            ..call.clone()
+        };
+        let view = quote!(({ #track #region }).#method(#buffer, #whole));
+        let Some(range) = call.args.first_mut() else { return Some(view) };
+        self.expr(range);
+        let (rt, rows) = (names::Runtime(at), names::hidden("rows"));
+        let part = match is_mut {
+            true => quote_spanned!(at=> #rt::part_mut(#view, #rows)),
+            false => quote_spanned!(at=> #view.slice(#rows)),
+        };
+        let check = quote_spanned!(at=> #rt::has_parts(&raw const #path));
+        Some(quote!(({ let #rows = #range; #check; #part })))
     }
 
     fn swap(&mut self, call: &syn::ExprCall) -> Option<TokenStream> {
@@ -136,6 +160,7 @@ impl Host<'_> {
         if !are_whole && (a.section.is_some() || b.section.is_some()) {
             return None;
         }
+        [&a, &b].into_iter().for_each(|variable| self.note_use(&variable.path, false));
         if a.region != b.region {
             self.errors.add(call, "these two are in different data regions; map both in one");
         }
@@ -153,7 +178,10 @@ impl Host<'_> {
             return;
         }
         for (path, depth) in mentions::through_macros(mac.to_token_stream(), &self.macros) {
-            if let Some(variable) = self.off_limits(&path).filter(|v| v.depth < Some(depth)) {
+            // A later variable of the same name hides nothing from a macro.
+            let is_meant = |v: &&Variable| v.path.overlaps(&path) && v.depth == depth;
+            let meant = self.variables().filter(|v| v.updating.is_none()).find(is_meant).cloned();
+            if let Some(variable) = meant {
                 return self.refuse_use(&mac.path, &variable);
             }
         }
@@ -171,9 +199,6 @@ impl Host<'_> {
         for argument in &mut arguments {
             match argument {
                 Expr::Lit(_) => self.check_tokens(argument.to_token_stream()),
-                Expr::Assign(named) if place::variable(&named.left).is_some() => {
-                    self.expr(&mut named.right)
-                }
                 _ => self.expr(argument),
             }
         }

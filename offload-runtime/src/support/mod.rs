@@ -7,14 +7,17 @@ mod library;
 mod native;
 pub mod partials;
 mod probe;
+mod region;
 
 pub use directive::*;
 pub use library::{functions, methods};
 pub use native::*;
+pub use offload_macros::offload;
 pub use partials::{
     Reducer, imagine, imagine_located, imagine_merged, reduce_identity, reduce_merge,
 };
 pub use probe::*;
+pub use region::*;
 
 pub use crate::data::region::Region;
 pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};

@@ -77,19 +77,6 @@ fn written_through_a_shared_field(pair: &mut (&Base, u64)) {
 }
 
 #[offload]
-fn a_let_that_is_configured_out(mut a: [u64; 9]) {
-    #[offload(map(tofrom: a))]
-    for i in 1..9 {
-        let before = {
-            #[cfg(any())]
-            let a = [0; 9];
-            a[i - 1]
-        };
-        a[i] = before + 1;
-    }
-}
-
-#[offload]
 fn a_reduction_spelled_another_way(total: &mut u64) {
     #[offload(reduction(+: *total))]
     for i in 0..9 {

@@ -1,6 +1,6 @@
 //! `#[offload(data, ..)]`: keeps ordinary Rust data on the device for a while.
 //!
-//! A region finds a buffer by its host address. That is sound because the macro lets no host code
+//! A region finds a buffer by its host address. That is sound because the macro, with rustc, lets no host code
 //! touch a region's variables, except in an `update` block, which makes the region forget them,
 //! and in `mem::swap`, where the addresses travel with the contents.
 
@@ -123,6 +123,15 @@ impl<'a> Region<'a> {
     pub fn release(&self, variable: usize, parts: Parts) {
         self.update(variable, parts);
         self.table.forget(variable, parts, Location::caller());
+    }
+
+    /// The host is about to write cells of these parts, and to move none.
+    #[track_caller]
+    pub fn give_to_host(&self, variable: usize, parts: Parts) {
+        let _blame = blame(Location::caller());
+        for entry in self.table.entries_of(variable, parts) {
+            or_panic(entry.tracked().give_to_host(Location::caller()));
+        }
     }
 
     /// Follows a `mem::swap` of two tracked variables.

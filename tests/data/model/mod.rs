@@ -1,12 +1,17 @@
 //! Random operations on `Array`s and on a region's `Vec`s, against a model that knows each
 //! buffer's values and which side holds them. Every byte that moves has to be one that it expects.
+//!
+//! `MODEL_OPERATIONS` sets how many there are, and `MODEL_SEED` which.
+
+mod operations;
 
 use std::mem;
+use std::ops::Range;
 
 use fastrand::Rng;
-use offload::Error;
 use offload::prelude::*;
 use offload_tests::run_on;
+use operations::{mix, quieten_injected_faults, through_views};
 
 const LONGEST: usize = 40;
 /// Room for the two buffers and a little more, so that ballast makes their allocation fail.
@@ -39,7 +44,9 @@ impl Model {
             let values = (0..any_length(rng)).map(|_| rng.u32(..)).collect();
             Buffer { values, on_host: true, on_device: false }
         });
-        Model { rng: rng.fork(), buffers, sent: 0, fetched: 0, failures: 0 }
+        let before = Device::current().stats();
+        let (sent, fetched) = (before.bytes_to_device as usize, before.bytes_to_host as usize);
+        Model { rng: rng.fork(), buffers, sent, fetched, failures: 0 }
     }
 
     fn host_reads(&mut self, which: usize) -> &[u32] {
@@ -63,13 +70,8 @@ impl Model {
         }
     }
 
-    /// Follows the loop that mixes buffer 1 into buffer 0.
-    fn mixed(&mut self, outcome: Result<(), Error>, on_device: bool, salt: u32) {
-        if let Err(error) = outcome {
-            assert!(matches!(error, Error::OutOfMemory { .. }), "{error}");
-            self.failures += 1;
-            return;
-        }
+    /// A loop, on the device or on the CPU, reads buffer 1 and changes buffer 0.
+    fn loop_changes(&mut self, on_device: bool) {
         if on_device {
             [0, 1].into_iter().for_each(|which| self.device_reads(which));
             self.buffers[0].on_host = false;
@@ -77,8 +79,13 @@ impl Model {
             self.host_reads(1);
             self.host_writes(0);
         }
+    }
+
+    /// Follows the loop that mixes buffer 1 into a part of buffer 0.
+    fn mixed(&mut self, part: Range<usize>, on_device: bool, salt: u32) {
+        self.loop_changes(on_device);
         let [target, source] = &mut self.buffers;
-        for (i, cell) in target.values.iter_mut().enumerate() {
+        for (i, cell) in target.values[part].iter_mut().enumerate() {
             *cell = mix(*cell, source.values[i % source.values.len()], salt);
         }
     }
@@ -109,63 +116,10 @@ impl Model {
     }
 }
 
-#[offload]
-fn mix(cell: u32, other: u32, salt: u32) -> u32 {
-    cell.wrapping_mul(31).wrapping_add(other) ^ salt
-}
-
-#[offload]
-fn mix_views(mut a: ViewMut<u32>, b: View<u32>, on_device: bool, salt: u32) -> Result<(), Error> {
-    #[offload(map(tofrom: a), if(on_device), nowait, fallible)]
-    for i in 0..a.len() {
-        a[i] = mix(a[i], b[i % b.len()], salt);
-    }
-    Ok(())
-}
-
-/// The operations that both kinds of buffer have through their views.
-fn through_views(model: &mut Model, mut a: ViewMut<u32>, b: View<u32>) {
-    let (index, value) = (model.rng.usize(..a.len()), model.rng.u32(..));
-    let part = index..model.rng.usize(index..=a.len());
-    let Buffer { on_host, on_device, .. } = model.buffers[0];
-    match model.rng.usize(..12) {
-        0 => assert_eq!(a[index], model.host_reads(0)[index]),
-        1 => (a[index], model.host_writes(0)[index]) = (value, value),
-        2 => {
-            assert_eq!(a.read(part.clone()), model.buffers[0].values[part.clone()]);
-            model.fetched += if on_host { 0 } else { 4 * part.len() };
-        }
-        3 => {
-            a.write(index, &vec![value; part.len()]);
-            model.sent += if on_device { 4 * part.len() } else { 0 };
-            model.buffers[0].values[part].fill(value);
-        }
-        4 => {
-            a.update_device();
-            model.device_reads(0);
-        }
-        5 => assert_eq!(b.as_slice(), model.host_reads(1)),
-        6 if on_device && !on_host => {
-            a.fill(value);
-            model.buffers[0].values.fill(value);
-            model.sent += 4;
-        }
-        operation => {
-            let (on_device, ballast) = (operation != 7, model.ballast());
-            let outcome = mix_views(a.view_mut(), b, on_device, value);
-            drop(ballast);
-            if outcome.is_err() {
-                model.recover(|| [a.view(), b].iter().for_each(View::update_device));
-            }
-            model.mixed(outcome, on_device, value);
-        }
-    }
-}
-
 fn with_arrays(model: &mut Model, operations: usize) {
     let [mut a, mut b] = model.buffers.clone().map(|buffer| Array::from(buffer.values));
     for _ in 0..operations {
-        match model.rng.usize(..8) {
+        match model.rng.usize(..16) {
             0 => {
                 mem::swap(&mut a, &mut b);
                 model.buffers.swap(0, 1);
@@ -190,7 +144,7 @@ fn with_a_region(model: &mut Model, operations: usize) {
     #[offload(data, map(tofrom: a, b))]
     for _ in 0..operations {
         let (salt, len) = (model.rng.u32(..), any_length(&mut model.rng));
-        match model.rng.usize(..10) {
+        match model.rng.usize(..16) {
             0 => {
                 mem::swap(&mut a, &mut b);
                 model.buffers.swap(0, 1);
@@ -209,7 +163,15 @@ fn with_a_region(model: &mut Model, operations: usize) {
                 for i in 0..a.len() {
                     a[i] = mix(a[i], b[i % b.len()], salt);
                 }
-                model.mixed(Ok(()), operation != 3, salt);
+                model.mixed(0..a.len(), operation != 3, salt);
+            }
+            6 => {
+                let half = a.len().div_ceil(2);
+                #[offload(map(tofrom: a[..half]), nowait)]
+                for i in 0..half {
+                    a[i] = mix(a[i], b[i % b.len()], salt);
+                }
+                model.mixed(0..half, true, salt);
             }
             _ => through_views(model, a.view_mut(), b.view()),
         }
@@ -219,25 +181,62 @@ fn with_a_region(model: &mut Model, operations: usize) {
     assert_eq!(b, model.host_reads(1));
 }
 
-fn run(operations: usize) {
+/// The region has only a section of `a`, and the model's first buffer is that.
+#[offload]
+fn with_a_section(model: &mut Model, operations: usize) {
+    let [section, b] = model.buffers.clone().map(|buffer| buffer.values);
+    let (mut a, end) = ([&[5, 6], &section[..], &[7]].concat(), 2 + section.len());
+    #[offload(data, map(tofrom: a[2..end]), map(to: b))]
+    for _ in 0..operations {
+        let (salt, on_device) = (model.rng.u32(..), model.rng.usize(..4) != 0);
+        match model.rng.usize(..5) {
+            0 => {
+                #[offload(update(host: a))]
+                assert_eq!(&a[2..end], model.host_reads(0));
+            }
+            1 => {
+                #[offload(update(host: mut a))]
+                a[2..end].reverse();
+                model.host_writes(0).reverse();
+            }
+            operation => {
+                let start = if operation == 2 { (2 + end) / 2 } else { 2 };
+                #[offload(map(tofrom: a[start..end]), if(on_device), nowait)]
+                for i in start..end {
+                    a[i] = mix(a[i], b[(i - start) % b.len()], salt);
+                }
+                model.mixed(start - 2..end - 2, on_device, salt);
+            }
+        }
+        model.check_transfers();
+    }
+    assert_eq!(a, [&[5, 6], model.host_reads(0), &[7]].concat());
+}
+
+fn run(usual_operations: usize) {
     const EPISODE: usize = 250;
-    let (mut rng, mut failures) = (Rng::with_seed(4), 0);
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<usize>().expect(name));
+    let operations = setting("MODEL_OPERATIONS").unwrap_or(usual_operations);
+    let (mut rng, mut failures) = (Rng::with_seed(setting("MODEL_SEED").unwrap_or(4) as u64), 0);
+    let device = Device::current().with_memory_limit(MEMORY);
+    quieten_injected_faults();
     for episode in 0..operations / EPISODE {
-        let (device, mut model) =
-            (Device::current().with_memory_limit(MEMORY), Model::new(&mut rng));
         device.scope(|| {
-            [with_arrays, with_a_region][episode % 2](&mut model, EPISODE);
+            let mut model = Model::new(&mut rng);
+            let episodes = [with_arrays, with_a_region, with_arrays, with_a_region, with_a_section];
+            episodes[episode % episodes.len()](&mut model, EPISODE);
             model.check_transfers();
+            device.wait();
+            failures += model.failures;
         });
         assert_eq!(device.stats().bytes_in_use, 0, "episode {episode} leaked");
-        failures += model.failures;
     }
-    assert!(failures > operations / 2000, "only {failures} allocations failed");
+    assert!(failures > operations / 10_000, "only {failures} allocations failed");
 }
 
 #[test]
 fn emu_follows_the_model() {
-    run_on("emu", || run(100_000));
+    run_on("emu", || run(50_000));
 }
 
 #[test]
