@@ -97,13 +97,14 @@ pub struct Directive {
     pub device: Option<Expr>,
     pub condition: Option<Expr>,
     pub threads: Option<Expr>,
+    pub team_size: Option<Expr>,
     pub span: Option<Span>,
 }
 
 const FLAGS: [&str; 6] = ["data", "refill", "nowait", "fallible", "fast_math", "reproducible"];
 
 /// The other clauses, each with an example of its arguments.
-const WITH_ARGUMENTS: [(&str, &str); 12] = [
+const WITH_ARGUMENTS: [(&str, &str); 13] = [
     ("map", "tofrom: a, b"),
     ("present", "a, b"),
     ("reduction", "+: sum"),
@@ -114,6 +115,7 @@ const WITH_ARGUMENTS: [(&str, &str); 12] = [
     ("if", "n > 1000"),
     ("schedule", "dynamic"),
     ("threads", "256"),
+    ("team_size", "32"),
     ("specialize", "n"),
     ("update", "host: a"),
 ];
@@ -219,8 +221,8 @@ impl Directive {
         }
         let expression = |tokens| syn::parse2(tokens).map_err(|e| malformed(name, e.span()));
         let tokens = group.stream();
-        if ["collapse", "device", "if", "schedule", "threads"].contains(&&*word) && self.has(&word)
-        {
+        let singles = ["collapse", "device", "if", "schedule", "threads", "team_size"];
+        if singles.contains(&&*word) && self.has(&word) {
             return Err(Error::new(name.span(), format!("`{word}` is given twice; keep one")));
         }
         match word.as_str() {
@@ -262,6 +264,7 @@ impl Directive {
             },
             "device" => self.device = Some(expression(tokens)?),
             "if" => self.condition = Some(expression(tokens)?),
+            "team_size" => self.team_size = Some(expression(tokens)?),
             _ => self.threads = Some(expression(tokens)?),
         }
         Ok(())

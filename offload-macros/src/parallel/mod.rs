@@ -43,7 +43,7 @@ struct Desugared {
 pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -> TokenStream {
     let depth = host.scope.depth();
     let device = host.device(&mut directive);
-    directive.threads.iter_mut().for_each(|threads| host.expr(threads));
+    directive.threads.iter_mut().chain(&mut directive.team_size).for_each(|n| host.expr(n));
     declare_named(host, &directive);
     let mut desugared = desugar(host, &directive, looped);
     let (mut setup, sections) = sections(host, &directive);
@@ -246,13 +246,14 @@ impl Launch<'_, '_> {
         let named = directive.maps.iter().map(|mapped| &mapped.path);
         let named = named.chain(&directive.present).chain(&directive.specialize);
         let counts = self.desugared.axes.iter().map(|(_, count)| count);
-        let threads =
-            directive.threads.as_ref().map_or(quote!(::core::option::Option::None), |n| {
+        let [threads, team_size] = [&directive.threads, &directive.team_size].map(|clause| {
+            clause.as_ref().map_or(quote!(::core::option::Option::None), |n| {
                 let rt = names::Runtime(place::start(n));
                 quote_spanned!(place::start(n)=> #rt::threads(#n))
-            });
-        let [chosen, block, outcome, request] =
-            ["device", "threads", "outcome", "request"].map(hidden);
+            })
+        });
+        let [chosen, block, team, outcome, request] =
+            ["device", "threads", "team_size", "outcome", "request"].map(hidden);
         let closure = quote!(__native);
         let (run, settled) = (
             quote_spanned!(directive.span()=> run(&#closure)),
@@ -264,7 +265,7 @@ impl Launch<'_, '_> {
             static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
                 #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
             );
-            let (#chosen, #block) = (#device, #threads);
+            let (#chosen, #block, #team) = (#device, #threads, #team_size);
             // A misspelled name must not pass.
             if false { #(let _ = #named;)* }
             #setup
@@ -278,6 +279,7 @@ impl Launch<'_, '_> {
                 counts: &[#(#counts),*],
                 device: #chosen,
                 threads: #block,
+                team_size: #team,
             };
             #hold
             #native

@@ -45,6 +45,13 @@ impl Copier {
                 }
                 Stmt::Break(label) => *label = self.labels.get(label).copied().unwrap_or(*label),
                 Stmt::For { counter, .. } => *counter = self.local(to.parts().0, *counter),
+                Stmt::Team(team) => {
+                    for local in
+                        team.reductions.iter_mut().flat_map(|all| [&mut all.state, &mut all.other])
+                    {
+                        *local = self.local(to.parts().0, *local);
+                    }
+                }
                 _ => {}
             }
             let kernel = to.parts().0;

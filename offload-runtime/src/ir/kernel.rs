@@ -151,6 +151,8 @@ pub struct Kernel {
     pub array_reductions: Vec<ArrayReduction>,
     /// The captures that only give the type and length of each thread's scratch, and that scratch.
     pub privates: Vec<(usize, LocalId)>,
+    /// The locals that `team` loops write cells of: arrays, records that hold one, and scratch.
+    pub team_shared: Vec<LocalId>,
     /// What `map(tofrom: ..)` and its like allow the loop to write.
     pub writable: Vec<Path>,
     pub independent: Vec<Path>,
@@ -178,6 +180,7 @@ impl Kernel {
             reductions: None,
             array_reductions: Vec::new(),
             privates: Vec::new(),
+            team_shared: Vec::new(),
             writable: Vec::new(),
             independent: Vec::new(),
             present: Vec::new(),

@@ -16,6 +16,7 @@ mod rvalue;
 #[cfg(test)]
 pub mod samples;
 mod stmt;
+mod team;
 mod term;
 mod ty;
 mod verify;
@@ -31,6 +32,7 @@ pub use place::{Path, Place, Proj, Root, Space, Step};
 pub use program::*;
 pub use rvalue::*;
 pub use stmt::*;
+pub use team::*;
 pub use term::{Arithmetic, Term};
 pub use ty::{Field, Kind, Origin, Record, Scalar, Ty};
 

@@ -86,7 +86,8 @@ impl Printer<'_> {
             let filled =
                 stmt.blocks().enumerate().filter(|(n, inner)| *n == 0 || !inner.is_empty());
             for (number, inner) in filled {
-                write!(f, "{}", if number == 0 { " {" } else { " else {" })?;
+                let second = if stmt.is_team() { " merge {" } else { " else {" };
+                write!(f, "{}", if number == 0 { " {" } else { second })?;
                 match &inner[..] {
                     [] => write!(f, "}}")?,
                     [only @ Stmt::Break(_)] => write!(f, " {} }}", self.head(only))?,
@@ -129,6 +130,12 @@ impl Printer<'_> {
                 let unroll = unroll.map_or(String::new(), |passes| format!(" unroll {passes}"));
                 let [start, end] = [start, end].map(|bound| self.operand(*bound));
                 format!("for {} in {start}..{end}{step}{unroll}", self.local(*counter))
+            }
+            Stmt::Team(team) => {
+                let reduced = team.reductions.as_ref().map_or(String::new(), |all| {
+                    format!(" reducing {} with {}", self.local(all.state), self.local(all.other))
+                });
+                format!("team over {}{reduced}", team.axes)
             }
             Stmt::Check { holds, site, values } => {
                 let message = self.0.sites[*site].pieces.join("{}");

@@ -52,6 +52,7 @@ pub enum Stmt {
         pace: Pace,
         body: Block,
     },
+    Team(Box<Team>),
     /// Panics unless `holds`. The values fill the `{}` of the site's message.
     Check {
         holds: Operand,
@@ -108,6 +109,10 @@ impl Stmt {
                 let operands = [Operand::Local(*counter), *start, *end].into_iter();
                 ([None; 2], operands.chain(pace.step).collect())
             }
+            Stmt::Team(team) => {
+                let named = team.reductions.iter().flat_map(|all| [all.other, all.state]);
+                ([None; 2], named.map(Operand::Local).collect())
+            }
             Stmt::Check { holds, values, .. } => ([None; 2], [&[*holds], &values[..]].concat()),
             _ => ([None; 2], Vec::new()),
         };
@@ -128,6 +133,7 @@ impl Stmt {
         match self {
             Stmt::Assign(to, _) => to.local(),
             Stmt::For { counter, .. } => Some(*counter),
+            Stmt::Team(team) => team.reductions.as_ref().map(|all| all.other),
             _ => None,
         }
     }
@@ -173,6 +179,7 @@ impl Stmt {
                 [Some(body), None]
             }
             Stmt::Guard { otherwise, .. } => [Some(otherwise), None],
+            Stmt::Team(team) => [Some(&team.nest), team.reductions.as_ref().map(|all| &all.merge)],
             _ => [None, None],
         }
         .into_iter()
@@ -186,6 +193,9 @@ impl Stmt {
                 [Some(body), None]
             }
             Stmt::Guard { otherwise, .. } => [Some(otherwise), None],
+            Stmt::Team(team) => {
+                [Some(&mut team.nest), team.reductions.as_mut().map(|all| &mut all.merge)]
+            }
             _ => [None, None],
         }
         .into_iter()

@@ -106,6 +106,12 @@ impl Verifier<'_> {
                 let is_alike = values.iter().map(|&value| self.ty(value)).eq(shown);
                 require(self.ty(*holds) == truth && is_alike, "a check matches its site")
             }
+            Stmt::Team(team) => {
+                require(self.function.is_none(), "a function has no team loops")?;
+                let is_nested = stmt.blocks().flatten().any(|inner| inner.contains(&Stmt::is_team));
+                require(!is_nested, "a team loop is not inside another")?;
+                require(team.loops().is_some(), "a team's loops are perfectly nested")
+            }
             Stmt::Touch(touch) => self.place(&touch.place),
             Stmt::Barrier(_) => self.needs_threads(),
             Stmt::Loop { .. } | Stmt::Line(_) | Stmt::Fence(_) => Ok(()),

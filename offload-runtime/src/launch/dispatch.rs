@@ -82,6 +82,7 @@ impl Launch<'_> {
                 fast_math: options.fast_math,
                 reproducible: options.reproducible,
                 threads: self.request.threads,
+                team_size: self.request.team_size,
             },
             counts: self.request.counts,
             iterations: self.iterations,

@@ -92,6 +92,7 @@ pub struct Request<'a> {
     /// What the `device` and `if` clauses chose.
     pub device: Option<Device>,
     pub threads: Option<usize>,
+    pub team_size: Option<usize>,
 }
 
 /// A loop's Rust body, for the CPU.

@@ -22,6 +22,7 @@ mod scratch;
 mod settings;
 mod simplify;
 mod specialise;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod workarounds;
@@ -53,6 +54,7 @@ const PASSES: &[(&str, Pass)] = passes![
     // The body is one iteration.
     OnEachKernel specialise,
     OnEachKernel drop_checks,
+    OnEachKernel teams,
     OnEachKernel simplify,
     OnEachKernel reciprocal_roots,
     OnEachKernel workarounds,

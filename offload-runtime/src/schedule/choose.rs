@@ -13,7 +13,7 @@ const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
 impl Schedule {
     #[inline]
     pub fn choose(facts: &Facts, limits: &Limits) -> Schedule {
-        let Clauses { dynamic, fast_math, reproducible, threads } = facts.clauses;
+        let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
         let mapping = match jam(facts, limits) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
             _ if facts.structure.has_refill && limits.lanes_can_meet => {

@@ -41,6 +41,7 @@ pub struct Clauses {
     pub fast_math: bool,
     pub reproducible: bool,
     pub threads: Option<usize>,
+    pub team_size: Option<usize>,
 }
 
 /// What is known about one launch.

@@ -39,6 +39,7 @@ impl Interpreter<'_> {
             Stmt::For { counter, start, end, body, .. } => {
                 return self.count(*counter, *start, *end, body);
             }
+            Stmt::Team(team) => return self.block(&team.nest),
             Stmt::Check { holds, site, .. } => {
                 let holds = self.value(*holds);
                 let known = self.truth(&holds);
