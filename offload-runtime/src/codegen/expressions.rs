@@ -119,7 +119,7 @@ impl Printer<'_> {
             Rvalue::Select(condition, a, b) => {
                 format!("{} ? {} : {}", self.operand(condition), self.operand(a), self.operand(b))
             }
-            Rvalue::Cast(a) => format!("cast<{name}>({})", self.operand(a)),
+            Rvalue::Cast(a) | Rvalue::Resize(a) => format!("cast<{name}>({})", self.operand(a)),
             Rvalue::Transmute(a) => format!("transmute<{name}>({})", self.operand(a)),
             Rvalue::Math(function, ref arguments) => {
                 format!("rust_{}({})", function.name(), self.list(arguments))

@@ -167,6 +167,7 @@ impl Printer<'_> {
             Fits(op, ..) => format!("Fits{op:?}"),
             NoWrap(op, ..) => format!("NoWrap{op:?}"),
             Cast(_) => "Cast".into(),
+            Resize(_) => "Resize".into(),
             Transmute(_) => "Transmute".into(),
             Math(function, _) => function.name().into(),
             Call(function, _) => format!("{}#{}", self.0.functions[function.0].name, function.0),

@@ -154,6 +154,8 @@ pub enum Rvalue {
     Atomic(AtomicOp, Place),
     /// `Add`, `Sub` or `Mul` of signed integers, whose result is known to fit.
     NoWrap(BinaryOp, Operand, Operand),
+    /// A cast between integer types that is known to keep the value.
+    Resize(Operand),
     /// The second operand if the first is true, and else the third.
     Select(Operand, Operand, Operand),
     /// A slice of this length and of the destination's type, which starts where the place does.
@@ -168,7 +170,13 @@ macro_rules! own_operands {
     ($rvalue:expr) => {{
         use {AtomicOp::*, Rvalue::*};
         match $rvalue {
-            Use(a) | Unary(_, a) | Cast(a) | Transmute(a) | Recast(_, a) | Hide(_, a) => vec![a],
+            Use(a)
+            | Unary(_, a)
+            | Cast(a)
+            | Resize(a)
+            | Transmute(a)
+            | Recast(_, a)
+            | Hide(_, a) => vec![a],
             Atomic(Store(a) | Swap(a) | Update(_, a) | AddAndForget(a), _) => vec![a],
             Binary(_, a, b) | Fits(_, a, b) | NoWrap(_, a, b) => vec![a, b],
             Atomic(CompareExchange(a, b), _) => vec![a, b],

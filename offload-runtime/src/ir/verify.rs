@@ -163,7 +163,7 @@ impl Verifier<'_> {
             Fits(_, a, b) => all(&[a], self.ty(b)) && to == truth,
             Binary(_, a, b) => all(&[a, b], to),
             NoWrap(_, a, b) => all(&[a, b], to) && to.scalar().is_some_and(Scalar::is_signed),
-            Cast(a) => to.scalar().is_some() && self.ty(a).scalar().is_some(),
+            Cast(a) | Resize(a) => to.scalar().is_some() && self.ty(a).scalar().is_some(),
             Transmute(a) => to.size == self.ty(a).size,
             Math(function, ref arguments) => {
                 let first = self.ty(arguments[0]);

@@ -14,7 +14,7 @@ pub fn run(kernel: &mut Kernel, context: Context) {
         let field = |field: TallyField| tally.field(field as usize);
         let (words, skipped) =
             (b.eval(field(TallyField::Words)), b.eval(field(TallyField::Skipped)));
-        let first = b.cell(&field(TallyField::Cells).deref(), index * words);
+        let first = b.cell(&field(TallyField::Cells).deref(), index.to(U64) * words);
         let sum = b.compute(Ty::from(U64).slice().reference(), Rvalue::Recast(first, words));
         let function = *function.get_or_insert_with(|| add_exactly(b));
         b.perform(function, vec![sum, skipped, value]);

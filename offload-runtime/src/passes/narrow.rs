@@ -16,7 +16,7 @@ pub fn run(kernel: &mut Kernel, context: Context) {
     kernel.rebuild(|b, body| {
         for counter in b.kernel.counters.clone() {
             if let Some(twin) = twins.of(b, counter) {
-                b.set(Operand::Local(twin), Operand::Local(counter).to(I32));
+                b.assign(b.kernel.local(twin), Rvalue::Resize(Operand::Local(counter)));
             }
         }
         let body = b.rewritten(body, &mut |b, stmt| twins.stmt(b, stmt));
@@ -58,6 +58,12 @@ impl Twins {
     }
 
     fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt) {
+        // A signed index lets a compiler fold a constant part of it into the address.
+        for proj in stmt.places_mut().flat_map(|place| &mut place.path) {
+            if let Proj::Index(index @ Operand::Local(_)) = proj {
+                *index = self.narrowed(b, *index).unwrap_or(*index);
+            }
+        }
         match &mut stmt {
             Stmt::Assign(_, Rvalue::Binary(op, left, right)) if op.is_comparison() => {
                 (*left, *right) = self.both(b, *left, *right).unwrap_or((*left, *right));
@@ -74,7 +80,7 @@ impl Twins {
                 {
                     let value = self
                         .value(b, rvalue)
-                        .unwrap_or_else(|| Rvalue::Cast(b.compute(to.ty, rvalue.clone())));
+                        .unwrap_or_else(|| Rvalue::Resize(b.compute(to.ty, rvalue.clone())));
                     b.assign(b.kernel.local(twin), value);
                     return widen(b, local, twin);
                 }
@@ -82,7 +88,9 @@ impl Twins {
             Stmt::For { counter, start, end, body, .. } => {
                 if let Some(twin) = self.of(b, *counter) {
                     for bound in [start, end] {
-                        *bound = self.narrowed(b, *bound).unwrap_or_else(|| b.eval(bound.to(I32)));
+                        *bound = self
+                            .narrowed(b, *bound)
+                            .unwrap_or_else(|| b.compute(I32, Rvalue::Resize(*bound)));
                     }
                     let (widening, ()) = b.nested(|b| widen(b, *counter, twin));
                     body.splice(..0, widening);
@@ -114,7 +122,7 @@ impl Twins {
 fn widen(b: &mut Builder, local: LocalId, twin: LocalId) {
     let (wide, mut word) = (b.kernel.local(local), Operand::Local(twin));
     if wide.ty.scalar() == Some(U64) {
-        word = b.eval(word.to(U32));
+        word = b.compute(U32, Rvalue::Resize(word));
     }
-    b.assign(wide, Rvalue::Cast(word));
+    b.assign(wide, Rvalue::Resize(word));
 }
