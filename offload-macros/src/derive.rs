@@ -53,7 +53,7 @@ fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
 }
 
 pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let (rt, ident, name) = (runtime(), &input.ident, names::text(&input.ident));
+    let (rt, ident) = (runtime(), &input.ident);
     let variants: Vec<_> = match &input.data {
         Data::Struct(data) => vec![fields(&data.fields, errors)],
         Data::Enum(data) if !data.variants.is_empty() => {
@@ -81,9 +81,9 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             if !skipped.is_empty() {
                 return TokenStream::new();
             }
-            enumeration(&name, data, &variants)
+            enumeration(input, data, &variants)
         }
-        _ => structure(&name, &mapped, &skipped),
+        _ => structure(input, &mapped, &skipped),
     };
     let mut generics = input.generics.clone();
     // A parameter that only skipped fields or `PhantomData` mention needs no bound.
@@ -125,6 +125,9 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         }
 
         #[automatically_derived]
+        impl #parameters #rt::UsersType for #ident #arguments #plain_bounds {}
+
+        #[automatically_derived]
         #[diagnostic::do_not_recommend]
         impl #parameters #rt::Overload<#rt::op::From, Self> for #ident #arguments #plain_bounds {
             fn __probe() -> #rt::Probe {
@@ -142,12 +145,13 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 }
 
 /// `constructor` is a call of one of `Shape`'s.
-fn describe(constructor: TokenStream) -> TokenStream {
-    let (rt, impls) = (runtime(), crate::item::standard::declaration());
+fn describe(input: &DeriveInput, constructor: TokenStream) -> TokenStream {
+    let (rt, impls) = (runtime(), crate::item::standard::declaration(input));
     quote!(fn __describe() -> #rt::Shape { #impls #rt::Shape::#constructor })
 }
 
-fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
+fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
+    let name = names::text(&input.ident);
     let members: Vec<_> = mapped.iter().map(|field| &field.member).collect();
     let infos = mapped
         .iter()
@@ -155,8 +159,10 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
     let offloads = mapped.iter().map(|field| field.as_offload());
     let skipped = skipped.iter().map(|field| member_name(&field.member));
-    let describe =
-        describe(quote!(of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])));
+    let describe = describe(
+        input,
+        quote!(of_struct::<Self>(#name, ::std::vec![#(#infos),*], &[#(#skipped),*])),
+    );
     quote! {
         #describe
 
@@ -167,7 +173,8 @@ fn structure(name: &str, mapped: &[&Field], skipped: &[&Field]) -> TokenStream {
     }
 }
 
-fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> TokenStream {
+fn enumeration(input: &DeriveInput, data: &syn::DataEnum, variants: &[Vec<Field>]) -> TokenStream {
+    let name = names::text(&input.ident);
     let mut slots = 0usize..;
     let is_castable = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
     let (mut infos, mut inspections, mut builds) = (Vec::new(), Vec::new(), Vec::new());
@@ -193,14 +200,17 @@ fn enumeration(name: &str, data: &syn::DataEnum, variants: &[Vec<Field>]) -> Tok
         });
         builds.push(quote!(#number => Self::#ident { #(#members: __fields[#slots].cast::<#types>().read_unaligned()),* }));
     }
-    describe(quote! {
-        of_enum::<Self>(
-            #name,
-            ::std::vec![#(#infos),*],
-            |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
-            |__variant, __fields, __to| unsafe {
-                __to.cast::<Self>().write_unaligned(match __variant { #(#builds,)* _ => ::core::unreachable!() })
-            },
-        )
-    })
+    describe(
+        input,
+        quote! {
+            of_enum::<Self>(
+                #name,
+                ::std::vec![#(#infos),*],
+                |__value, __fields| match unsafe { &*__value.cast::<Self>() } { #(#inspections)* },
+                |__variant, __fields, __to| unsafe {
+                    __to.cast::<Self>().write_unaligned(match __variant { #(#builds,)* _ => ::core::unreachable!() })
+                },
+            )
+        },
+    )
 }

@@ -8,6 +8,7 @@ mod bounds;
 mod clause;
 mod configure;
 mod derive;
+mod flags;
 mod fragments;
 mod host;
 mod item;

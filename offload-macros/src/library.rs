@@ -25,7 +25,7 @@ use syn::{FnArg, Generics, Ident, Token, TraitItemFn, Type, parse_quote};
 use crate::Errors;
 use crate::names::{self, runtime};
 use crate::shadow::Shadow;
-use crate::sibling::Sibling;
+use crate::sibling::{Origin, Sibling};
 
 #[derive(Default)]
 struct Library {
@@ -111,6 +111,8 @@ impl Library {
         let content;
         syn::braced!(content in input);
         let (rt, mut siblings) = (runtime(), Vec::new());
+        let is_of_trait = class == "any" || class == "Iterator";
+        let origin = if is_of_trait { Origin::TraitOfStd } else { Origin::Inherent };
         while !content.is_empty() {
             let function: TraitItemFn = content.parse()?;
             let (mut sibling, callee) = self.add(&class.to_string(), &function, errors);
@@ -122,7 +124,7 @@ impl Library {
                     .predicates
                     .push(parse_quote!(Self: Sized));
             }
-            let header = sibling.method_header(&syn::Visibility::Inherited);
+            let header = sibling.method_header(&syn::Visibility::Inherited, origin);
             siblings.push(quote!(#header { #rt::library(#callee) }));
         }
         if let Some(target) = target {

@@ -2,7 +2,7 @@
 //! type that leads the runtime to the function's tree.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Block, FnArg, Generics, Ident, PathArguments, ReturnType, Signature, Type, TypeParamBound,
@@ -36,6 +36,16 @@ fn opaque_result(signature: &Signature) -> Option<&syn::TraitBound> {
 /// Whether this parameter was written as an `impl Trait`.
 fn is_unnamed(param: &syn::GenericParam) -> bool {
     matches!(param, syn::GenericParam::Type(param) if param.ident.to_string().starts_with("__Impl"))
+}
+
+/// Where the function that a sibling stands for is defined, which decides what can hide it.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Inherent,
+    TraitOfStd,
+    MarkedTrait,
+    /// In an impl of a marked trait that itself looks for an inherent method of the same name.
+    CheckedImpl,
 }
 
 /// A function's signature, prepared for its sibling.
@@ -196,7 +206,7 @@ impl Sibling {
     }
 
     /// The sibling of a method or an associated function, without its body.
-    pub fn method_header(&self, visibility: &syn::Visibility) -> TokenStream {
+    pub fn method_header(&self, visibility: &syn::Visibility, origin: Origin) -> TokenStream {
         let Signature { ident, generics, .. } = &self.signature;
         let (rt, name, result, bounds) =
             (runtime(), names::sibling(ident), self.result(), &generics.where_clause);
@@ -204,7 +214,18 @@ impl Sibling {
         let is_mutating = |receiver: &syn::Receiver| matches!(&*receiver.ty, Type::Reference(to) if to.mutability.is_some());
         let mutates = self.signature.receiver().is_some_and(is_mutating);
         let (quiet, effect) = (quiet(), if mutates { quote!(#rt::Mutates) } else { quote!(()) });
-        quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #rt::Call<#result, impl #rt::DeviceFn, #effect> #bounds)
+        let this =
+            self.signature.receiver().map_or(quote!(()), |receiver| receiver.ty.to_token_stream());
+        let naming =
+            if opaque_result(&self.signature).is_some() { quote!(Opaque) } else { quote!(Spelled) };
+        let (kind, checked) = match origin {
+            Origin::Inherent => (quote!(Inherent), None),
+            Origin::TraitOfStd => (quote!(OfStdTrait), None),
+            Origin::MarkedTrait => (quote!(OfMarkedTrait), None),
+            Origin::CheckedImpl => (quote!(OfMarkedTrait), Some(quote!(+ #rt::ChecksItself))),
+        };
+        let call = quote!(#rt::Call<#result, impl #rt::DeviceFn #checked, #effect, #rt::Found<#rt::#kind, Self, #this, #rt::#naming>>);
+        quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #call #bounds)
     }
 
     /// The sibling of a free function hangs on a type of its name, so that `use` imports both. It

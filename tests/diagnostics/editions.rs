@@ -6,7 +6,7 @@ mod program;
 use offload::prelude::*;
 use offload_tests::on_every_device;
 
-on_every_device!(edition_2021, edition_2024);
+on_every_device!(edition_2021, edition_2024, overflow_follows_the_flag_of_each_crate);
 
 macro_rules! check {
     ($($program:ident)::+) => {
@@ -30,4 +30,15 @@ fn edition_2021() {
 
 fn edition_2024() {
     check!(program);
+}
+
+#[offload]
+fn overflow_follows_the_flag_of_each_crate() {
+    let mut bytes = [200u8];
+    #[offload]
+    for byte in &mut bytes {
+        *byte = offload_edition2021::triple(*byte);
+    }
+    assert_eq!(bytes, [offload_edition2021::triple(200)]);
+    assert_eq!(bytes, [88]);
 }

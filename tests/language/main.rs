@@ -26,6 +26,23 @@ macro_rules! agree_with_native {
     };
 }
 
+/// A test that a loop over this expression is refused with these words.
+macro_rules! refused {
+    ($test:ident, $words:expr, |$i:ident| $value:expr) => {
+        #[offload::offload]
+        fn $test() {
+            offload_tests::assert_panics(&$words, || {
+                let mut total = 0u32;
+                #[offload(reduction(+: total))]
+                for $i in 0..4u32 {
+                    total += $value;
+                }
+                total
+            });
+        }
+    };
+}
+
 mod arithmetic;
 mod calls;
 mod closures;
@@ -36,6 +53,7 @@ mod hosts;
 mod idioms;
 mod iterators;
 mod programs;
+mod resolution;
 mod slices;
 mod std_traits;
 mod traps;

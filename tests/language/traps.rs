@@ -3,7 +3,7 @@
 use std::ops::{Deref, Index, IndexMut, Mul};
 
 use offload::prelude::*;
-use offload_tests::{assert_panics, on_copying_devices};
+use offload_tests::on_copying_devices;
 
 agree_with_native!(
     literals_under_casts,
@@ -21,23 +21,6 @@ on_copying_devices!(
     an_unmarked_function_over_a_glob_import_is_refused,
     a_choice_of_closures_is_refused,
 );
-
-/// A test that a loop over this expression is refused with these words.
-macro_rules! refused {
-    ($test:ident, $words:expr, |$i:ident| $value:expr) => {
-        #[offload]
-        fn $test() {
-            assert_panics(&$words, || {
-                let mut total = 0u32;
-                #[offload(reduction(+: total))]
-                for $i in 0..4u32 {
-                    total += $value;
-                }
-                total
-            });
-        }
-    };
-}
 
 #[offload]
 #[allow(clippy::unnecessary_cast, clippy::char_lit_as_u8)]

@@ -11,7 +11,7 @@ use super::twin::Twin;
 use super::{conditions, method_sibling, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
 use crate::scope::primitive_name;
-use crate::sibling::Sibling;
+use crate::sibling::{Origin, Sibling};
 use crate::{Errors, bounds, clause};
 
 pub fn expand(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
@@ -77,6 +77,7 @@ fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Token
             &sibling,
             &method.attrs,
             &method.vis,
+            Origin::Inherent,
             body,
         )));
     }
@@ -95,10 +96,16 @@ fn of_twinned_trait(
     all_on_host: bool,
     errors: &mut Errors,
 ) -> TokenStream {
+    let methods = prepare_all(&mut item, all_on_host, errors).into_iter();
+    let (required, provided): (Vec<_>, Vec<_>) =
+        methods.partition(|(method, _)| twin.requires(&method.sig.ident));
+    let overridden =
+        provided.into_iter().map(|(method, body)| twin.overridden(&item, &method, body)).collect();
     let mut twins = TokenStream::new();
-    for (method, body) in prepare_all(&mut item, all_on_host, errors) {
-        let body = body.filter(|_| twin.follows(&method.sig.ident));
-        twins.extend(body.map(|body| twin.expand(&item, &method.sig, body, errors)));
+    for (method, body) in required {
+        let conditions = conditions(&method.attrs);
+        let expand = |body| twin.expand(&item, &method.sig, body, &overridden, errors);
+        twins.extend(body.map(expand).map(|twin| quote!(#conditions const _: () = { #twin };)));
     }
     quote!(#item #twins)
 }
@@ -142,11 +149,14 @@ fn with_siblings(
         let can_check = is_plain_user_type(ty, &generics) && !is_generic(&method.sig);
         let sibling = Sibling::new(&method.sig, &generics)
             .with_device_bounds(vec![parse_quote!(Self: Sized)]);
+        let origin =
+            if can_check && body.is_some() { Origin::CheckedImpl } else { Origin::MarkedTrait };
         let body = sibling_body(&sibling, body, can_check.then_some(ty), errors);
         item.items.push(ImplItem::Verbatim(method_sibling(
             &sibling,
             &method.attrs,
             &method.vis,
+            origin,
             body,
         )));
     }

@@ -15,7 +15,7 @@ use syn::{
 };
 
 use crate::names::{self, runtime};
-use crate::sibling::Sibling;
+use crate::sibling::{Origin, Sibling};
 use crate::{Errors, bounds, clause, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
@@ -159,6 +159,7 @@ fn lone_method(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> Tok
             &sibling,
             &item.attrs,
             &item.vis,
+            Origin::Inherent,
             sibling_body(&sibling, Some(body), None, errors),
         )
     });
@@ -169,9 +170,10 @@ fn method_sibling(
     sibling: &Sibling,
     attributes: &[Attribute],
     visibility: &Visibility,
+    origin: Origin,
     body: TokenStream,
 ) -> TokenStream {
-    let (conditions, header) = (conditions(attributes), sibling.method_header(visibility));
+    let (conditions, header) = (conditions(attributes), sibling.method_header(visibility, origin));
     quote!(#conditions #header #body)
 }
 
@@ -222,6 +224,13 @@ fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
     bounds.extend(twins.into_iter().map(TypeParamBound::Verbatim));
 }
 
+/// A method can have only one `#[deprecated]`, and the user's own serves as the tag.
+fn tag(attributes: &mut Vec<Attribute>) {
+    if !attributes.iter().any(|attribute| names::has_word(attribute, "deprecated")) {
+        attributes.extend(crate::shadow::tag_of_marked_traits());
+    }
+}
+
 fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
     let rt = runtime();
     add_twins(&mut item.supertraits, &parse_quote!(Self));
@@ -263,8 +272,10 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                         &sibling,
                         &method.attrs,
                         &Visibility::Inherited,
+                        Origin::MarkedTrait,
                         body,
                     ));
+                    tag(&mut method.attrs);
                 }
             }
             _ => {}

@@ -5,13 +5,16 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Ident, ImplItem, ImplItemType, ItemImpl, Path, PathArguments, Signature, Type,
-    parse_quote,
+    Block, Ident, ImplItem, ImplItemFn, ImplItemType, ItemImpl, Path, PathArguments, Signature,
+    Type, parse_quote,
 };
 
 use crate::names::{self, runtime};
 use crate::sibling::{self, Sibling};
 use crate::{Errors, bounds};
+
+/// The provided methods whose overrides devices run. A loop that would need another is refused.
+const FOLLOWED_OVERRIDES: &str = "ne lt le gt ge min max clamp nth count last";
 
 pub struct Twin<'a> {
     path: &'a Path,
@@ -37,8 +40,8 @@ impl<'a> Twin<'a> {
         Some(Twin { path, name, implemented, argument })
     }
 
-    /// Whether devices run this method. The trait's other methods must agree with it.
-    pub fn follows(&self, method: &Ident) -> bool {
+    /// Whether this is the method that the trait requires, rather than one that it provides.
+    pub fn requires(&self, method: &Ident) -> bool {
         match self.name.to_string().as_str() {
             "PartialEq" => method == "eq",
             "PartialOrd" => method == "partial_cmp",
@@ -49,20 +52,56 @@ impl<'a> Twin<'a> {
         }
     }
 
-    pub fn expand(
+    fn source(
         &self,
         item: &ItemImpl,
         signature: &Signature,
         mut body: Block,
         errors: &mut Errors,
     ) -> TokenStream {
-        let (rt, Twin { implemented, argument, .. }) = (runtime(), self);
         let mut sibling = Sibling::new(signature, &item.generics);
         let iterator = sibling.signature.generics.type_params().next().map(|p| p.ident.clone());
         let mut respell = Respell { twin: self, item, iterator };
         respell.visit_signature_mut(&mut sibling.signature);
         respell.visit_block_mut(&mut body);
-        let source = sibling.source(&body, errors);
+        sibling.source(&body, errors)
+    }
+
+    /// The statement that lists a provided method as overridden, with its code if devices can run it.
+    pub fn overridden(
+        &self,
+        item: &ItemImpl,
+        method: &ImplItemFn,
+        body: Option<Block>,
+    ) -> TokenStream {
+        let (rt, name, mut errors) = (runtime(), names::text(&method.sig.ident), Errors::default());
+        let source = body
+            .filter(|_| names::is_among(FOLLOWED_OVERRIDES, &*name))
+            .map(|body| self.source(item, &method.sig, body, &mut errors))
+            .filter(|_| errors.0.is_empty());
+        let code = source.map_or(
+            quote!(::core::option::Option::None),
+            |source| quote!(::core::option::Option::Some(#rt::operator(#source))),
+        );
+        let (conditions, list) = (super::conditions(&method.attrs), names::hidden("overrides"));
+        quote!(#conditions #list.push((#name, #code));)
+    }
+
+    pub fn expand(
+        &self,
+        item: &ItemImpl,
+        signature: &Signature,
+        body: Block,
+        overridden: &TokenStream,
+        errors: &mut Errors,
+    ) -> TokenStream {
+        let (rt, Twin { implemented, argument, .. }) = (runtime(), self);
+        let is_copy = self.name == "Clone" && body == parse_quote!({ *self });
+        let source = self.source(item, signature, body, errors);
+        let list = names::hidden("overrides");
+        let overrides = (!overridden.is_empty()).then(|| {
+            quote!(fn __overrides() -> #rt::Overrides { let mut #list = #rt::Overrides::new(); #overridden #list })
+        });
         let (mut generics, ty) = (item.generics.clone(), &*item.self_ty);
         generics.make_where_clause().predicates.extend(bounds::device_bounds(&item.generics));
         let (parameters, _, bounds) = generics.split_for_impl();
@@ -72,6 +111,7 @@ impl<'a> Twin<'a> {
                 quote! {
                     #conditions #quiet impl #parameters #implemented for #ty #bounds {
                         fn #function() -> #rt::Probe { #probe }
+                        #overrides
                     }
                 }
             };
@@ -79,6 +119,7 @@ impl<'a> Twin<'a> {
         let (operator, same) =
             (quote!(#rt::operator(#source)), quote!(<#ty as #implemented>::__probe()));
         match self.name.to_string().as_str() {
+            "Clone" if is_copy => own(quote!(#rt::Probe::Builtin)),
             "Index" => own(quote! {
                 use #rt::lookup::*;
                 #rt::indexer(#source, (&#rt::find::<Self, #rt::op::IndexMut, #argument>()).indexing())

@@ -5,8 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
 use super::Shadow;
+use super::agreement::at_the_same_step;
 use crate::names::{self, Runtime, hidden, is_among};
 use crate::place::{self, FieldPath};
+use crate::scope::Arguments;
 use crate::tree::{Node, ProbeId};
 
 /// Free functions of `std` that the device library has.
@@ -19,7 +21,8 @@ const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2
     copysign is_nan is_finite";
 
 /// Traits of `std` whose methods have siblings, though not in the trait itself.
-const STD_TRAITS: &str = "From Into TryFrom TryInto Clone Ord PartialOrd Iterator IntoIterator";
+const STD_TRAITS: &str =
+    "From Into TryFrom TryInto Clone Ord PartialOrd PartialEq Iterator IntoIterator";
 
 /// Functions that give the same value at every call, so the host can make it once.
 const CONSTANT_FUNCTIONS: [&str; 3] = ["default", "size_of", "align_of"];
@@ -61,9 +64,17 @@ fn owner(path: &ExprPath) -> Option<String> {
     }
 }
 
+/// Whether an associated function is looked up in a type, where an inherent one may hide a trait's.
+fn names_a_type(path: &ExprPath) -> bool {
+    let names_trait = path.qself.as_ref().is_some_and(|qself| qself.position > 0);
+    !names_trait
+        && !names::has_word(path, "__rt")
+        && owner(path).is_some_and(|owner| !is_among(STD_TRAITS, owner.as_str()))
+}
+
 impl Shadow<'_> {
     /// Turns a function passed by name, as in `.map(f32::abs)`, into a closure that calls it.
-    fn arguments(&mut self, callee: &Ident, arguments: &mut crate::scope::Arguments) -> Vec<Node> {
+    fn arguments(&mut self, callee: &Ident, arguments: &mut Arguments) -> Vec<Node> {
         if let (Some(arity), Some(last)) =
             (callback_arity(&names::text(callee)), arguments.last_mut())
             && let Expr::Path(path) = place::bare(last)
@@ -107,7 +118,13 @@ impl Shadow<'_> {
             let mut sibling = path.clone();
             let last = sibling.path.segments.last_mut().expect("not empty");
             last.ident = names::sibling(&last.ident);
-            *expr = Expr::Verbatim(quote_spanned!(span=> #rt::associated(#slot, #path, #sibling)));
+            let (call, real) = (self.slot(), self.slot());
+            let agrees = at_the_same_step(last_name(&path), &call, quote!(#rt::val(#real, #path)));
+            let agrees = names_a_type(&path).then_some(agrees);
+            let value = quote_spanned!(span=> #rt::associated(#slot, #call, #path, #sibling));
+            *expr = Expr::Verbatim(
+                quote_spanned!(span=> #rt::agreeing_value(#real, #value, { #agrees })),
+            );
             return Node::Const(self.probe(quote_spanned!(span=> #rt::callee(#slot))));
         }
         *expr = Expr::Verbatim(with_callee(
@@ -150,22 +167,30 @@ impl Shadow<'_> {
         }
         // Growing a `Vec` has a refusal of its own.
         let check = self.receiver_check(&call.receiver).filter(|_| name != "push");
-        let (receiver, arguments) =
-            (self.expr(&mut call.receiver), self.arguments(&name, &mut call.args));
+        let receiver = Box::new(self.expr(&mut call.receiver));
+        let arguments = self.arguments(&name, &mut call.args);
+        if self.untyped {
+            return Node::Method(names::text(&name), None, receiver, arguments);
+        }
+        let mut sibling_call = self.sibling_method(call);
+        if let Some(check) = check {
+            let (rt, check) = (Runtime(span), Ident::new(check, span));
+            sibling_call = quote_spanned!(span=> #rt::#check(#sibling_call));
+        }
+        let probe = self.probe_callee(expr, sibling_call, span);
+        self.at(span, Node::Method(names::text(&name), Some(probe), receiver, arguments))
+    }
+
+    fn sibling_method(&mut self, call: &mut syn::ExprMethodCall) -> TokenStream {
+        let (name, span) = (call.method.clone(), call.method.span());
+        let (rt, receiver) = (Runtime(span), self.watch_place(&mut call.receiver, span));
+        let stand_ins = self.watch_arguments(&mut call.args);
         call.method = names::sibling(&name);
         if is_among(FLOAT_METHODS, &name) {
-            let (rt, receiver) = (Runtime(span), &call.receiver);
-            *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&(#receiver))));
+            let receiver = &call.receiver;
+            *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&#receiver)));
         }
-        let sibling_call = match check.map(|check| Ident::new(check, span)) {
-            Some(check) => {
-                let rt = Runtime(span);
-                quote_spanned!(span=> #rt::#check(#call))
-            }
-            None => quote!(#call),
-        };
-        let probe = (!self.untyped).then(|| self.probe_callee(expr, sibling_call, span));
-        self.at(span, Node::Method(names::text(&name), probe, Box::new(receiver), arguments))
+        self.agreeing_method(&name, call, &receiver, stand_ins)
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> Node {
@@ -188,7 +213,8 @@ impl Shadow<'_> {
                 .enumerate()
                 .map(|(i, arg)| (i.to_string(), self.hinted(arg)))
                 .collect();
-            return Node::Construct(text, self.probe_type_of(expr, span), fields, None);
+            let ty = self.probe_constructor(expr, &path);
+            return Node::Construct(text, ty, fields, None);
         }
         if self.untyped {
             return Node::Intrinsic(text, self.exprs(&mut call.args));
@@ -204,8 +230,10 @@ impl Shadow<'_> {
             return self.refuse(expr, HEAP);
         }
         let arguments = self.arguments(&name, &mut call.args);
+        let real =
+            names_a_type(&path).then(|| (path.clone(), self.watch_arguments(&mut call.args)));
         let (rt, sibling, mut inputs) = (Runtime(span), names::sibling(&name), call.args.iter());
-        let sibling_call = match owner.as_deref() {
+        let mut sibling_call = match owner.as_deref() {
             None => free_call(&path, &call.args),
             Some("Vec") => quote_spanned!(span=> <[_]>::#sibling(#(#inputs),*)),
             Some(float @ ("f32" | "f64"))
@@ -226,8 +254,22 @@ impl Shadow<'_> {
                 quote_spanned!(span=> #path(#(#inputs),*))
             }
         };
+        if let Some((path, stand_ins)) = real {
+            sibling_call = self.agreeing_function(&name, sibling_call, &path, stand_ins);
+        }
         let probe = self.probe_callee(expr, sibling_call, span);
         self.at(start, Node::Call(probe, arguments))
+    }
+
+    /// The type that a capitalised call makes. A pattern has rustc refuse a function so named.
+    fn probe_constructor(&mut self, call: &mut Expr, path: &ExprPath) -> Option<ProbeId> {
+        let span = last_name(path).span();
+        if self.untyped || path.qself.is_some() || is_among("Some Ok Err", last_name(path)) {
+            return self.probe_type_of(call, span);
+        }
+        let (slot, rt) = (self.watch_value(call, span), Runtime(span));
+        *call = Expr::Verbatim(quote!(({ if let #path(..) = #rt::value_in(#slot) {} #call })));
+        Some(self.probe_type_in(slot, span))
     }
 
     fn invoke(&mut self, call: &mut syn::ExprCall) -> Node {
@@ -256,7 +298,7 @@ fn with_callee(
     quote_spanned!(span=> { use #fallback as __Callee; { use #import as __Callee; #inside } })
 }
 
-fn free_call(path: &ExprPath, arguments: &crate::scope::Arguments) -> TokenStream {
+fn free_call(path: &ExprPath, arguments: &Arguments) -> TokenStream {
     let (name, span) = (last_name(path), last_name(path).span());
     let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
     let fallback = match is_among(STD_FUNCTIONS, name) {

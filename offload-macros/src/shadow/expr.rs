@@ -73,7 +73,6 @@ impl Shadow<'_> {
     fn refills(&mut self, expr: &mut Expr) -> bool {
         let is_open_loop = matches!(expr, Expr::While(_) | Expr::Loop(_));
         let Some(attributes) = clause::attributes_of(expr) else { return false };
-        self.refuse_cfg(attributes);
         let directives = clause::take(attributes);
         let Some(first) = directives.first() else { return false };
         match Directive::parse(&directives, self.errors).kind() {
@@ -134,7 +133,6 @@ impl Shadow<'_> {
                 let name = literal.path.segments.last().expect("a path has a segment").ident.clone();
                 let mut fields = Vec::new();
                 for field in &mut literal.fields {
-                    self.refuse_cfg(&mut field.attrs);
                     field.colon_token.get_or_insert_default();
                     fields.push((member_name(&field.member), self.hinted(&mut field.expr)));
                 }
@@ -241,7 +239,6 @@ impl Shadow<'_> {
     }
 
     fn arm(&mut self, arm: &mut syn::Arm) -> (Pattern, Option<Node>, Node) {
-        self.refuse_cfg(&mut arm.attrs);
         arm.comma.get_or_insert_default();
         self.scoped(|this| {
             let pattern = this.binding_pattern(&mut arm.pat, true, Sort::Unknown);

@@ -1,7 +1,7 @@
 //! The macros of `std` that offloaded code may use. No others can be expanded from here.
 
 use proc_macro2::Span;
-use quote::quote;
+use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Lit, LitStr, Macro, Pat, Stmt, Token, parse_quote, parse_quote_spanned};
@@ -18,10 +18,10 @@ fn name_of(mac: &Macro) -> String {
 
 /// How many arguments come before the message.
 fn leading_arguments(name: &str) -> Option<usize> {
-    match name.trim_start_matches("debug_") {
+    match name {
         "panic" | "unreachable" | "todo" | "unimplemented" => Some(0),
-        "assert" => Some(1),
-        "assert_eq" | "assert_ne" => Some(2),
+        "assert" | "debug_assert" => Some(1),
+        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => Some(2),
         _ => None,
     }
 }
@@ -88,10 +88,49 @@ fn expand_matches(mac: &Macro) -> syn::Result<Expr> {
     })
 }
 
-/// Brings every use of a variable within a macro into the open, so that rewriting can see it.
+/// An item that compiles only if a macro that has the name of one of `std`'s is that one.
+fn identity_check(mac: &Macro) -> Option<Stmt> {
+    let (name, path) = (name_of(mac), &mac.path);
+    let span = path.segments.last()?.ident.span();
+    let rt = names::Runtime(span);
+    // A name that a glob import shares with an outer scope is an error, unless both mean one macro.
+    let check = match name.as_str() {
+        // `core` and `std` each have their own. A `const fn` can do nothing else before it diverges.
+        "panic" => {
+            quote_spanned!(span=> const fn only_the_panic_of_std_can_be_offloaded() -> ! { #path!(""); })
+        }
+        // This name cannot be imported, as it is an attribute's too.
+        "cfg" if path.get_ident().is_some() => {
+            quote_spanned!(span=> use #rt::macros_of_std::*; let _ = #path!(all());)
+        }
+        _ if leading_arguments(&name).is_some()
+            || names::is_among("cfg line column matches", &*name) =>
+        {
+            let alias = format_ident!("only_the_{name}_of_std_can_be_offloaded", span = span);
+            quote_spanned!(span=> use #path as #alias; { use #rt::macros_of_std::*; use #alias as _; })
+        }
+        _ => return None,
+    };
+    Some(parse_quote!(#[allow(unused, clippy::all, clippy::restriction)] const _: () = { #check };))
+}
+
+/// Brings every use of a variable within a macro into the open, so that rewriting can see it, and
+/// starts each block with the checks of the macros that it calls.
 pub fn normalise_macros(block: &mut syn::Block) {
-    struct Normalise;
+    /// The checks for the innermost block.
+    struct Normalise(Vec<Stmt>);
+    impl Normalise {
+        fn check(&mut self, mac: &Macro) {
+            self.0.extend(identity_check(mac).filter(|check| !self.0.contains(check)));
+        }
+    }
     impl VisitMut for Normalise {
+        fn visit_block_mut(&mut self, block: &mut syn::Block) {
+            let outer = std::mem::take(&mut self.0);
+            visit_mut::visit_block_mut(self, block);
+            block.stmts.splice(..0, std::mem::replace(&mut self.0, outer));
+        }
+
         fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
         fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
@@ -99,7 +138,10 @@ pub fn normalise_macros(block: &mut syn::Block) {
                 && name_of(&call.mac) == "matches"
             {
                 *stmt = Stmt::Expr(
-                    Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() }),
+                    Expr::Macro(syn::ExprMacro {
+                        attrs: call.attrs.clone(),
+                        mac: call.mac.clone(),
+                    }),
                     call.semi_token,
                 );
             }
@@ -111,12 +153,15 @@ pub fn normalise_macros(block: &mut syn::Block) {
                 && name_of(&call.mac) == "matches"
                 && let Ok(expanded) = expand_matches(&call.mac)
             {
-                *expr = expanded;
+                self.check(&call.mac);
+                let attributes = &call.attrs;
+                *expr = parse_quote!(#(#attributes)* #expanded);
             }
             visit_mut::visit_expr_mut(self, expr);
         }
 
         fn visit_macro_mut(&mut self, mac: &mut Macro) {
+            self.check(mac);
             let (Some(leading), Ok(mut arguments)) = (
                 leading_arguments(&name_of(mac)),
                 mac.parse_body_with(Arguments::parse_terminated),
@@ -145,7 +190,7 @@ pub fn normalise_macros(block: &mut syn::Block) {
             mac.tokens = quote!(#arguments);
         }
     }
-    Normalise.visit_block_mut(block);
+    Normalise(Vec::new()).visit_block_mut(block);
 }
 
 impl Shadow<'_> {
@@ -223,8 +268,14 @@ impl Shadow<'_> {
             };
             values.push(value.unwrap_or_else(|| parse_quote!(())));
         }
+        // A width or a precision is evaluated too, though no placeholder shows it.
+        let unshown = arguments.iter().map(|argument| match argument {
+            Expr::Assign(named) => &*named.right,
+            other => other,
+        });
+        values.extend(Vec::from_iter(unshown.filter(|value| !values.contains(value)).cloned()));
         let (nodes, rt) = (self.exprs(&mut values), names::runtime());
-        *expr = Expr::Verbatim(quote!(({ #(let _ = &#values;)* #rt::dead() })));
+        *expr = Expr::Verbatim(quote!(({ #(let _ = &(#values);)* #rt::dead() })));
         Node::Panic(pieces, nodes)
     }
 }
@@ -251,7 +302,7 @@ fn assertion(name: &str, tested: &[Expr], message: &[Expr], span: Span) -> Expr 
         parse_quote_spanned!(span=> if (#condition) {} else { panic!(#format, #(#rest),*) })
     };
     if name.starts_with("debug_") {
-        parse_quote!((if cfg!(debug_assertions) { #check }))
+        parse_quote!((if ::core::cfg!(debug_assertions) { #check }))
     } else {
         parse_quote!((#check))
     }

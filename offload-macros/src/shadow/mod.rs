@@ -4,7 +4,9 @@
 //! borrow-checked, so a probe only has to preserve types. Each probe ties a type to a zero-sized
 //! *slot*; one closure for each statement carries its slots' types out to live code.
 
+mod agreement;
 mod call;
+mod conditions;
 mod expr;
 mod macros;
 mod operator;
@@ -12,8 +14,9 @@ mod pattern;
 mod sort;
 mod statement;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use agreement::tag_of_marked_traits;
 pub use macros::{named_in_format, normalise_macros};
 use nanoserde::SerJson;
 pub use operator::Operation;
@@ -51,6 +54,8 @@ pub struct Shadow<'a> {
     pub writable: &'a [FieldPath],
     /// Where the code itself bound a variable, by its depth in the scope.
     bound_at: HashMap<usize, Span>,
+    /// The methods that the code calls, and with how many arguments.
+    decoys: BTreeMap<String, BTreeSet<usize>>,
     group: Group,
     groups: usize,
     slots: usize,
@@ -68,6 +73,7 @@ impl<'a> Shadow<'a> {
             captured: 0,
             writable: &[],
             bound_at,
+            decoys: BTreeMap::new(),
             group,
             groups: 0,
             slots: 0,
@@ -112,8 +118,13 @@ impl<'a> Shadow<'a> {
         if self.untyped {
             return None;
         }
-        let (slot, rt) = (names::argument(self.watch_value(expr, span), span), Runtime(span));
-        Some(self.probe(quote_spanned!(span=> #rt::type_in(#slot))))
+        let slot = self.watch_value(expr, span);
+        Some(self.probe_type_in(slot, span))
+    }
+
+    fn probe_type_in(&mut self, slot: Ident, span: Span) -> ProbeId {
+        let (slot, rt) = (names::argument(slot, span), Runtime(span));
+        self.probe(quote_spanned!(span=> #rt::type_in(#slot)))
     }
 
     /// Whether a written type names a closure or an iterator of `std`, or leaves a part to inference.
@@ -137,12 +148,14 @@ impl<'a> Shadow<'a> {
     /// A constant, which the runtime reads by value.
     fn constant(&mut self, expr: &mut Expr) -> Node {
         let span = place::start(expr);
+        let is_call = matches!(place::bare(expr), Expr::Call(_));
+        let read = Ident::new(if is_call { "constant_call" } else { "constant" }, span);
         let (slot, rt, reader) =
             (names::located(self.slot(), span), Runtime(span), hidden("reader"));
         *expr = Expr::Verbatim(
             quote_spanned!(span=> #rt::konst(#slot, |#reader| #reader.read(&#expr))),
         );
-        Node::Const(self.probe(quote_spanned!(span=> #rt::constant(#slot))))
+        Node::Const(self.probe(quote_spanned!(span=> #rt::#read(#slot))))
     }
 
     fn refuse(&mut self, expr: &mut Expr, message: impl std::fmt::Display) -> Node {
@@ -202,17 +215,19 @@ impl<'a> Shadow<'a> {
         let (rt, tree) = (names::runtime(), tree.serialize_json());
         let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
+        let (decoys, overflow_checks) = (self.decoys(), crate::flags::overflow_checks());
         let probes = quote! {
             #(let #groups = #rt::slot();)*
             #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let () = if false {
                 #rt::dead();
                 use #rt::methods::*;
+                #decoys
                 let _ = #closure;
             };
         };
         let source = quote! {
-            #rt::source(#file, #tree, ::core::cfg!(debug_assertions), &[#(#rt::probes(#groups)),*])
+            #rt::source(#file, #tree, #overflow_checks, &[#(#rt::probes(#groups)),*])
         };
         (probes, source)
     }

@@ -2,26 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Block, Expr, Item, Meta, Pat, Stmt, Type};
+use syn::{Block, Expr, Item, Pat, Stmt, Type};
 
+use super::conditions::{condition_of, refuse_conditions_inside};
 use super::{Shadow, group_name};
 use crate::scope::{Sort, is_refutable};
 use crate::tree::{Node, Statement};
-use crate::{clause, names, place};
-
-/// Takes a statement's `#[cfg]`s, and returns them as one predicate.
-fn condition_of(stmt: &mut Stmt) -> Option<TokenStream> {
-    let attributes = match stmt {
-        Stmt::Local(local) => &mut local.attrs,
-        Stmt::Expr(expr, _) => clause::attributes_of(expr)?,
-        _ => return None,
-    };
-    let conditions = attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg"));
-    let predicates: Vec<_> = conditions
-        .filter_map(|cfg| if let Meta::List(list) = cfg.meta { Some(list.tokens) } else { None })
-        .collect();
-    (!predicates.is_empty()).then(|| quote!(all(#(#predicates),*)))
-}
+use crate::{names, place};
 
 impl Shadow<'_> {
     pub fn block(&mut self, block: &mut Block, label: Option<String>) -> Node {
@@ -37,6 +24,7 @@ impl Shadow<'_> {
                     );
                 }
                 let condition = condition_of(&mut stmt);
+                refuse_conditions_inside(&mut stmt, this.errors);
                 let (first_group, depth) = (this.groups, this.scope.depth());
                 let (mut statement, declarations) = this.grouped_parts(|this| match &mut stmt {
                     Stmt::Local(local) => Some(this.local(local)),
@@ -100,15 +88,6 @@ impl Shadow<'_> {
                 *item = Item::Verbatim(TokenStream::new());
             }
             _ => {}
-        }
-    }
-
-    pub(super) fn refuse_cfg(&mut self, attributes: &mut Vec<syn::Attribute>) {
-        for cfg in attributes.extract_if(.., |attribute| attribute.path().is_ident("cfg")) {
-            self.errors.add(
-                cfg,
-                "in offloaded code `#[cfg]` goes on a whole statement; write `if cfg!(..)` here",
-            );
         }
     }
 

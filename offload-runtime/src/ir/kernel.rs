@@ -138,6 +138,7 @@ pub struct Kernel {
     pub locals: Vec<Local>,
     pub tables: Vec<Table>,
     pub sites: Vec<Site>,
+    pub sampled: Vec<Sampled>,
     /// One for each collapsed loop, outermost first; each counts from 0.
     pub counters: Vec<LocalId>,
     /// The position of the iteration in serial order.
@@ -174,6 +175,7 @@ impl Kernel {
             locals: [vec![index("iteration")], vec![index("counter"); axes]].concat(),
             tables: Vec::new(),
             sites: Vec::new(),
+            sampled: Vec::new(),
             iteration: LocalId(0),
             counters: (1..=axes).map(LocalId).collect(),
             body: Vec::new(),
@@ -322,5 +324,27 @@ impl Kernel {
             });
         }
         touches
+    }
+}
+
+/// A call of `T::default()` whose value is compiled in. Each launch asks whether that still holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampled {
+    pub at: Location,
+    pub ty: &'static str,
+    pub is_unchanged: fn() -> bool,
+}
+
+impl Sampled {
+    pub fn changed(ty: &str) -> String {
+        format!(
+            "`{ty}::default()` gives another value from one call to the next, so it cannot be \
+             compiled in; call it before the loop"
+        )
+    }
+
+    pub fn check(&self) -> Result<(), Refusal> {
+        let refusal = || Refusal { at: self.at, message: Sampled::changed(self.ty) };
+        (self.is_unchanged)().then_some(()).ok_or_else(refusal)
     }
 }

@@ -144,6 +144,9 @@ impl Request<'_> {
         if self.counts.contains(&0) {
             return Ok(());
         }
+        if let Err(refusal) = prepared.kernel.sampled.iter().try_for_each(|value| value.check()) {
+            refuse(self.directive, &refusal);
+        }
         let iterations =
             self.counts.iter().try_fold(1usize, |total, &count| total.checked_mul(count));
         let Some(iterations) = iterations.filter(|&total| total <= isize::MAX as usize) else {

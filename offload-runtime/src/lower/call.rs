@@ -72,6 +72,11 @@ impl Lowerer {
         let mut values = Vec::new();
         match callee {
             Callee::Library { class, name, result } => {
+                if let Some(receiver) = receiver.as_ref().filter(|_| class == ITERATOR)
+                    && let Some(own) = self.own_iterator_method(receiver.ty(), name)?
+                {
+                    return self.call(own, Some(receiver.clone()), arguments);
+                }
                 let function = match receiver {
                     Some(receiver) => {
                         let (function, receiver) = self.dispatch(Some(class), name, receiver)?;
@@ -104,6 +109,17 @@ impl Lowerer {
                 self.call_with(callee, values)
             }
         }
+    }
+
+    /// The override of a method of `Iterator`, if the receiver is a user's iterator that has one.
+    fn own_iterator_method(&self, receiver: Ty, name: &str) -> Flow<Option<Callee>> {
+        let peeled = std::iter::successors(Some(receiver), |ty| ty.target()).last();
+        let peeled = peeled.expect("not empty");
+        // A `&mut` to an iterator is one itself, and passes on only `nth`.
+        if name == "nth" || peeled == receiver {
+            return self.overridden(peeled, Trait::Iterator, name);
+        }
+        Ok(None)
     }
 
     pub(super) fn call_with(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow {
@@ -244,7 +260,9 @@ impl Lowerer {
                 vec![name, ITERATOR]
             }
             (_, Some(name)) => vec![name],
-            _ if matches!(impl_of(ty, Trait::Iterator), Impl::Marked(_)) => vec!["Own", ITERATOR],
+            _ if matches!(impl_of(ty, Trait::Iterator), Impl::Marked { .. }) => {
+                vec!["Own", ITERATOR]
+            }
             _ => Vec::new(),
         }
     }
@@ -324,7 +342,8 @@ impl Lowerer {
         // As in `core`, overflow checks follow the caller.
         let overflow_checks = self.frame.source.overflow_checks;
         let source = Rc::new(Source { overflow_checks, ..Source::default() });
-        let frame = Frame { source, in_library: true, result, ..Frame::default() };
+        let within = [&self.frame.within[..], &[function.name.as_str()]].concat();
+        let frame = Frame { source, in_library: true, within, result, ..Frame::default() };
         self.inline(frame, &function.params, None, &function.body, arguments)
     }
 

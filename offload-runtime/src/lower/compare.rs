@@ -1,7 +1,7 @@
 //! `==` and `<` on anything from scalars to slices of enums, as the derives define them or
 //! as a marked impl does.
 
-use super::standard::Trait;
+use super::standard::{Impl, Trait, find_within, impl_of, overrides_of};
 use super::tree::Callee;
 use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
@@ -15,6 +15,17 @@ fn code(ordering: i128) -> Operand {
     Operand::Const(Scalar::I8, Scalar::I8.encode(ordering))
 }
 
+fn method_of(comparison: BinaryOp) -> &'static str {
+    match comparison {
+        Ne => "ne",
+        Lt => "lt",
+        Le => "le",
+        Gt => "gt",
+        Ge => "ge",
+        _ => "eq",
+    }
+}
+
 /// Whose idea of order applies to the user's types.
 #[derive(Clone, Copy)]
 pub enum Relation {
@@ -26,6 +37,27 @@ pub enum Relation {
 impl Lowerer {
     pub(super) fn compare(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow<Operand> {
         let relation = if matches!(op, Eq | Ne) { Trait::PartialEq } else { Trait::PartialOrd };
+        let (left, right) = (self.peel(left)?, self.peel(right)?);
+        let ty = left.ty();
+        if ty == right.ty()
+            && let Some(callee) = self.overridden(ty, relation, method_of(op))?
+        {
+            let sides = vec![self.borrow(left, false)?, self.borrow(right, false)?];
+            let holds = self.call_with(callee, sides)?;
+            return self.operand(holds);
+        }
+        // Which methods of its parts a tuple, a slice or an `Option` calls is up to `std`.
+        let overriding = |part| !overrides_of(part, relation).is_empty();
+        let holds_overriding = |whole: Ty| {
+            let is_users = whole.record().is_some_and(|r| matches!(r.origin, Origin::User { .. }));
+            !is_users && find_within(whole, &overriding).is_some()
+        };
+        if matches!(impl_of(ty, relation), Impl::Derived)
+            && let Some(whole) = find_within(ty, &holds_overriding)
+            && let Some(part) = find_within(whole, &overriding)
+        {
+            return self.refuse_override(part, relation, overrides_of(part, relation)[0].0);
+        }
         self.compare_by(Relation::Of(relation), op, left, right)
     }
 

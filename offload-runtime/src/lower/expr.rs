@@ -113,6 +113,10 @@ impl Lowerer {
             },
             Expr::Const(probe) => match self.probe(*probe)? {
                 Probe::Const(constant) => self.constant(constant),
+                Probe::Sampled(constant, ty, is_unchanged) => {
+                    self.kernel.sampled.push(Sampled { at: self.at, ty, is_unchanged });
+                    self.constant(constant)
+                }
                 Probe::Callee(function) => self.function_value(function),
                 _ => unreachable!("the macro pairs a constant with its probe"),
             },

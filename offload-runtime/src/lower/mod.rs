@@ -52,6 +52,8 @@ struct Frame {
     source: Rc<Source>,
     /// Library code reports its caller's position, as `#[track_caller]` does.
     in_library: bool,
+    /// The library functions that are running, outermost first, since the user's code called one.
+    within: Vec<&'static str>,
     /// The result type that the caller of a library function asks for.
     result: Option<Ty>,
     names: Vec<(&'static str, Binding)>,

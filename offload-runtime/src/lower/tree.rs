@@ -21,6 +21,8 @@ offload_macros::tree_model!();
 pub enum Probe {
     Type(Ty),
     Const(Constant),
+    /// The value of a `default()`, its type's name, and a test of whether it still gives that value.
+    Sampled(Constant, &'static str, fn() -> bool),
     Callee(Callee),
     /// A marked `Index`, and the `IndexMut` beside it.
     Indexer(Callee, Option<fn() -> Probe>),
@@ -31,7 +33,7 @@ pub enum Probe {
 }
 
 /// The value of a `const`, a `static` or a unit variant.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Constant {
     Scalar(Scalar, u64),
     /// An array without pointers, in device layout.

@@ -389,7 +389,7 @@ pub fn imagine_merged<'a, T>(_: Slot<T>, _: Lent<T>) -> &'a mut T {
     dead()
 }
 
-fn probe_of<R, F: DeviceFn, E>(_: impl FnOnce() -> Call<R, F, E>) -> fn() -> Probe {
+fn probe_of<R, F: DeviceFn, E, At>(_: impl FnOnce() -> Call<R, F, E, At>) -> fn() -> Probe {
     F::probe
 }
 

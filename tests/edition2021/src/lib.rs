@@ -8,3 +8,9 @@
 #![allow(clippy::must_use_candidate, clippy::missing_errors_doc, reason = "they judge the API")]
 
 pub mod program;
+
+/// The workspace builds this crate with debug assertions, and without overflow checks.
+#[offload::offload]
+pub fn triple(x: u8) -> u8 {
+    x * 3
+}

@@ -114,13 +114,13 @@ offload_macros::device_library! {
             self[b] = first;
         }
         fn reverse(&mut self) { for i in 0..self.len() / 2 { self.swap(i, self.len() - 1 - i); } }
-        fn fill(&mut self, value: T) where T: Copy { for i in 0..self.len() { *intrinsic::element(self, i) = value; } }
+        fn fill(&mut self, value: T) where T: Copy { intrinsic::clones_as_copy(&value); for i in 0..self.len() { *intrinsic::element(self, i) = value; } }
         fn copy_from_slice(&mut self, source: &[T]) where T: Copy {
             let (to, from) = (self.len(), source.len());
             assert!(to == from, "copy_from_slice: source slice length ({from}) does not match destination slice length ({to})");
             for i in 0..to { *intrinsic::element(self, i) = *intrinsic::element(source, i); }
         }
-        fn clone_from_slice(&mut self, source: &[T]) where T: Copy { self.copy_from_slice(source) }
+        fn clone_from_slice(&mut self, source: &[T]) where T: Copy { intrinsic::clones_as_copy(source); self.copy_from_slice(source) }
         fn fill_with<F: FnMut() -> T>(&mut self, f: F) { for cell in self { *cell = f(); } }
         fn swap_with_slice(&mut self, other: &mut [T]) {
             assert!(self.len() == other.len(), "destination and source slices have different lengths");
@@ -164,6 +164,19 @@ offload_macros::device_library! {
 
     impl<T> Vectors for Vec<T> as Vec {
         fn push(&mut self, value: T) where Vec<T>: Growable { intrinsic::unsupported("`push`") }
+    }
+
+    // `std` has these on the container itself, where lookup finds them before the slice's.
+    impl<T> VectorsAsSlices for Vec<T> as slice {
+        fn len(&self) -> usize;
+        fn is_empty(&self) -> bool;
+        fn as_slice(&self) -> &[T];
+        fn as_mut_slice(&mut self) -> &mut [T];
+    }
+
+    impl<T, const N: usize> ArraysAsSlices for [T; N] as slice {
+        fn as_slice(&self) -> &[T];
+        fn as_mut_slice(&mut self) -> &mut [T];
     }
 
     impl slice {

@@ -61,7 +61,7 @@ offload_macros::device_library! {
 
     impl<'a, T: Copy + 'a> OptionsOfRefs for Option<&'a T> as Option {
         fn copied(self) -> Option<T> { Some(*self?) }
-        fn cloned(self) -> Option<T> { Some(*self?) }
+        fn cloned(self) -> Option<T> { intrinsic::clones_as_copy(&self); Some(*self?) }
     }
 
     impl<T, E> Results for Result<T, E> as Result {

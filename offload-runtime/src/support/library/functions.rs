@@ -21,10 +21,10 @@ offload_macros::device_library! {
     fn once<T>(value: T) -> Once<T> { [value].into_items() }
 
     #[native(core::iter::repeat::<u8>)]
-    fn repeat<T: Copy>(value: T) -> Repeat<T> { Indexed { source: Constant { value: value }, start: 0, end: !0 } }
+    fn repeat<T: Copy>(value: T) -> Repeat<T> { intrinsic::clones_as_copy(&value); Indexed { source: Constant { value: value }, start: 0, end: !0 } }
 
     #[native(core::iter::repeat_n::<u8>)]
-    fn repeat_n<T: Copy>(value: T, count: usize) -> RepeatN<T> { Indexed { source: Constant { value: value }, start: 0, end: count } }
+    fn repeat_n<T: Copy>(value: T, count: usize) -> RepeatN<T> { intrinsic::clones_as_copy(&value); Indexed { source: Constant { value: value }, start: 0, end: count } }
 
     #[native(core::iter::repeat_with::<u8, fn() -> u8>)]
     fn repeat_with<T, F: FnMut() -> T>(f: F) -> RepeatWith<F> { FromFn { f: move || Some(f()) } }
@@ -44,10 +44,10 @@ offload_macros::device_library! {
     fn black_box<T>(value: T) -> T { value }
 
     #[native(core::cmp::min::<u8>)]
-    fn min<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::min(a, b) } else if b < a { b } else { a } }
+    fn min<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::min(a, b) } else { intrinsic::ord_min(a, b) } }
 
     #[native(core::cmp::max::<u8>)]
-    fn max<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::max(a, b) } else if b < a { a } else { b } }
+    fn max<T: Ord>(a: T, b: T) -> T { if intrinsic::is_integer(a) { intrinsic::max(a, b) } else { intrinsic::ord_max(a, b) } }
 
     #[native(core::cmp::min_by::<u8, fn(&u8, &u8) -> Ordering>)]
     fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, order: F) -> T { if order(&a, &b).is_le() { a } else { b } }

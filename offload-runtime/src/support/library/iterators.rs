@@ -46,7 +46,7 @@ offload_macros::device_library! {
         fn scan<S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(self, state: S, f: F) -> Scan<I, S, F> {
             Scan { inner: self, state: state, f: f }
         }
-        fn cycle(self) -> Cycle<I> where I: Clone { Cycle { inner: self, whole: self } }
+        fn cycle(self) -> Cycle<I> where I: Clone { Cycle { inner: intrinsic::clone(&self), whole: self } }
         fn take_while<P: FnMut(&I::Item) -> bool>(self, keep: P) -> TakeWhile<I, P> { TakeWhile { inner: self, keep: keep, done: false } }
         fn skip_while<P: FnMut(&I::Item) -> bool>(self, skip: P) -> SkipWhile<I, P> { SkipWhile { inner: self, skip: skip, done: false } }
         fn enumerate(self) -> Enumerate<I> { Enumerate { inner: self, count: 0 } }
@@ -63,7 +63,7 @@ offload_macros::device_library! {
             Stride { inner: self, skip: 0, between: step - 1 }
         }
         fn copied(self) -> Copied<I> { self.map(|item| *item) }
-        fn cloned<'a, T: Copy + 'a>(self) -> Cloned<I> where I: Iterator<Item = &'a T> { self.copied() }
+        fn cloned<'a, T: Copy + 'a>(self) -> Cloned<I> where I: Iterator<Item = &'a T> { intrinsic::clones_as_copy(&self); self.copied() }
 
         fn fold<B, F: FnMut(B, I::Item) -> B>(self, start: B, f: F) -> B {
             let mut total = start;
@@ -112,6 +112,8 @@ offload_macros::device_library! {
             while let Some(item) = self.next() { f(item)?; }
             if intrinsic::result_is_option() { Some(()) } else { Ok(()) }
         }
+        fn eq<U: IntoIterator>(self, other: U) -> bool { intrinsic::unsupported("`eq` of iterators; use `zip` and `all`") }
+        fn ne<U: IntoIterator>(self, other: U) -> bool { intrinsic::unsupported("`ne` of iterators; use `zip` and `any`") }
         fn rfold<B, F: FnMut(B, I::Item) -> B>(self, start: B, f: F) -> B { self.rev().fold(start, f) }
         fn rfind<P: FnMut(&I::Item) -> bool>(&mut self, wanted: P) -> Option<I::Item> { self.by_ref().rev().find(wanted) }
         fn nth(&mut self, skip: usize) -> Option<I::Item> {
@@ -239,7 +241,7 @@ offload_macros::device_library! {
     impl Cycle {
         fn next(&mut self) {
             if let Some(item) = self.inner.next() { return Some(item); }
-            self.inner = self.whole;
+            self.inner = intrinsic::clone(&self.whole);
             self.inner.next()
         }
     }

@@ -35,7 +35,8 @@ impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
 /// The traits that give types their siblings. A shadow imports them, without their names.
 pub mod methods {
     pub use super::collections::{
-        Arrays as _, Grids as _, InclusiveRanges as _, Ranges as _, Slices as _, Vectors as _,
+        Arrays as _, ArraysAsSlices as _, Grids as _, InclusiveRanges as _, Ranges as _,
+        Slices as _, Vectors as _, VectorsAsSlices as _,
     };
     pub use super::enums::{
         Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
@@ -53,7 +54,7 @@ pub mod methods {
         Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
     };
     pub use super::traits::{
-        Chars as _, Clones as _, Conversions as _, Letters as _, Orders as __Orders,
-        PartialOrders as _, Texts as _,
+        Chars as _, Clones as _, Conversions as _, Equalities as _, Letters as _,
+        Orders as __Orders, PartialOrders as _, Texts as _,
     };
 }

@@ -22,6 +22,15 @@ offload_macros::device_library! {
             }
             match intrinsic::partial_order(self, other) { -1 => Some(Less), 0 => Some(Equal), 1 => Some(Greater), _ => None }
         }
+        fn lt(&self, other: &T) -> bool { self < other }
+        fn le(&self, other: &T) -> bool { self <= other }
+        fn gt(&self, other: &T) -> bool { self > other }
+        fn ge(&self, other: &T) -> bool { self >= other }
+    }
+
+    impl<T: PartialEq + ?Sized> Equalities for T as any {
+        fn eq(&self, other: &T) -> bool { self == other }
+        fn ne(&self, other: &T) -> bool { self != other }
     }
 
     impl<T: Ord> Orders for T as any {
@@ -32,18 +41,27 @@ offload_macros::device_library! {
         fn min(self, other: T) -> T {
             if intrinsic::is_integer(self) { return intrinsic::min(self, other); }
             Ordered {}.is_not_hidden(&self);
-            if other < self { other } else { self }
+            intrinsic::ord_min(self, other)
         }
         fn max(self, other: T) -> T {
             if intrinsic::is_integer(self) { return intrinsic::max(self, other); }
             Ordered {}.is_not_hidden(&self);
-            if other < self { self } else { other }
+            intrinsic::ord_max(self, other)
         }
         fn clamp(self, min: T, max: T) -> T {
             Ordered {}.is_not_hidden(&self);
+            intrinsic::ord_clamp(self, min, max)
+        }
+    }
+
+    // What `Ord` provides, for a type whose impl does not override it.
+    impl Provided {
+        fn min(self, a: T, b: T) { if b < a { b } else { a } }
+        fn max(self, a: T, b: T) { if b < a { a } else { b } }
+        fn clamp(self, value: T, min: T, max: T) {
             assert!(min <= max, "min > max. min = {min}, max = {max}");
-            if intrinsic::is_integer(self) { return intrinsic::min(intrinsic::max(self, min), max); }
-            if self < min { min } else if self > max { max } else { self }
+            if intrinsic::is_integer(value) { return intrinsic::min(intrinsic::max(value, min), max); }
+            if value < min { min } else if value > max { max } else { value }
         }
     }
 

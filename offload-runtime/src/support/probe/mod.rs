@@ -3,6 +3,8 @@
 //! A slot takes on a type by inference. Code is named by the type of a closure that captures
 //! nothing but slots; such a closure has no bytes, so a value of it can be made from its type.
 
+mod agreement;
+mod constant;
 mod receiver;
 mod resolve;
 mod standard;
@@ -11,19 +13,20 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
+pub use agreement::*;
+pub use constant::*;
 pub use receiver::*;
 pub use resolve::*;
 pub use standard::*;
 
 use super::library::LIBRARY;
-use crate::data::marshal::{self, each_field};
 use crate::data::number::Operand;
-use crate::data::shape::{Form, Known, Offload, Shape, shape_of};
+use crate::data::shape::{Known, Offload, shape_of};
 use crate::data::{Array, View, ViewMut};
-use crate::ir::{LangItem, Ty};
+use crate::ir::Ty;
 use crate::launch::Body;
-pub use crate::lower::standard::{Impl, declare};
-use crate::lower::tree::{Callee, Constant, Probe, Source};
+pub use crate::lower::standard::{Impl, Overrides, declare};
+use crate::lower::tree::{Callee, Probe, Source};
 
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -44,7 +47,8 @@ fn conjure<F: Copy>() -> F {
             "offloaded code names a variable that a macro declared; list it in `map(to: ..)`"
         )
     };
-    // SAFETY: `F` is a closure with no bytes, which the macros made to be called in this way.
+    // SAFETY: `F` has no bytes to initialise. Every caller is given the type of a closure or a
+    // function item, which is inhabited, and which captures only slots, and they have no invariant.
     unsafe { std::mem::zeroed() }
 }
 
@@ -103,105 +107,9 @@ pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
     type_of::<T>()
 }
 
-pub struct Reader<T: ?Sized>(Option<Probe>, PhantomData<T>);
-
-impl<T> Reader<T> {
-    fn probe(read: impl FnOnce(&mut Self)) -> Probe {
-        let mut reader = Reader(None, PhantomData);
-        read(&mut reader);
-        reader.0.expect("the closure reads its constant")
-    }
-}
-
-impl<T: Offload> Reader<T> {
-    pub fn read(&mut self, value: &T) {
-        let shape = shape_of::<T>();
-        let is_live = |part: &Shape| {
-            part.ty.is(LangItem::Atomic) || part.ty.needs_drop() && part.ty.target().is_some()
-        };
-        // SAFETY: the value has this shape.
-        self.0 = Some(
-            match unsafe { read_constant(shape, std::ptr::from_ref(value).cast(), &is_live) } {
-                Some(constant) => Probe::Const(constant),
-                None => Probe::Refused(format!(
-                    "a constant or static `{}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop",
-                    type_name::<T>()
-                )),
-            },
-        );
-    }
-}
-
-unsafe fn read_constant(
-    shape: &'static Shape,
-    host: *const u8,
-    is_live: &impl Fn(&Shape) -> bool,
-) -> Option<Constant> {
-    // SAFETY: each part lies where its shape says.
-    unsafe {
-        let array = |element: &'static Shape, data: *const u8, len: usize| {
-            let ty = element.ty.array(len);
-            let elements = (0..len).map(|index| data.add(index * element.host_size));
-            if element.ty.has_pointers || element.any(is_live) {
-                let elements = elements.map(|host| read_constant(element, host, is_live));
-                return Some(Constant::Array(ty, elements.collect::<Option<_>>()?));
-            }
-            let mut bytes = vec![0; ty.size];
-            for (index, host) in elements.enumerate() {
-                marshal::encode_numbers(
-                    element,
-                    host,
-                    bytes.as_mut_ptr().add(index * element.ty.size),
-                );
-            }
-            Some(Constant::Bytes(ty, bytes))
-        };
-        match shape.form {
-            Form::Fields(_) | Form::Enum { .. } if !shape.ty.is(LangItem::Atomic) => {
-                let mut fields = Vec::new();
-                let variant = each_field(shape, host, |_, field, host| {
-                    fields.push(read_constant(field, host, is_live))
-                });
-                Some(Constant::Record {
-                    ty: shape.ty,
-                    variant,
-                    fields: fields.into_iter().collect::<Option<_>>()?,
-                })
-            }
-            _ if is_live(shape) => None,
-            Form::Array(element, len) => array(element, host, len),
-            Form::Pointer { target, open, .. } => {
-                let extent = open(host);
-                let target = match target.form {
-                    Form::Slice(element) => array(element, extent.data, extent.len),
-                    _ => read_constant(target, extent.data, is_live),
-                };
-                Some(Constant::Ref(shape.ty, Box::new(target?)))
-            }
-            _ => {
-                let mut bits = [0; 8];
-                bits.as_mut_ptr().copy_from_nonoverlapping(host, shape.ty.scalar()?.size());
-                Some(Constant::Scalar(shape.ty.scalar()?, u64::from_le_bytes(bits)))
-            }
-        }
-    }
-}
-
-pub fn konst<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>, _: F) -> T {
-    dead()
-}
-
-pub fn constant<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>) -> Deferred {
-    || Reader::probe(conjure::<F>())
-}
-
-pub fn constant_of<T, F: Fn(&mut Reader<T>) + Copy>(_: F) -> Deferred {
-    constant::<T, F>(slot())
-}
-
-/// What a sibling returns: the function's result type, the way to its code, and `Mutates` if it
-/// takes `&mut self`.
-pub struct Call<R, F, Effect = ()>(PhantomData<(R, F, Effect)>);
+/// What a sibling returns: the function's result type, the way to its code, `Mutates` if it
+/// takes `&mut self`, and for a method where it was [`Found`].
+pub struct Call<R, F, Effect = (), At = ()>(PhantomData<(R, F, Effect, At)>);
 
 pub trait DeviceFn {
     fn probe() -> Probe;
@@ -217,7 +125,7 @@ impl<R> Returns for fn() -> R {
 
 pub type Never = <fn() -> ! as Returns>::Result;
 
-pub fn call<R, F, E>(_: Slot<F>, _: Call<R, F, E>) -> R {
+pub fn call<R, F, E, At>(_: Slot<F>, _: Call<R, F, E, At>) -> R {
     dead()
 }
 
@@ -233,7 +141,7 @@ impl<F: Fn() -> Source + Copy> DeviceFn for Marked<F> {
     }
 }
 
-pub fn marked<R, E, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>, E> {
+pub fn marked<R, E, At, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>, E, At> {
     dead()
 }
 
@@ -249,7 +157,7 @@ impl<F: Fn() -> Callee + Copy> DeviceFn for InLibrary<F> {
     }
 }
 
-pub fn library<R, E, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>, E> {
+pub fn library<R, E, At, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>, E, At> {
     dead()
 }
 
@@ -264,7 +172,7 @@ impl<F: Fn() -> &'static str + Copy> DeviceFn for HostOnly<F> {
     }
 }
 
-pub fn host_only<R, E, F: Fn() -> &'static str + Copy>(_: F) -> Call<R, HostOnly<F>, E> {
+pub fn host_only<R, E, At, F: Fn() -> &'static str + Copy>(_: F) -> Call<R, HostOnly<F>, E, At> {
     dead()
 }
 
@@ -364,6 +272,10 @@ pub mod op {
 )]
 pub trait Overload<Op, Right: ?Sized> {
     fn __probe() -> Probe;
+
+    fn __overrides() -> Overrides {
+        Vec::new()
+    }
 }
 
 #[diagnostic::do_not_recommend]

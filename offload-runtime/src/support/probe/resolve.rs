@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Call, Deferred, DeviceFn, Marked, Reader, Slot, conjure, dead};
+use super::{Call, ChecksItself, Deferred, DeviceFn, Marked, Reader, Slot, conjure, dead};
 use crate::data::shape::Offload;
 use crate::lower::tree::{Probe, Source};
 
@@ -30,12 +30,14 @@ impl<Check: Fn() -> Objection + Copy, F: Fn() -> Source + Copy> DeviceFn
     }
 }
 
-pub fn marked_unless<R, E, Check, F: Fn() -> Source + Copy>(
+pub fn marked_unless<R, E, At, Check, F: Fn() -> Source + Copy>(
     _: Check,
     _: F,
-) -> Call<R, MarkedUnless<Check, F>, E> {
+) -> Call<R, MarkedUnless<Check, F>, E, At> {
     dead()
 }
+
+impl<Check, F> ChecksItself for MarkedUnless<Check, F> {}
 
 /// A receiver, one step of autoderef early. The siblings of a float's inherent methods are here as
 /// well, so they win over a user's trait as the methods themselves do.
@@ -59,7 +61,7 @@ impl<T: ?Sized> DerefMut for ValueOf<T> {
     }
 }
 
-pub fn returning<R, F, E>(_: R, _: Call<(), F>) -> Call<R, F, E> {
+pub fn returning<R, F, E, At>(_: R, _: Call<(), F>) -> Call<R, F, E, At> {
     dead()
 }
 
@@ -78,6 +80,7 @@ pub trait SiblingOf<Native, Arguments> {
 /// The sibling of an associated function.
 pub trait AssociatedSibling<Arguments> {
     type Code;
+    type Call;
 }
 
 macro_rules! arities {
@@ -91,11 +94,12 @@ macro_rules! arities {
             type Code = Code;
         }
 
-        impl<F, R, Code, Effect, $($first, $($rest),*)?> AssociatedSibling<($($first, $($rest,)*)?)> for F
+        impl<F, R, Code, Effect, At, $($first, $($rest),*)?> AssociatedSibling<($($first, $($rest,)*)?)> for F
         where
-            F: FnOnce($($first, $($rest),*)?) -> Call<R, Code, Effect>,
+            F: FnOnce($($first, $($rest),*)?) -> Call<R, Code, Effect, At>,
         {
             type Code = Code;
+            type Call = Call<R, Code, Effect, At>;
         }
 
         $(arities!($($rest)*);)?
@@ -125,7 +129,7 @@ impl<T, F: DeviceFn> Named<T> for F {
 
 impl<T: Offload> Named<T> for NotAFunction {
     fn meaning(value: fn() -> T) -> Probe {
-        Reader::probe(|reader| reader.read(&value()))
+        Reader::probe(|reader: &mut Reader<T>| reader.read(&value()))
     }
 }
 
@@ -144,7 +148,12 @@ pub fn function_or_constant<T, Get: Fn() -> T + Copy, Code: Named<T>>(
 }
 
 /// An associated function as a value. Its arguments tie the sibling's generics to its own.
-pub fn associated<Native, S, Arguments>(_: Slot<S::Code>, _: Native, _: S) -> Native
+pub fn associated<Native, S, Arguments>(
+    _: Slot<S::Code>,
+    _: Slot<S::Call>,
+    _: Native,
+    _: S,
+) -> Native
 where
     Native: Takes<Arguments>,
     S: AssociatedSibling<Arguments>,
@@ -167,3 +176,23 @@ macro_rules! __trait_is_unmarked {
 }
 
 pub use {__trait_is_marked as trait_is_marked, __trait_is_unmarked as trait_is_unmarked};
+
+/// The macros that offloaded code may call, under the names by which a shadow compares them.
+pub mod macros_of_std {
+    pub use std::cfg;
+    pub use std::{
+        assert as only_the_assert_of_std_can_be_offloaded,
+        assert_eq as only_the_assert_eq_of_std_can_be_offloaded,
+        assert_ne as only_the_assert_ne_of_std_can_be_offloaded,
+        cfg as only_the_cfg_of_std_can_be_offloaded,
+        column as only_the_column_of_std_can_be_offloaded,
+        debug_assert as only_the_debug_assert_of_std_can_be_offloaded,
+        debug_assert_eq as only_the_debug_assert_eq_of_std_can_be_offloaded,
+        debug_assert_ne as only_the_debug_assert_ne_of_std_can_be_offloaded,
+        line as only_the_line_of_std_can_be_offloaded,
+        matches as only_the_matches_of_std_can_be_offloaded,
+        todo as only_the_todo_of_std_can_be_offloaded,
+        unimplemented as only_the_unimplemented_of_std_can_be_offloaded,
+        unreachable as only_the_unreachable_of_std_can_be_offloaded,
+    };
+}

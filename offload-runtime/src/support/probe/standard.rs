@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::constant::clone_copies;
 use super::{Deferred, Indexing, Overload, Slot, dead};
 use crate::data::shape::{Known, Offload, Shape};
 use crate::lower::standard::Impl;
@@ -24,7 +25,7 @@ pub mod lookup {
 
     impl<T: Overload<Op, Right> + ?Sized, Op, Right: ?Sized> FoundOverload for Find<T, Op, Right> {
         fn overload(&self) -> Impl {
-            Impl::Marked(T::__probe)
+            Impl::Marked { code: T::__probe, overrides: T::__overrides }
         }
     }
 
@@ -42,9 +43,15 @@ pub mod lookup {
         fn is_copy(&self) -> bool {
             true
         }
+
+        fn copied(&self) -> Impl;
     }
 
-    impl<T: Copy, Op> FoundCopy for Find<T, Op, T> {}
+    impl<T: Copy + Offload, Op> FoundCopy for Find<T, Op, T> {
+        fn copied(&self) -> Impl {
+            Impl::OfCopyType { copies: clone_copies::<T> }
+        }
+    }
 
     pub trait NotFound {
         fn overload(&self) -> Impl {
@@ -57,6 +64,10 @@ pub mod lookup {
 
         fn is_copy(&self) -> bool {
             false
+        }
+
+        fn copied(&self) -> Impl {
+            Impl::Unknown
         }
     }
 

@@ -1,0 +1,42 @@
+//! Flags of the rustc that is running this macro, for which stable Rust has no `cfg`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// An expression that tells whether this crate's integer arithmetic panics on overflow.
+pub fn overflow_checks() -> TokenStream {
+    match codegen_switch("overflow-checks") {
+        Some(is_on) => quote!(#is_on),
+        None => quote!(::core::cfg!(debug_assertions)),
+    }
+}
+
+/// The last `-C name` or `-C name=value`, in any of rustc's spellings.
+fn codegen_switch(name: &str) -> Option<bool> {
+    let (mut arguments, mut last) = (arguments().into_iter(), None);
+    while let Some(argument) = arguments.next() {
+        let option = match argument.strip_prefix("--codegen=").or(argument.strip_prefix("-C")) {
+            Some("") => arguments.next()?,
+            Some(option) => option.to_string(),
+            None if argument == "--codegen" => arguments.next()?,
+            None => continue,
+        };
+        let (key, value) = option.split_once('=').unwrap_or((&option, "yes"));
+        if key.replace('_', "-") == name {
+            last = Some(matches!(value, "y" | "yes" | "on" | "true"));
+        }
+    }
+    last
+}
+
+/// rustc's arguments, with each `@file` replaced by its lines.
+fn arguments() -> Vec<String> {
+    let expand = |argument: std::ffi::OsString| {
+        let argument = argument.to_string_lossy().into_owned();
+        match argument.strip_prefix('@').map(std::fs::read_to_string) {
+            Some(Ok(text)) => text.lines().map(String::from).collect(),
+            _ => vec![argument],
+        }
+    };
+    std::env::args_os().flat_map(expand).collect()
+}
