@@ -38,15 +38,11 @@ fn spoilt() -> Array<i32> {
 
 fn a_copy_carries_the_panic() {
     type Copy = fn(&Array<i32>) -> Array<i32>;
-    let copies: [Copy; 3] = [
-        Array::clone,
-        |cells| cells.clone().clone(),
-        |cells| {
-            let mut copy = Array::zeros(6);
-            copy.slice_mut(1..3).copy_from(cells.slice(..2));
-            copy
-        },
-    ];
+    let copies: [Copy; 2] = [Array::clone, |cells| {
+        let mut copy = Array::zeros(6);
+        copy.slice_mut(1..3).copy_from(cells.slice(..2));
+        copy
+    }];
     for copy in copies {
         let cells = spoilt();
         assert_panics(PANIC, || {

@@ -4,6 +4,7 @@ mod arrays;
 mod destructors;
 mod examples;
 mod foreign;
+mod lookups;
 mod lost_faults;
 mod memory;
 mod model;
@@ -14,6 +15,7 @@ mod reduced_cells;
 mod region_hosts;
 mod regions;
 mod slices;
+mod staying;
 mod structs;
 mod threads;
 

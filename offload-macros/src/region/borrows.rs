@@ -29,6 +29,8 @@ pub struct Seen {
     allowed: Vec<Ident>,
     /// The root of each use of a region's variable or of a field beside it, in order.
     named: Vec<Ident>,
+    /// The roots that a `move` closure or a macro may have copied, if their type is `Copy`.
+    pub may_copy: Vec<Ident>,
     /// The macros that have been called, in order.
     called: Vec<Ident>,
     /// Names that a statement's macro was given, and so may have defined another macro with. Each has
@@ -159,6 +161,9 @@ impl Host<'_> {
         let allowed = self.seen.allowed.len();
         self.macro_in_region(mac);
         self.seen.called.extend(name);
+        self.seen
+            .may_copy
+            .extend(self.seen.allowed[allowed..].iter().filter(|_| !is_plain).cloned());
         if is_statement && !is_plain {
             self.seen.given.extend(names.into_iter().map(|name| (name, self.seen.called.len())));
         }
@@ -217,6 +222,7 @@ impl Host<'_> {
         for closure in self.regions.iter_mut().filter_map(|region| region.in_closure.as_mut()) {
             closure.moved.extend(self.seen.named[named..].iter().filter(|_| is_move).cloned());
         }
+        self.seen.may_copy.extend(self.seen.named[named..].iter().filter(|_| is_move).cloned());
         let (held, mut borrows) = (self.all_held(), Vec::new());
         for region in &mut self.regions[first..] {
             let InClosure { suspected, moved } = region.in_closure.take().expect("set above");

@@ -40,7 +40,7 @@ pub struct Variable {
 impl Variable {
     pub fn track(&self) -> TokenStream {
         let Variable { path, region, number, .. } = self;
-        quote!(unsafe { #region.track(#number, &#path) };)
+        quote!(unsafe { #region.track(#number, &raw const #path) };)
     }
 }
 
@@ -173,7 +173,7 @@ impl Host<'_> {
             let range = section
                 .as_ref()
                 .map_or(quote!(::core::option::Option::None), |section| quote!(#section.range()));
-            entries.push(quote!((#name, #scratch, #range)));
+            entries.push((quote!(#name, #scratch, #range), path));
             let (depth, region) = (self.scope.resolve(&path.root), handle.clone());
             variables.push(Variable {
                 path: path.clone(),
@@ -197,8 +197,16 @@ impl Host<'_> {
         let entry: TokenStream = entry.collect();
         let (checks, beside, in_closure) = Default::default();
         self.regions.push(Region { handle: handle.clone(), variables, checks, beside, in_closure });
+        let copies = self.seen.may_copy.len();
         self.expr(body);
         self.scope.truncate(outside);
+        // A field may also be reached as a part of its struct, whose own bytes are never stale.
+        let entries = entries.iter().map(|(entry, path)| {
+            let stays_put =
+                path.fields.is_empty() && !self.seen.may_copy[copies..].contains(&path.root);
+            quote!((#entry, #stays_put))
+        });
+        let entries: Vec<_> = entries.collect();
         let (checks, guard) = (self.regions.pop().map(|region| region.checks), hidden("guard"));
         let at = names::Runtime(directive.span());
         let new = quote_spanned!(directive.span()=> #at::Region::new(#device, &[#(#entries),*]));

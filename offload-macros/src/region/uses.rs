@@ -164,13 +164,16 @@ impl Host<'_> {
         if a.region != b.region {
             self.errors.add(call, "these two are in different data regions; map both in one");
         }
-        let (rt, tracks, region, (a, b)) =
-            (runtime(), [a.track(), b.track()], &a.region, (a.number, b.number));
-        let follow = match are_whole {
-            true => quote!(#region.swap(#a, #b);),
-            false => quote!(#region.rearranged(#a); #region.rearranged(#b); #(#tracks)*),
+        let (tracks, region, (a, b)) = ([a.track(), b.track()], &a.region, (a.number, b.number));
+        let (wholes, follow) = match are_whole {
+            true => (quote!(Some([#a, #b])), TokenStream::new()),
+            false => {
+                (quote!(None), quote!(#region.rearranged(#a); #region.rearranged(#b); #(#tracks)*))
+            }
         };
-        Some(quote!({ #(#tracks)* #rt::swap_with(#function, #first, #second); #follow }))
+        let swap =
+            quote!(#region.swap(::core::option::Option::#wholes, #function, #first, #second));
+        Some(quote!({ #(#tracks)* #swap; #follow }))
     }
 
     pub fn macro_in_region(&mut self, mac: &mut Macro) {

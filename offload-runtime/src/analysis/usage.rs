@@ -14,6 +14,8 @@ pub struct RegionUse {
     pub lent: bool,
     /// Written by atomics.
     pub shared: bool,
+    /// Read by atomics, which the host may write at any time.
+    pub loaded: bool,
     pub at: Location,
 }
 
@@ -85,7 +87,8 @@ impl Usage {
 
     fn region(&mut self, path: &Path, at: Location) -> &mut RegionUse {
         let region = regions_along(path).last().expect("the capture itself");
-        let unused = RegionUse { read: false, write: false, lent: false, shared: false, at };
+        let unused =
+            RegionUse { read: false, write: false, lent: false, shared: false, loaded: false, at };
         self.regions.entry(region).or_insert(unused)
     }
 
@@ -116,6 +119,9 @@ impl Usage {
         access.shared |= matches!(touch.usage, Use::Shared | Use::Reduce);
         let mut shared: Vec<_> = (0..=path.steps.len()).map(|len| prefix(&path, len)).collect();
         shared.retain(|above| is_shared_write(kernel.ty_at(above)));
+        let is_atomic =
+            |above: &mut Path| *above != path && kernel.ty_at(above).is(LangItem::Atomic);
+        access.loaded |= touch.usage == Use::Read && shared.pop_if(is_atomic).is_some();
         if matches!(touch.usage, Use::Read | Use::Lend) {
             if touch.place.ty.has_pointers && !path.steps.contains(&Step::Element) {
                 self.handed_out.push(path.clone());

@@ -6,10 +6,11 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::number::Primitive;
 use super::shape::{Form, Shape};
 use crate::device::Allocation;
 use crate::error::Result;
-use crate::ir::{Record, Step};
+use crate::ir::{LangItem, Record, Step};
 
 /// Device bytes on the host. Padding may be uninitialised.
 pub type Image = Vec<MaybeUninit<u8>>;
@@ -101,6 +102,17 @@ impl Cells<'_> {
         }
     }
 
+    /// As [`upload`](Self::upload), for cells whose `Atomic`s other threads may be writing.
+    pub unsafe fn upload_shared(&self, to: &Allocation) -> Result<()> {
+        // SAFETY: the source is the caller's elements, and encoding loads each `Atomic` atomically.
+        unsafe {
+            match self.shape.is_interior {
+                true => to.upload(0, self.encode().as_ptr().cast(), self.device_bytes()),
+                false => self.upload(to, 0),
+            }
+        }
+    }
+
     pub unsafe fn download(&self, from: &Allocation, offset: usize) -> Result<()> {
         // SAFETY: the target is the caller's elements, or an image of their size.
         unsafe {
@@ -118,7 +130,7 @@ impl Cells<'_> {
 unsafe fn encode_run(shape: &Shape, host: *const u8, device: *mut u8, len: usize) {
     // SAFETY: both sides hold `len` elements.
     unsafe {
-        if shape.mirrored {
+        if shape.mirrored && !shape.is_interior {
             return device.copy_from_nonoverlapping(host, len * shape.host_size);
         }
         (0..len).for_each(|i| {
@@ -212,11 +224,28 @@ pub unsafe fn field_of(
 pub unsafe fn encode(shape: &Shape, host: *const u8, device: *mut u8) {
     // SAFETY: `host` is one value of the shape, and `device` has room for one.
     unsafe {
-        if shape.mirrored {
+        if shape.mirrored && !shape.is_interior {
             encode_run(shape, host, device, 1)
+        } else if let (Form::Fields(fields), true) = (&shape.form, shape.ty.is(LangItem::Atomic)) {
+            encode_atomic(fields[0].1, host, device)
         } else {
             encode_parts(shape, host, device, encode)
         }
+    }
+}
+
+unsafe fn encode_atomic(shape: &Shape, host: *const u8, device: *mut u8) {
+    // SAFETY: an `Atomic` of a number is that number, aligned to its size, and every access to it is
+    // atomic. An `Atomic` of anything else has no method that writes it.
+    unsafe {
+        let bits: u64 = match (&shape.form, shape.host_size) {
+            (Form::Scalar, 1) => u8::__load_relaxed(host).into(),
+            (Form::Scalar, 2) => u16::__load_relaxed(host.cast()).into(),
+            (Form::Scalar, 4) => u32::__load_relaxed(host.cast()).into(),
+            (Form::Scalar, 8) => u64::__load_relaxed(host.cast()),
+            _ => return encode(shape, host, device),
+        };
+        device.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), shape.host_size);
     }
 }
 

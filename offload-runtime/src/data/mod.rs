@@ -5,6 +5,7 @@ mod array;
 mod atomic;
 mod builtin;
 pub mod cells;
+mod images;
 pub mod mapper;
 pub mod marshal;
 #[cfg(feature = "ndarray")]
@@ -23,4 +24,4 @@ pub use array::Array;
 pub use atomic::Atomic;
 pub use shape::Offload;
 pub use tally::Tally;
-pub use view::{AsView, AsViewMut, View, ViewMut};
+pub use view::{AsView, AsViewMut, Lookup, View, ViewMut};

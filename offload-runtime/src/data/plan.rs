@@ -166,6 +166,13 @@ impl Run {
         Run { extent: Extent::on_host(host.cast_mut(), 1), window: 0..1, row: None }
     }
 
+    /// The shape and the run of the elements, if the value is a fixed-size array of plain data.
+    pub fn of_fixed_array(shape: &Shape, host: *const u8) -> Option<(&'static Shape, Run)> {
+        let Form::Array(cell, len) = shape.form else { return None };
+        let run = Run { extent: Extent::on_host(host.cast_mut(), len), window: 0..len, row: None };
+        (!shape.ty.has_pointers && shape.ty.size > 0).then_some((cell, run))
+    }
+
     /// The whole of the array that these cells are of, if it tracks where it is current.
     ///
     /// # Safety
@@ -200,7 +207,8 @@ pub fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
     bundles
 }
 
-/// Visits each bundle of slices under a value: its buffer, its element's shape and its runs.
+/// Visits each bundle of slices under a value, and each fixed-size array that a pointer leads
+/// straight to: its buffer, its element's shape and its runs.
 ///
 /// # Safety
 /// `value` is a value of this shape.
@@ -237,6 +245,11 @@ unsafe fn each_bundle_in(
             for members in bundle(cell, &runs) {
                 visit(buffer, cell, &members.iter().map(|&index| &runs[index]).collect::<Vec<_>>());
             }
+        } else if let [only] = &runs[..]
+            && !buffer.path.steps.contains(&Step::Element)
+            && let Some((cell, run)) = Run::of_fixed_array(target, only.extent.data)
+        {
+            visit(buffer, cell, &[&run]);
         } else if !runs.is_empty() {
             if is_slice {
                 visit(buffer, cell, &runs.iter().collect::<Vec<_>>());

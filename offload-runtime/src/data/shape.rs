@@ -206,6 +206,8 @@ pub struct Shape {
     pub form: Form,
     /// The host bytes are the device bytes.
     pub mirrored: bool,
+    /// It is an `Atomic` or has one inline, so another thread may be writing it even through a `&`.
+    pub is_interior: bool,
 }
 
 /// One field, as the derive sees it.
@@ -319,7 +321,7 @@ impl Shape {
             && record.skipped.is_empty()
             && fields.iter().zip(&record.fields).all(agrees);
         let form = Form::Fields(fields.iter().map(|field| (field.offset, field.shape)).collect());
-        Shape { ty, host_size: size_of::<T>(), form, mirrored }
+        Shape { mirrored, ..Shape::converted::<T>(ty, form) }
     }
 
     /// From each variant's name, discriminant and fields, whose offsets are not used.
@@ -340,7 +342,15 @@ impl Shape {
     }
 
     pub(super) fn converted<T>(ty: Ty, form: Form) -> Shape {
-        Shape { ty, host_size: size_of::<T>(), form, mirrored: false }
+        let is_interior = match &form {
+            Form::Fields(fields) => {
+                ty.is(LangItem::Atomic) || fields.iter().any(|field| field.1.is_interior)
+            }
+            Form::Enum { fields, .. } => fields.iter().any(|field| field.is_interior),
+            Form::Array(element, _) => element.is_interior,
+            _ => false,
+        };
+        Shape { ty, host_size: size_of::<T>(), form, mirrored: false, is_interior }
     }
 
     pub(super) fn pointer<P, T: Offload + ?Sized>(

@@ -1,11 +1,18 @@
 //! Reads the lengths and strides that a verdict rests on, and remembers what it read.
 
+use std::collections::HashMap;
+
 use super::Captured;
 use super::prepared::Input;
 use crate::analysis::{HostValues, Key};
 use crate::data::marshal::{each_field, field_of};
 use crate::data::plan::Run;
+use crate::data::residency::Tracked;
 use crate::data::shape::{Form, Shape};
+
+/// Each launch reads again what its verdict rests on. So the cells of one array are called unknown
+/// beyond this many, unless the proof then fails.
+const CELLS_OF_ONE_ARRAY: usize = 256;
 
 pub struct Observation {
     capture: usize,
@@ -16,16 +23,29 @@ pub struct Observation {
 pub struct Reader<'a> {
     inputs: &'a [Input],
     captures: &'a [Captured<'a>],
-    /// Whether to bring a stale buffer up to date, or to call its cells unknown.
+    /// Whether to bring a stale buffer up to date, and to read all of a large array, or to call their
+    /// cells unknown.
     may_fetch: bool,
     pub observations: Vec<Observation>,
+    /// Made only for a proof, as each launch makes a reader.
+    index: Option<Box<Index>>,
+}
+
+/// A capture, and the way to a place in it.
+type Route = (usize, Vec<Key>);
+
+#[derive(Default)]
+struct Index {
+    values: HashMap<Route, Option<i128>>,
+    /// How many places have been read in each outermost array.
+    cells: HashMap<Route, usize>,
 }
 
 impl<'a> Reader<'a> {
     /// # Safety
     /// The captures are valid, and match the inputs.
     pub unsafe fn new(inputs: &'a [Input], captures: &'a [Captured<'a>], may_fetch: bool) -> Self {
-        Reader { inputs, captures, may_fetch, observations: Vec::new() }
+        Reader { inputs, captures, may_fetch, observations: Vec::new(), index: None }
     }
 
     /// Whether a verdict that made these observations holds now. One that did without a value
@@ -55,6 +75,11 @@ impl<'a> Reader<'a> {
                         (shape, host) = (target, extent.data);
                     }
                     (&Key::Index(index), &Form::Array(element, len)) if index < len => {
+                        if !in_element
+                            && let Some(array) = captured.scope().fixed_array(shape, host)
+                        {
+                            self.is_readable(array).then_some(())?;
+                        }
                         (shape, host, in_element) =
                             (element, host.add(index * element.host_size), true);
                     }
@@ -73,6 +98,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn is_readable(&self, buffer: Tracked) -> bool {
+        buffer.host_is_current() || self.may_fetch && buffer.fetch().is_ok()
+    }
+
     /// # Safety
     /// The run is cells of this shape, under the capture.
     unsafe fn make_current(
@@ -86,7 +115,7 @@ impl<'a> Reader<'a> {
         // SAFETY: the run was opened from a capture, which stays borrowed while the reader lives.
         let own = unsafe { run.tracked(shape) };
         let is_current = match own.or_else(|| Some(entry.as_ref()?.tracked())) {
-            Some(tracked) => tracked.host_is_current() || self.may_fetch && tracked.fetch().is_ok(),
+            Some(tracked) => self.is_readable(tracked),
             // A row that a region has packed with others is not worth finding.
             None => captured.regions.is_empty() || !in_element || shape.ty.has_pointers,
         };
@@ -96,12 +125,19 @@ impl<'a> Reader<'a> {
 
 impl HostValues for Reader<'_> {
     fn read(&mut self, capture: usize, path: &[Key]) -> Option<i128> {
-        if let Some(seen) =
-            self.observations.iter().find(|seen| seen.capture == capture && seen.path == path)
-        {
-            return seen.value;
+        let (index, route) = (self.index.get_or_insert_default(), (capture, path.to_vec()));
+        if let Some(&seen) = index.values.get(&route) {
+            return seen;
+        }
+        if let Some(depth) = path.iter().position(|key| matches!(key, Key::Index(_))) {
+            let count = index.cells.entry((capture, path[..depth].to_vec())).or_default();
+            *count += 1;
+            if *count > CELLS_OF_ONE_ARRAY && !self.may_fetch {
+                return None;
+            }
         }
         let value = self.value(capture, path);
+        self.index.get_or_insert_default().values.insert(route, value);
         self.observations.push(Observation { capture, path: path.to_vec(), value });
         value
     }

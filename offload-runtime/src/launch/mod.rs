@@ -25,10 +25,10 @@ use crate::data::marshal::blank_image;
 use crate::data::plan::{Buffer, Run};
 use crate::data::region::Table;
 use crate::data::shape::Shape;
-use crate::device::Device;
 use crate::device::watch::may_be_watched;
+use crate::device::{Address, Device};
 use crate::error::{Result, panic_text};
-use crate::ir::{Location, Refusal};
+use crate::ir::{Location, Path, Refusal};
 use crate::lower::tree::{Library, Source};
 
 /// What one directive keeps between launches. In generic code it serves every instantiation.
@@ -72,6 +72,13 @@ pub struct Captured<'a> {
     pub section: Option<Range<usize>>,
     /// The data regions that hold some part of it.
     pub regions: &'a [&'a Table],
+}
+
+impl Captured<'_> {
+    #[inline]
+    fn scope(&self) -> Scope<'_> {
+        Scope { regions: self.regions, section: self.section.as_ref() }
+    }
 }
 
 /// A loop's body, for one instantiation of the function around it.
@@ -172,8 +179,36 @@ impl Request<'_> {
 
 impl Launch<'_> {
     fn scope(&self, capture: usize) -> Scope<'_> {
-        let Captured { regions, section, .. } = &self.request.captures[capture];
-        Scope { regions, section: section.as_ref() }
+        self.request.captures[capture].scope()
+    }
+
+    /// Maps a capture that is a fixed-size array in a region, and returns its address if the loop is
+    /// to use it on the device. Otherwise the capture is current on the host. `is_parameter` says
+    /// that its value goes among the kernel's parameters.
+    #[inline]
+    #[track_caller]
+    fn map_fixed_array<'m>(
+        &'m self,
+        capture: usize,
+        is_parameter: bool,
+        mapper: &mut Mapper<'m>,
+    ) -> Result<Option<Address>> {
+        let (input, captured) = (&self.prepared.inputs[capture], &self.request.captures[capture]);
+        if captured.regions.is_empty() {
+            return Ok(None);
+        }
+        // SAFETY: a launch exists only while its captures are valid, and this is its input.
+        let host = unsafe { input.locate(captured) };
+        let Some(array) = captured.scope().fixed_array(input.shape, host) else { return Ok(None) };
+        let kernel = &self.prepared.kernel;
+        if kernel.reductions.as_ref().is_some_and(|all| all.captures.contains(&capture)) {
+            return array.give_to_host(kernel.at).map(|()| None);
+        }
+        if is_parameter {
+            return array.fetch().map(|()| None);
+        }
+        let (path, name) = (Path { capture, steps: Vec::new() }, &kernel.captures[capture].name);
+        mapper.fixed_array(array, &path, name, !input.written.is_empty()).map(Some)
     }
 
     #[inline]
@@ -254,6 +289,9 @@ impl Launch<'_> {
             let captured = &self.request.captures[number];
             let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
             if input.is_tracked || !captured.regions.is_empty() || sums_exactly {
+                if self.device.is_cpu() {
+                    self.map_fixed_array(number, false, &mut mapper)?;
+                }
                 let size = if self.device.is_cpu() { 0 } else { input.shape.ty.size };
                 // SAFETY: as the caller promises.
                 unsafe {

@@ -34,7 +34,7 @@ impl Launch<'_> {
                 Ok(mapped) => mapped,
                 Err(error) => return Err(mapper.abandon(error)),
             };
-            if may_defer && !mapper.has_transients && written_inline.is_empty() {
+            if may_defer && mapper.transients == 0 && written_inline.is_empty() {
                 self.device
                     .with_deferred_channel(|channel| self.start(&dispatch, &mut words, channel))?;
                 return mapper.finish(false, self.reduced_addresses());
@@ -73,11 +73,18 @@ impl Launch<'_> {
         let [direct, captures, _] = layout.split(&mut words);
         // SAFETY: any bytes may be seen as `MaybeUninit`.
         let (_, captures, _) = unsafe { captures.align_to_mut::<MaybeUninit<u8>>() };
-        let mut written_inline = Vec::new();
+        let (mut written_inline, mut constants) = (Vec::new(), Vec::new());
         for (number, (input, passing)) in
             self.prepared.inputs.iter().zip(&layout.captures).enumerate()
         {
             let name = &self.prepared.kernel.captures[number].name;
+            let is_parameter = matches!(passing, Passing::Inline(_));
+            if let (Some(address), &Passing::Indirect(offset)) =
+                (self.map_fixed_array(number, is_parameter, mapper)?, passing)
+            {
+                put_words(captures, offset, &[address]);
+                continue;
+            }
             let mut indirect = Vec::new();
             let image = match *passing {
                 Passing::Inline(offset) => &mut captures[offset..][..input.shape.ty.size],
@@ -110,12 +117,27 @@ impl Launch<'_> {
                     };
                 }
             }
-            if let Passing::Indirect(offset) = *passing {
-                let memory = mapper.send_image(&indirect, name)?;
-                written_inline
-                    .extend((!input.written.is_empty()).then(|| (number, memory.clone())));
-                put_words(captures, offset, &[mapper.keep(memory, None)]);
+            match *passing {
+                Passing::Inline(_) => {}
+                Passing::Indirect(offset) if input.written.is_empty() => {
+                    constants.push((number, offset, indirect))
+                }
+                Passing::Indirect(offset) => {
+                    let memory = mapper.send_variable(&indirect, name)?;
+                    put_words(captures, offset, &[memory.address]);
+                    written_inline.push((number, memory));
+                }
             }
+        }
+        // Last, as they are remembered beside the loop's resident buffers.
+        for (number, offset, image) in constants {
+            let (ty, name) = (
+                self.prepared.inputs[number].shape.ty,
+                &self.prepared.kernel.captures[number].name,
+            );
+            // SAFETY: the image was encoded above, from a value of this type.
+            let address = unsafe { mapper.send_constant(ty, image, name, self.scope(number))? };
+            put_words(captures, offset, &[address]);
         }
         Ok((words, written_inline))
     }

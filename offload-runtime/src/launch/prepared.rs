@@ -234,9 +234,10 @@ fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> Parameters {
     {
         let is_plain_slice =
             buffer.target().is_some_and(|cells| cells.ty.is_slice() && !cells.ty.has_pointers);
-        let is_direct = usage.regions.get(&buffer.path).is_some_and(|access| !access.shared)
-            && !kernel.independent.iter().any(|path| path.overlaps(&buffer.path))
-            && !buffer.route.contains(&Step::Element);
+        let is_direct =
+            usage.regions.get(&buffer.path).is_some_and(|access| !access.shared && !access.loaded)
+                && !kernel.independent.iter().any(|path| path.overlaps(&buffer.path))
+                && !buffer.route.contains(&Step::Element);
         if is_plain_slice && is_direct && direct.len() < MAX_DIRECT_BUFFERS {
             let (_, offset) =
                 buffer.route.iter().fold((input.shape.ty, 0), |(ty, offset), step| {
@@ -252,6 +253,9 @@ fn lay_out(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> Parameters {
             });
         }
     }
-    let captures = inputs.iter().map(|input| (input.shape.ty, !input.written.is_empty()));
+    let captures = inputs.iter().enumerate().map(|(capture, input)| {
+        let own = usage.regions.get(&Path { capture, steps: Vec::new() });
+        (input.shape.ty, !input.written.is_empty() || own.is_some_and(|access| access.loaded))
+    });
     Parameters::new(direct, &Vec::from_iter(captures))
 }

@@ -67,6 +67,7 @@ impl Lowerer {
                 let number = self.compute(Scalar::U32, Rvalue::Thread(ThreadId::Multiprocessor));
                 Ok(self.value(number))
             }
+            "fits_shape" => self.fits_shape(argument(0), argument(1)),
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
                 Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),
@@ -83,6 +84,7 @@ impl Lowerer {
                 this.invoke(argument(0), vec![this.value(index)])
             }),
             _ => match name.split_once('_') {
+                Some(("atomic", "load")) => self.atomic("load", Use::Read, &arguments),
                 Some(("atomic", op)) => self.atomic(op, Use::Shared, &arguments),
                 Some(("reduce", op)) => self.reduce(op, &arguments),
                 _ => {

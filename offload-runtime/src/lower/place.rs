@@ -180,6 +180,29 @@ impl Lowerer {
         Ok(Value::At(self.select(lvalue, start, Some(len))))
     }
 
+    /// Whether an index with a part for each axis, or a range, lies within an `Array` of this shape.
+    pub(super) fn fits_shape(&mut self, index: Value, shape: Value) -> Flow {
+        let (index, shape) = (self.spill(index)?, self.spill(shape)?);
+        let Kind::Array(_, axes) = shape.place.ty.kind else { unreachable!("a shape") };
+        let on_axis = |lvalue: &Lvalue, axis| {
+            let is_tuple = lvalue.place.ty.record().is_some();
+            let part = if is_tuple { Proj::Field(axis) } else { Proj::Index(Operand::index(axis)) };
+            Value::At(lvalue.clone().project(part))
+        };
+        if index.place.ty.record().is_some_and(|record| record.origin != Origin::Tuple) {
+            let len = self.read(on_axis(&shape, 0))?;
+            return self.method(None, "fits", Value::At(index), vec![len]);
+        }
+        let mut fits = Operand::Const(Scalar::Bool, 1);
+        for axis in 0..axes {
+            let position = self.operand(on_axis(&index, axis))?;
+            let len = self.operand(on_axis(&shape, axis))?;
+            let inside = self.binary(BinaryOp::Lt, position, len);
+            fits = self.binary(BinaryOp::BitAnd, fits, inside);
+        }
+        Ok(self.value(fits))
+    }
+
     /// Row-major, with each axis checked on its own.
     fn flat_index(&mut self, array: Value, index: Value) -> Flow<Operand> {
         let shape = self.field(array, "shape")?;

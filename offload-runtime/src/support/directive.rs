@@ -73,18 +73,6 @@ pub fn threads(size: impl BlockSize) -> Option<usize> {
     Some(size.count())
 }
 
-/// A region follows a swap of its variables, so the function must be the real one.
-#[track_caller]
-pub fn swap_with<T, F: FnOnce(&mut T, &mut T)>(swap: F, a: &mut T, b: &mut T) {
-    let is_std = typeid::of::<F>() == typeid_of(&std::mem::swap::<T>);
-    assert!(is_std, "only `std::mem::swap` can exchange the variables of a data region");
-    swap(a, b);
-}
-
-fn typeid_of<T>(_: &T) -> std::any::TypeId {
-    typeid::of::<T>()
-}
-
 /// The part of a buffer that is mapped.
 #[derive(Clone, Copy, crate::Offload)]
 pub struct Section {

@@ -181,6 +181,44 @@ fn with_a_region(model: &mut Model, operations: usize) {
     assert_eq!(b, model.host_reads(1));
 }
 
+/// The variables are fixed-size arrays, whose cells a swap moves.
+#[offload]
+fn with_fixed_arrays(model: &mut Model, operations: usize) {
+    model.buffers.iter_mut().for_each(|buffer| buffer.values.resize(LONGEST, 7));
+    let [mut a, mut b]: [[u32; LONGEST]; 2] =
+        model.buffers.clone().map(|buffer| buffer.values.try_into().unwrap());
+    #[offload(data, map(tofrom: a, b))]
+    for _ in 0..operations {
+        let (salt, on_device) = (model.rng.u32(..), model.rng.usize(..4) != 0);
+        match model.rng.usize(..12) {
+            0 => {
+                mem::swap(&mut a, &mut b);
+                model.buffers.swap(0, 1);
+            }
+            1 => {
+                #[offload(update(host: mut a))]
+                a.reverse();
+                model.host_writes(0).reverse();
+            }
+            2..5 => {
+                #[offload(map(tofrom: a), if(on_device), nowait)]
+                for i in 0..a.len() {
+                    a[i] = mix(a[i], b[i], salt);
+                }
+                // `b` goes among the kernel's parameters, from the host.
+                model.host_reads(1);
+                let was_sent = mem::replace(&mut model.buffers[1].on_device, true);
+                model.mixed(0..LONGEST, on_device, salt);
+                model.buffers[1].on_device = was_sent;
+            }
+            _ => through_views(model, a.view_mut(), b.view()),
+        }
+        model.check_transfers();
+    }
+    assert_eq!(a, model.host_reads(0));
+    assert_eq!(b, model.host_reads(1));
+}
+
 /// The region has only a section of `a`, and the model's first buffer is that.
 #[offload]
 fn with_a_section(model: &mut Model, operations: usize) {
@@ -223,7 +261,14 @@ fn run(usual_operations: usize) {
     for episode in 0..operations / EPISODE {
         device.scope(|| {
             let mut model = Model::new(&mut rng);
-            let episodes = [with_arrays, with_a_region, with_arrays, with_a_region, with_a_section];
+            let episodes = [
+                with_arrays,
+                with_a_region,
+                with_arrays,
+                with_a_region,
+                with_a_section,
+                with_fixed_arrays,
+            ];
             episodes[episode % episodes.len()](&mut model, EPISODE);
             model.check_transfers();
             device.wait();

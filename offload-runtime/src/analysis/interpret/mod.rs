@@ -17,7 +17,7 @@ use super::usage::Usage;
 use crate::ir::*;
 
 /// One step into a host value.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Key {
     Field(usize),
     Deref,

@@ -10,8 +10,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use table::{Description, Parts, Variable, WHOLE};
 pub use table::{Entry, Table};
-use table::{Parts, Variable, WHOLE};
 
 use super::cells::Indexable;
 use super::plan::{Buffer, Run, each_bundle};
@@ -23,6 +23,10 @@ use crate::device::watch::blame;
 use crate::error::{Result, or_panic};
 use crate::ir::Location;
 
+/// A fixed-size array below this size most often reaches a loop among the kernel's parameters, so it
+/// is not sent ahead.
+const SMALL_BYTES: usize = 4096;
+
 /// Copies back when dropped. `'a` keeps whatever the variables borrow borrowed until then.
 #[doc(hidden)]
 pub struct Region<'a> {
@@ -33,15 +37,9 @@ pub struct Region<'a> {
 }
 
 impl<'a> Region<'a> {
-    /// Each variable is its name, whether it is `alloc`, and its section.
     #[track_caller]
-    pub fn new(
-        device: Option<Device>,
-        variables: &[(&'static str, bool, Option<Range<usize>>)],
-    ) -> Self {
-        let variables = variables.iter().cloned();
-        let variables =
-            variables.map(|(name, scratch, section)| Variable::new(name, scratch, section));
+    pub fn new(device: Option<Device>, variables: &[Description]) -> Self {
+        let variables = variables.iter().cloned().map(Variable::new);
         Region {
             table: Table::new(variables.collect()),
             device,
@@ -64,10 +62,11 @@ impl<'a> Region<'a> {
     /// Learns where a variable's buffers are, unless that is known.
     ///
     /// # Safety
+    /// `value` is the variable, by a pointer that may also write it if loops do.
     /// Until the region ends, host code may touch the variable only after `update` or `release`.
-    pub unsafe fn track<T: Offload>(&self, variable: usize, value: &T) {
+    pub unsafe fn track<T: Offload>(&self, variable: usize, value: *const T) {
         // SAFETY: `value` is a `T`, and the macro keeps host code away from its buffers.
-        unsafe { self.table.track(variable, shape_of::<T>, std::ptr::from_ref(value).cast()) }
+        unsafe { self.table.track(variable, shape_of::<T>, value.cast()) }
     }
 
     /// `update(device: ..)`, for a tracked variable, which the macro may have borrowed exclusively.
@@ -95,7 +94,10 @@ impl<'a> Region<'a> {
         // SAFETY: `value` is a `T`.
         unsafe { each_bundle(shape, value.cast(), None, note_array) };
         let entries = self.table.entries_of(variable, parts);
-        let plain = entries.iter().filter(|entry| !entry.shape.ty.has_pointers);
+        let may_be_parameter =
+            |entry: &Entry| entry.is_fixed && entry.cells().device_bytes() < SMALL_BYTES;
+        let plain =
+            entries.iter().filter(|one| !one.shape.ty.has_pointers && !may_be_parameter(one));
         buffers.extend(plain.map(|entry| (entry.tracked(), need)));
         let mut grown = Vec::<&Tracked>::new();
         let sent = buffers.iter().try_for_each(|(buffer, need)| {
@@ -134,9 +136,27 @@ impl<'a> Region<'a> {
         }
     }
 
-    /// Follows a `mem::swap` of two tracked variables.
-    pub fn swap(&self, a: usize, b: usize) {
-        self.table.swap(a, b);
+    /// Calls `mem::swap` on two tracked variables, or on parts of them. `wholes` has their numbers
+    /// in the first case.
+    #[track_caller]
+    pub fn swap<T, F: FnOnce(&mut T, &mut T)>(
+        &self,
+        wholes: Option<[usize; 2]>,
+        swap: F,
+        a: &mut T,
+        b: &mut T,
+    ) {
+        fn type_of<T>(_: &T) -> std::any::TypeId {
+            typeid::of::<T>()
+        }
+        let is_std = typeid::of::<F>() == type_of(&std::mem::swap::<T>);
+        assert!(is_std, "only `std::mem::swap` can exchange the variables of a data region");
+        let addresses = [&raw const *a, &raw const *b].map(<*const T>::cast);
+        let cells_move = or_panic(self.table.before_swap(addresses, size_of::<T>()));
+        swap(a, b);
+        if let Some([a, b]) = wholes.filter(|_| !cells_move) {
+            self.table.swap(a, b);
+        }
     }
 
     /// A `mem::swap` of fields has moved buffers about, so the variable has to be tracked again.

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::data::marshal::{Cells, Image, Segment};
+use crate::data::images::SentImages;
+use crate::data::marshal::{Cells, Segment};
 use crate::data::plan::{Buffer, Run, each_bundle};
 use crate::data::residency::{Blank, Residency, Tracked};
 use crate::data::shape::Shape;
-use crate::device::Allocation;
+use crate::error::Result;
 use crate::ir::{Location, Step};
 
 /// The first run's address and whole length, the number of runs, and their element's shape.
@@ -21,14 +22,15 @@ fn key(cell: &Shape, first: &Run, runs: usize) -> Key {
 }
 
 /// One bundle of a region's variable.
+#[derive(Clone)]
 pub struct Entry {
     pub residency: Arc<Residency>,
     pub shape: &'static Shape,
     pub segments: Vec<Segment>,
     /// The mapped part of the first run.
     pub window: Range<usize>,
-    /// For elements that hold pointers, which are always current on the host: what was sent lately.
-    pub sent: Mutex<Vec<(Image, Arc<Allocation>)>>,
+    /// It is a `[T; N]`, and not the cells of a slice.
+    pub is_fixed: bool,
 }
 
 // SAFETY: the segments are only reached under the residency's lock, or by a loop that borrows them.
@@ -68,6 +70,8 @@ pub struct Variable {
     pub name: &'static str,
     pub scratch: bool,
     pub section: Option<Range<usize>>,
+    /// No code in the region copies or moves its own bytes, so those too may go stale on the host.
+    pub stays_put: bool,
     shape: Option<&'static Shape>,
     /// Whether `held` describes all of the variable as it is now.
     pub tracked: bool,
@@ -78,10 +82,13 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn new(name: &'static str, scratch: bool, section: Option<Range<usize>>) -> Variable {
-        Variable { name, scratch, section, ..Variable::default() }
+    pub fn new((name, scratch, section, stays_put): Description) -> Variable {
+        Variable { name, scratch, section, stays_put, ..Variable::default() }
     }
 }
+
+/// A variable's name, whether it is `alloc`, its section, and whether it stays put.
+pub type Description = (&'static str, bool, Option<Range<usize>>, bool);
 
 fn fields_to(buffer: &Buffer) -> Vec<usize> {
     let above = buffer.path.steps.iter().take_while(|step| **step != Step::Element);
@@ -121,15 +128,55 @@ impl Held {
 pub struct Table {
     pub(super) variables: Mutex<Vec<Variable>>,
     entries: Mutex<HashMap<Key, Arc<Entry>>>,
+    /// The large plain values among the variables, as loops have sent them.
+    pub images: SentImages,
 }
 
 impl Table {
     pub(super) fn new(variables: Vec<Variable>) -> Table {
-        Table { variables: variables.into(), entries: Mutex::default() }
+        Table {
+            variables: variables.into(),
+            entries: Mutex::default(),
+            images: SentImages::default(),
+        }
     }
 
     pub fn entry(&self, cell: &Shape, first: &Run, runs: usize) -> Option<Arc<Entry>> {
         self.entries.lock().get(&key(cell, first, runs)).cloned()
+    }
+
+    /// The entry of the value at this address, if that is a fixed-size array.
+    #[inline]
+    pub fn fixed_array(&self, shape: &Shape, host: *const u8) -> Option<Arc<Entry>> {
+        let (cell, run) = Run::of_fixed_array(shape, host)?;
+        self.entry(cell, &run, 1)
+    }
+
+    /// The values at two addresses are about to be exchanged. If they are fixed-size arrays, their
+    /// cells move and their addresses do not. Returns whether that is so.
+    #[track_caller]
+    pub(super) fn before_swap(&self, addresses: [*const u8; 2], bytes: usize) -> Result<bool> {
+        let mut entries = self.entries.lock();
+        let lies_at = |address: *const u8| {
+            let is_it = |entry: &Entry| {
+                entry.is_fixed && entry.segments[0].data.addr().wrapping_sub(address.addr()) < bytes
+            };
+            entries.iter().find(|(_, entry)| is_it(entry)).map(|(key, entry)| (*key, entry.clone()))
+        };
+        match addresses.map(lies_at) {
+            [None, None] => return Ok(false),
+            [Some((a, first)), Some((b, second))] => {
+                let with_state_of = |own: &Entry, other: &Entry| {
+                    Arc::new(Entry { residency: other.residency.clone(), ..own.clone() })
+                };
+                entries.insert(a, with_state_of(&first, &second));
+                entries.insert(b, with_state_of(&second, &first));
+            }
+            [Some((_, only)), None] | [None, Some((_, only))] => {
+                only.tracked().give_to_host(Location::caller())?;
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn entries_of(&self, variable: usize, parts: Parts) -> Vec<Arc<Entry>> {
@@ -167,8 +214,11 @@ impl Table {
         let mut parked = std::mem::take(&mut variable.parked).into_iter();
         let mut entries = self.entries.lock();
         variable.held.clear();
-        let add = |buffer: &Buffer, cell: &'static Shape, runs: &[&Run]| {
-            let is_blank = is_blank && buffer.exclusive && !cell.ty.has_pointers;
+        let own = Run::of_fixed_array(shape, value).filter(|_| variable.stays_put);
+        // With no buffer, the cells are the variable itself.
+        let mut add = |buffer: Option<&Buffer>, cell: &'static Shape, runs: &[&Run]| {
+            let is_blank =
+                is_blank && buffer.is_none_or(|buffer| buffer.exclusive) && !cell.ty.has_pointers;
             // SAFETY: the run is of these cells, and `value` is borrowed during this call.
             if let Some(array) = unsafe { runs[0].tracked(cell) } {
                 // The rest of an array is not scratch because a part of it is.
@@ -178,7 +228,7 @@ impl Table {
                 return;
             }
             let key = key(cell, runs[0], runs.len());
-            variable.held.push(Held { key, fields: fields_to(buffer) });
+            variable.held.push(Held { key, fields: buffer.map(fields_to).unwrap_or_default() });
             // An update may have left it here, and two `to` variables may share it.
             entries.entry(key).or_insert_with(|| {
                 let blank = is_blank.then_some(Blank::Unspecified);
@@ -188,10 +238,13 @@ impl Table {
                     residency.expose();
                 }
                 let segments = runs.iter().map(|run| run.segment(cell)).collect();
-                let (window, sent) = (runs[0].window.clone(), Mutex::default());
-                Arc::new(Entry { residency, shape: cell, segments, window, sent })
+                let is_fixed = !buffer.and_then(Buffer::target).is_some_and(|to| to.ty.is_slice());
+                let window = runs[0].window.clone();
+                Arc::new(Entry { residency, shape: cell, segments, window, is_fixed })
             });
         };
+        own.inspect(|(cell, run)| add(None, cell, &[run]));
+        let add = |buffer: &Buffer, cell, runs: &[&Run]| add(Some(buffer), cell, runs);
         // SAFETY: `value` is the variable, and `shape` that of its type.
         unsafe { each_bundle(shape, value, variable.section.as_ref(), add) };
     }

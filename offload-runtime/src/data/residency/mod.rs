@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use parking_lot::{Mutex, MutexGuard};
 pub use tracked::{Sent, Tracked};
 
+use super::images::SentImages;
 use crate::device::{Allocation, Device, Unchecked};
 use crate::error::Result;
 use crate::ir::Location;
@@ -61,6 +62,8 @@ pub struct Residency {
     /// Host code may hold a `&Atomic` into the buffer, and so write it at any time.
     exposed: AtomicBool,
     state: Mutex<State>,
+    /// What loops on this buffer have sent beside it.
+    pub images: SentImages,
 }
 
 // The state is consistent whenever a panic can leave a method.
@@ -93,6 +96,7 @@ impl Residency {
             host: AtomicU8::new(if blank.is_none() { EXCLUSIVE } else { STALE }),
             exposed: AtomicBool::new(false),
             state: state.into(),
+            images: SentImages::default(),
         }
     }
 
@@ -101,7 +105,7 @@ impl Residency {
         let (device, memory) = (memory.device, Some(Arc::new(memory)));
         let replicas = vec![Replica { device, memory, current: true, doubtful: false }];
         let state = State { replicas, ..State::default() }.into();
-        Residency { host: AtomicU8::new(STALE), exposed: AtomicBool::new(false), state }
+        Residency { host: AtomicU8::new(STALE), state, ..Residency::new(None) }
     }
 
     /// No copy that is sent from now on is trusted, until a device has the buffer exclusively.
@@ -184,6 +188,7 @@ impl Residency {
 
     /// Gives back a device's memory, if the contents do not depend on it.
     pub fn release(&self, device: Device) {
+        self.images.release(device);
         let mut state = self.state.lock();
         if state.host_current || state.blank.is_some() || !state.replica(device).current {
             state.replicas.retain(|replica| replica.device != device);

@@ -58,6 +58,11 @@ impl<'a> Tracked<'a> {
     }
 
     #[inline]
+    pub fn residency(&self) -> &'a Residency {
+        self.residency
+    }
+
+    #[inline]
     pub fn cells(&self) -> Cells<'_> {
         let segments = match &self.host {
             Host::Whole(whole) => std::slice::from_ref(whole),
@@ -151,8 +156,14 @@ impl<'a> Tracked<'a> {
                 Some(_) => target.zero()?,
                 None => {
                     self.fetch_locked(&mut state)?;
-                    // SAFETY: the cells have just been made current on the host.
-                    unsafe { self.cells().upload(&target, 0)? };
+                    // SAFETY: the cells have just been made current on the host. Unless they are
+                    // exposed, which takes the lock that is held here, no thread can write them.
+                    unsafe {
+                        match self.exposed.load(Ordering::Acquire) {
+                            true => self.cells().upload_shared(&target)?,
+                            false => self.cells().upload(&target, 0)?,
+                        }
+                    }
                 }
             }
             memory = Some(target);

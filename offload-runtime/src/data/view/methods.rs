@@ -16,6 +16,27 @@ macro_rules! host_methods {
             self.view_mut().into_mut_slice()
         }
 
+        /// As indexing, but `None` if the index is out of bounds on any axis.
+        #[inline]
+        #[track_caller]
+        pub fn get<I: crate::data::Lookup<T, N>>(&self, index: I) -> Option<&I::Output> {
+            self.view().get(index)
+        }
+
+        /// As [`get`](Self::get), to write the element.
+        #[inline]
+        #[track_caller]
+        pub fn get_mut<I: crate::data::Lookup<T, N>>(
+            &mut self,
+            index: I,
+        ) -> Option<&mut I::Output> {
+            if index.is_within(self.shape()) {
+                Some(self.view_mut().into_cell(index))
+            } else {
+                None
+            }
+        }
+
         /// A view of a part of the first axis. Nothing moves. See [`View::slice`].
         ///
         /// # Panics

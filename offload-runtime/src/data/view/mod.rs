@@ -3,6 +3,7 @@
 mod convert;
 mod describe;
 mod foreign;
+mod get;
 mod iterate;
 mod methods;
 mod read;
@@ -14,6 +15,7 @@ use std::ops::{Index, IndexMut, Range, RangeBounds};
 
 pub use convert::{AsView, AsViewMut};
 pub(super) use describe::describe_array;
+pub use get::Lookup;
 pub(super) use methods::host_methods;
 
 use super::cells::{Grid, Position};

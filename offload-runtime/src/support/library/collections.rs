@@ -6,6 +6,7 @@ use std::slice::{
     Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, SliceIndex, Windows,
 };
 
+use crate::data::Lookup;
 use crate::{Array, Offload, View, ViewMut};
 
 #[diagnostic::on_unimplemented(
@@ -23,12 +24,21 @@ pub trait Gridded {
         Self: 'v;
 }
 
+/// What `get` takes.
+pub trait IndexOf<G> {
+    type Found: ?Sized;
+}
+
 macro_rules! gridded {
     ($($ty:ty),*) => {$(
         impl<T, const N: usize> Gridded for $ty {
             type Cell = T;
             type Shape = [usize; N];
             type View<'v> = View<'v, T, N> where Self: 'v;
+        }
+
+        impl<T, const N: usize, I: Lookup<T, N>> IndexOf<$ty> for I {
+            type Found = I::Output;
         }
     )*};
 }
@@ -217,6 +227,18 @@ offload_macros::device_library! {
         fn windows(&self, size: usize) -> Windows<'_, G::Cell> { self.cells.windows(size) }
         fn chunks(&self, size: usize) -> Chunks<'_, G::Cell> { self.cells.chunks(size) }
         fn chunks_exact(&self, size: usize) -> ChunksExact<'_, G::Cell> { self.cells.chunks_exact(size) }
+        fn get<I: IndexOf<G>>(&self, index: I) -> Option<&I::Found> {
+            if intrinsic::is_number(index) { return self.cells.get(index); }
+            if intrinsic::fits_shape(index, self.shape()) { Some(&self[index]) } else { None }
+        }
+        fn slice<R: RangeBounds<usize>>(&self, range: R) -> G::View<'_> {
+            let mut shape = self.shape();
+            let (start, end) = range.checked_bounds(shape[0]);
+            let mut row: usize = 1;
+            for axis in 1..shape.len() { row = row.wrapping_mul(shape[axis]); }
+            shape[0] = end - start;
+            Array { cells: &self.cells[start.wrapping_mul(row)..end.wrapping_mul(row)], shape }
+        }
     }
 
     impl<T> Ranges for Range<T> as Range {

@@ -1,5 +1,7 @@
 //! Puts what one loop can touch on its device, and brings back what it wrote.
 
+mod fixed;
+
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +16,7 @@ use super::shape::{Binding, Form, Shape, Sink};
 use crate::analysis::{Hull, Verdict};
 use crate::device::{Address, Allocation, Device};
 use crate::error::{Error, Result};
-use crate::ir::{Kind, Location, Ty};
+use crate::ir::{Location, Path};
 
 /// A buffer that the loop uses where it stays.
 struct Resident<'a> {
@@ -55,8 +57,8 @@ pub struct Mapper<'a> {
     grown_sinks: Vec<&'a dyn Sink>,
     /// Collectors that sum exactly on the host for as long as the mapper lives.
     exact_sinks: Vec<ExactSums<'a>>,
-    /// Whether some buffer lives on the device only for this loop.
-    pub has_transients: bool,
+    /// How many buffers live on the device only for this loop.
+    pub transients: usize,
 }
 
 struct ExactSums<'a>(&'a dyn Sink);
@@ -67,8 +69,20 @@ impl Drop for ExactSums<'_> {
     }
 }
 
-/// Loops that use different fields of the elements need different tables of pointers.
-const REMEMBERED_TABLES: usize = 4;
+/// What the mapper is told of a resident buffer.
+#[derive(Clone, Copy)]
+struct Label<'a> {
+    path: &'a Path,
+    name: &'a str,
+    present: bool,
+}
+
+impl<'a> From<&'a Buffer> for Label<'a> {
+    #[inline]
+    fn from(buffer: &'a Buffer) -> Self {
+        Label { path: &buffer.path, name: &buffer.name, present: buffer.present }
+    }
+}
 
 /// Whether the loop uses a run of a buffer at all, and whether it writes it.
 #[inline]
@@ -109,7 +123,7 @@ impl<'a> Mapper<'a> {
             written: Vec::new(),
             grown_sinks: Vec::new(),
             exact_sinks: Vec::new(),
-            has_transients: false,
+            transients: 0,
         }
     }
 
@@ -220,10 +234,11 @@ impl<'a> Mapper<'a> {
             unreachable!("an array is one segment")
         };
         if run.extent.len == whole.len {
-            return self.resident(buffer, tracked, is_written, true);
+            return self.resident(buffer.into(), tracked, is_written, true);
         }
         let before = (run.extent.data.addr() - whole.data.addr()) / cell.host_size.max(1);
-        Ok(self.resident(buffer, tracked, is_written, false)? + (before * cell.ty.size) as u64)
+        Ok(self.resident(buffer.into(), tracked, is_written, false)?
+            + (before * cell.ty.size) as u64)
     }
 
     /// The device address of element 0 of each run. They have no residency of their own, but a
@@ -253,6 +268,12 @@ impl<'a> Mapper<'a> {
                 continue;
             }
             let first = &runs[members[0]];
+            if let ([only], Some(array)) =
+                (&members[..], scope.fixed_array(target, first.extent.data))
+            {
+                addresses[*only] = self.fixed_array(array, &buffer.path, &buffer.name, written)?;
+                continue;
+            }
             let segments: Few<_> = members.iter().map(|&index| runs[index].segment(cell)).collect();
             let cells = Cells { shape: cell, segments: &segments };
             let entry =
@@ -286,7 +307,12 @@ impl<'a> Mapper<'a> {
                     }
                     Some(entry) if entry.covers(first) => {
                         start = entry.window.start;
-                        self.resident(buffer, (*Arc::as_ptr(&entry)).tracked(), written, true)?
+                        self.resident(
+                            buffer.into(),
+                            (*Arc::as_ptr(&entry)).tracked(),
+                            written,
+                            true,
+                        )?
                     }
                     entry => {
                         // A swap has left a section of another variable here.
@@ -315,8 +341,8 @@ impl<'a> Mapper<'a> {
     }
 
     #[track_caller]
-    fn not_present(&self, buffer: &Buffer, why: &str) -> ! {
-        let (name, at, device) = (&buffer.name, self.at, self.device);
+    fn not_present(&self, name: &str, why: &str) -> ! {
+        let (at, device) = (self.at, self.device);
         panic!(
             "`present` failed in the loop at {at}: `{name}` would be copied to {device}, because {why}"
         )
@@ -327,13 +353,13 @@ impl<'a> Mapper<'a> {
     #[track_caller]
     fn resident(
         &mut self,
-        buffer: &Buffer,
+        buffer: Label,
         tracked: Tracked<'a>,
         is_written: bool,
         is_whole: bool,
     ) -> Result<Address> {
         let need = match is_written {
-            true if is_whole && self.waits && self.verdict.overwritten.contains(&buffer.path) => {
+            true if is_whole && self.waits && self.verdict.overwritten.contains(buffer.path) => {
                 Need::Overwrite
             }
             true => Need::Change,
@@ -343,9 +369,9 @@ impl<'a> Mapper<'a> {
             && need != Need::Overwrite
             && let Some(why) = tracked.why_stale(self.device)
         {
-            self.not_present(buffer, &why);
+            self.not_present(buffer.name, &why);
         }
-        let Sent { memory, is_new } = tracked.send(self.device, need, &buffer.name)?;
+        let Sent { memory, is_new } = tracked.send(self.device, need, buffer.name)?;
         self.residents.push(Resident { tracked, capture: buffer.path.capture, is_written, is_new });
         // Another thread that shares the array may give its memory back meanwhile.
         Ok(memory.map_or(0, |memory| self.keep(memory, None)))
@@ -355,7 +381,7 @@ impl<'a> Mapper<'a> {
     fn require_no_copy(&self, buffer: &Buffer) {
         if buffer.present && buffer.target().is_some_and(|target| target.ty.is_slice()) {
             self.not_present(
-                buffer,
+                &buffer.name,
                 "it is neither an `Array`, nor a view of one, nor in a data region",
             );
         }
@@ -376,14 +402,18 @@ impl<'a> Mapper<'a> {
         }
         let memory = Arc::new(Allocation::new(self.device, cells.device_bytes(), &buffer.name)?);
         if !self.verdict.overwritten.contains(&buffer.path) {
-            // SAFETY: the cells are valid values, which the loop's borrow keeps from changing.
-            unsafe { cells.upload(&memory, 0)? };
+            // SAFETY: the cells are valid values. What is written is borrowed exclusively, and of
+            // the rest only `Atomic`s can change.
+            unsafe {
+                if written { cells.upload(&memory, 0) } else { cells.upload_shared(&memory) }
+            }?;
         }
-        self.has_transients = true;
+        self.transients += 1;
         Ok(self.keep(memory, written.then_some(cells)))
     }
 
-    /// Elements that hold pointers. They are encoded afresh, and in a region sent only if changed.
+    /// Elements that hold pointers. They are encoded afresh, and if all that they point to stays
+    /// on the device, sent only if they have changed.
     ///
     /// # Safety
     /// `cells` is the memory of the runs, which are borrowed as for [`map`](Self::map).
@@ -401,39 +431,24 @@ impl<'a> Mapper<'a> {
         // are those under their shape.
         unsafe {
             let mut image = if self.device.is_cpu() { Image::new() } else { cells.encode() };
+            let (residents, transients) = (self.residents.len(), self.transients);
             self.map(&buffer.inner, (cells.shape, runs, in_slice), scope, &mut image)?;
             if self.device.is_cpu() {
                 return Ok(0);
             }
-            let mut sent = entry.map(|entry| entry.sent.lock());
-            let reusable = sent.as_mut().and_then(|sent| {
-                let index = sent.iter().rposition(|(known, memory)| {
-                    memory.device == self.device && same_cells(cells.shape, known, &image)
-                })?;
-                Some(sent.remove(index).1)
-            });
-            let memory = reusable.map_or_else(|| self.send_image(&image, &buffer.name), Ok)?;
-            if let Some(sent) = sent.as_mut().filter(|_| !buffer.written) {
-                if sent.len() == REMEMBERED_TABLES {
-                    sent.remove(0);
-                }
-                sent.push((image, memory.clone()));
-            }
+            let beside_rows =
+                self.images_beside(residents).filter(|_| transients == self.transients);
+            let remembered = entry.map(|entry| &entry.residency.images).or(beside_rows);
+            let remembered = remembered.filter(|_| !buffer.written);
+            let memory = self.send_or_reuse(remembered, cells.shape.ty, image, &buffer.name)?;
             Ok(self.keep(memory, buffer.written.then_some(cells)))
         }
-    }
-
-    pub fn send_image(&self, image: &[MaybeUninit<u8>], name: &str) -> Result<Arc<Allocation>> {
-        let memory = Allocation::new(self.device, image.len(), name)?;
-        // SAFETY: the image is that long.
-        unsafe { memory.upload(0, image.as_ptr().cast(), image.len())? };
-        Ok(Arc::new(memory))
     }
 
     /// Holds memory until the loop has run, and then copies it back into `written`.
     pub fn keep(&mut self, memory: Arc<Allocation>, written: Option<Cells>) -> Address {
         if let Some(Cells { shape, segments }) = written {
-            self.has_transients = true;
+            self.transients += 1;
             self.written.push(Transient {
                 memory: memory.clone(),
                 shape,
@@ -485,23 +500,4 @@ impl<'a> Mapper<'a> {
         }
         Ok(())
     }
-}
-
-/// Compares two images number by number, as their padding may be uninitialised.
-fn same_cells(shape: &Shape, a: &Image, b: &Image) -> bool {
-    fn same(ty: Ty, a: &[MaybeUninit<u8>], b: &[MaybeUninit<u8>]) -> bool {
-        match ty.kind() {
-            Kind::Record(record) => record
-                .fields
-                .iter()
-                .all(|field| same(field.ty, &a[field.offset..], &b[field.offset..])),
-            Kind::Array(element, len) => {
-                (0..*len).all(|i| same(*element, &a[i * element.size..], &b[i * element.size..]))
-            }
-            // SAFETY: encoding initialises every number and pointer.
-            _ => unsafe { (0..ty.size).all(|i| a[i].assume_init() == b[i].assume_init()) },
-        }
-    }
-    let size = shape.ty.size.max(1);
-    a.len() == b.len() && a.chunks(size).zip(b.chunks(size)).all(|(a, b)| same(shape.ty, a, b))
 }
