@@ -19,6 +19,14 @@ pub struct Host<'a> {
     returns_nothing: bool,
 }
 
+impl<'a> Host<'a> {
+    /// For an expression that stands in no region.
+    pub fn new(errors: &'a mut Errors, scope: Scope) -> Self {
+        let (regions, macros, seen, in_async, returns_nothing) = Default::default();
+        Host { errors, scope, regions, macros, seen, in_async, returns_nothing }
+    }
+}
+
 pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let (serial, known_errors) = (block.clone(), errors.0.len());
     let in_async = signature.asyncness.is_some();
@@ -26,8 +34,7 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
         ReturnType::Default => true,
         ReturnType::Type(_, ty) => matches!(**ty, Type::Tuple(_)) || primitive_name(ty).is_some(),
     };
-    let (scope, regions, macros, seen) = Default::default();
-    let mut host = Host { errors, scope, regions, macros, seen, in_async, returns_nothing };
+    let mut host = Host { in_async, returns_nothing, ..Host::new(errors, Scope::default()) };
     host.scope.bind_parameters(signature);
     host.block(block);
     clause::refuse_leftovers(block, errors);
@@ -116,6 +123,11 @@ impl Rewriter for Host<'_> {
                 self.note_loop(&directive, looped);
                 parallel::expand(self, directive, looped)
             }
+            (Kind::Team, Expr::ForLoop(_)) => {
+                self.expr(expr);
+                quote::quote!(#expr)
+            }
+            (Kind::Team, _) => return self.errors.add(first, "`team` goes on a `for` loop"),
             (Kind::Data, _) => self.data_region(directive, expr),
             (Kind::Update, _) => self.update(&directive, expr),
             (Kind::Refill, _) => {

@@ -1,7 +1,7 @@
 //! What to write in place of a word that is not known.
 
 /// What OpenMP and OpenACC users write, and what to write here.
-const HABITS: [(&[&str], &str); 18] = [
+const HABITS: [(&[&str], &str); 19] = [
     (
         &["copyin", "to"],
         "write `map(to: ..)`, or nothing: what the loop reads is mapped by default",
@@ -24,18 +24,19 @@ const HABITS: [(&[&str], &str); 18] = [
             "distribute",
             "parallel",
             "for",
-            "simd",
             "loop",
             "kernels",
             "gang",
-            "worker",
-            "vector",
             "omp",
             "acc",
             "pragma",
             "do",
         ],
         "leave it out: `#[offload]` on a `for` loop already runs it in parallel on the device",
+    ),
+    (
+        &["worker", "vector", "simd"],
+        "leave it out on the outer loop, and write `team` on an inner loop that is to run in parallel",
     ),
     (&["num_threads", "thread_limit", "vector_length"], "write `threads(n)`"),
     (

@@ -8,6 +8,13 @@ pub fn is_offload(attribute: &Attribute) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == "offload")
 }
 
+/// Whether it is a directive with the clause `team`.
+pub fn is_team(attribute: &Attribute) -> bool {
+    let is_word = |token| matches!(token, proc_macro2::TokenTree::Ident(word) if word == "team");
+    let clauses = attribute.meta.require_list();
+    is_offload(attribute) && clauses.is_ok_and(|list| list.tokens.clone().into_iter().any(is_word))
+}
+
 /// Removes the `#[offload]` attributes from a list, and returns them.
 pub fn take(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
     attributes.extract_if(.., |attribute| is_offload(attribute)).collect()
@@ -45,12 +52,28 @@ pub fn strip(block: &mut syn::Block) {
     syn::visit_mut::VisitMut::visit_block_mut(&mut Strip, block);
 }
 
-/// Whether code has a directive other than `refill`, which makes its function a host function.
+/// Whether code has a directive other than `refill` and `team`, which makes its function a host
+/// function.
 pub fn has_directives(block: &syn::Block) -> bool {
-    let is_refill = |attribute: &Attribute| {
-        attribute.parse_args::<syn::Ident>().is_ok_and(|name| name == "refill")
-    };
-    !directives(block).into_iter().all(is_refill)
+    struct Search(bool);
+    impl syn::visit::Visit<'_> for Search {
+        fn visit_attribute(&mut self, attribute: &Attribute) {
+            let is_refill = attribute.parse_args::<syn::Ident>().is_ok_and(|name| name == "refill");
+            self.0 |= is_offload(attribute) && !is_refill && !is_team(attribute);
+        }
+        // A team loop's clauses may be spread over several attributes.
+        fn visit_expr_for_loop(&mut self, looped: &syn::ExprForLoop) {
+            if !looped.attrs.iter().any(is_team) {
+                looped.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+            }
+            self.visit_expr(&looped.expr);
+            self.visit_block(&looped.body);
+        }
+        fn visit_item(&mut self, _: &syn::Item) {}
+    }
+    let mut search = Search(false);
+    syn::visit::Visit::visit_block(&mut search, block);
+    search.0
 }
 
 /// Those of nested items are their own.

@@ -79,6 +79,7 @@ pub enum Kind {
     Data,
     Update,
     Refill,
+    Team,
 }
 
 #[derive(Default)]
@@ -101,7 +102,8 @@ pub struct Directive {
     pub span: Option<Span>,
 }
 
-const FLAGS: [&str; 6] = ["data", "refill", "nowait", "fallible", "fast_math", "reproducible"];
+const FLAGS: [&str; 7] =
+    ["data", "refill", "team", "nowait", "fallible", "fast_math", "reproducible"];
 
 /// The other clauses, each with an example of its arguments.
 const WITH_ARGUMENTS: [(&str, &str); 13] = [
@@ -147,6 +149,7 @@ impl Directive {
         }
         let allowed: &[&str] = match directive.kind() {
             Kind::Refill => &["refill"],
+            Kind::Team => &["team", "reduction", "collapse"],
             Kind::Update => &["update"],
             Kind::Data => &["data", "map", "device", "if", "fallible"],
             Kind::Loop => return directive,
@@ -174,7 +177,12 @@ impl Directive {
     }
 
     pub fn kind(&self) -> Kind {
-        let kinds = [("refill", Kind::Refill), ("data", Kind::Data), ("update", Kind::Update)];
+        let kinds = [
+            ("refill", Kind::Refill),
+            ("data", Kind::Data),
+            ("update", Kind::Update),
+            ("team", Kind::Team),
+        ];
         kinds.iter().find(|(name, _)| self.has(name)).map_or(Kind::Loop, |&(_, kind)| kind)
     }
 

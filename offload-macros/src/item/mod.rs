@@ -15,6 +15,7 @@ use syn::{
 };
 
 use crate::names::{self, runtime};
+use crate::parallel::team;
 use crate::sibling::{Origin, Sibling};
 use crate::{Errors, bounds, clause, host};
 
@@ -116,8 +117,18 @@ fn prepare(
         }
         return None;
     }
+    if !on_host {
+        let (serial, known_errors) = (block.clone(), errors.0.len());
+        team::desugar_function(signature, block, errors);
+        if errors.0.len() > known_errors {
+            // The serial program adds no errors of its own to ours.
+            *block = serial;
+            clause::strip(block);
+        }
+    }
     let original = block.clone();
     clause::strip(block);
+    team::expand_for_cpu(block);
     crate::unroll::table_loops(block);
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));

@@ -7,13 +7,22 @@ use crate::Errors;
 
 struct Exits<'a> {
     errors: &'a mut Errors,
+    kind: &'static str,
     own_label: Option<&'a Lifetime>,
     inner_labels: Vec<Lifetime>,
     inner_loops: usize,
 }
 
 pub fn check(body: &Block, own_label: Option<&Lifetime>, errors: &mut Errors) {
-    Exits { errors, own_label, inner_labels: Vec::new(), inner_loops: 0 }.visit_block(body);
+    check_as("parallel", body, own_label, errors);
+}
+
+pub fn check_team(body: &Block, own_label: Option<&Lifetime>, errors: &mut Errors) {
+    check_as("`team`", body, own_label, errors);
+}
+
+fn check_as(kind: &'static str, body: &Block, own_label: Option<&Lifetime>, errors: &mut Errors) {
+    Exits { errors, kind, own_label, inner_labels: Vec::new(), inner_loops: 0 }.visit_block(body);
 }
 
 impl Exits<'_> {
@@ -22,10 +31,11 @@ impl Exits<'_> {
     }
 
     fn refuse(&mut self, at: impl quote::ToTokens, what: &str) {
+        let kind = self.kind;
         self.errors.add(
             at,
             format!(
-                "{what} cannot leave a parallel loop, whose iterations have no order. `continue` ends one \
+                "{what} cannot leave a {kind} loop, whose iterations have no order. `continue` ends one \
                  iteration; a `reduction(||: found)` or `reduction(min: first)` carries a result out"
             ),
         );
@@ -38,6 +48,12 @@ impl Visit<'_> for Exits<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         let (label, is_loop) = match expr {
             Expr::Closure(_) => return,
+            // Nothing leaves a team loop, which has a check of its own.
+            Expr::ForLoop(e)
+                if e.attrs.iter().any(crate::clause::is_team) && self.kind == "parallel" =>
+            {
+                return self.visit_expr(&e.expr);
+            }
             Expr::ForLoop(e) => (e.label.as_ref(), true),
             Expr::While(e) => (e.label.as_ref(), true),
             Expr::Loop(e) => (e.label.as_ref(), true),

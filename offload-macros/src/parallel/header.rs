@@ -47,13 +47,57 @@ pub struct Header<'h, 'a> {
     /// What the clauses let the loop write, and what `iter_mut` and its like lend to the body.
     pub written: Vec<FieldPath>,
     pub hoisted: usize,
+    /// A team loop's header is offloaded code, so its `setup` must be too.
+    pub is_of_team: bool,
 }
 
 fn is_zip(function: &Expr) -> bool {
     names::is_among("zip iter::zip std::iter::zip core::iter::zip", &names::spelled(function))
 }
 
-impl Header<'_, '_> {
+impl<'h, 'a> Header<'h, 'a> {
+    pub fn of_team(host: &'h mut Host<'a>) -> Self {
+        Header {
+            host,
+            setup: TokenStream::new(),
+            written: Vec::new(),
+            hoisted: 0,
+            is_of_team: true,
+        }
+    }
+
+    /// With the axis come the variables that hold its bounds, if it is a plain range.
+    pub fn team_axis(&mut self, header: &Expr) -> (Axis, Vec<Ident>) {
+        let Expr::Range(syn::ExprRange {
+            start: Some(start),
+            limits: limits @ syn::RangeLimits::HalfOpen(_),
+            end: Some(end),
+            ..
+        }) = place::bare(header)
+        else {
+            return (self.axis(header), Vec::new());
+        };
+        let [start, end] =
+            [start, end].map(|bound| names::located(self.hoist_user(bound), place::start(bound)));
+        (self.sequence(&parse_quote!(#start #limits #end)), vec![start, end])
+    }
+
+    /// A team borrows its buffer as a slice, as the serial loop would.
+    fn team_buffer(&mut self, source: &Expr, mutable: bool) -> Buffer {
+        let at = place::start(source);
+        let slice = if mutable {
+            quote_spanned!(at=> &mut (#source)[..])
+        } else {
+            let (rt, borrowed) =
+                (names::Runtime(at), self.hoist(quote!(&(#source)), Sort::Unknown));
+            let borrowed = names::argument(borrowed, at);
+            quote_spanned!(at=> #rt::Counter::cells(#borrowed))
+        };
+        let slice = self.hoist(slice, Sort::Unknown);
+        let (len, mutable) = (self.number(quote!(#slice.len())), mutable.then(Default::default));
+        Buffer { place: parse_quote!(#slice), at, len, numbering: None, mutable }
+    }
+
     /// Evaluates something once, into a variable that the body can capture.
     fn hoist(&mut self, value: TokenStream, sort: Sort) -> Ident {
         self.hoisted += 1;
@@ -201,7 +245,8 @@ impl Header<'_, '_> {
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
         let value = names::argument(value, span);
-        let parts = self.hoist(quote_spanned!(span=> #function::sequence(#value)), Sort::Unknown);
+        let parts =
+            self.hoist(quote_spanned!(span=> #function::Counter::sequence(#value)), Sort::Unknown);
         let start = self.hoist(quote!(#parts.0), sort);
         self.counted(quote!(#parts.1), move |k| quote!(#rt::Counter::at(#start, #k)))
     }
@@ -213,6 +258,9 @@ impl Header<'_, '_> {
 
     /// A place stays one, so that its data stays where it is.
     fn buffer(&mut self, source: &Expr, mutable: bool) -> Buffer {
+        if self.is_of_team {
+            return self.team_buffer(source, mutable);
+        }
         let (rt, mut slice) = (runtime(), place::bare(source).clone());
         if place::root(&slice).is_none_or(|root| self.host.scope.find(root).is_none()) {
             self.host.expr(&mut slice);

@@ -9,6 +9,7 @@ mod guard;
 mod header;
 mod native;
 mod partials;
+pub mod team;
 mod uses;
 
 use proc_macro2::TokenStream;
@@ -102,33 +103,44 @@ fn declare_named(host: &mut Host, directive: &Directive) {
     }
 }
 
-fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desugared {
+/// The loops that `collapse` covers, outermost first.
+fn nest_of<'l>(
+    looped: &'l ExprForLoop,
+    directive: &Directive,
+    errors: &mut crate::Errors,
+) -> Vec<&'l ExprForLoop> {
     let mut nest = vec![looped];
     while let (Some(&outer), true) = (nest.last(), nest.len() < directive.collapse.unwrap_or(1)) {
         let [Stmt::Expr(Expr::ForLoop(inner), _)] = &outer.body.stmts[..] else {
             let message = "`collapse` needs this loop to hold one `for` loop and nothing else; move other statements into the innermost loop";
-            host.errors.add(outer.for_token, message);
+            errors.add(outer.for_token, message);
             break;
         };
         if let Some(nested) = inner.attrs.iter().find(|attribute| clause::is_offload(attribute)) {
-            host.errors.add(nested, "`collapse` already covers this loop; remove its directive");
+            errors.add(nested, "`collapse` already covers this loop; remove its directive");
         }
         let outer_names: Vec<_> =
             nest.iter().flat_map(|outer| bound_names(&outer.pat, false)).collect();
         if let Some(name) =
             free_variables(&inner.expr).iter().find(|name| outer_names.contains(name))
         {
-            host.errors.add(name, format!("collapsed loops must be rectangular, but this header depends on `{name}`; collapse fewer loops"));
+            errors.add(name, format!("collapsed loops must be rectangular, but this header depends on `{name}`; collapse fewer loops"));
         }
         nest.push(inner);
     }
+    nest
+}
+
+fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desugared {
+    let nest = nest_of(looped, directive, host.errors);
     let innermost = nest[nest.len() - 1];
     let label = innermost.label.as_ref().map(|label| label.name.clone());
     exits::check(&innermost.body, label.as_ref(), host.errors);
     let mapped = directive.maps.iter().filter(|mapped| mapped.direction != Direction::To);
     let written =
         mapped.map(|mapped| &mapped.path).chain(&directive.independent).cloned().collect();
-    let mut header = Header { host, setup: TokenStream::new(), written, hoisted: 0 };
+    let mut header =
+        Header { host, setup: TokenStream::new(), written, hoisted: 0, is_of_team: false };
     let counters: Vec<_> =
         (0..nest.len()).map(|axis| hidden(format_args!("counter{axis}"))).collect();
     let (mut axes, mut items) = (Vec::new(), TokenStream::new());
@@ -194,6 +206,7 @@ fn partials(
         }
         partials.push(Partial::new(partials.len(), operator, place));
     }
+    team::desugar(&mut desugared.body, &mut partials, host.errors);
     Partials { partials: &mut partials, errors: host.errors, scope: Scope::default() }
         .block(&mut desugared.body);
     for (number, partial) in partials.iter().enumerate() {

@@ -64,6 +64,7 @@ pub fn rewrite(
         scope: Scope::default(),
     };
     native.block(body);
+    super::team::expand_for_cpu(body);
     crate::unroll::table_loops(body);
     let (mut handles, mut guards) = (TokenStream::new(), TokenStream::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];

@@ -14,6 +14,7 @@ use crate::scope::{Rewriter, Scope, free_variables};
 use crate::shadow::{Operation, Shadow};
 use crate::tree::{BinaryOp, Role};
 
+#[derive(Clone)]
 pub struct Partial {
     /// `None` for `private`.
     pub operator: Option<Operator>,
@@ -26,7 +27,7 @@ pub struct Partial {
     pub positions: Vec<Ident>,
     has_range: bool,
     pub is_used: bool,
-    is_array: bool,
+    pub is_array: bool,
 }
 
 /// The operator's name in the IR, and its function in the runtime's `Reducer`.
@@ -64,6 +65,16 @@ impl Partial {
             is_used: false,
             is_array: false,
         }
+    }
+
+    /// Another like it, that no body has used yet.
+    pub fn unused(&self) -> Partial {
+        Partial { is_used: false, is_array: false, ..self.clone() }
+    }
+
+    /// The name of its operator's type in the runtime.
+    pub fn op(&self) -> Option<Ident> {
+        self.operator.map(|operator| Ident::new(&format!("{:?}", ir_name(operator).0), self.span()))
     }
 
     /// Its variable, or the buffer that it is a cell of.
@@ -108,8 +119,7 @@ impl Partial {
     pub fn native(&self) -> TokenStream {
         let span = self.span();
         let (rt, pointer) = (names::Runtime(span), names::argument(&self.pointer, span));
-        let op =
-            self.operator.map(|operator| Ident::new(&format!("{:?}", ir_name(operator).0), span));
+        let op = self.op();
         match self.operator {
             None => quote_spanned!(span=> #rt::partials::private(#pointer)),
             Some(Operator::Merge) => quote_spanned!(span=> #rt::partials::merged(#pointer)),

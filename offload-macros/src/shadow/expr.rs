@@ -78,16 +78,22 @@ impl Shadow<'_> {
         match Directive::parse(&directives, self.errors).kind() {
             Kind::Refill if is_open_loop => return true,
             Kind::Refill => self.errors.add(first, "`refill` goes on a `while` or a `loop`"),
+            Kind::Team => self.errors.add(first, "`team` goes on a `for` loop"),
             _ => self.errors.add(
                 first,
-                "a directive cannot stand inside a parallel loop; remove it, and use `collapse(n)` \
-                 on the outer loop to run nested loops in parallel",
+                "a directive cannot stand inside a parallel loop; to run nested loops in parallel, \
+                 mark the inner one `team`, or use `collapse(n)` on the outer one",
             ),
         }
         false
     }
 
     pub fn expr(&mut self, expr: &mut Expr) -> Node {
+        if let Some(team) = crate::parallel::team::Shared::of(expr) {
+            let (node, shadow) = team.shadow(self);
+            *expr = Expr::Verbatim(shadow);
+            return node;
+        }
         let refill = self.refills(expr);
         if number(expr).is_some() {
             return self.number(expr, true);

@@ -108,6 +108,7 @@ pub enum Expr {
     /// A label, whether to refill, and the body.
     Loop(Option<String>, bool, Box<Expr>),
     For(Option<String>, Pat, Box<Expr>, Box<Expr>),
+    Team(Box<Team>),
     Break(Option<String>, Option<Box<Expr>>),
     Continue(Option<String>),
     Return(Option<Box<Expr>>),
@@ -115,6 +116,28 @@ pub enum Expr {
     Try(Box<Expr>, Option<ProbeId>),
     /// The message, cut at each spot where one of the values goes.
     Panic(Vec<String>, Vec<Expr>),
+}
+
+/// A `team` loop. The variables that it names are set just before it.
+#[derive(Json)]
+pub struct Team {
+    pub label: Option<String>,
+    pub axes: Vec<TeamAxis>,
+    pub iteration: String,
+    /// Each name holds a `&mut` to the user's variable, and in the body to a thread's copy.
+    pub reductions: Vec<(String, Role)>,
+    /// The same for the outer loop's array reductions that the body updates.
+    pub outer_arrays: Vec<String>,
+    pub body: Expr,
+}
+
+#[derive(Json)]
+pub struct TeamAxis {
+    /// It counts from 0.
+    pub counter: String,
+    pub count: String,
+    /// The start and the end, if the header is a plain range.
+    pub bounds: Vec<String>,
 }
 
 #[derive(Json)]

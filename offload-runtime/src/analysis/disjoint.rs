@@ -14,7 +14,18 @@ use crate::ir::*;
 const MAX_SPLITS: usize = 400;
 const MAX_OPAQUE_SPLITS: usize = 4;
 
+/// Two iterations of one loop.
+#[derive(Clone, Copy)]
+pub struct Rivals<'a> {
+    /// They differ in at least one of these.
+    pub counters: &'a [Var],
+    /// They share the variables before this one.
+    pub first_own: Var,
+}
+
 pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
+    let counters = Vec::from_iter(0..trace.axes);
+    let rivals = Rivals { counters: &counters, first_own: 0 };
     let mut uses: Vec<(Path, &Access)> = Vec::new();
     for access in &trace.accesses {
         let path = access.path();
@@ -30,7 +41,7 @@ pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusa
     for (index, (path, write)) in uses.iter().enumerate().filter(|u| writes(u.1.1.touch.usage)) {
         for (other_index, (other_path, other)) in uses.iter().enumerate() {
             let done = other_index < index && writes(other.touch.usage);
-            if !done && path.overlaps(other_path) && may_conflict(trace, write, other) {
+            if !done && path.overlaps(other_path) && may_conflict(trace, rivals, write, other) {
                 return Err(refusal(kernel, trace, write, other));
             }
         }
@@ -45,8 +56,8 @@ fn is_by_value(kernel: &Kernel, path: &Path, access: &Access) -> bool {
         && !access.touch.place.ty.has_pointers
 }
 
-fn may_conflict(trace: &Trace, a: &Access, b: &Access) -> bool {
-    let copy = trace.bounds.len();
+pub fn may_conflict(trace: &Trace, rivals: Rivals, a: &Access, b: &Access) -> bool {
+    let copy = |form: &Form| form.shifted(rivals.first_own, trace.bounds.len());
     let mut system = Vec::new();
     for (level, (first, second)) in a.indices.iter().zip(&b.indices).enumerate() {
         let (first_hull, second_hull) = (trace.hull(a, level), trace.hull(b, level));
@@ -54,7 +65,7 @@ fn may_conflict(trace: &Trace, a: &Access, b: &Access) -> bool {
             return false;
         }
         // Two runs meet if each starts before the other ends.
-        let (start, len) = (second.start.shifted(copy), second.len.shifted(copy));
+        let (start, len) = (copy(&second.start), copy(&second.len));
         let gap = start.minus(&first.start);
         let ends = [
             gap.as_ref().and_then(|gap| first.len.minus(gap)),
@@ -64,26 +75,30 @@ fn may_conflict(trace: &Trace, a: &Access, b: &Access) -> bool {
         ];
         system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
     }
-    let pair = Pair { trace, accesses: [a, b], same_cell: system };
+    let pair = Pair { trace, rivals, accesses: [a, b], same_cell: system };
     let mut splits = if is_opaque(trace, a, b) { MAX_OPAQUE_SPLITS } else { MAX_SPLITS };
     pair.may_meet([a.facts.clone(), b.facts.clone()], &mut splits)
 }
 
-fn is_opaque(trace: &Trace, a: &Access, b: &Access) -> bool {
+pub fn is_opaque(trace: &Trace, a: &Access, b: &Access) -> bool {
     index_vars(a).chain(index_vars(b)).any(|var| trace.opaque[var])
 }
 
 struct Pair<'a> {
     trace: &'a Trace,
+    rivals: Rivals<'a>,
     accesses: [&'a Access; 2],
     same_cell: Vec<Fact>,
 }
 
 impl Pair<'_> {
     fn may_meet(&self, mut paths: [Facts; 2], splits: &mut usize) -> bool {
+        let Rivals { counters, first_own } = self.rivals;
+        let about = |side: usize| index_vars(self.accesses[side]).chain(counters.iter().copied());
         let [(first, first_vars), (second, second_vars)] =
-            [0, 1].map(|side| self.trace.context(index_vars(self.accesses[side]), &paths[side]));
-        let shift = |fact: Fact| Fact { form: fact.form.shifted(self.trace.bounds.len()), ..fact };
+            [0, 1].map(|side| self.trace.context(about(side), &paths[side]));
+        let copy = self.trace.bounds.len();
+        let shift = |fact: Fact| Fact { form: fact.form.shifted(first_own, copy), ..fact };
         let system = first.into_iter().chain(second.into_iter().map(shift));
         if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
             return false;
@@ -107,7 +122,7 @@ impl Pair<'_> {
 
     fn may_be_two_iterations(&self, mut system: Vec<Fact>) -> bool {
         let (copy, [a, b]) = (self.trace.bounds.len(), self.accesses);
-        for axis in 0..self.trace.axes {
+        for &axis in self.rivals.counters {
             let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
             let orders = [(1, FAR), (-FAR, -1)];
             for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {

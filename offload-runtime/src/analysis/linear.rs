@@ -56,9 +56,10 @@ impl Form {
         self.terms.iter().map(|term| term.0)
     }
 
-    /// The same form over another copy of the variables.
-    pub fn shifted(&self, by: usize) -> Form {
-        Form { terms: self.terms.iter().map(|&(var, c)| (var + by, c)).collect(), ..*self }
+    /// The same form over another copy of the variables from `first` on.
+    pub fn shifted(&self, first: Var, by: usize) -> Form {
+        let shift = |&(var, c): &(Var, i128)| (if var < first { var } else { var + by }, c);
+        Form { terms: self.terms.iter().map(shift).collect(), ..*self }
     }
 }
 

@@ -12,6 +12,7 @@ mod linear;
 mod relevance;
 mod solver;
 mod structure;
+mod teams;
 #[cfg(test)]
 mod tests;
 pub mod uniformity;
@@ -61,6 +62,8 @@ impl Proof {
 pub struct Verdict {
     pub proof: Proof,
     pub alignment: Alignment,
+    /// On the CPU, the iterations of team loops may run on several cores at once.
+    pub teams_may_spread: bool,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
     /// For a buffer nested in elements, as in `rows[k][i]`, the values of `k` that reach it at all,
@@ -75,11 +78,14 @@ pub fn judge(
     host: &mut dyn HostValues,
 ) -> Result<Verdict, Refusal> {
     let mut trace = interpret::run(kernel, usage, counts, host, false);
-    if let Err(refusal) = disjoint::prove(kernel, usage, &trace) {
+    let prove = |trace: &_| {
+        disjoint::prove(kernel, usage, trace).and_then(|()| teams::prove(kernel, trace))
+    };
+    let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
         trace = interpret::run(kernel, usage, counts, host, true);
-        disjoint::prove(kernel, usage, &trace).map_err(|_| refusal)?;
-    }
+        prove(&trace).map_err(|_| refusal)
+    })?;
     let is_small = |(number, seen): (usize, &Option<bool>)| {
         let local = &kernel.locals[number];
         let is_followed = usage.relevant[number]
@@ -91,6 +97,7 @@ pub fn judge(
     };
     let small = trace.small.iter().enumerate().map(is_small).collect();
     Ok(Verdict {
+        teams_may_spread,
         alignment: Alignment::of(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),

@@ -154,6 +154,10 @@ pub struct Kernel {
     pub privates: Vec<(usize, LocalId)>,
     /// The locals that `team` loops write cells of: arrays, records that hold one, and scratch.
     pub team_shared: Vec<LocalId>,
+    /// On the CPU, a team loop changes something that other cores cannot share.
+    pub teams_keep_to_core: bool,
+    /// Where a team loop updates floats of the outer loop's array reductions, in no fixed order.
+    pub unordered_team_sum: Option<Location>,
     /// What `map(tofrom: ..)` and its like allow the loop to write.
     pub writable: Vec<Path>,
     pub independent: Vec<Path>,
@@ -183,6 +187,8 @@ impl Kernel {
             array_reductions: Vec::new(),
             privates: Vec::new(),
             team_shared: Vec::new(),
+            teams_keep_to_core: false,
+            unordered_team_sum: None,
             writable: Vec::new(),
             independent: Vec::new(),
             present: Vec::new(),
@@ -298,9 +304,28 @@ impl Kernel {
 
     /// A path as the user would write it, such as `scene.rows[_].cells`.
     pub fn name(&self, path: &Path) -> String {
-        let Capture { mut name, mut ty } = self.captures[path.capture].clone();
-        let named = path.steps.iter().rposition(|step| *step != Step::Element);
-        for step in &path.steps[..named.map_or(0, |last| last + 1)] {
+        let Capture { name, ty } = self.captures[path.capture].clone();
+        Kernel::name_within(name, ty, &path.steps)
+    }
+
+    /// The same, from a local.
+    pub fn local_name(&self, local: LocalId, steps: &[Step]) -> String {
+        let Local { name, ty, .. } = self.locals[local.0];
+        match self.privates.iter().find(|(_, own)| *own == local) {
+            Some(&(capture, _)) => self.name(&Path { capture, steps: steps.to_vec() }),
+            None => match (&self.reductions, steps) {
+                (Some(all), [Step::Field(part), ..]) if all.state == local => {
+                    self.captures[all.captures[*part]].name.clone()
+                }
+                _ if name.is_empty() => "a borrowed slice".into(),
+                _ => Kernel::name_within(name.into(), ty, steps),
+            },
+        }
+    }
+
+    fn name_within(mut name: String, mut ty: Ty, steps: &[Step]) -> String {
+        let named = steps.iter().rposition(|step| *step != Step::Element);
+        for step in &steps[..named.map_or(0, |last| last + 1)] {
             match (step, ty.record()) {
                 (Step::Field(field), Some(record)) if record.origin != Origin::Library => {
                     name = format!("{name}.{}", record.fields[*field].name);
@@ -318,7 +343,9 @@ impl Kernel {
         let reductions = self.reductions.iter().flat_map(|all| [&all.start, &all.finish]);
         for block in reductions.chain([&self.body]) {
             walk(block, &mut |stmt| {
-                if let Stmt::Touch(touch) = stmt {
+                if let Stmt::Touch(touch) = stmt
+                    && !matches!(touch.usage, Use::InTeam(_))
+                {
                     touches.push(touch);
                 }
             });

@@ -19,6 +19,8 @@ pub enum Use {
     Shared,
     /// One cell of an array reduction.
     Reduce,
+    /// For the proof among the iterations of a team loop. The place need not be in a capture.
+    InTeam(TeamUse),
 }
 
 /// A note to the analyses; it generates no code.

@@ -27,6 +27,17 @@ pub struct TeamReductions {
     pub merge: Block,
 }
 
+/// How a team loop uses memory from outside it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum TeamUse {
+    Read,
+    Write,
+    /// Native code makes a reference to the place. That matters only if other cores take part.
+    Reference {
+        mutable: bool,
+    },
+}
+
 /// One of the loops that a team shares out.
 #[derive(Clone, Copy)]
 pub struct TeamAxis {

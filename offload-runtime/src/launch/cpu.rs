@@ -4,6 +4,7 @@ mod crew;
 mod partials;
 mod rows;
 mod tasks;
+pub mod team;
 mod vectors;
 
 use std::ops::Range;
@@ -34,6 +35,7 @@ const USUAL_STACK: usize = 1 << 19;
 
 /// What the CPU needs to know of a kernel.
 pub struct Profile {
+    has_teams: bool,
     /// The bytes of the body's large variables.
     frame: usize,
     /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
@@ -44,7 +46,8 @@ impl Profile {
     pub fn of(kernel: &Kernel) -> Profile {
         let sizes = kernel.locals.iter().map(|local| local.ty.size);
         let frame = sizes.filter(|&size| size >= 1024).fold(0, usize::saturating_add);
-        Profile { frame, keeps_to_caller: kernel.formats_host_values }
+        let has_teams = kernel.body.iter().any(|stmt| stmt.contains(&crate::ir::Stmt::is_team));
+        Profile { has_teams, frame, keeps_to_caller: kernel.formats_host_values }
     }
 }
 
@@ -61,6 +64,8 @@ pub struct Cpu<'a> {
     /// The length of the chunks that `reproducible` asks for.
     chunk: Option<usize>,
     choice: Choice,
+    /// `None` if the loop has no team loops.
+    teams: Option<team::Mode>,
 }
 
 impl Launch<'_> {
@@ -74,6 +79,7 @@ impl Launch<'_> {
             may_be_uneven: structure.has_loops,
             profile: &self.prepared.cpu,
             options: self.request.directive.options,
+            teams: self.team_mode(),
             chunk: self.chunks().map(|chunks| chunks.len),
             choice: Choice { may_be_cached: self.iterations < STREAMED_ITERATIONS },
         }
@@ -185,7 +191,10 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
             }
             cpu.space.cut(&mut range)
         });
-        let mut run = |states: &mut [P::State]| cpu.choice.run(&self.body, &mut blocks, states);
+        let mut run = |states: &mut [P::State]| {
+            let _mode = cpu.teams.map(team::Mode::enter);
+            cpu.choice.run(&self.body, &mut blocks, states);
+        };
         if const { has_lanes::<P>() } && cpu.chunk.is_none() {
             return self.in_lanes(cpu.iterations / tasks, &mut run);
         }

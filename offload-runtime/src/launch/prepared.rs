@@ -116,6 +116,14 @@ impl Prepared {
         let lowered = lowering.expect("a thread can be started").join();
         let (usage, structure, kernel) =
             lowered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        if let Some(at) =
+            kernel.unordered_team_sum.filter(|_| request.directive.options.reproducible)
+        {
+            let message = "under `reproducible`, a `team` loop cannot update an array of floats that \
+                           the outer loop reduces. Let the team reduce into an array of the outer \
+                           body, and add that to the total after the team loop";
+            return Err(Refusal { at, message: message.into() });
+        }
         Prepared::assemble(kernel, usage, structure, inputs)
     }
 

@@ -217,6 +217,7 @@ impl Lowerer {
 
     pub(super) fn invoke(&mut self, closure: Value, arguments: Vec<Value>) -> Flow {
         let closure = self.peel(closure)?;
+        self.note_whole_use(&closure);
         let Some(record @ Record { origin: Origin::Closure(number), .. }) = closure.ty().record()
         else {
             return self.refuse("only closures can be called here; write `|x| f(x)`");
@@ -313,6 +314,7 @@ impl Lowerer {
         let receiver = match function.receiver {
             // These read no cell, so they may be asked of a buffer that the loop writes.
             _ if matches!(name, "len" | "is_empty" | "shape") => {
+                self.note_whole_use(&receiver);
                 Value::Ref(self.spill(receiver)?, false)
             }
             Some(Receiver::Shared) => self.borrow(receiver, false)?,

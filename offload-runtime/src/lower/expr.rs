@@ -204,6 +204,7 @@ impl Lowerer {
             Expr::For(name, pattern, iterable, body) => {
                 self.for_loop(name.as_deref(), pattern, iterable, body)
             }
+            Expr::Team(team) => self.team_loop(team),
             Expr::Break(name, value) => {
                 let value = self.optional(value.as_deref())?;
                 self.jump(name.as_deref(), false, value)

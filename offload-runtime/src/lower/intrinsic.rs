@@ -68,6 +68,7 @@ impl Lowerer {
                 Ok(self.value(number))
             }
             "fits_shape" => self.fits_shape(argument(0), argument(1)),
+            "is_reference" => Ok(Value::bool(argument(0).ty().target().is_some())),
             "is_number" => Ok(Value::bool(argument(0).ty().scalar().is_some())),
             "unsupported" => match argument(0) {
                 Value::Text(what) => self.refuse(format!("offloaded code cannot do {what}")),

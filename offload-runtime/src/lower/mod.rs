@@ -17,6 +17,7 @@ mod parallel;
 mod pattern;
 mod place;
 pub mod standard;
+mod team;
 pub mod tree;
 mod value;
 
@@ -78,6 +79,7 @@ struct Lowerer {
     exits: HashMap<Label, Vec<control::Exit>>,
     /// Code that belongs where an empty `Scope` of this label stands.
     patches: HashMap<Label, Block>,
+    teams: team::Teams,
 }
 
 /// More than a device compiler gets through in reasonable time.

@@ -45,9 +45,9 @@ impl Lowerer {
             let returned = self.compute(result, Rvalue::Call(function, arguments));
             return Ok(self.value(returned));
         }
-        let before = self.kernel.locals.len();
+        let (before, teams) = (self.kernel.locals.len(), self.teams.met);
         let value = inline(self, arguments)?;
-        if self.kernel.locals.len() - before >= LARGE {
+        if self.kernel.locals.len() - before >= LARGE && self.teams.met == teams {
             let result = value.ty();
             let has_integers =
                 result.contains(&|part| part.scalar().is_some_and(|scalar| !scalar.is_float()));

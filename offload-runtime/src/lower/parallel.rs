@@ -44,10 +44,11 @@ pub fn lower(
         deferred: Vec::new(),
         exits: Default::default(),
         patches: Default::default(),
+        teams: Default::default(),
     };
     match lowerer.parallel_loop() {
         Err(Stop::Refused(refusal)) => Err(refusal),
-        _ => Ok(lowerer.kernel),
+        _ => lowerer.kernel.check_teams().map(|()| lowerer.kernel),
     }
 }
 
@@ -59,7 +60,9 @@ impl Lowerer {
         self.kernel.present = self.clause_paths(&spec.present)?;
         self.kernel.specialized = self.clause_paths(&spec.specialized)?;
         self.bind_privates()?;
+        self.teams.are_plain = true;
         self.bind_reductions()?;
+        self.teams.are_plain = false;
         for (number, name) in [&spec.iteration].into_iter().chain(&spec.counters).enumerate() {
             let counter = self.kernel.local(LocalId(number));
             self.frame.names.push((name, Binding::Value(counter.into())));
@@ -229,7 +232,11 @@ impl Lowerer {
     }
 
     fn merge_reduction(&mut self, capture: usize, state: Place, other: Place) -> Flow<()> {
-        match self.spec.captures[capture].role {
+        self.merge_by(self.spec.captures[capture].role, state, other)
+    }
+
+    pub(super) fn merge_by(&mut self, role: Role, state: Place, other: Place) -> Flow<()> {
+        match role {
             Role::Reduction(op) => self.each_scalar(state, other, &|this, cell, other| {
                 let (left, right) =
                     (this.operand(cell.clone().into())?, this.operand(other.into())?);

@@ -77,6 +77,7 @@ impl Lowerer {
                 *kind = LocalKind::Variable;
             }
         }
+        self.note_reference(&lvalue, mutable);
         if lvalue.borrowed_at.is_none() {
             self.touch(&lvalue, Use::Borrow { mutable });
             lvalue.borrowed_at = Some(lvalue.place.path.len());
@@ -150,6 +151,7 @@ impl Lowerer {
     /// `container[index]` for arrays, slices and `Array`.
     pub(super) fn index(&mut self, container: Value, index: Value) -> Flow {
         let mut container = self.peel(container)?;
+        self.note_indexing(&container, &index);
         if container.ty().is(LangItem::Array) {
             let cells = self.field(container.clone(), "cells")?;
             let cells = self.deref(cells)?;

@@ -8,6 +8,7 @@ mod native;
 pub mod partials;
 mod probe;
 mod region;
+pub mod team;
 
 pub use directive::*;
 pub use library::{functions, methods};

@@ -303,16 +303,26 @@ unsafe impl<Op: Operator, V: Primitive, I: Copy> Partials for Located<Op, V, I> 
     }
 
     fn merge(&self, state: &mut Self::State, other: Self::State) {
-        let (ours, theirs) = (state.0.0, other.0.0);
-        let is_better = if Op::OP == BinaryOp::Lt { theirs < ours } else { theirs > ours };
-        if is_better || (theirs == ours && other.1 < state.1) {
-            *state = other;
-        }
+        keep_better(Op::OP == BinaryOp::Lt, state, other);
     }
 
     unsafe fn finish(&self, state: Self::State) {
         // SAFETY: `get` is used only within `start`, which no other thread is in.
         unsafe { self.0.change(|best| *best = state.0) }
+    }
+}
+
+/// Of two equal values the earlier one wins.
+#[inline(always)]
+pub(super) fn keep_better<V: Primitive, I>(
+    least: bool,
+    state: &mut ((V, I), usize),
+    other: ((V, I), usize),
+) {
+    let (ours, theirs) = (state.0.0, other.0.0);
+    let is_better = if least { theirs < ours } else { theirs > ours };
+    if is_better || (theirs == ours && other.1 < state.1) {
+        *state = other;
     }
 }
 

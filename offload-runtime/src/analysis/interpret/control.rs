@@ -39,7 +39,7 @@ impl Interpreter<'_> {
             Stmt::For { counter, start, end, body, .. } => {
                 return self.count(*counter, *start, *end, body);
             }
-            Stmt::Team(team) => return self.block(&team.nest),
+            Stmt::Team(team) => return self.team(team),
             Stmt::Check { holds, site, .. } => {
                 let holds = self.value(*holds);
                 let known = self.truth(&holds);
@@ -49,6 +49,7 @@ impl Interpreter<'_> {
                 }
                 return known != Some(false);
             }
+            Stmt::Touch(touch @ Touch { usage: Use::InTeam(_), .. }) => self.touch_in_team(touch),
             Stmt::Touch(touch) => self.touch(touch),
             Stmt::Line(_) => {}
             Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) => {
@@ -80,6 +81,8 @@ impl Interpreter<'_> {
         // A loop that only computes, as that of `pow` does, is followed for as long as it is certain.
         let mut touches = false;
         walk(body, &mut |stmt| touches |= matches!(stmt, Stmt::Touch(_)));
+        // So is one around a team loop, whose strides it may halve or double.
+        touches &= !body.iter().any(|stmt| stmt.contains(&Stmt::is_team));
         let departed = self.departures();
         let peeled = if touches { 0 } else { self.unroll_budget.min(UNROLL_LENGTH as usize) };
         for _ in 0..peeled {
@@ -108,7 +111,9 @@ impl Interpreter<'_> {
         let ends = [&start, &end].map(|form| self.interval(form));
         ends.into_iter().for_each(|range| self.note_range(counter, Some(range)));
         let fixed = start.as_constant().zip(end.as_constant());
+        // One iteration of a team loop cannot rely on the checks of another.
         if let Some((start, end)) = fixed
+            && !self.team_counters.contains(&counter)
             && end - start <= UNROLL_LENGTH.min(self.unroll_budget as i128)
         {
             return self.unroll(counter, start..end, body);
@@ -119,6 +124,7 @@ impl Interpreter<'_> {
         let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
         if bounds.0 <= bounds.1 {
             let position = self.fresh(bounds, false);
+            self.note_team_counter(counter, &position);
             if fixed.is_none() {
                 self.assume_within(position.minus(&start), (0, FAR));
                 self.assume_within(end.minus(&position), (1, FAR));

@@ -5,6 +5,7 @@ mod control;
 mod induction;
 mod integers;
 mod joins;
+mod teams;
 mod trace;
 
 use std::collections::{BTreeMap, HashMap};
@@ -84,6 +85,8 @@ struct Interpreter<'a> {
     /// `None` unless this run follows stepped variables.
     assumed: Option<&'a Steps>,
     observed: Steps,
+    /// Those of the team loop that is being run.
+    team_counters: Vec<LocalId>,
 }
 
 /// Each round finds the stepped variables of one more level of nested loops.
@@ -134,6 +137,7 @@ fn run_once(
         unroll_budget: if assumed.is_some() { UNROLL_BUDGET } else { 0 },
         assumed,
         observed: Steps::new(),
+        team_counters: Vec::new(),
     };
     for (counter, &count) in kernel.counters.iter().zip(counts) {
         this.temporaries[counter.0] = Value::Int(this.fresh((0, count as i128 - 1), false));
@@ -339,10 +343,8 @@ impl Interpreter<'_> {
         known.map_or(Value::Unknown, |len| Value::Int(len.into()))
     }
 
-    fn touch(&mut self, touch: &Touch) {
-        let Some(first) = touch.place.path.iter().position(|p| p.step() == Step::Element) else {
-            return;
-        };
+    /// One for each level of indexing.
+    fn indices(&mut self, touch: &Touch) -> Vec<Index> {
         let mut indices = Vec::new();
         for proj in &touch.place.path {
             match *proj {
@@ -353,6 +355,14 @@ impl Interpreter<'_> {
                 _ => {}
             }
         }
+        indices
+    }
+
+    fn touch(&mut self, touch: &Touch) {
+        let Some(first) = touch.place.path.iter().position(|p| p.step() == Step::Element) else {
+            return;
+        };
+        let indices = self.indices(touch);
         let mut buffer = Place::new(touch.place.root, self.kernel.root_ty(touch.place.root));
         buffer = touch.place.path[..first].iter().fold(buffer, |place, proj| place.project(*proj));
         let certain = self.uncertain == 0 && self.leaving.is_empty() && touch.usage == Use::Write;

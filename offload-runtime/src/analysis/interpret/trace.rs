@@ -33,6 +33,16 @@ impl Access {
     }
 }
 
+/// One run of a team loop.
+pub struct TeamVisit {
+    pub at: Location,
+    /// The variables of its counters.
+    pub counters: Vec<Var>,
+    /// The variables before this one are the same in all of its iterations.
+    pub first_var: Var,
+    pub uses: Vec<Access>,
+}
+
 pub struct Division {
     pub quotient: Form,
     pub remainder: Form,
@@ -52,6 +62,7 @@ pub struct Trace {
     /// What each variable that stands for a remainder equals.
     pub remainders: HashMap<Var, Form>,
     pub accesses: Vec<Access>,
+    pub team_visits: Vec<TeamVisit>,
     pub proven: Vec<bool>,
     /// For each local, whether every value that it was seen to take fits an `i32`.
     pub small: Vec<Option<bool>>,
@@ -67,6 +78,7 @@ impl Trace {
             divisions: HashMap::new(),
             remainders: HashMap::new(),
             accesses: Vec::new(),
+            team_visits: Vec::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }

@@ -126,9 +126,41 @@ macro_rules! slices {
 
 slices!([] [T], [] Vec<T>, [const N: usize] [T; N]);
 
-#[inline]
-pub fn sequence<S: Sequence>(sequence: S) -> (S::Start, usize) {
-    sequence.parts()
+/// A buffer that a team loop's header can read.
+#[diagnostic::on_unimplemented(
+    message = "a `team` loop cannot run over the items of a `{Self}`",
+    note = "its header takes a slice, a Vec, an array, an `Array` or a view"
+)]
+pub trait AsCells {
+    type Cell;
+
+    fn as_cells(&self) -> &[Self::Cell];
+}
+
+macro_rules! as_cells {
+    ($([$($generics:tt)*] $ty:ty => $cell:ty, |$this:ident| $cells:expr;)*) => {$(
+        impl<$($generics)*> AsCells for $ty {
+            type Cell = $cell;
+
+            #[inline(always)]
+            fn as_cells(&self) -> &[$cell] {
+                let $this = self;
+                $cells
+            }
+        }
+    )*};
+}
+
+as_cells! {
+    [T] [T] => T, |cells| cells;
+    [T] Vec<T> => T, |cells| cells;
+    [T, const N: usize] [T; N] => T, |cells| cells;
+    [T: Offload, const N: usize] Array<T, N> => T, |array| array.as_slice();
+    [T: Offload, const N: usize] View<'_, T, N> => T, |view| view.as_slice();
+    [T: Offload, const N: usize] ViewMut<'_, T, N> => T, |view| view.as_slice();
+    [B: AsCells + ?Sized] &B => B::Cell, |pointer| B::as_cells(pointer);
+    [B: AsCells + ?Sized] &mut B => B::Cell, |pointer| B::as_cells(pointer);
+    [B: AsCells + ?Sized] Box<B> => B::Cell, |pointer| B::as_cells(pointer);
 }
 
 /// A buffer that a header can run over.
@@ -233,6 +265,16 @@ where
 pub enum Counter {}
 
 impl Counter {
+    #[inline(always)]
+    pub fn sequence<S: Sequence>(sequence: S) -> (S::Start, usize) {
+        sequence.parts()
+    }
+
+    #[inline(always)]
+    pub fn cells<B: AsCells + ?Sized>(buffer: &B) -> &[B::Cell] {
+        buffer.as_cells()
+    }
+
     #[inline(always)]
     pub fn flat<K: Numbering, I>(_: K, index: I) -> K::Index<I> {
         K::index(index)

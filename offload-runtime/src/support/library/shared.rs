@@ -1,7 +1,7 @@
 //! This crate's shared-write types, and what desugared loops call.
 
 use crate::__rt::partials::Term;
-use crate::__rt::{Counter, Numbering, Reducer, Section, SectionIndex, Start};
+use crate::__rt::{AsCells, Counter, Numbering, Reducer, Section, SectionIndex, Sequence, Start};
 use crate::{Append, Atomic, Tally};
 
 offload_macros::device_library! {
@@ -55,13 +55,37 @@ offload_macros::device_library! {
     impl Counters for Counter as Counter {
         fn at<S: Start>(start: S, counter: usize) -> S::Item { start.item_at(counter) }
         fn flat<K: Numbering, I>(numbering: K, index: I) -> K::Index<I> { index }
+        fn cells<B: AsCells + ?Sized>(buffer: &B) -> &[B::Cell] { &buffer[..] }
+        fn nonzero(argument: usize, method: &str) { assert!(argument != 0, "the argument of `{method}` must not be 0"); }
+        fn sequence<S: Sequence>(sequence: S) -> (S::Start, usize) {
+            if intrinsic::is_reference(sequence) { (&sequence[..], sequence[..].len()) } else { (sequence.first_item(), sequence.item_count()) }
+        }
+    }
+
+    impl Range {
+        fn first_item(self) { self.start }
+        fn item_count(self) { self.len() }
+    }
+
+    impl RangeInclusive {
+        fn first_item(self) { self.start }
+        fn item_count(self) { self.into_items().end }
+    }
+
+    impl RangeFrom {
+        fn first_item(self) { self.start }
+        fn item_count(self) { !0 }
     }
 
     impl array {
+        fn first_item(self) { self }
+        fn item_count(self) { self.len() }
         fn item_at(&self, counter: usize) { self[counter] }
     }
 
     impl Array {
+        fn first_item(self) { self }
+        fn item_count(self) { self.len() }
         fn item_at(&self, counter: usize) { &self.cells[counter] }
     }
 

@@ -1,0 +1,135 @@
+//! A desugared team loop, as devices and as the CPU get it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprForLoop, Ident, Label};
+
+use super::reductions::FIRST_COPY;
+use crate::clause::{Directive, Operator};
+use crate::names::{self, hidden, runtime};
+use crate::parallel::partials::Partial;
+use crate::scope::{Sort, bound_names, free_variables};
+use crate::shadow::Shadow;
+use crate::tree::{self, Node};
+use crate::{Errors, place};
+
+pub struct Shared {
+    label: Option<Label>,
+    counters: Vec<Ident>,
+    /// For each axis, the variable that holds its count, and for a plain range those of its bounds.
+    extents: Vec<Vec<Ident>>,
+    partials: Vec<Partial>,
+    /// The copies of the outer loop's array reductions that the body updates.
+    outer_arrays: Vec<String>,
+    body: Block,
+}
+
+impl Shared {
+    pub fn of(expr: &Expr) -> Option<Shared> {
+        let Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. }) = expr else {
+            return None;
+        };
+        attrs.first().filter(|attribute| attribute.path().is_ident("__team"))?;
+        let directive = Directive::parse(attrs, &mut Errors::default());
+        let Expr::Tuple(extents) = &**expr else { unreachable!("as it was desugared") };
+        let partial = |(number, (operator, copy)): (usize, &(Operator, Expr))| {
+            Partial::new(FIRST_COPY + number, Some(*operator), copy)
+        };
+        Some(Shared {
+            label: label.clone(),
+            counters: bound_names(pat, false).cloned().collect(),
+            extents: extents.elems.iter().map(free_variables).collect(),
+            partials: directive.reductions.iter().enumerate().map(partial).collect(),
+            outer_arrays: directive.present.iter().map(ToString::to_string).collect(),
+            body: body.clone(),
+        })
+    }
+
+    /// Its tree and its shadow.
+    pub fn shadow(mut self, shadow: &mut Shadow) -> (Node, TokenStream) {
+        let (rt, iteration) = (runtime(), hidden("iteration"));
+        let (mut reductions, mut copies) = (Vec::new(), TokenStream::new());
+        for partial in &self.partials {
+            let (Partial { copy, pointer, .. }, (role, declaration)) =
+                (partial, partial.shadow(shadow));
+            copies.extend(quote!(let #pointer = #rt::team::lent(#copy); #declaration));
+            reductions.push((copy.to_string(), role));
+        }
+        let body = shadow.scoped(|shadow| {
+            for name in self.counters.iter().chain([&iteration]) {
+                shadow.scope.add(name.clone(), Sort::Primitive);
+            }
+            shadow.block(&mut self.body, None)
+        });
+        let axis = |(counter, extent): (&Ident, &Vec<Ident>)| tree::TeamAxis {
+            counter: counter.to_string(),
+            count: extent[0].to_string(),
+            bounds: extent[1..].iter().map(Ident::to_string).collect(),
+        };
+        let team = tree::Team {
+            label: self.label.as_ref().map(|label| label.name.ident.to_string()),
+            axes: self.counters.iter().zip(&self.extents).map(axis).collect(),
+            iteration: iteration.to_string(),
+            reductions,
+            outer_arrays: self.outer_arrays,
+            body,
+        };
+        let Shared { label, counters, body, .. } = self;
+        let code = quote!({
+            #copies
+            #label for #iteration in 0..1usize { #(let #counters = #iteration;)* #body }
+        });
+        (Node::Team(Box::new(team)), code)
+    }
+
+    fn for_cpu(&self) -> Expr {
+        let (rt, iteration, Shared { label, counters, body, .. }) =
+            (runtime(), hidden("iteration"), self);
+        let (mut handlers, mut copies) = (quote!(()), quote!(()));
+        for partial in self.partials.iter().rev() {
+            let (handler, copy) = (handler(partial), &partial.copy);
+            (handlers, copies) = (quote!((#handler, #handlers)), quote!((#copy, #copies)));
+        }
+        let counts = self.extents.iter().map(|extent| &extent[0]);
+        let at = self.partials.first().map_or(iteration.span(), |first| place::start(&first.place));
+        let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
+        syn::parse_quote!({
+            #[allow(unused_parens, unused_braces, unused_labels, unreachable_code)]
+            #[allow(clippy::needless_range_loop, clippy::never_loop)]
+            #rt::team::#run(#handlers, [#(#counts),*], #[inline(always)] |[#(#counters),*], #iteration, #copies| {
+                #label for _ in 0..1 #body
+            });
+        })
+    }
+}
+
+/// The runtime's `team::Reduction` for a variable.
+fn handler(partial: &Partial) -> TokenStream {
+    let at = place::start(&partial.place);
+    let (rt, variable) = (names::Runtime(at), names::argument(partial.place.to_token_stream(), at));
+    let op = partial.op();
+    match partial.operator {
+        Some(Operator::Merge) => quote_spanned!(at=> #rt::team::merged(#variable)),
+        Some(Operator::MinLoc | Operator::MaxLoc) => {
+            quote_spanned!(at=> #rt::team::located(#rt::op::#op, #variable))
+        }
+        _ => quote_spanned!(at=> #rt::team::numbers(#rt::op::#op, #variable)),
+    }
+}
+
+/// Turns each desugared loop into a call of the runtime.
+pub fn expand_for_cpu(block: &mut Block) {
+    struct Expander;
+    impl VisitMut for Expander {
+        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            match Shared::of(expr) {
+                Some(shared) => *expr = shared.for_cpu(),
+                None => visit_mut::visit_expr_mut(self, expr),
+            }
+        }
+    }
+    Expander.visit_block_mut(block);
+}

@@ -1,0 +1,76 @@
+//! The proof at the second level: within one outer iteration, no iteration of a team loop writes a
+//! cell that another reads or writes.
+
+use super::disjoint::{Rivals, is_opaque, may_conflict};
+use super::interpret::{Access, Trace};
+use crate::ir::*;
+
+/// On success, whether the CPU may share the loops out among its cores.
+pub fn prove(kernel: &Kernel, trace: &Trace) -> Result<bool, Refusal> {
+    let mut may_spread = !kernel.teams_keep_to_core;
+    for visit in &trace.team_visits {
+        let rivals = Rivals { counters: &visit.counters, first_own: visit.first_var };
+        for (index, first) in visit.uses.iter().enumerate() {
+            for second in &visit.uses[index..] {
+                let (write, other) = if writes(first) { (first, second) } else { (second, first) };
+                let is_reference = is_reference(write) || is_reference(other);
+                let matters = writes(write) && (may_spread || !is_reference);
+                if matters && overlap(write, other) && may_conflict(trace, rivals, write, other) {
+                    if !is_reference {
+                        return Err(refusal(kernel, trace, visit.at, write, other));
+                    }
+                    may_spread = false;
+                }
+            }
+        }
+    }
+    Ok(may_spread)
+}
+
+fn writes(access: &Access) -> bool {
+    matches!(access.touch.usage, Use::InTeam(TeamUse::Write | TeamUse::Reference { mutable: true }))
+}
+
+fn is_reference(access: &Access) -> bool {
+    matches!(access.touch.usage, Use::InTeam(TeamUse::Reference { .. }))
+}
+
+fn overlap(a: &Access, b: &Access) -> bool {
+    let (a, b) = (&a.touch.place, &b.touch.place);
+    a.root == b.root && a.path.iter().zip(&b.path).all(|(a, b)| a.step() == b.step())
+}
+
+fn refusal(
+    kernel: &Kernel,
+    trace: &Trace,
+    team: Location,
+    write: &Access,
+    other: &Access,
+) -> Refusal {
+    let place = &write.touch.place;
+    let name = match place.root {
+        Root::Local(local) => kernel.local_name(local, &place.steps()),
+        _ => kernel.name(&write.path()),
+    };
+    let (reads, at) = (!writes(other), other.touch.at);
+    let other_use = if reads { "reads" } else { "writes too" };
+    let clash = format!("a cell of `{name}` that another {other_use} (at {at})");
+    let message = if is_opaque(trace, write, other) {
+        format!(
+            "cannot prove that no iteration of the `team` loop at {team} writes {clash}. Index \
+             `{name}` by the team loop's own counter, or remove `team`"
+        )
+    } else if reads {
+        format!(
+            "one iteration of the `team` loop at {team} may write {clash}, so the loop has a \
+             dependence. Write to a second array, or end the loop after the writes and read in \
+             another `team` loop"
+        )
+    } else {
+        format!(
+            "one iteration of the `team` loop at {team} may write {clash}. Give each iteration \
+             cells of its own, or combine the writes with a `reduction`"
+        )
+    };
+    Refusal { at: write.touch.at, message }
+}

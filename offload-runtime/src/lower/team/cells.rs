@@ -1,0 +1,222 @@
+//! What a team loop does to memory from outside it. It may write only cells, and each use that
+//! could meet such a write gets a `Touch`, from which the proof shows that no two iterations do.
+//!
+//! Uses are compared only if they start from the same variable. That is enough because rustc has
+//! borrow-checked the loop: what it writes by one variable, it cannot reach by another.
+
+use std::collections::HashMap;
+
+use super::pointers::{Owner, Pointers, Spot};
+use crate::ir::*;
+
+impl Kernel {
+    /// Fills in `team_shared` and the touches, or refuses a write that is not to a cell.
+    pub(in crate::lower) fn check_teams(&mut self) -> Result<(), Refusal> {
+        if !self.body.iter().any(|stmt| stmt.contains(&Stmt::is_team)) {
+            return Ok(());
+        }
+        let before = self.clone();
+        let (pointers, mut body, mut outcome) =
+            (Pointers::of(&before), before.body.clone(), Ok(()));
+        walk_mut(&mut body, &mut |stmt| {
+            let has_team = stmt.contains(&Stmt::is_team);
+            match stmt {
+                Stmt::Loop { refill, .. } if has_team => *refill = false,
+                Stmt::Team(team) if outcome.is_ok() => {
+                    outcome = Nest::new(&before, &pointers, team).check(team, self);
+                }
+                _ => {}
+            }
+        });
+        self.body = body;
+        outcome
+    }
+
+    /// Notes that a team loop updates cells of one of the outer loop's array reductions.
+    pub(super) fn note_outer_array(&mut self, cells: Ty, at: Location) {
+        self.teams_keep_to_core = true;
+        if cells.contains(&|part| part.scalar().is_some_and(Scalar::is_float)) {
+            self.unordered_team_sum.get_or_insert(at);
+        }
+    }
+}
+
+struct Nest<'a> {
+    kernel: &'a Kernel,
+    pointers: &'a Pointers<'a>,
+    /// Locals are numbered as they are made, so the nest's own are this one and those after it.
+    first: LocalId,
+    state: Option<LocalId>,
+    /// The nest's copies of pointers from outside, and where each came from.
+    copies: HashMap<LocalId, Place>,
+    /// What it writes outside itself, and what of that it writes through pointers of its own.
+    written: Vec<Spot>,
+    lent: Vec<Spot>,
+    at: Location,
+}
+
+impl<'a> Nest<'a> {
+    fn new(kernel: &'a Kernel, pointers: &'a Pointers, team: &Team) -> Nest<'a> {
+        let first = team.loops().expect("lowering nests them").0[0].counter;
+        let state = team.reductions.as_ref().map(|all| all.state);
+        let (copies, written, lent) = Default::default();
+        Nest { kernel, pointers, first, state, copies, written, lent, at: team.at }
+    }
+
+    fn check(mut self, team: &mut Team, kernel: &mut Kernel) -> Result<(), Refusal> {
+        let mut outcome = Ok(());
+        walk(&team.nest, &mut |stmt| match stmt {
+            Stmt::Line(at) => self.at = *at,
+            Stmt::Assign(to, rvalue) if outcome.is_ok() => outcome = self.survey(to, rvalue),
+            Stmt::Touch(touch) if touch.usage == Use::Reduce => {
+                kernel.note_outer_array(touch.place.ty, touch.at);
+            }
+            _ => {}
+        });
+        outcome?;
+        let mut unfollowed = self.lent.clone();
+        walk(&team.nest, &mut |stmt| {
+            if let Stmt::Assign(_, Rvalue::Address(place)) = stmt
+                && self.outside(place).is_some()
+            {
+                let spots = self.pointers.spots(place);
+                unfollowed.retain(|lent| !spots.iter().any(|spot| spot.overlaps(lent)));
+            }
+        });
+        if let Some(spot) = unfollowed.first() {
+            let name = self.name(spot);
+            let message = format!(
+                "the `team` loop writes `{name}` through a reference that the proof cannot follow; \
+                 index `{name}` in the loop"
+            );
+            return Err(Refusal { at: team.at, message });
+        }
+        for spot in &self.written {
+            if let Owner::Local(local) = spot.owner
+                && !kernel.team_shared.contains(&local)
+            {
+                kernel.team_shared.push(local);
+            }
+        }
+        self.at = team.at;
+        self.add_touches(&mut team.nest);
+        Ok(())
+    }
+
+    fn is_outside(&self, local: LocalId) -> bool {
+        local < self.first && Some(local) != self.state
+    }
+
+    /// The same place, if a variable from outside the nest leads to it.
+    fn outside(&self, place: &Place) -> Option<Place> {
+        match place.root {
+            Root::Capture(_) => Some(place.clone()),
+            Root::Local(local) if self.is_outside(local) => Some(place.clone()),
+            Root::Local(local) if place.local().is_none() => {
+                let pointer = self.copies.get(&local)?;
+                let path = [&pointer.path[..], &place.path].concat();
+                Some(Place { root: pointer.root, path, ty: place.ty })
+            }
+            _ => None,
+        }
+    }
+
+    /// What the place may be, apart from the nest's own variables and the slots of an `Append`.
+    fn spots(&self, place: &Place) -> Vec<Spot> {
+        let mut spots = self.pointers.spots(place);
+        spots.retain(|spot| match spot.owner {
+            Owner::Local(local) => self.is_outside(local),
+            Owner::Capture(capture) => !(0..spot.steps.len()).any(|len| {
+                let above = Path { capture, steps: spot.steps[..len].to_vec() };
+                self.kernel.ty_at(&above).is(LangItem::Append)
+            }),
+            Owner::Table => false,
+        });
+        spots
+    }
+
+    fn name(&self, spot: &Spot) -> String {
+        match spot.owner {
+            Owner::Capture(capture) => {
+                self.kernel.name(&Path { capture, steps: spot.steps.clone() })
+            }
+            Owner::Local(local) => self.kernel.local_name(local, &spot.steps),
+            Owner::Table => unreachable!("no table is written"),
+        }
+    }
+
+    fn survey(&mut self, to: &Place, rvalue: &Rvalue) -> Result<(), Refusal> {
+        if let (Some(copy), Rvalue::Load(from)) = (to.local(), rvalue)
+            && to.path.is_empty()
+            && to.ty.target().is_some()
+            && self.kernel.locals[copy.0].kind == LocalKind::Temporary
+            && let Some(pointer) = self.outside(from)
+        {
+            self.copies.insert(copy, pointer);
+        }
+        let is_local = |spot: &Spot| matches!(spot.owner, Owner::Local(_));
+        let atomic =
+            if let Rvalue::Atomic(_, cell) = rvalue { self.spots(cell) } else { Vec::new() };
+        let written = self.spots(to);
+        let is_cell = |spot: &&Spot| spot.steps.contains(&Step::Element) && !to.ty.has_pointers;
+        if let Some(spot) =
+            written.iter().find(|spot| !is_cell(spot)).or(atomic.iter().find(|s| is_local(s)))
+        {
+            let name = self.name(spot);
+            let message = format!(
+                "every iteration of the `team` loop may change `{name}`. Add a reduction such as \
+                 `reduction(+: {name})` and update it in the loop's own body, or give each \
+                 iteration a cell of an array of numbers"
+            );
+            return Err(Refusal { at: self.at, message });
+        }
+        if self.outside(to).is_none() {
+            self.lent.extend_from_slice(&written);
+        }
+        self.written.extend(written);
+        Ok(())
+    }
+
+    /// `among` has what it must overlap to matter.
+    fn touch(&self, place: &Place, usage: TeamUse, among: &[Spot]) -> Option<Stmt> {
+        let (outside, spots) = (self.outside(place)?, self.spots(place));
+        let meets = spots.iter().any(|spot| among.iter().any(|other| spot.overlaps(other)));
+        // A closure from outside that writes anything is called through a `&mut`.
+        let is_closure =
+            matches!(place.ty.record(), Some(Record { origin: Origin::Closure(_), .. }));
+        let is_called =
+            is_closure && matches!(usage, TeamUse::Reference { .. }) && !among.is_empty();
+        let usage = if is_called { TeamUse::Reference { mutable: true } } else { usage };
+        let is_unique = usage == TeamUse::Reference { mutable: true };
+        let touch =
+            Touch { place: outside, usage: Use::InTeam(usage), borrowed_at: None, at: self.at };
+        (meets || is_unique).then_some(Stmt::Touch(touch))
+    }
+
+    fn add_touches(&mut self, block: &mut Block) {
+        for mut stmt in std::mem::take(block) {
+            match &stmt {
+                Stmt::Line(at) => self.at = *at,
+                Stmt::Touch(Touch { place, usage: Use::InTeam(usage), .. }) => {
+                    block.extend(self.touch(place, *usage, &self.written));
+                    continue;
+                }
+                Stmt::Assign(to, rvalue) => {
+                    let read = |place| self.touch(place, TeamUse::Read, &self.written);
+                    block.extend(match rvalue {
+                        // A copy of a pointer reads none of what it points to.
+                        Rvalue::Load(from) if from.ty.target().is_none() => read(from),
+                        Rvalue::Address(lent) => {
+                            self.touch(lent, TeamUse::Write, &self.lent).or_else(|| read(lent))
+                        }
+                        _ => None,
+                    });
+                    block.extend(self.touch(to, TeamUse::Write, &self.written));
+                }
+                _ => {}
+            }
+            stmt.blocks_mut().for_each(|inner| self.add_touches(inner));
+            block.push(stmt);
+        }
+    }
+}

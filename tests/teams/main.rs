@@ -1,0 +1,16 @@
+//! `team` loops: a second level of parallelism inside a parallel loop.
+
+// The expansion must add no warning of its own.
+#![deny(warnings)]
+#![forbid(unsafe_code)]
+#![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
+
+mod dependences;
+mod headers;
+mod reductions;
+mod sharing;
+
+/// Small whole numbers, whose float sums are exact in any order.
+fn numbers(len: usize) -> Vec<f32> {
+    (0..len).map(|k| (k * 37 % 23) as f32 - 11.0).collect()
+}
