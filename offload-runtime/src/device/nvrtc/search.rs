@@ -57,9 +57,10 @@ pub fn candidates(major: i32) -> Box<dyn Iterator<Item = PathBuf>> {
     let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"].map(setting::path);
     let usual = ["/usr/local/cuda", "/opt/cuda", "/usr/local"].map(PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let of_path = Vec::from_iter(
-        std::env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.to_owned())),
-    );
+    // A notebook runs the Python of an environment that nothing has activated.
+    let program = std::env::args_os().next().map(PathBuf::from);
+    let bins = std::env::split_paths(&path).chain(program.and_then(|it| Some(it.parent()?.into())));
+    let of_path = Vec::from_iter(bins.filter_map(|bin| Some(bin.parent()?.to_owned())));
     let user = dirs::home_dir().map(|home| home.join(".local"));
     let roots = named.into_iter().flatten().chain(usual).chain(user).chain(of_path);
     let found =
