@@ -21,6 +21,8 @@ from numpy.typing import NDArray
 FROZEN = Path(__file__).resolve().parent.parent / "umcx-sim/tests/frozen_sim"
 # These come from the photons, so they would change with the random numbers.
 RANDOM = {"NIFTIData", "PhotonRawData", "PhotonData", "DetectedPhoton"}
+# Version 0.1.0 left a .nii without an orientation, so that viewers flipped it.
+CORRECTED = {"sform_code", "srow_x", "srow_y", "srow_z"}
 MCH_HEADER = np.dtype(
     [("magic", "S4"), ("sizes", "<u4", 5), ("DetectedPhoton", "<u4"), ("saved", "<u4")]
     + [("unit", "<f4"), ("seed_bytes", "<u4"), ("normalizer", "<f4"), ("rest", "<u4", 5)]
@@ -71,7 +73,8 @@ def compare(name: str, stored: object, fresh: object) -> None:
     found = dict(entries(fresh))
     for route, old in entries(stored):
         new, where = found[route], f"{name}: {'.'.join(route)}"
-        if RANDOM.isdisjoint(route) or name == "scene_vol.bnii":
+        is_fixed = RANDOM.isdisjoint(route) and CORRECTED.isdisjoint(route)
+        if is_fixed or name == "scene_vol.bnii":
             assert_array_equal(new, old, err_msg=where)
             continue
         assert_equal((new.shape, new.dtype), (old.shape, old.dtype), err_msg=where)

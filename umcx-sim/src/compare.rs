@@ -45,14 +45,14 @@ pub fn compare(
     devices: [Device; 2],
     mut progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Comparison> {
-    if config.photons < MIN_PHOTONS {
+    if config.photon_count() < MIN_PHOTONS {
         let problem = format!("it takes at least {MIN_PHOTONS} to measure the noise");
         return Err(Error::invalid("Session.Photons", problem));
     }
     let mut config = config.clone();
     config.output.volume = true;
     let first = sample(&config, devices[0], &mut progress)?;
-    let second = sample(&config, devices[1], &mut |done| progress(config.photons + done))?;
+    let second = sample(&config, devices[1], &mut |done| progress(config.photon_count() + done))?;
     Ok(Comparison::new(devices, first, second))
 }
 
@@ -69,7 +69,7 @@ impl Comparison {
         let values = one.values.iter().zip(&other.values).map(|(a, b)| a - b).collect();
         Comparison {
             devices,
-            difference: Volume { dims: one.dims, values },
+            difference: Volume { dims: one.dims, maps: one.maps, values },
             deviations: a.voxels.iter().zip(&b.voxels).map(|(a, b)| a.deviation(b)).collect(),
             findings: [
                 ("launched energy", largest(&[a.launched], &[b.launched])),
@@ -142,7 +142,7 @@ struct Sums {
 
 impl Sums {
     fn grow_to(&mut self, run: &Run) {
-        let volume = run.volume(1.0);
+        let volume = run.raw_volume();
         let [nx, ny, nz, gates] = volume.dims;
         let voxels = volume.over_all_gates();
         let (mut regions, mut spans) = ([0.0; PARTS.pow(3)], [0.0; PARTS]);
@@ -152,7 +152,8 @@ impl Sums {
                 sum.abs();
         }
         for (gate, values) in volume.values.chunks(voxels.len()).enumerate() {
-            spans[gate * PARTS / gates] += values.iter().map(|&v| f64::from(v.abs())).sum::<f64>();
+            spans[gate % gates * PARTS / gates] +=
+                values.iter().map(|&v| f64::from(v.abs())).sum::<f64>();
         }
         let grow_all = |series: &mut Vec<Series>, totals: &[f64]| {
             series.resize(totals.len(), Series::default());
@@ -172,9 +173,10 @@ fn sample(
     device: Device,
     progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
 ) -> Result<(Results, Sums)> {
-    let (mut run, mut sums) = (Run::new(config, device, 0..config.photons)?, Sums::default());
+    let photons = config.photon_count();
+    let (mut run, mut sums) = (Run::new(config, device, 0..photons)?, Sums::default());
     for groups_left in (0..GROUPS).rev() {
-        run.advance_to(config.photons - groups_left * (config.photons / GROUPS), progress)?;
+        run.advance_to(photons - groups_left * (photons / GROUPS), progress)?;
         sums.grow_to(&run);
     }
     Ok((run.finish()?, sums))

@@ -7,10 +7,14 @@ mod compare;
 pub mod config;
 mod error;
 pub mod input;
+mod layout;
 pub mod output;
+mod packing;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod results;
+mod seed;
+mod several_devices;
 mod transport;
 
 pub use compare::{Comparison, compare};
@@ -18,5 +22,6 @@ pub use config::Config;
 pub use error::{Error, Result};
 #[cfg(feature = "mpi")]
 pub use ranks::simulate_over;
-pub use results::{Columns, Detections, Results, Volume};
+pub use results::{Columns, Detections, Maps, Results, Volume, Waypoint};
+pub use several_devices::{choose_devices, simulate_on};
 pub use transport::simulate;

@@ -32,7 +32,7 @@ pub fn simulate_over(
         let problem = "it differs from rank 0's; give every rank the same flags and files";
         return Err(Error::invalid("input", problem));
     }
-    let photons = ranks::share(config.photons, ranks);
+    let photons = ranks::share(config.photon_count(), ranks);
     let mut run = Run::new(config, device, photons.clone())?;
     run.advance_to(photons.end, &mut |end| progress(end - photons.start))?;
     run.reduce_over(ranks);
@@ -43,8 +43,15 @@ fn fingerprint(config: &Config) -> u64 {
     let Config {
         grid: Grid { dims, labels, voxel_size },
         media,
+        voxel_media,
+        phase_function,
+        orientation: _,
         gates,
         sources,
+        source_choice,
+        frequency,
+        void_time,
+        replay,
         detectors,
         photons,
         seed,
@@ -57,10 +64,16 @@ fn fingerprint(config: &Config) -> u64 {
         output,
     } = config;
     // Floats have no `Hash`, but their text is exact.
-    let floats = (voxel_size, media, gates, sources, detectors, min_energy);
-    let text = format!("{floats:?} {boundaries:?} {output:?}");
+    let floats =
+        (voxel_size, media, gates, sources, detectors, min_energy, phase_function, frequency);
+    let detector = replay.as_ref().map(|replay| replay.detector);
+    let text = format!("{floats:?} {boundaries:?} {output:?} {source_choice:?} {detector:?}");
     let mut hasher = DefaultHasher::new();
     (env!("CARGO_PKG_VERSION"), text, dims, labels, photons, seed).hash(&mut hasher);
-    (reflect, specular, detecting_faces, reproducible).hash(&mut hasher);
+    (reflect, specular, detecting_faces, reproducible, void_time).hash(&mut hasher);
+    for medium in voxel_media.iter().flatten() {
+        [medium.mua, medium.mus, medium.g, medium.n].map(f32::to_bits).hash(&mut hasher);
+    }
+    replay.as_ref().map(|replay| &replay.photons.seeds).hash(&mut hasher);
     hasher.finish()
 }

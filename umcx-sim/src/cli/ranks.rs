@@ -6,7 +6,7 @@ use offload::Device;
 use offload::ranks::mpi::collective::SystemOperation;
 use offload::ranks::mpi::topology::SimpleCommunicator;
 use offload::ranks::{self, mpi::traits::*};
-use umcx_sim::{Config, Error, Result, output};
+use umcx_sim::{Config, Error, Result};
 
 use super::flags::Flags;
 use super::{configure, progress, save, warn};
@@ -19,7 +19,7 @@ use super::{configure, progress, save, warn};
 pub fn simulate(flags: &Flags) -> ExitCode {
     ranks::run(|world| -> Result<ExitCode> {
         let mut warnings = Vec::new();
-        let ready = prepare(flags, world.rank() == 0, |warning| warnings.push(warning));
+        let ready = prepare(flags, world.rank() == 0, &mut warnings);
         let Some((mut config, device)) = agree(world, ready, warnings) else {
             return Ok(ExitCode::FAILURE);
         };
@@ -35,16 +35,16 @@ pub fn simulate(flags: &Flags) -> ExitCode {
     })
 }
 
-fn prepare(flags: &Flags, is_root: bool, warn: impl FnMut(String)) -> Result<(Config, Device)> {
+fn prepare(flags: &Flags, is_root: bool, warnings: &mut Vec<String>) -> Result<(Config, Device)> {
     if flags.dump_mask() || flags.diff.is_some() {
         let flag = if flags.dump_mask() { "--dumpmask" } else { "--diff" };
         return Err(Error::invalid(flag, "takes one process; run it without mpirun or srun"));
     }
-    let config = configure(flags, warn)?;
-    if is_root {
-        output::prepare(&config)?;
+    let config = configure(flags, is_root, warnings)?;
+    match flags.devices()?[..] {
+        [(device, _)] => Ok((config, device)),
+        _ => Err(Error::invalid("-G/--gpuid", "a rank takes one device; start a rank for each")),
     }
-    Ok((config, flags.device()?))
 }
 
 /// Gives the value if no rank has failed. One rank speaks: the first that has, or else rank 0.

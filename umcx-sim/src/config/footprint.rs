@@ -18,15 +18,20 @@ pub fn spare_gates(dims: [usize; 3], gates: usize) -> usize {
 }
 
 /// The length of the tally, if it can be indexed and held. Without a volume, `gates` is 0.
-pub fn cells(dims: [usize; 3], gates: usize) -> Result<usize> {
-    let key = if gates > 1 { "Domain.Dim and Forward.Dt" } else { "Domain.Dim" };
-    let (voxels, gates) = (with_shell(dims), gates + spare_gates(dims, gates));
-    if u32::try_from(voxels.saturating_mul(gates.max(1))).is_err() {
+pub fn cells(dims: [usize; 3], gates: usize, maps: usize) -> Result<usize> {
+    let key = match (gates, maps) {
+        (1.., 2..) => "Domain.Dim, Forward.Dt and the maps that are kept apart",
+        (2.., _) => "Domain.Dim and Forward.Dt",
+        _ => "Domain.Dim",
+    };
+    let (voxels, layers) =
+        (with_shell(dims), maps.saturating_mul(gates + spare_gates(dims, gates)));
+    if u32::try_from(voxels.saturating_mul(layers.max(1))).is_err() {
         let problem = "with a border of one voxel, the volume has more than 2^32 cells";
         return Err(Error::invalid(key, problem));
     }
-    require_memory(key, voxels * (gates * BYTES_PER_CELL + size_of::<u32>()))?;
-    Ok(voxels * gates)
+    require_memory(key, voxels * (layers * BYTES_PER_CELL + size_of::<u32>()))?;
+    Ok(voxels * layers)
 }
 
 /// Asks for the memory at once, since running out later would abort the process.

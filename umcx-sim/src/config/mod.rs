@@ -2,14 +2,23 @@
 //!
 //! Lengths are in voxels and 0-based: voxel (i, j, k) spans [i, i+1) × [j, j+1) × [k, k+1).
 
+mod doubts;
 pub(crate) mod footprint;
+mod orientation;
 mod output;
+mod replay;
 mod source;
 mod validate;
 
-pub use output::{DetectedFields, Format, Output, Quantity};
-pub use source::{Emitter, Focus, Pattern, Source};
+pub use orientation::Orientation;
+pub use output::{DetectedFields, Format, Output, Packing, Quantity};
+pub(crate) use replay::FOREIGN_SEEDS;
+pub use replay::Replay;
+pub(crate) use source::cancels;
+pub use source::{Emitter, Focus, LaunchAngles, Pattern, Source};
 pub(crate) use validate::MAX_CELLS;
+
+use crate::Maps;
 
 /// A whole simulation. [`Config::new`] gives the defaults.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +28,29 @@ pub struct Config {
     pub grid: Grid,
     /// The medium of each label. Label 0 is the background.
     pub media: Vec<Medium>,
+    /// A medium for each voxel, x fastest (`MediaFormat`). The labels then only mark the
+    /// background, whose entries are not read, and the columns of detected photons.
+    pub voxel_media: Option<Vec<Medium>>,
+    /// Rising quantiles of the cosine of a deflection, between −1 and 1, which replace
+    /// Henyey-Greenstein in every medium (`InverseCDF`).
+    pub phase_function: Option<Vec<f32>>,
+    /// Where the grid lies in the scan that it came from. It only goes into the output's header.
+    pub orientation: Option<Orientation>,
     /// The time window.
     pub gates: Gates,
     /// Each photon is drawn from one of these, with equal odds.
     pub sources: Vec<Source>,
+    /// Which sources shine, and whether each has a volume of its own (`Source.ID`).
+    pub source_choice: Choice,
+    /// The frequency at which the light is modulated, in Hz; 0 for steady light.
+    pub frequency: f64,
+    /// Whether the flight through the background before entry counts as time (`VoidTime`).
+    pub void_time: bool,
+    /// The photons of an earlier run, to launch in place of new ones.
+    pub replay: Option<Replay>,
     /// An escaping photon belongs to the first of these that it is inside.
     pub detectors: Vec<Detector>,
-    /// How many photons to launch.
+    /// How many photons to launch, unless it is a replay.
     pub photons: u64,
     /// A photon's random numbers depend only on this and on its index.
     pub seed: u64,
@@ -51,8 +76,15 @@ impl Config {
         Config {
             grid,
             media,
+            voxel_media: None,
+            phase_function: None,
+            orientation: None,
             gates,
             sources: vec![source],
+            source_choice: Choice::Together,
+            frequency: 0.0,
+            void_time: true,
+            replay: None,
             detectors: Vec::new(),
             photons,
             seed: DEFAULT_SEED,
@@ -71,6 +103,87 @@ impl Config {
         let has_any = !self.detectors.is_empty() || self.detecting_faces.contains(&true);
         self.output.detections && has_any
     }
+
+    /// The photons that progress counts up to: [`photons`](Self::photons), or those of the replay.
+    pub fn photon_count(&self) -> u64 {
+        self.replay.as_ref().map_or(self.photons, |replay| replay.photons.saved() as u64)
+    }
+
+    /// The medium of a voxel of tissue.
+    pub(crate) fn medium_at(&self, voxel: usize) -> Medium {
+        match &self.voxel_media {
+            Some(media) => media[voxel],
+            None => self.media[self.grid.labels[voxel] as usize],
+        }
+    }
+
+    /// The sources that photons are drawn from. A replay draws from all that its recording did.
+    pub(crate) fn shining(&self) -> &[Source] {
+        match self.source_choice {
+            Choice::Only(index) if !self.replay.as_ref().is_some_and(Replay::names_sources) => {
+                &self.sources[index..=index]
+            }
+            _ => &self.sources,
+        }
+    }
+
+    /// Whether a detected photon's `D` column also holds its source.
+    pub(crate) fn numbers_sources(&self) -> bool {
+        (2..=MAX_NUMBERED_SOURCES).contains(&self.shining().len())
+    }
+
+    /// Whether its photons must take the very same paths in two runs.
+    pub(crate) fn is_retraced(&self) -> bool {
+        self.replay.is_some() || self.saves_seeds() || self.output.trajectories
+    }
+
+    pub(crate) fn saves_seeds(&self) -> bool {
+        self.output.seeds && self.detects()
+    }
+
+    /// A replay weighs a photon by its path alone, which would undo what roulette gave it.
+    pub(crate) fn plays_roulette(&self) -> bool {
+        self.min_energy > 0.0 && self.replay.is_none() && !self.saves_seeds()
+    }
+
+    /// Whether the volume holds how the detected light depends on each voxel.
+    pub(crate) fn is_jacobian(&self) -> bool {
+        let quantity = self.output.quantity;
+        quantity.needs_replay() || (quantity == Quantity::Modulated && self.replay.is_some())
+    }
+
+    /// The separate maps that the volume holds.
+    pub(crate) fn maps(&self) -> Maps {
+        let apart = |choice, count: usize| if choice == Choice::Apart { count.max(1) } else { 1 };
+        let is_steady = self.frequency == 0.0 || self.replay.is_some();
+        Maps {
+            patterns: if self.is_jacobian() { 1 } else { self.sources[0].patterns },
+            detectors: self.replay.as_ref().map_or(1, |r| apart(r.detector, self.detectors.len())),
+            sources: apart(self.source_choice, self.sources.len()),
+            is_complex: match self.output.quantity {
+                Quantity::Modulated | Quantity::ModulatedScatterings => true,
+                Quantity::Length => false,
+                _ => !is_steady,
+            },
+        }
+    }
+}
+
+/// What the source's number is multiplied by in a detected photon's `D` column.
+pub(crate) const SOURCE_FACTOR: u32 = 1 << 16;
+/// With more, that column would be too large for an `f32` to hold exactly.
+const MAX_NUMBERED_SOURCES: usize = 255;
+
+/// Which of several sources, or detectors, the volume is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Choice {
+    /// `0`: all of them, in one map.
+    Together,
+    /// `N`: one, by its index. That counts from 0, and `N` from 1.
+    Only(usize),
+    /// `-1`: all of them, with a map for each.
+    Apart,
 }
 
 /// The seed of a run that names none.
@@ -91,6 +204,12 @@ impl Grid {
     /// Where a voxel's label is.
     pub fn index(&self, [x, y, z]: [usize; 3]) -> usize {
         x + self.dims[0] * (y + self.dims[1] * z)
+    }
+
+    /// The label of a voxel, if it is in the grid.
+    pub(crate) fn label_at(&self, voxel: [isize; 3]) -> Option<u32> {
+        let inside = (0..3).all(|axis| (0..self.dims[axis] as isize).contains(&voxel[axis]));
+        inside.then(|| self.labels[self.index(voxel.map(|at| at as usize))])
     }
 }
 

@@ -14,17 +14,51 @@ pub struct Source {
     pub weight: f32,
     /// How a source with an area aims its photons.
     pub focus: Focus,
+    /// The angles from the axis at which photons leave, in place of `focus` (`AngleInverseCDF`).
+    pub angles: Option<LaunchAngles>,
+    /// The images in its [`Pattern`], which share the photons and each get a map (`SrcNum`).
+    pub patterns: usize,
+}
+
+/// A table of the angle between a photon and its source's axis, divided by π.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LaunchAngles {
+    /// Evenly spaced quantiles, from the least angle to the greatest, to interpolate between.
+    Quantiles(Vec<f32>),
+    /// Angles that are equally likely.
+    Discrete(Vec<f32>),
 }
 
 impl Source {
     /// An unfocused source of unit weight.
     pub fn new(emitter: Emitter, position: [f32; 3], direction: [f32; 3]) -> Self {
-        Source { emitter, position, direction, weight: 1.0, focus: Focus::Collimated }
+        let focus = Focus::Collimated;
+        Source { emitter, position, direction, weight: 1.0, focus, angles: None, patterns: 1 }
     }
 
     /// The same source, aimed in another way.
     pub fn with_focus(self, focus: Focus) -> Self {
         Source { focus, ..self }
+    }
+
+    /// The images, if one weight cannot stand for them: there are several, or values below 0.
+    pub(crate) fn shared_images(&self) -> Option<&[f32]> {
+        let Emitter::Pattern { pattern: Pattern { weights, .. }, .. } = &self.emitter else {
+            return None;
+        };
+        (self.patterns > 1 || weights.iter().any(|&weight| weight < 0.0)).then_some(weights)
+    }
+
+    /// Of each of those images, the mean and the mean magnitude.
+    pub(crate) fn image_means(&self) -> Vec<(f64, f64)> {
+        let Some(weights) = self.shared_images() else { return Vec::new() };
+        let pixels = (weights.len() / self.patterns) as f64;
+        let means = |image: usize| {
+            let values = weights[image..].iter().step_by(self.patterns).map(|&w| f64::from(w));
+            (values.clone().sum::<f64>() / pixels, values.map(f64::abs).sum::<f64>() / pixels)
+        };
+        (0..self.patterns).map(means).collect()
     }
 }
 
@@ -150,6 +184,12 @@ pub enum Emitter {
 pub struct Pattern {
     /// Cells along each edge; the third is 1 for a flat image.
     pub dims: [usize; 3],
-    /// The weights, first edge fastest.
+    /// The weights, first edge fastest. With several [images](Source::patterns), the values of
+    /// one cell are adjacent.
     pub weights: Vec<f32>,
+}
+
+/// Whether an image's values cancel, so that it cannot be normalised by their mean.
+pub(crate) fn cancels((mean, magnitude): (f64, f64)) -> bool {
+    mean.abs() < 1e-5 * magnitude
 }

@@ -1,6 +1,6 @@
 //! Refuses settings that cannot be simulated, by the key that an input file has for them.
 
-use super::{Config, Emitter, Focus, Gates, Grid, Medium, Source};
+use super::{Choice, Config, Emitter, Focus, Gates, Grid, LaunchAngles, Medium, Source};
 use crate::{Error, Result};
 
 /// The most voxels along one side: beyond it, `f32` positions are too coarse.
@@ -15,39 +15,81 @@ fn require(holds: bool, key: &str, problem: impl Into<String>) -> Result<()> {
 }
 
 fn within(key: &str, value: f32, least: f32, most: f32) -> Result<()> {
-    let problem = format!("{value} is not between {least:e} and {most:e}");
-    require((least..=most).contains(&value), key, problem)
+    if (least..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(Error::invalid(key, format!("{value} is not between {least:e} and {most:e}")))
 }
 
 fn finite(key: &str, values: &[f32]) -> Result<()> {
     values.iter().try_for_each(|&value| within(key, value, -MAX_MAGNITUDE, MAX_MAGNITUDE))
 }
 
+/// A table of quantiles from `least` to 1.
+fn rising(key: &str, values: &[f32], least: f32) -> Result<()> {
+    require(!values.is_empty(), key, "is empty")?;
+    values.iter().try_for_each(|&value| within(key, value, least, 1.0))?;
+    require(values.is_sorted(), key, "its values must rise")
+}
+
 impl Config {
     /// Checks every setting. [`simulate`](crate::simulate) does so first.
     pub fn validate(&self) -> Result<()> {
-        require(self.photons > 0, "Session.Photons", "must be at least 1")?;
+        require(
+            self.photons > 0 || self.replay.is_some(),
+            "Session.Photons",
+            "must be at least 1",
+        )?;
         within("Session.MinEnergy", self.min_energy, 0.0, MAX_MAGNITUDE)?;
-        self.media.iter().enumerate().try_for_each(|(label, medium)| medium.validate(label))?;
+        for (label, medium) in self.media.iter().enumerate() {
+            medium.validate(|name| format!("Domain.Media[{label}].{name}"))?;
+        }
         self.grid.validate(self.media.len())?;
+        self.voxel_media.iter().try_for_each(|media| self.grid.validate_media(media))?;
+        self.phase_function
+            .iter()
+            .try_for_each(|table| rising("Domain.InverseCDF", table, -1.0))?;
         self.gates.validate(self.grid.labels.len())?;
-        require(!self.sources.is_empty(), "Optode.Source", "there is no source")?;
-        self.sources.iter().try_for_each(Source::validate)?;
+        self.validate_sources()?;
         for (index, detector) in self.detectors.iter().enumerate() {
             finite(&format!("Optode.Detector[{index}].Pos"), &detector.position)?;
             finite(&format!("Optode.Detector[{index}].R"), &[detector.radius])?;
         }
-        Ok(())
+        let Some(replay) = &self.replay else {
+            let problem = "this type needs a replay: record the photons with DoSaveSeed (-q), then \
+                           give their file as the seed (-E)";
+            return require(!self.output.quantity.needs_replay(), "Session.OutputType", problem);
+        };
+        replay.validate(self)
+    }
+
+    fn validate_sources(&self) -> Result<()> {
+        let count = self.sources.len();
+        require(count > 0, "Optode.Source", "there is no source")?;
+        self.sources.iter().try_for_each(Source::validate)?;
+        within("Optode.Source.Frequency", self.frequency as f32, 0.0, 1e15)?;
+        if let Choice::Only(index) = self.source_choice {
+            let problem = format!("there is no source {}; the input has {count}", index + 1);
+            require(index < count, "Optode.Source.ID", problem)?;
+        }
+        let shares = self.sources.iter().any(|source| source.shared_images().is_some());
+        let problem =
+            "several patterns, or negative values, cannot be combined with several sources";
+        require(count == 1 || !shares, "Optode.Source.SrcNum", problem)
     }
 }
 
 impl Medium {
-    fn validate(&self, label: usize) -> Result<()> {
-        let key = |name| format!("Domain.Media[{label}].{name}");
-        within(&key("mua"), self.mua, 0.0, MAX_MAGNITUDE)?;
-        within(&key("mus"), self.mus, 0.0, MAX_MAGNITUDE)?;
-        within(&key("g"), self.g, -1.0, 1.0)?;
-        within(&key("n"), self.n, 0.01, 100.0)
+    /// `key` names one of its properties.
+    fn validate(&self, key: impl Fn(&str) -> String) -> Result<()> {
+        let check = |name, value: f32, least, most| match (least..=most).contains(&value) {
+            true => Ok(()),
+            false => within(&key(name), value, least, most),
+        };
+        check("mua", self.mua, 0.0, MAX_MAGNITUDE)?;
+        check("mus", self.mus, 0.0, MAX_MAGNITUDE)?;
+        check("g", self.g, -1.0, 1.0)?;
+        check("n", self.n, 0.01, 100.0)
     }
 }
 
@@ -70,6 +112,17 @@ impl Grid {
         let problem = format!("the grid has label {top}, but only {media} media, counting from 0");
         require(top < media, "Domain.Media", problem)?;
         require(top > 0, "Shapes", "every voxel has label 0, so there is no tissue")
+    }
+
+    fn validate_media(&self, media: &[Medium]) -> Result<()> {
+        const KEY: &str = "Domain.MediaFormat";
+        let (voxels, [nx, ny, _]) = (self.labels.len(), self.dims);
+        require(media.len() == voxels, KEY, format!("{voxels} voxels, but {} media", media.len()))?;
+        for at in (0..voxels).filter(|&at| self.labels[at] != 0) {
+            let voxel = || [at % nx, at / nx % ny, at / (nx * ny)];
+            media[at].validate(|name| format!("Shapes, {name} of voxel {:?}", voxel()))?;
+        }
+        Ok(())
     }
 }
 
@@ -94,12 +147,36 @@ impl Source {
         if let Focus::At(distance) = self.focus {
             finite("Optode.Source.Dir", &[distance])?;
         }
-        self.emitter.validate()
+        if let Some(LaunchAngles::Quantiles(table) | LaunchAngles::Discrete(table)) = &self.angles {
+            const KEY: &str = "Optode.Source.AngleInverseCDF";
+            rising(KEY, table, 0.0)?;
+            let is_unaimed = self.focus == Focus::Collimated && !self.emitter.has_angles();
+            require(
+                is_unaimed,
+                KEY,
+                "this source has angles of its own, by its Type or its focus",
+            )?;
+        }
+        let takes_images = matches!(self.emitter, Emitter::Pattern { .. });
+        let problem = "must be 1, or more for the types pattern and pattern3d";
+        let fits = self.patterns == 1 || (takes_images && self.patterns > 1);
+        require(fits, "Optode.Source.SrcNum", problem)?;
+        self.emitter.validate(self.patterns)
     }
 }
 
 impl Emitter {
-    fn validate(&self) -> Result<()> {
+    fn has_angles(&self) -> bool {
+        use Emitter::*;
+        match self {
+            Slit { spread, .. } => *spread != [0.0; 2],
+            Isotropic | Cone { .. } | Arcsine | AngularGaussian { .. } => true,
+            Hyperboloid { .. } | Line { .. } => true,
+            _ => false,
+        }
+    }
+
+    fn validate(&self, patterns: usize) -> Result<()> {
         const P: &str = "Optode.Source.Param1";
         const Q: &str = "Optode.Source.Param2";
         let patch = |edges: &[[f32; 3]]| finite(P, &edges[0]).and(finite(Q, &edges[1]));
@@ -138,14 +215,13 @@ impl Emitter {
             }
             Emitter::Pattern { edges, pattern } => {
                 const KEY: &str = "Optode.Source.Pattern";
-                let cells = pattern.dims.iter().fold(1usize, |all, &n| all.saturating_mul(n));
+                let cells = pattern.dims.iter().fold(patterns, |all, &n| all.saturating_mul(n));
                 let (dims, weights) = (pattern.dims, &pattern.weights);
-                let problem = format!("{} values do not fill {dims:?}", weights.len());
+                let problem =
+                    format!("{} values do not fill {patterns} of {dims:?}", weights.len());
                 require(cells == weights.len() && cells <= MAX_CELLS, KEY, problem)?;
-                if let Some(&bad) = weights.iter().find(|w| !(0.0..=MAX_MAGNITUDE).contains(*w)) {
-                    within(KEY, bad, 0.0, MAX_MAGNITUDE)?;
-                }
-                require(weights.iter().any(|&weight| weight > 0.0), KEY, "is all dark")?;
+                finite(KEY, weights)?;
+                require(weights.iter().any(|&weight| weight != 0.0), KEY, "is all dark")?;
                 patch(edges).and(finite(P, &edges[2]))
             }
         }

@@ -1,16 +1,15 @@
 //! Parses and merges JSON as MCX's users write it.
 
-use std::path::Path;
+use std::borrow::Cow;
 
 use serde_json_lenient::{Deserializer, Map, Value, json};
 
 use super::keys;
 use crate::{Error, Result};
 
-/// The settings in a file.
-pub fn read(path: &Path) -> Result<Value> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
-    parse(&encoding_rs::UTF_8.decode(&bytes).0, &path.display().to_string())
+/// The text of a file, in UTF-8 or the encoding that its byte-order mark names.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// The settings in `text`, with keys in their usual case and `"Session.Photons"` nested.

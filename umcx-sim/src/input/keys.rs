@@ -6,7 +6,8 @@ use super::{Node, Reader};
 use crate::Result;
 
 const JDATA: &str = "_ArrayType_ _ArraySize_ _ArrayData_ _ArrayOrder_ \
-                     _ArrayZipType_ _ArrayZipSize_ _ArrayZipData_";
+                     _ArrayZipType_ _ArrayZipSize_ _ArrayZipData_ \
+                     _ArrayIsComplex_ _ArrayIsSparse_";
 
 pub const SHAPES: &str = "Name Origin Grid Sphere Box Subgrid Cylinder UpperSpace \
                           XLayers YLayers ZLayers XSlabs YSlabs ZSlabs";
@@ -15,15 +16,15 @@ pub const SHAPES: &str = "Name Origin Grid Sphere Box Subgrid Cylinder UpperSpac
 const SECTIONS: [&str; 5] = ["Session", "Forward", "Domain", "Optode", "Source"];
 
 /// Keys that are refused wherever they stand, and what they ask for.
-const NOT_BUILT: [(&str, &str); 7] = [
+const NOT_BUILT: [(&str, &str); 4] = [
     ("MieScatter", "polarised light"),
     ("IQUV", "polarised light"),
     ("WaveLength", "polarised light"),
-    ("InverseCDF", "a tabulated phase function"),
-    ("AngleInverseCDF", "a tabulated launch angle"),
-    ("Frequency", "a modulated source"),
     ("VoxelSize", "a voxel size other than LengthUnit"),
 ];
+
+/// What uMCX and `mcx2json` call two of MCX's keys.
+const ALIASES: [(&str, &str); 2] = [("SaveDetFlag", "SaveDataMask"), ("Debug", "DebugFlag")];
 
 /// The keys of an object that stands, alone or in a list, under `parent`.
 fn keys_under(parent: &str) -> impl Iterator<Item = &'static str> + Clone + use<> {
@@ -31,14 +32,15 @@ fn keys_under(parent: &str) -> impl Iterator<Item = &'static str> + Clone + use<
         "" => &["Session Forward Domain Optode Shapes Overlay"],
         "Session" => &["ID Photons RNGSeed DoMismatch DoSaveVolume DoNormalize DoPartialPath \
                         DoSpecular DoSaveExit DoDCS DoSaveRef DoSaveSeed MaxDetPhoton MinEnergy \
-                        OutputType OutputFormat RootPath SaveDataMask BCFlags \
-                        DoAutoThread DebugFlag Debug ThreadNum BlockSize DeviceID"],
+                        OutputType OutputFormat RootPath SaveDataMask BCFlags ReplayDet Repeat \
+                        VoidTime Zip DebugFlag MaxJumpDebug DoAutoThread ThreadNum BlockSize DeviceID"],
         "Forward" => &["T0 T1 Dt"],
         "Domain" => &["Dim LengthUnit Step Media OriginType VolumeFile MediaFormat RowMajor \
-                       CacheBoxP0 CacheBoxP1"],
+                       InverseCDF NIFTIHeader CacheBoxP0 CacheBoxP1"],
         "Media" => &["mua mus g n"],
         "Optode" => &["Source Detector"],
-        "Source" => &["Type Pos Dir Weight Param1 Param2 Pattern SrcNum ID"],
+        "Source" => &["Type Pos Dir Weight Param1 Param2 Pattern SrcNum ID Frequency \
+                       AngleInverseCDF"],
         "Pattern" => &["Nx Ny Nz Data", JDATA],
         "Detector" => &["Pos R"],
         "Shapes" | "Overlay" => &[SHAPES, JDATA],
@@ -54,8 +56,8 @@ fn keys_under(parent: &str) -> impl Iterator<Item = &'static str> + Clone + use<
 }
 
 fn spelling(key: &str, parent: &str) -> Option<&'static str> {
-    // uMCX's name for MCX's key.
-    let key = if key.eq_ignore_ascii_case("SaveDetFlag") { "SaveDataMask" } else { key };
+    let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(key));
+    let key = alias.map_or(key, |(_, usual)| usual);
     keys_under(parent).find(|known| known.eq_ignore_ascii_case(key))
 }
 
@@ -76,12 +78,14 @@ pub fn respell(value: &mut Value, parent: &str) {
     }
 }
 
-/// Refuses physics that is not built, and warns of unknown keys that look like mistakes.
+/// Refuses physics that is not built, and warns of every other key that has no effect.
 pub fn review(node: &Node, parent: &str, reader: &mut Reader) -> Result<()> {
     if keys_under(parent).next().is_none() {
         return Ok(());
     }
     for object in node.one_or_many() {
+        // A shape of an unknown kind is refused when it is painted.
+        let is_alone = object.entries().count() == 1;
         for (key, child) in object.entries() {
             let not_built = NOT_BUILT.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
             if let Some(known) = spelling(key, parent) {
@@ -92,14 +96,31 @@ pub fn review(node: &Node, parent: &str, reader: &mut Reader) -> Result<()> {
                 review(&child, known, reader)?;
             } else if let Some((_, physics)) = not_built {
                 child.refuse_unless_blank(physics)?;
+            } else if parent == "Detector" && key.eq_ignore_ascii_case("Dir") {
+                reader.warn(&child, "is unused: a detector takes light from every direction");
+            } else if is_remark(key) || (parent == "Shapes" || parent == "Overlay") && is_alone {
             } else if let Some(home) = SECTIONS.iter().find(|home| spelling(key, home).is_some()) {
                 reader.warn(&child, format!("ignored here; it belongs in {home}"));
             } else if let Some(meant) = closest(key, keys_under(parent)) {
                 reader.warn(&child, format!("unknown key, ignored; did you mean {meant}?"));
+            } else if let Some(nearest) = nearest(key, keys_under(parent)) {
+                reader
+                    .warn(&child, format!("unknown key, ignored; the nearest known is {nearest}"));
             }
         }
     }
     Ok(())
+}
+
+/// Whether a key says by its name that it is meant for people.
+fn is_remark(key: &str) -> bool {
+    let names = ["Help", "Comment", "_Comment", "_Comment_", "_DataInfo_"];
+    key.starts_with(['#', '/']) || names.iter().any(|name| name.eq_ignore_ascii_case(key))
+}
+
+fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&word.to_lowercase(), &name.to_lowercase());
+    names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// The name that `word` is probably a slip for.

@@ -1,9 +1,7 @@
 //! Assembles a [`Config`] from the sections of a document.
 
-use std::path::PathBuf;
-
-use super::{Node, Reader, grid, session, source};
-use crate::config::{DEFAULT_SEED, Detector, Gates, MAX_CELLS, Medium};
+use super::{Node, Reader, grid, recording, session, source};
+use crate::config::{Choice, DEFAULT_SEED, Detector, Gates, Grid, MAX_CELLS, Medium, Replay};
 use crate::{Config, Result};
 
 pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
@@ -12,7 +10,6 @@ pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
     let optode = root.get("Optode").object()?;
 
     let output = session::output(&session, reader)?;
-    reader.folders.extend([PathBuf::new(), output.folder.clone()]);
     let origin = origin(&domain.get("OriginType"), reader)?;
     let (boundaries, detecting_faces) = session::boundaries(&session.get("BCFlags"))?;
     let gates = gates(&root.get("Forward").object()?, reader)?;
@@ -20,23 +17,64 @@ pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
     if output.volume && gates.count() <= MAX_CELLS {
         reader.gates = gates.count();
     }
+    let replay = replay(&session, reader)?;
+    let (photons, seed) = match &replay {
+        Some(replay) => (replay.photons.saved() as u64, DEFAULT_SEED),
+        None => (
+            session::photons(&session)?,
+            session.get("RNGSeed").or(DEFAULT_SEED, |seed| session::seed(seed, reader))?,
+        ),
+    };
+    let mut media = media(&domain.get("Media"))?;
+    let source = optode.get("Source");
+    let sources = source::read(&source, origin, reader)?;
+    let detectors = detectors(&optode.get("Detector"), origin)?;
+    // Last, so that a slip elsewhere is reported before a large volume is built.
+    let grid::Tissue { volume, voxel_media, orientation } =
+        grid::read(root, origin, &mut media, reader)?;
+    let voxel_size = grid::voxel_size(&domain, orientation.as_ref(), reader)?;
     Ok(Config {
-        photons: session.get("Photons").count()?,
-        seed: session.get("RNGSeed").or(DEFAULT_SEED, |seed| session::seed(seed, reader))?,
+        grid: Grid { dims: volume.dims, labels: volume.labels, voxel_size },
+        media,
+        voxel_media,
+        phase_function: source::quantiles(&domain.get("InverseCDF"))?,
+        orientation,
+        gates,
+        sources,
+        source_choice: session::choice(&source.get("ID"))?,
+        frequency: source.get("Frequency").or(0.0, Node::number)?,
+        void_time: session.get("VoidTime").or(true, Node::switch)?,
+        replay,
+        detectors,
+        photons,
+        seed,
         reflect: session.get("DoMismatch").or(true, Node::switch)?,
         specular: session.get("DoSpecular").or(false, Node::switch)?,
         min_energy: session.get("MinEnergy").or(0.0, Node::real)?,
-        gates,
-        media: media(&domain.get("Media"))?,
-        sources: source::read(&optode.get("Source"), origin, reader)?,
-        detectors: detectors(&optode.get("Detector"), origin)?,
-        // Last, so that a slip elsewhere is reported before a large volume is built.
-        grid: grid::read(root, origin, reader)?,
         boundaries,
         detecting_faces,
         reproducible: false,
         output,
     })
+}
+
+fn replay(session: &Node, reader: &mut Reader) -> Result<Option<Replay>> {
+    let (seed, repeat) = (session.get("RNGSeed"), session.get("Repeat"));
+    let detector = session::choice(&session.get("ReplayDet"))?;
+    let photons = match &reader.document.recording {
+        Some(photons) => photons.clone(),
+        None if seed.value.is_string() => recording::read(&seed, reader)?.into(),
+        None => {
+            if detector != Choice::Together {
+                reader.warn(&session.get("ReplayDet"), "ignored, as this is no replay");
+            }
+            return Ok(None);
+        }
+    };
+    if repeat.or(1.0, Node::number)? > 1.0 {
+        reader.warn(&repeat, "ignored: a replay launches each recorded photon once");
+    }
+    Ok(Some(Replay { photons, detector }))
 }
 
 /// The coordinate that the document gives to the grid's lowest corner.
@@ -57,7 +95,7 @@ fn gates(forward: &Node, reader: &mut Reader) -> Result<Gates> {
     Ok(Gates { start, end, step })
 }
 
-fn media(list: &Node) -> Result<Vec<Medium>> {
+pub fn media(list: &Node) -> Result<Vec<Medium>> {
     if !list.value.is_array() {
         return Err(list.expected("a list of media, the background first"));
     }

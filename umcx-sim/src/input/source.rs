@@ -1,10 +1,10 @@
 //! `Optode.Source`: gives `Param1` and `Param2` the meaning that they have for each type.
 
-use super::array::{self, Element};
+use super::array;
 use super::node::whole;
-use super::{Node, Reader};
+use super::{Node, Reader, pattern};
 use crate::Result;
-use crate::config::{Emitter, Focus, Pattern, Source};
+use crate::config::{Emitter, Focus, LaunchAngles, Pattern, Source};
 
 /// Makes an emitter of one type.
 type Build = fn(&Row) -> Result<Emitter>;
@@ -27,7 +27,12 @@ const TYPES: [(&str, Build); 18] = [
     ("line", |Row { p, q, .. }| Ok(Emitter::Line { edge: xyz(*p), half_angle: q[0] })),
     ("slit", |Row { p, q, .. }| Ok(Emitter::Slit { edge: xyz(*p), spread: [q[0], q[1]] })),
     ("planar", |row| Ok(Emitter::Planar { edges: row.edges() })),
-    ("pencilarray", |row| Ok(Emitter::PencilArray { edges: row.edges(), counts: row.counts()? })),
+    ("pencilarray", |row @ Row { p, q, .. }| {
+        // As in MCX, a count of 0 is one ray: SIMPA's pencil beam is written so.
+        let count = |name, value: f32| if value == 0.0 { Ok(1) } else { row.count(name, value) };
+        let counts = [count("Param1", p[3])?, count("Param2", q[3])?];
+        Ok(Emitter::PencilArray { edges: row.edges(), counts })
+    }),
     ("fourier", |row @ Row { p, q, .. }| {
         let periods = [p[3].floor(), q[3].floor()];
         let (phase, depth) = (p[3] - periods[0], 1.0 - (q[3] - periods[1]));
@@ -43,23 +48,22 @@ const TYPES: [(&str, Build); 18] = [
     }),
     ("pattern", |row @ Row { p, q, .. }| {
         let [across, down] = row.counts()?;
-        row.pattern([xyz(*p), xyz(*q), [0.0; 3]], [across, down, 1])
+        Ok(blank_pattern([xyz(*p), xyz(*q), [0.0; 3]], [across, down, 1]))
     }),
     ("pattern3d", |row @ &Row { p: [x, y, z, _], .. }| {
         let dims = [row.count("Param1", x)?, row.count("Param1", y)?, row.count("Param1", z)?];
-        row.pattern([[x, 0.0, 0.0], [0.0, y, 0.0], [0.0, 0.0, z]], dims)
+        Ok(blank_pattern([[x, 0.0, 0.0], [0.0, y, 0.0], [0.0, 0.0, z]], dims))
     }),
 ];
 
 /// One source for each row of `Pos`, `Dir`, `Param1` and `Param2`. A single row serves them all.
-pub fn read(source: &Node, origin: f32, reader: &Reader) -> Result<Vec<Source>> {
+pub fn read(source: &Node, origin: f32, reader: &mut Reader) -> Result<Vec<Source>> {
     if !source.value.is_object() {
         return Err(source.expected("an object"));
     }
-    source.get("ID").refuse_unless_blank("choosing among the sources")?;
-    if source.get("SrcNum").or(1, Node::count::<u64>)? > 1 {
-        return Err(source.get("SrcNum").unsupported("sharing photons among several patterns"));
-    }
+    let patterns = source.get("SrcNum").or(1, Node::count::<usize>)?.max(1);
+    let (image, table) = (source.get("Pattern"), source.get("AngleInverseCDF"));
+    let table = quantiles(&table)?;
     let build = source.get("Type").or(TYPES[0].1, |name| name.choice(&TYPES))?;
 
     let names = ["Pos", "Dir", "Param1", "Param2"];
@@ -76,15 +80,45 @@ pub fn read(source: &Node, origin: f32, reader: &Reader) -> Result<Vec<Source>> 
         let weight = weight.map_or(Ok(1.0), |weight| weight.real())?;
         let (direction, focal_length) = vector_and_extra(dir)?;
         let [p, q] = [p, q].map(|row| row.or([0.0; 4], |row| row.padded(Node::real)));
+        let mut emitter = build(&Row { source, direction, p: p?, q: q? })?;
+        if let Emitter::Pattern { pattern: Pattern { dims: [x, y, z], weights }, .. } = &mut emitter
+        {
+            *weights = pattern::weights(&image, [patterns, *x, *y, *z], reader)?;
+        } else if index == 0 && !image.is_blank() {
+            reader.warn(&image, "ignored, as the Type is neither pattern nor pattern3d");
+        }
+        let focus = focal_length.map_or(Ok(Focus::Collimated), |length| focus(&length))?;
+        let (focus, angles) = match (focus, table.clone()) {
+            (Focus::At(0.0..), Some(table)) => {
+                (Focus::Collimated, Some(LaunchAngles::Discrete(table)))
+            }
+            (_, table) => (focus, table.map(LaunchAngles::Quantiles)),
+        };
         Ok(Source {
-            emitter: build(&Row { source, reader, direction, p: p?, q: q? })?,
+            emitter,
             position: position.map(|x| x - origin),
             direction,
             weight: source.get("Weight").or(weight, Node::real)?,
-            focus: focal_length.map_or(Ok(Focus::Collimated), |length| focus(&length))?,
+            focus,
+            angles,
+            patterns,
         })
     };
     (0..count).map(one_source).collect()
+}
+
+/// A table of quantiles, unless it is absent or empty.
+pub fn quantiles(table: &Node) -> Result<Option<Vec<f32>>> {
+    if table.is_blank() {
+        return Ok(None);
+    }
+    Ok(Some(array::list(table)?.iter().map(|value| value as f32).collect()))
+}
+
+/// A pattern source whose weights are yet to be read.
+fn blank_pattern(edges: [[f32; 3]; 3], dims: [u32; 3]) -> Emitter {
+    let dims = dims.map(|side| side as usize);
+    Emitter::Pattern { edges, pattern: Pattern { dims, weights: Vec::new() } }
 }
 
 /// Three numbers, and the fourth value unless it is absent or 0.
@@ -114,9 +148,8 @@ fn xyz([x, y, z, _]: [f32; 4]) -> [f32; 3] {
 }
 
 /// The parameters of one source.
-struct Row<'a, 'w> {
+struct Row<'a> {
     source: &'a Node<'a>,
-    reader: &'a Reader<'w>,
     direction: [f32; 3],
     /// `Param1`.
     p: [f32; 4],
@@ -124,7 +157,7 @@ struct Row<'a, 'w> {
     q: [f32; 4],
 }
 
-impl Row<'_, '_> {
+impl Row<'_> {
     fn edges(&self) -> [[f32; 3]; 2] {
         [xyz(self.p), xyz(self.q)]
     }
@@ -149,21 +182,5 @@ impl Row<'_, '_> {
 
     fn counts(&self) -> Result<[u32; 2]> {
         Ok([self.count("Param1", self.p[3])?, self.count("Param2", self.q[3])?])
-    }
-
-    fn pattern(&self, edges: [[f32; 3]; 3], dims: [u32; 3]) -> Result<Emitter> {
-        let image = self.source.get("Pattern");
-        let dims = dims.map(|side| side as usize);
-        let data = if image.value.is_object() { image.get("Data") } else { image.clone() };
-        let values = if array::is_jdata(&image) {
-            array::jdata(&image)?
-        } else if data.value.is_string() {
-            array::raw_file(&data, Element::F32, dims, self.reader)?
-        } else {
-            array::list(&data)?
-        };
-        // `Config::validate` compares their number with `dims`.
-        let weights = values.iter().map(|weight| weight as f32).collect();
-        Ok(Emitter::Pattern { edges, pattern: Pattern { dims, weights } })
     }
 }

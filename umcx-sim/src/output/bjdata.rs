@@ -2,12 +2,14 @@
 
 use std::io::{Result, Write};
 
+use base64::prelude::*;
 use serde_json_lenient::Value;
 
 use super::files::write_words;
 
 pub const FLOAT32: u8 = b'd';
 pub const INT32: u8 = b'l';
+pub const UINT8: u8 = b'U';
 
 /// Writes an object, whose keys and values come from `members`.
 pub fn object(
@@ -27,10 +29,19 @@ pub fn key(out: &mut dyn Write, text: &str) -> Result<()> {
 
 pub fn member(out: &mut dyn Write, name: &str, content: &Value) -> Result<()> {
     key(out, name)?;
-    value(out, content)
+    match content.as_str().filter(|_| name == "_ArrayZipData_") {
+        // Packed bytes are base64 only in text.
+        Some(text) => {
+            let bytes = BASE64_STANDARD.decode(text).map_err(std::io::Error::other)?;
+            out.write_all(&[b'[', b'$', UINT8, b'#'])?;
+            integer(out, bytes.len() as i64)?;
+            out.write_all(&bytes)
+        }
+        None => value(out, content),
+    }
 }
 
-/// Writes an N-dimensional array of four-byte numbers, which come last index fastest.
+/// Writes an N-dimensional array of numbers, which come last index fastest.
 pub fn array<T: bytemuck::Pod>(
     out: &mut dyn Write,
     marker: u8,
@@ -49,7 +60,7 @@ fn integer(out: &mut dyn Write, number: i64) -> Result<()> {
     }
 }
 
-fn value(out: &mut dyn Write, content: &Value) -> Result<()> {
+pub fn value(out: &mut dyn Write, content: &Value) -> Result<()> {
     match content {
         Value::Null => out.write_all(b"Z"),
         Value::Bool(truth) => out.write_all(if *truth { b"T" } else { b"F" }),

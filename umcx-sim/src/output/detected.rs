@@ -5,15 +5,15 @@ use std::io::{self, Write};
 use serde_json_lenient::{Map, Value, json};
 
 use super::files::{Files, write_words};
-use super::jdata::Fastest;
-use super::{bjdata, jdata, npy};
+use super::{JdataWriter, bjdata, jdata, npy};
 use crate::config::{DetectedFields as Field, Format};
-use crate::{Config, Detections, Result, Results};
+use crate::seed::SEED_BYTES;
+use crate::{Columns, Config, Detections, Result, Results};
 
-const PER_MEDIUM: Field = Field::SCATTERINGS.union(Field::PATHS).union(Field::MOMENTUM);
+pub const PER_MEDIUM: Field = Field::SCATTERINGS.union(Field::PATHS).union(Field::MOMENTUM);
 
 /// MCX's names for the fields.
-const NAMES: [(Field, &str); 7] = [
+pub const FIELD_NAMES: [(Field, &str); 7] = [
     (Field::DETECTOR, "detid"),
     (Field::SCATTERINGS, "nscat"),
     (Field::PATHS, "ppath"),
@@ -36,13 +36,23 @@ pub fn add(
     detections: &Detections,
 ) -> Result<()> {
     let report = Report { config, results, detections };
+    files.add_each(&suffixes(config), |out| match config.output.format {
+        Format::Bnii => report.write_jdb(out),
+        Format::Jnii => report.write_jdt(out),
+        Format::Nii | Format::Mc2 => report.write_mch(out),
+        Format::Npy => report.write_npy(out),
+    })
+}
+
+pub fn suffixes(config: &Config) -> Vec<&'static str> {
     match config.output.format {
-        Format::Bnii => files.add("_detp.jdb", |out| report.write_jdb(out)),
+        Format::Bnii if config.output.detections => vec!["_detp.jdb"],
         // Only uMCX writes the file when there is no detector.
-        _ if !config.detects() => Ok(()),
-        Format::Jnii => files.add("_detp.jdt", |out| report.write_jdt(out)),
-        Format::Nii | Format::Mc2 => files.add(".mch", |out| report.write_mch(out)),
-        Format::Npy => files.add("_detp.npy", |out| report.write_npy(out)),
+        _ if !config.detects() => vec![],
+        // MCX renamed it after v2025.10, and scripts open either name.
+        Format::Jnii => vec!["_detp.jdt", "_detp.jdat"],
+        Format::Npy => vec!["_detp.npy"],
+        _ => vec![".mch"],
     }
 }
 
@@ -50,9 +60,17 @@ impl Report<'_> {
     /// Each recorded field, with its name and its number of columns.
     fn fields(&self) -> impl Iterator<Item = (Field, &str, usize)> {
         let columns = self.detections.columns;
-        NAMES
+        FIELD_NAMES
             .into_iter()
             .filter_map(move |(field, name)| Some((field, name, columns.range(field)?.len())))
+    }
+
+    fn seed_bytes(&self) -> usize {
+        if self.config.output.seeds { SEED_BYTES } else { 0 }
+    }
+
+    fn seeds(&self) -> impl Iterator<Item = u8> {
+        self.detections.seeds.as_flattened().iter().copied()
     }
 
     fn info(&self, media: usize, columns: usize) -> Value {
@@ -71,24 +89,19 @@ impl Report<'_> {
             "DetectedPhoton": detections.total,
             "SavedPhoton": detections.saved(),
             "LengthUnit": config.grid.voxel_size,
-            "SeedByte": 0,
+            "SeedByte": self.seed_bytes(),
             "Normalizer": results.normalizer,
             "Repeat": 1,
-            "SrcNum": 1,
+            "SrcNum": config.sources[0].patterns,
             "SaveDetFlag": detections.columns.fields.bits(),
             "TotalSource": config.sources.len(),
             "Media": media_list,
         })
     }
 
-    /// uMCX counts the background among the media, and ends each per-medium field with a 0 for it.
     fn write_jdb(&self, out: &mut dyn Write) -> io::Result<()> {
         let Detections { columns, rows, .. } = self.detections;
-        let mut sources = Vec::new();
-        for field in columns.fields {
-            sources.extend(columns.range(field).into_iter().flatten().map(Some));
-            sources.extend(PER_MEDIUM.contains(field).then_some(None));
-        }
+        let sources = padded_columns(*columns);
         let values = rows
             .chunks(columns.width().max(1))
             .flat_map(|row| sources.iter().map(|source| source.map_or(0.0, |column| row[column])));
@@ -102,22 +115,35 @@ impl Report<'_> {
                     bjdata::FLOAT32,
                     &[self.detections.saved(), sources.len()],
                     values,
-                )
+                )?;
+                if self.config.output.seeds {
+                    bjdata::key(out, "PhotonData")?;
+                    bjdata::object(out, |out| {
+                        bjdata::key(out, "seed")?;
+                        let dims = [self.detections.saved(), SEED_BYTES];
+                        bjdata::array(out, bjdata::UINT8, &dims, self.seeds())
+                    })?;
+                }
+                Ok(())
             })
         })
     }
 
     fn write_jdt(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut data = Map::new();
+        let (mut data, writer) = (Map::new(), JdataWriter::of(self.config));
         for (field, name, width) in self.fields() {
             let (dims, values) =
                 ([self.detections.saved(), width], self.detections.field(field).flatten());
             let array = if matches!(field, Field::DETECTOR | Field::SCATTERINGS) {
-                jdata::array("uint32", &dims, Fastest::Last, values.map(|&count| count as u32))
+                writer.last_fastest("uint32", &dims, values.map(|&count| count as u32))
             } else {
-                jdata::array("single", &dims, Fastest::Last, values.copied())
+                writer.last_fastest("single", &dims, values.copied())
             };
             data.insert(name.into(), array?);
+        }
+        if self.config.output.seeds {
+            let dims = [self.detections.saved(), SEED_BYTES];
+            data.insert("seed".into(), writer.last_fastest("uint8", &dims, self.seeds())?);
         }
         let columns = self.detections.columns;
         let info = self.info(columns.media, columns.width());
@@ -127,27 +153,28 @@ impl Report<'_> {
     fn write_mch(&self, out: &mut dyn Write) -> io::Result<()> {
         let Report { config, results, detections } = self;
         let count = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);
-        let (version, seed_bytes, repeats, patterns, reserved) = (1, 0, 1, 1, 0);
+        let (version, reserved, (photons, repeats)) = (1, 0, in_repeats(results.photons));
         let header = [
             version,
             detections.columns.media as u32,
             config.detectors.len() as u32,
             detections.columns.width() as u32,
-            count(results.photons),
+            photons,
             count(detections.total),
             count(detections.saved() as u64),
             config.grid.voxel_size.to_bits(),
-            seed_bytes,
+            self.seed_bytes() as u32,
             (results.normalizer as f32).to_bits(),
             repeats,
-            patterns,
+            config.sources[0].patterns as u32,
             detections.columns.fields.bits(),
             config.sources.len() as u32,
             reserved,
         ];
         out.write_all(b"MCXH")?;
         write_words(out, header)?;
-        write_words(out, detections.rows.iter().copied())
+        write_words(out, detections.rows.iter().copied())?;
+        write_words(out, self.seeds())
     }
 
     /// A structured array, so that the file names its own columns.
@@ -156,7 +183,45 @@ impl Report<'_> {
             Field::DETECTOR | Field::WEIGHT => format!("('{name}', '<f4'),"),
             _ => format!("('{name}', '<f4', ({width},)),"),
         };
-        let dtype = format!("[{}]", self.fields().map(member).collect::<String>());
-        npy::write(out, &dtype, &[self.detections.saved()], &self.detections.rows)
+        let mut members: String = self.fields().map(member).collect();
+        if self.config.output.seeds {
+            members += &format!("('seed', '|u1', ({SEED_BYTES},)),");
+        }
+        let Detections { columns, rows, seeds, .. } = self.detections;
+        let records = rows.chunks(columns.width().max(1)).enumerate().flat_map(|(photon, row)| {
+            bytemuck::cast_slice(row).iter().chain(seeds.get(photon).into_iter().flatten())
+        });
+        npy::write::<u8>(out, &format!("[{members}]"), &[self.detections.saved()], records.copied())
+    }
+}
+
+/// The column that each of a `.jdb`'s holds. uMCX counts the background among the media, and ends
+/// each per-medium field with a 0 for it.
+pub fn padded_columns(columns: Columns) -> Vec<Option<usize>> {
+    let of_field = |field| {
+        let own = columns.range(field).into_iter().flatten().map(Some);
+        own.chain(PER_MEDIUM.contains(field).then_some(None))
+    };
+    columns.fields.iter().flat_map(of_field).collect()
+}
+
+/// A photon count as the two 32-bit factors that the readers of a `.mch` multiply. Without a small
+/// exact factor, their product is off by less than one part in 2³¹.
+fn in_repeats(photons: u64) -> (u32, u32) {
+    let least = photons.div_ceil(u32::MAX.into()).clamp(1, u32::MAX.into());
+    let exact = (least..least + 1000).find(|&repeats| photons.is_multiple_of(repeats));
+    let repeats = exact.and_then(|repeats| repeats.try_into().ok()).unwrap_or(least as u32);
+    ((photons / u64::from(repeats)).min(u32::MAX.into()) as u32, repeats)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::in_repeats;
+
+    #[test]
+    fn a_count_past_32_bits_is_split_into_repeats() {
+        assert_eq!(in_repeats(u32::MAX.into()), (u32::MAX, 1));
+        assert_eq!(in_repeats(10_000_000_000), (2_500_000_000, 4));
+        assert_eq!(in_repeats(4_294_967_311), (2_147_483_655, 2), "a prime");
     }
 }

@@ -8,10 +8,10 @@ use embedded_graphics::mono_font::MonoTextStyle;
 use embedded_graphics::mono_font::iso_8859_1::FONT_8X13;
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::*;
-use embedded_graphics::primitives::{PrimitiveStyle, Rectangle};
+use embedded_graphics::primitives::{Circle, Line, PrimitiveStyle, Rectangle};
 use embedded_graphics::text::{Alignment, Baseline, Text, TextStyleBuilder};
 
-use crate::config::Grid;
+use crate::Config;
 
 /// In pixels: the longest side of a slice, the shortest, and the room around one.
 const LONGEST: f64 = 300.0;
@@ -20,12 +20,15 @@ const LEFT: i32 = 90;
 const TOP: i32 = 66;
 const BOTTOM: i32 = 52;
 const BAR_ROOM: i32 = 110;
+const KEY_ROOM: i32 = 14;
+/// The width of the mark for a source, and the least for a detector.
+const MARK: u32 = 9;
 const TICK: i32 = 5;
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 pub struct Figure<'a> {
     pub title: String,
-    pub grid: &'a Grid,
+    pub config: &'a Config,
     /// The voxel where the slices meet.
     pub through: [usize; 3],
     /// One for each voxel. NaN takes the lowest colour.
@@ -37,7 +40,7 @@ pub struct Figure<'a> {
 
 impl Figure<'_> {
     pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
-        let dims = self.grid.dims;
+        let dims = self.config.grid.dims;
         let mut planes = vec![[0, 2], [1, 2], [0, 1]];
         let long_sides = |plane: &[usize; 2]| plane.iter().filter(|&&axis| dims[axis] > 1).count();
         let most = planes.iter().map(long_sides).max();
@@ -48,7 +51,7 @@ impl Figure<'_> {
         let slices: i32 = planes.iter().map(|&[across, _]| LEFT + pixels[across] as i32).sum();
         let width = (slices + BAR_ROOM).max(8 * self.title.chars().count() as i32 + 20);
         let mut canvas =
-            Canvas::new(Size::new(width as u32, (TOP + BOTTOM) as u32 + LONGEST as u32));
+            Canvas::new(Size::new(width as u32, (TOP + BOTTOM + KEY_ROOM) as u32 + LONGEST as u32));
         canvas.text(&self.title, Point::new(width / 2, 18), Alignment::Center);
 
         let mut corner = Point::new(0, TOP);
@@ -57,8 +60,14 @@ impl Figure<'_> {
             let frame = Rectangle::new(corner, Size::new(pixels[across], pixels[down]));
             self.draw_slice(&mut canvas, frame, [across, down]);
             self.draw_axes(&mut canvas, frame, [across, down]);
+            self.draw_optodes(&mut canvas, frame, [across, down]);
             corner.x += pixels[across] as i32;
         }
+        let key = Point::new(LEFT, TOP + LONGEST as i32 + BOTTOM);
+        canvas.source(key, Point::new(0, 0));
+        canvas.text("source", key + Point::new(10, 0), Alignment::Left);
+        canvas.detector(key + Point::new(80, 0), 0);
+        canvas.text("detector", key + Point::new(90, 0), Alignment::Left);
         corner.x += 30;
         self.draw_bar(&mut canvas, Rectangle::new(corner, Size::new(18, LONGEST as u32)));
         canvas.write_png(out)
@@ -70,7 +79,7 @@ impl Figure<'_> {
     }
 
     fn draw_slice(&self, canvas: &mut Canvas, frame: Rectangle, [across, down]: [usize; 2]) {
-        let Figure { grid, range, .. } = self;
+        let Figure { config: Config { grid, .. }, range, .. } = self;
         let voxel_at = |pixel: Point| {
             let (mut voxel, offset) =
                 (self.through, (pixel - frame.top_left).component_max(Point::zero()));
@@ -94,8 +103,8 @@ impl Figure<'_> {
     }
 
     fn draw_axes(&self, canvas: &mut Canvas, frame: Rectangle, [across, down]: [usize; 2]) {
-        let millimetres = |voxels: f64| voxels * f64::from(self.grid.voxel_size);
-        let extent = |axis: usize| 0.0..millimetres(self.grid.dims[axis] as f64);
+        let millimetres = |voxels: f64| voxels * f64::from(self.config.grid.voxel_size);
+        let extent = |axis: usize| 0.0..millimetres(self.config.grid.dims[axis] as f64);
         let (corner, size, centre) = (frame.top_left, frame.size, frame.center());
         let floor = corner.y + size.height as i32;
         for (at, label) in ticks(extent(across), size.width) {
@@ -113,6 +122,29 @@ impl Figure<'_> {
         let depth = millimetres(self.through[normal] as f64 + 0.5) as f32;
         let heading = format!("{} = {}", AXES[normal], decimal(depth.into(), millimetres(0.01)));
         canvas.text(&heading, Point::new(centre.x, corner.y - 12), Alignment::Center);
+    }
+
+    /// Marks each source and detector where it is seen from across the slice. One that is beyond
+    /// the grid is drawn on its edge.
+    fn draw_optodes(&self, canvas: &mut Canvas, frame: Rectangle, [across, down]: [usize; 2]) {
+        let Config { grid, detectors, .. } = self.config;
+        let (width, height) = (frame.size.width as f32, frame.size.height as f32);
+        let project = |position: [f32; 3]| {
+            let share = |axis: usize| (position[axis] / grid.dims[axis] as f32).clamp(0.0, 1.0);
+            frame.top_left
+                + Point::new((share(across) * width) as i32, (share(down) * height) as i32)
+        };
+        for detector in detectors.iter().filter(|detector| detector.radius > 0.0) {
+            let diameter = 2.0 * detector.radius / grid.dims[across] as f32 * width;
+            canvas.detector(project(detector.position), diameter.min(width) as u32);
+        }
+        for source in self.config.shining() {
+            let [x, y, z] = source.direction;
+            let arrow = source
+                .direction
+                .map(|part| (2.0 * MARK as f32 * part / x.hypot(y).hypot(z)) as i32);
+            canvas.source(project(source.position), Point::new(arrow[across], arrow[down]));
+        }
     }
 
     fn draw_bar(&self, canvas: &mut Canvas, frame: Rectangle) {
@@ -164,6 +196,22 @@ impl Canvas {
 
     fn rule(&mut self, corner: Point, size: Size) {
         let Ok(()) = self.fill_solid(&Rectangle::new(corner, size), Rgb888::BLACK);
+    }
+
+    /// A dot, with a line for its direction.
+    fn source(&mut self, at: Point, heading: Point) {
+        let colour = Rgb888::new(0, 170, 255);
+        let Ok(()) =
+            Circle::with_center(at, MARK).into_styled(PrimitiveStyle::with_fill(colour)).draw(self);
+        let Ok(()) = Line::with_delta(at, heading)
+            .into_styled(PrimitiveStyle::with_stroke(colour, 2))
+            .draw(self);
+    }
+
+    /// A ring.
+    fn detector(&mut self, at: Point, diameter: u32) {
+        let style = PrimitiveStyle::with_stroke(Rgb888::new(0, 200, 80), 2);
+        let Ok(()) = Circle::with_center(at, diameter.max(MARK)).into_styled(style).draw(self);
     }
 
     fn text(&mut self, text: &str, at: Point, alignment: Alignment) {

@@ -44,10 +44,24 @@ impl<'a> Files<'a> {
         suffix: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let path = self.output.folder.join(format!("{}{suffix}", self.output.id));
+        let path = path(self.output, suffix);
         let file = stage(&path, write).map_err(|cause| Error::file(&path, cause))?;
         self.staged.push((file, path));
         Ok(())
+    }
+
+    /// Writes the same contents under each of these suffixes.
+    pub fn add_each(
+        &mut self,
+        suffixes: &[&str],
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let Some((first, others)) = suffixes.split_first() else { return Ok(()) };
+        self.add(first, write)?;
+        let written = self.staged.last().expect("it was just added").0.path().to_owned();
+        let copy =
+            |out: &mut dyn Write| io::copy(&mut std::fs::File::open(&written)?, out).map(drop);
+        others.iter().try_for_each(|suffix| self.add(suffix, copy))
     }
 
     /// Gives each file its name.
@@ -61,16 +75,27 @@ impl<'a> Files<'a> {
     }
 }
 
+pub fn path(output: &Output, suffix: &str) -> PathBuf {
+    output.folder.join(format!("{}{suffix}", output.id))
+}
+
+/// Found only at the rename, a folder of this name, or a name that is too long, would come after
+/// other files were replaced.
+pub fn check_name(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
+        _ => Ok(()),
+    }
+}
+
 fn stage(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<NamedTempFile> {
-    // Found only at the rename, this would come after other files were replaced.
-    if path.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
     let folder = path.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder)?;
+    check_name(path)?;
     let mut names = unfinished();
     // Unlike a temporary file's, these permissions follow the user's umask.
     let file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
@@ -82,14 +107,14 @@ fn stage(
     Ok(file)
 }
 
-/// Writes four-byte numbers, little-endian.
+/// Writes numbers, little-endian as every host of `offload` is.
 pub fn write_words<T: bytemuck::Pod>(
     out: &mut dyn Write,
     values: impl IntoIterator<Item = T>,
 ) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     for value in values {
-        out.write_all(&bytemuck::cast::<T, u32>(value).to_le_bytes())?;
+        out.write_all(bytemuck::bytes_of(&value))?;
     }
     out.flush()
 }

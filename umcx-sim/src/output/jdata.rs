@@ -3,35 +3,57 @@
 use std::io::{Result, Write};
 
 use base64::prelude::*;
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
+use bytemuck::Pod;
 use serde_json_lenient::{Value, json};
 
 use super::files::write_words;
+use crate::Config;
+use crate::config::{Format, Packing};
 
-/// Which index of an array runs fastest.
-pub enum Fastest {
-    First,
-    Last,
-}
+/// Makes arrays that are packed in this way. `element` is JData's name for their numbers' type.
+#[derive(Clone, Copy)]
+pub struct JdataWriter(pub Packing);
 
-/// A compressed array of four-byte numbers. `element` is JData's name for their type.
-pub fn array<T: bytemuck::Pod>(
-    element: &str,
-    dims: &[usize],
-    fastest: Fastest,
-    values: impl IntoIterator<Item = T>,
-) -> Result<Value> {
-    let mut zipped = ZlibEncoder::new(Vec::new(), Compression::fast());
-    write_words(&mut zipped, values)?;
-    let mut array = json!({"_ArrayType_": element, "_ArraySize_": dims});
-    if let Fastest::First = fastest {
-        array["_ArrayOrder_"] = "c".into();
+impl JdataWriter {
+    pub fn of(config: &Config) -> JdataWriter {
+        // A binary file has no base64.
+        let fits = |&it: &Packing| it != Packing::Plain || config.output.format != Format::Bnii;
+        JdataWriter(config.output.packing.filter(fits).unwrap_or(Packing::Zlib))
     }
-    array["_ArrayZipType_"] = "zlib".into();
-    array["_ArrayZipSize_"] = dims.iter().product::<usize>().into();
-    array["_ArrayZipData_"] = BASE64_STANDARD.encode(zipped.finish()?).into();
-    Ok(array)
+
+    pub fn last_fastest<T: Pod>(
+        self,
+        element: &str,
+        dims: &[usize],
+        values: impl IntoIterator<Item = T>,
+    ) -> Result<Value> {
+        self.with_values(json!({"_ArrayType_": element, "_ArraySize_": dims}), values)
+    }
+
+    pub fn first_fastest<T: Pod>(
+        self,
+        element: &str,
+        dims: &[usize],
+        values: impl IntoIterator<Item = T>,
+    ) -> Result<Value> {
+        self.with_values(
+            json!({"_ArrayType_": element, "_ArraySize_": dims, "_ArrayOrder_": "c"}),
+            values,
+        )
+    }
+
+    fn with_values<T: Pod>(
+        self,
+        mut array: Value,
+        values: impl IntoIterator<Item = T>,
+    ) -> Result<Value> {
+        let mut bytes = Vec::new();
+        write_words(&mut bytes, values)?;
+        array["_ArrayZipType_"] = self.0.name().into();
+        array["_ArrayZipSize_"] = (bytes.len() / size_of::<T>()).into();
+        array["_ArrayZipData_"] = BASE64_STANDARD.encode(self.0.pack(bytes)?).into();
+        Ok(array)
+    }
 }
 
 pub fn write(out: &mut dyn Write, document: &Value) -> Result<()> {

@@ -8,14 +8,19 @@ mod detected;
 mod figure;
 mod files;
 mod jdata;
+mod nifti;
 mod npy;
 mod plot;
+mod trajectories;
 mod volume;
 
 use std::path::PathBuf;
 
+pub(crate) use self::detected::{FIELD_NAMES, PER_MEDIUM, padded_columns};
 use self::files::Files;
 pub use self::files::discard_unfinished;
+pub(crate) use self::jdata::JdataWriter;
+pub(crate) use self::nifti::orientation_keys;
 use crate::config::Format;
 use crate::{Comparison, Config, Error, Result, Results};
 
@@ -23,12 +28,51 @@ use crate::{Comparison, Config, Error, Result, Results};
 pub fn prepare(config: &Config) -> Result<()> {
     if config.output.volume && config.output.format == Format::Nii {
         let [nx, ny, nz] = config.grid.dims;
-        volume::nifti_dims([nx, ny, nz, config.gates.count()])?;
+        nifti::sides(&volume::shape([nx, ny, nz, config.gates.count()], config.maps(), true))?;
     }
-    Files::new(&config.output).add(volume::suffix(config.output.format), |_| Ok(()))
+    if config.output.id.ends_with(std::path::is_separator) {
+        return Err(Error::invalid("Session.ID", "names a folder; add a stem for the files"));
+    }
+    Files::new(&config.output).add(volume::suffix(config.output.format), |_| Ok(()))?;
+    check_names(&paths(config))
 }
 
-/// Writes the volume and the detected photons. Returns the files' paths.
+/// Checks that files of these names can be made, in a folder that [`prepare`] has made.
+pub fn check_names(paths: &[PathBuf]) -> Result<()> {
+    paths
+        .iter()
+        .try_for_each(|path| files::check_name(path).map_err(|cause| Error::file(path, cause)))
+}
+
+/// The file that is named by the ID and `suffix`.
+pub fn path(config: &Config, suffix: &str) -> PathBuf {
+    files::path(&config.output, suffix)
+}
+
+/// The files that [`write()`] makes.
+pub fn paths(config: &Config) -> Vec<PathBuf> {
+    suffixes(config).map(|suffix| path(config, suffix)).collect()
+}
+
+/// The file that [`write_mask_as`] makes.
+pub fn mask_path(config: &Config, format: Format) -> PathBuf {
+    path(config, &volume::mask_suffix(format))
+}
+
+/// The files that [`write_difference`] makes.
+pub fn difference_paths(config: &Config) -> Vec<PathBuf> {
+    [volume::suffix(config.output.format), ".png"]
+        .map(|it| path(config, &format!("_diff{it}")))
+        .into()
+}
+
+fn suffixes(config: &Config) -> impl Iterator<Item = &'static str> {
+    let volume = config.output.volume.then(|| volume::suffix(config.output.format));
+    volume.into_iter().chain([detected::suffixes(config), trajectories::suffixes(config)].concat())
+}
+
+/// Writes the volume, the detected photons and the trajectories. Returns the files' paths, without
+/// the `.jdat` copy that each `.jdt` has.
 pub fn write(config: &Config, results: &Results) -> Result<Vec<PathBuf>> {
     let mut files = Files::new(&config.output);
     if let Some(volume) = &results.volume {
@@ -37,14 +81,24 @@ pub fn write(config: &Config, results: &Results) -> Result<Vec<PathBuf>> {
     if let Some(detections) = &results.detections {
         detected::add(&mut files, config, results, detections)?;
     }
-    files.commit()
+    if let Some(waypoints) = &results.trajectories {
+        trajectories::add(&mut files, config, waypoints)?;
+    }
+    let mut paths = files.commit()?;
+    paths.retain(|path| path.extension().is_none_or(|suffix| suffix != "jdat"));
+    Ok(paths)
 }
 
 /// Writes the labels to `ID_vol.bnii`, as int32 with the top bit set on the surface at a detector.
 pub fn write_mask(config: &Config) -> Result<PathBuf> {
+    write_mask_as(config, Format::Bnii)
+}
+
+/// As [`write_mask`], to `ID_vol.bnii` or `.jnii` for those formats, else to `ID_vol.nii`.
+pub fn write_mask_as(config: &Config, format: Format) -> Result<PathBuf> {
     config.validate()?;
     let mut files = Files::new(&config.output);
-    files.add("_vol.bnii", |out| volume::write_mask(out, config))?;
+    volume::add_mask(&mut files, config, format)?;
     Ok(files.commit()?.remove(0))
 }
 

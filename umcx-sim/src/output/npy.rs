@@ -8,7 +8,12 @@ const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
 const ALIGNMENT: usize = 64;
 
 /// Writes an array whose first index runs fastest. `dtype` is in Python's syntax.
-pub fn write(out: &mut dyn Write, dtype: &str, shape: &[usize], values: &[f32]) -> Result<()> {
+pub fn write<T: bytemuck::Pod>(
+    out: &mut dyn Write,
+    dtype: &str,
+    shape: &[usize],
+    values: impl IntoIterator<Item = T>,
+) -> Result<()> {
     let shape: String = shape.iter().map(|side| format!("{side},")).collect();
     let header = format!("{{'descr': {dtype}, 'fortran_order': True, 'shape': ({shape})}}");
     let before = MAGIC.len() + size_of::<u16>();
@@ -16,5 +21,5 @@ pub fn write(out: &mut dyn Write, dtype: &str, shape: &[usize], values: &[f32]) 
     out.write_all(MAGIC)?;
     out.write_all(&(width as u16 + 1).to_le_bytes())?;
     writeln!(out, "{header:width$}")?;
-    write_words(out, values.iter().copied())
+    write_words(out, values)
 }

@@ -15,21 +15,34 @@ pub fn logarithm<'a>(config: &'a Config, volume: &Volume) -> Figure<'a> {
         }
         Quantity::FluenceRate | Quantity::Fluence => (1.0, "fluence", " (1/mm²)"),
         Quantity::Energy => (1.0, "absorbed energy", " (per voxel)"),
+        Quantity::Jacobian => (1.0, super::volume::name(config), " (mm)"),
+        _ => (1.0, super::volume::name(config), ""),
     };
     let unit = if config.output.normalize { unit } else { " (not normalised)" };
-    let sums = volume.over_all_gates();
+    let sums = magnitudes(volume);
     let values: Vec<_> = sums.iter().map(|sum| (sum * scale).log10()).collect();
     let lit = || values.iter().copied().filter(|value| value.is_finite());
     let top = lit().reduce(f64::max).unwrap_or(0.0);
     let bottom = lit().fold(top - 1.0, f64::min).max(top - DECADES);
     Figure {
         title: format!("{}: log10 {quantity}{unit}", config.output.id),
-        grid: &config.grid,
+        config,
         through: centroid(config.grid.dims, &sums),
         values,
         range: bottom..top,
         gradient: colorous::INFERNO,
     }
+}
+
+/// Each voxel's sum over the gates and the maps, or its modulus if that is complex.
+fn magnitudes(volume: &Volume) -> Vec<f64> {
+    if !volume.maps.is_complex {
+        return volume.over_all_gates();
+    }
+    let (real, imaginary) = volume.values.split_at(volume.values.len() / 2);
+    let [real, imaginary] =
+        [real, imaginary].map(|part| Volume { values: part.into(), ..*volume }.over_all_gates());
+    real.into_iter().zip(imaginary).map(|(real, imaginary)| real.hypot(imaginary)).collect()
 }
 
 /// The difference of two runs, in units of its noise.
@@ -38,7 +51,7 @@ pub fn deviations<'a>(config: &'a Config, comparison: &Comparison) -> Figure<'a>
     let light = comparison.runs[0].volume.as_ref().map(Volume::over_all_gates).unwrap_or_default();
     Figure {
         title: format!("{}: {first} - {second}, in standard deviations", config.output.id),
-        grid: &config.grid,
+        config,
         through: centroid(config.grid.dims, &light),
         values: comparison.deviations.clone(),
         range: -5.0..5.0,

@@ -3,6 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use offload::Device;
+
+use super::run::is_reproducible;
 use crate::Config;
 use crate::results::Columns;
 
@@ -20,10 +23,16 @@ pub struct Batches {
 
 impl Batches {
     /// Batches from photon number `first` on.
-    pub fn new(config: &Config, first: u64) -> Batches {
+    pub fn new(config: &Config, device: Device, first: u64) -> Batches {
         let fits = REPRODUCIBLE_VALUES / Columns::of(config).width().max(1) as u64;
-        let largest = if config.reproducible && config.detects() { fits } else { u64::MAX };
-        Batches { next: first, size: FIRST_SIZE, largest }
+        let largest = if is_reproducible(config) && config.detects() { fits } else { u64::MAX };
+        // Those photons are known to end, and are too few for a GPU to spend a batch on timing them.
+        let is_quick = config.replay.is_some() && device.cuda_stream().is_some();
+        Batches {
+            next: first,
+            size: if is_quick { largest.min(1 << 22) } else { FIRST_SIZE },
+            largest,
+        }
     }
 
     /// Sizes the next batch by the time of the last. A small batch leaves a GPU idle and

@@ -17,6 +17,8 @@ pub struct Detectors {
     lower_faces: Vec3<u32>,
     upper_faces: Vec3<u32>,
     pub layout: Layout,
+    /// The columns that a record would have with every field.
+    pub widest_record: usize,
 }
 
 #[derive(Clone, Copy, Offload)]
@@ -86,6 +88,7 @@ impl Detectors {
             is_near: is_near.into(),
             lower_faces: [0, 1, 2].map(number).into(),
             upper_faces: [3, 4, 5].map(number).into(),
+            widest_record: Columns { fields: DetectedFields::all(), ..columns }.width(),
             layout: Layout {
                 detector: start(DetectedFields::DETECTOR),
                 scatterings: start(DetectedFields::SCATTERINGS),

@@ -5,14 +5,15 @@ use std::f32::consts::{PI, TAU};
 use offload::math::cos;
 
 use super::lamp::{Aim, Lamp, Shading, Spot};
+use super::table::Table;
 use super::vector::{Vec3, ZERO};
-use crate::config::{Emitter, Focus, Source};
+use crate::config::{Emitter, Focus, LaunchAngles, Source};
 
 const ISOTROPIC: Aim = Aim::Cone { least_cos: -1.0 };
 
 impl Lamp {
-    /// A pattern's image is added to `pixels`.
-    pub fn new(source: &Source, pixels: &mut Vec<f32>) -> Lamp {
+    /// Its images and tables are added to `numbers`.
+    pub fn new(source: &Source, numbers: &mut Vec<f32>) -> Lamp {
         let axis = unit(source.direction);
         let mut lamp = Lamp {
             position: source.position.into(),
@@ -22,15 +23,34 @@ impl Lamp {
             spot: Spot::Point,
             shading: Shading::Flat,
             aim: Aim::Axis,
+            first_share: 0,
         };
-        lamp.shape(source, pixels);
-        if matches!(lamp.aim, Aim::Axis) {
+        lamp.shape(source, numbers);
+        if let Some(angles) = &source.angles {
+            let (LaunchAngles::Quantiles(values) | LaunchAngles::Discrete(values)) = angles;
+            let is_discrete = matches!(angles, LaunchAngles::Discrete(_));
+            lamp.aim = Aim::Tabulated { table: Table::new(values, numbers), is_discrete };
+        } else if matches!(lamp.aim, Aim::Axis) {
             lamp.aim = lamp.focused(source.focus);
         }
         lamp
     }
 
-    fn shape(&mut self, source: &Source, pixels: &mut Vec<f32>) {
+    /// Roughly, the area that its rays start from.
+    pub fn area(&self) -> f32 {
+        let normal = self.edges.x.cross(self.edges.y);
+        match self.spot {
+            Spot::Point => 0.0,
+            Spot::Patch => normal.dot(normal).sqrt(),
+            Spot::Lattice { columns, rows } => normal.dot(normal).sqrt().min(columns * rows),
+            Spot::Annulus { inner_square, outer_square, from, to } => {
+                0.5 * (to - from).abs() * (outer_square - inner_square)
+            }
+            Spot::Gaussian { deviation } => TAU * deviation * deviation,
+        }
+    }
+
+    fn shape(&mut self, source: &Source, numbers: &mut Vec<f32>) {
         let flat = |[x, y]: [f32; 2]| Vec3::new(x, y, 0.0);
         match source.emitter {
             Emitter::Pencil => {}
@@ -96,9 +116,23 @@ impl Lamp {
             Emitter::Pattern { edges, ref pattern } => {
                 self.span(&edges);
                 let dims = pattern.dims.map(|side| side as u32).into();
-                self.shading = Shading::Image { first_pixel: pixels.len(), dims };
-                pixels.extend(&pattern.weights);
+                self.shading = Shading::Image { first_pixel: numbers.len(), dims };
+                match source.shared_images() {
+                    Some(images) => self.share(images, source.patterns, numbers),
+                    None => numbers.extend(&pattern.weights),
+                }
             }
+        }
+    }
+
+    /// A photon carries its pixel's mean magnitude, of which each pattern has a share.
+    fn share(&mut self, images: &[f32], patterns: usize, numbers: &mut Vec<f32>) {
+        let mean = |pixel: &[f32]| pixel.iter().map(|w| w.abs()).sum::<f32>() / patterns as f32;
+        numbers.extend(images.chunks(patterns).map(mean));
+        self.first_share = numbers.len() as u32;
+        for pixel in images.chunks(patterns) {
+            let carried = mean(pixel).max(f32::MIN_POSITIVE);
+            numbers.extend(pixel.iter().map(|weight| weight / carried));
         }
     }
 

@@ -7,7 +7,8 @@ use offload::prelude::*;
 use super::maths::Maths;
 use super::optics::polar;
 use super::random::Random;
-use super::scene::Switches;
+use super::switches::Physics;
+use super::table::Table;
 use super::vector::Vec3;
 
 #[derive(Clone, Copy, Offload)]
@@ -21,6 +22,8 @@ pub struct Lamp {
     pub spot: Spot,
     pub shading: Shading,
     pub aim: Aim,
+    /// Where in the scene's numbers the patterns' shares of each pixel's weight start.
+    pub first_share: u32,
 }
 
 /// Where rays start, in units of the edges.
@@ -77,6 +80,11 @@ pub enum Aim {
         across: Vec3,
         along: Vec3,
     },
+    /// The angle from the axis, divided by π.
+    Tabulated {
+        table: Table,
+        is_discrete: bool,
+    },
 }
 
 #[derive(Offload)]
@@ -84,22 +92,34 @@ pub struct Ray {
     pub origin: Vec3,
     pub direction: Vec3,
     pub weight: f32,
+    /// The cell of a pattern that it starts in.
+    pub pixel: u32,
 }
 
 #[offload]
 impl Lamp {
     #[inline]
-    pub fn emit<M: Maths>(&self, has: &Switches, pixels: &Array<f32>, random: &mut Random) -> Ray {
-        let mut ray = Ray { origin: self.position, direction: self.axis, weight: self.weight };
+    pub fn emit<M: Maths>(&self, has: &Physics, numbers: &Array<f32>, random: &mut Random) -> Ray {
+        let mut ray =
+            Ray { origin: self.position, direction: self.axis, weight: self.weight, pixel: 0 };
         let mut offset = Vec3::new(0.0, 0.0, 0.0);
         if has.wide_sources {
             let at = self.spot.draw::<M>(random);
             offset = self.edges.x * at.x + self.edges.y * at.y + self.edges.z * at.z;
             if has.shaded_sources {
-                ray.weight *= self.shading.at::<M>(at, pixels);
+                ray.weight *= self.shading.at::<M>(at, numbers, &mut ray.pixel);
             }
         }
-        if has.aimed_sources {
+        if M::EXTRAS
+            && has.angle_table
+            && let Aim::Tabulated { table, is_discrete } = self.aim
+        {
+            let angle = match is_discrete {
+                true => table.pick(numbers, random),
+                false => table.interpolate(numbers, random),
+            };
+            ray.direction = self.axis.turned(M::sin_cos(PI * angle), random.azimuth::<M>());
+        } else if has.aimed_sources {
             ray.direction = self.aim.draw::<M>(self.axis, &mut offset, random);
         }
         ray.origin += offset;
@@ -132,7 +152,7 @@ impl Spot {
 #[offload]
 impl Shading {
     #[inline]
-    fn at<M: Maths>(&self, at: Vec3, pixels: &Array<f32>) -> f32 {
+    fn at<M: Maths>(&self, at: Vec3, numbers: &Array<f32>, pixel: &mut u32) -> f32 {
         let wave = |periods: f32| M::sin_cos(TAU * periods.fract());
         match *self {
             Shading::Flat => 1.0,
@@ -147,7 +167,8 @@ impl Shading {
             Shading::Image { first_pixel, dims } => {
                 let cell = |at: f32, side: u32| ((at * side as f32) as u32).min(side - 1);
                 let row = cell(at.y, dims.y) + dims.y * cell(at.z, dims.z);
-                pixels[first_pixel + (cell(at.x, dims.x) + dims.x * row) as usize]
+                *pixel = cell(at.x, dims.x) + dims.x * row;
+                numbers[first_pixel + *pixel as usize]
             }
         }
     }
@@ -159,7 +180,7 @@ impl Aim {
     #[inline]
     fn draw<M: Maths>(&self, axis: Vec3, offset: &mut Vec3, random: &mut Random) -> Vec3 {
         let from_axis = match *self {
-            Aim::Axis => return axis,
+            Aim::Axis | Aim::Tabulated { .. } => return axis,
             Aim::Cone { least_cos } => polar(1.0 - random.uniform() * (1.0 - least_cos)),
             Aim::UniformAngle { greatest } => M::sin_cos(greatest * random.uniform()),
             Aim::GaussianAngle { spread } => {

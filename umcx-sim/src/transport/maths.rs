@@ -4,6 +4,10 @@ use offload::prelude::*;
 
 #[offload]
 pub trait Maths {
+    /// Whether the rarer [switches](super::switches) are compiled in. A GPU's kernel is
+    /// specialised to each run anyway, but the CPU would test them at every hop.
+    const EXTRAS: bool;
+
     fn exp(x: f32) -> f32;
     fn ln(x: f32) -> f32;
     fn sin_cos(angle: f32) -> (f32, f32);
@@ -11,10 +15,12 @@ pub trait Maths {
 
 /// Whatever the device has.
 #[derive(Offload)]
-pub struct Native;
+pub struct Native<const EXTRAS: bool>;
 
 #[offload]
-impl Maths for Native {
+impl<const EXTRAS: bool> Maths for Native<EXTRAS> {
+    const EXTRAS: bool = EXTRAS;
+
     #[inline]
     fn exp(x: f32) -> f32 {
         x.exp()
@@ -37,6 +43,8 @@ pub struct Portable;
 
 #[offload]
 impl Maths for Portable {
+    const EXTRAS: bool = true;
+
     #[inline]
     fn exp(x: f32) -> f32 {
         offload::math::exp(x)

@@ -2,6 +2,8 @@
 
 use offload::prelude::*;
 
+use super::account::Account;
+use super::complex::Complex;
 use super::detectors::Leg;
 use super::ledger::Ledger;
 use super::maths::Maths;
@@ -10,7 +12,8 @@ use super::random::Random;
 use super::scene::Scene;
 use super::vector::{Axis, Vec3};
 use super::voxels::{BACKGROUND, Place};
-use crate::config::Boundary;
+use crate::Waypoint;
+use crate::config::{Boundary, SOURCE_FACTOR};
 
 /// Rays drawn for one photon before it counts as a miss.
 const MAX_DRAWS: u32 = 1000;
@@ -21,6 +24,10 @@ const ROULETTE_ODDS: f32 = 10.0;
 
 #[derive(Offload)]
 struct Photon {
+    number: u32,
+    /// Its source's index.
+    lamp: u32,
+    account: Account,
     random: Random,
     place: Place,
     direction: Vec3,
@@ -30,6 +37,8 @@ struct Photon {
     flight: f32,
     /// The path in this voxel, which `weight` and `time` do not yet account for.
     path: f32,
+    /// The path before this voxel, in a replay.
+    travelled: f32,
     weight: f32,
     time: f32,
     /// The weight that roulette has added.
@@ -60,7 +69,12 @@ pub fn follow<M: Maths>(
     ledger: &Ledger,
     record: &mut [f32],
 ) -> (f32, f32) {
-    let Some(mut photon) = Photon::launch::<M>(scene, Random::new(scene.random_key, index)) else {
+    let keeps = &scene.keeps;
+    let is_rerun = M::EXTRAS && keeps.replay;
+    if is_rerun && !scene.reruns[index as usize].is_wanted {
+        return (0.0, 0.0);
+    }
+    let Some(mut photon) = Photon::launch::<M>(scene, index) else {
         ledger.missed.add(0, 1);
         return (0.0, 0.0);
     };
@@ -68,21 +82,41 @@ pub fn follow<M: Maths>(
     if launched <= 0.0 {
         return (0.0, 0.0);
     }
-    if scene.has.detectors {
+    if is_rerun {
+        photon.account = scene.reruns[index as usize].account(photon.account);
+    }
+    photon.account.open::<M>(launched, scene, ledger);
+    if keeps.detections {
         record.fill(0.0);
     }
 
-    match photon.travel::<M>(scene, ledger, record) {
+    photon.leave_trace::<M>(scene, ledger);
+    let fate = photon.travel::<M>(scene, ledger, record);
+    photon.hops += 1;
+    photon.leave_trace::<M>(scene, ledger);
+
+    if is_rerun
+        && scene.reruns[index as usize].strayed(photon.travelled, matches!(fate, Fate::Escaped(_)))
+    {
+        ledger.strays.add(0, 1);
+    }
+    match fate {
         Fate::Escaped(normal) => {
-            if scene.has.reflectance && photon.label == BACKGROUND {
-                photon.tally(photon.weight, scene, ledger);
+            if keeps.reflectance && photon.label == BACKGROUND {
+                photon.tally::<M>(photon.amplitude::<M>(scene), scene, ledger);
             }
-            if scene.has.detectors
+            if keeps.detections
                 && let Some(detector) = photon.detector(normal, scene)
             {
-                let at = scene.voxels.position(photon.place);
-                scene.detectors.layout.set_exit(record, detector, at, photon.direction, launched);
+                let source = if keeps.source_numbers { photon.lamp + 1 } else { 0 };
+                let (ends, at) =
+                    (detector + SOURCE_FACTOR * source, scene.voxels.position(photon.place));
+                scene.detectors.layout.set_exit(record, ends, at, photon.direction, launched);
                 ledger.catch.push(index, record);
+            }
+            if M::EXTRAS && keeps.arrivals {
+                ledger.arrivals[2 * index as usize].store(photon.weight / launched);
+                ledger.arrivals[2 * index as usize + 1].store(photon.time);
             }
         }
         Fate::Expired => {}
@@ -95,27 +129,27 @@ pub fn follow<M: Maths>(
 impl Photon {
     /// Draws rays until one meets tissue.
     #[inline]
-    fn launch<M: Maths>(scene: &Scene, mut random: Random) -> Option<Photon> {
-        let mut draws = 0;
-        let (mut ray, entry) = loop {
+    fn launch<M: Maths>(scene: &Scene, index: u64) -> Option<Photon> {
+        let (mut random, mut draws) = (Random::new(scene.stream::<M>(index)), 0);
+        let (lamp, mut ray, entry) = loop {
             let mut lamp = 0;
             if scene.has.several_sources {
                 let lamps = scene.lamps.len();
                 lamp = ((random.uniform() * lamps as f32) as usize).min(lamps - 1);
             }
-            let ray = scene.lamps[lamp].emit::<M>(&scene.has, &scene.pixels, &mut random);
+            let ray = scene.lamps[lamp].emit::<M>(&scene.has, &scene.numbers, &mut random);
             let may_be_outside = scene.has.outside_sources;
             if let Some(entry) =
                 scene.voxels.first_tissue(ray.origin, ray.direction, may_be_outside)
             {
-                break (ray, entry);
+                break (lamp, ray, entry);
             }
             draws += 1;
             if draws == MAX_DRAWS {
                 return None;
             }
         };
-        let medium = scene.media[entry.label as usize];
+        let medium = scene.medium::<M>(entry.place.voxel, entry.label);
         if scene.has.specular
             && let Some(normal) = entry.face
         {
@@ -123,7 +157,16 @@ impl Photon {
             let (reflected, refracted) = fresnel(ray.direction, normal, air, medium.index);
             (ray.weight, ray.direction) = (ray.weight * (1.0 - reflected), refracted);
         }
+        let map = if scene.keeps.separate_maps { lamp as u32 } else { 0 };
         Some(Photon {
+            number: index as u32,
+            lamp: lamp as u32,
+            account: Account {
+                map,
+                first_cell: map.wrapping_mul(scene.clock.cells_per_map),
+                first_share: scene.lamps[lamp].first_share + ray.pixel * scene.patterns,
+                credit: Complex::real(0.0),
+            },
             flight: random.exponential::<M>() * medium.free_path,
             random,
             place: entry.place,
@@ -131,8 +174,9 @@ impl Photon {
             label: entry.label,
             medium,
             path: 0.0,
+            travelled: 0.0,
             weight: ray.weight,
-            time: entry.distance,
+            time: if M::EXTRAS && scene.keeps.time_from_entry { 0.0 } else { entry.distance },
             winnings: 0.0,
             leg: Leg { scatterings: 0.0, path: 0.0, momentum: 0.0 },
             hops: 0,
@@ -146,7 +190,7 @@ impl Photon {
             let Some(normal) = self.wander::<M>(scene, ledger) else {
                 return if self.hops == MAX_HOPS { Fate::Abandoned } else { Fate::Expired };
             };
-            if let Some(fate) = self.cross(normal, scene, record) {
+            if let Some(fate) = self.cross::<M>(normal, scene, record) {
                 return fate;
             }
         }
@@ -162,7 +206,7 @@ impl Photon {
                 return None;
             }
             if !reaches_face {
-                self.scatter::<M>(scene);
+                self.scatter::<M>(scene, ledger);
                 continue;
             }
             self.deposit::<M>(scene, ledger);
@@ -171,10 +215,33 @@ impl Photon {
             }
             let ascending = self.direction.ascends(normal);
             let next = scene.voxels.beyond(self.place.voxel, normal, ascending, 1);
-            if scene.voxels.label(next) != self.label {
+            if !self.blends_into::<M>(next, scene) {
                 return Some(normal);
             }
             self.place.pass(normal, ascending, next);
+        }
+    }
+
+    /// Whether nothing can happen to it on entering a voxel, whose medium it then takes on.
+    #[inline(always)]
+    fn blends_into<M: Maths>(&mut self, voxel: u32, scene: &Scene) -> bool {
+        let has = &scene.has;
+        if !(M::EXTRAS && has.voxel_media) {
+            return scene.voxels.label(voxel) == self.label;
+        }
+        if has.voxel_labels && scene.voxels.label(voxel) != self.label {
+            return false;
+        }
+        match scene.voxel_media.at(voxel, self.medium, has.voxel_g_or_n) {
+            Some(medium) if !has.reflection || medium.index == self.medium.index => {
+                // Rescaling by the same free path would round.
+                if medium.free_path != self.medium.free_path {
+                    self.flight = self.flight_in(medium);
+                }
+                self.medium = medium;
+                true
+            }
+            _ => false,
         }
     }
 
@@ -197,8 +264,11 @@ impl Photon {
     }
 
     #[inline(always)]
-    fn scatter<M: Maths>(&mut self, scene: &Scene) {
-        let (sin, cos) = polar(self.medium.deflection(&mut self.random));
+    fn scatter<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) {
+        let (sin, cos) = polar(match M::EXTRAS && scene.has.phase_table {
+            true => scene.phase_table.interpolate(&scene.numbers, &mut self.random),
+            false => self.medium.deflection(&mut self.random),
+        });
         self.direction = if scene.has.flat_grid {
             let normal = scene.flat_axis.times(1);
             let any_in_plane = Vec3::new(normal.y, normal.z, normal.x);
@@ -211,30 +281,76 @@ impl Photon {
         self.leg.scatterings += 1.0;
         self.leg.momentum += 1.0 - cos;
         self.bounces = 0;
+        if M::EXTRAS && scene.keeps.per_scattering {
+            let amount = if scene.keeps.momentum { 1.0 - cos } else { 1.0 };
+            self.tally::<M>(self.account.credit.times(amount), scene, ledger);
+        }
+        self.leave_trace::<M>(scene, ledger);
     }
 
     /// Accounts for the path through the voxel that it is leaving.
     #[inline(always)]
     fn deposit<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) {
+        let keeps = &scene.keeps;
         let (left, mean) = self.medium.attenuation::<M>(self.path);
+        let mean_weight = if M::EXTRAS && keeps.jacobian {
+            self.account.credit
+        } else if M::EXTRAS && keeps.complex {
+            let lag = scene.clock.radians_per_time * self.medium.index;
+            let depth = Complex { re: self.medium.absorption, im: lag }.times(self.path);
+            self.amplitude::<M>(scene) * depth.mean_decay::<M>()
+        } else if M::EXTRAS && keeps.length {
+            Complex::real(self.weight)
+        } else {
+            Complex::real(self.weight * mean)
+        };
         self.time = self.now();
-        self.tally(self.weight * mean * self.path, scene, ledger);
+        if !(M::EXTRAS && keeps.per_scattering) {
+            self.tally::<M>(mean_weight.times(self.path), scene, ledger);
+        }
         self.weight *= left;
         self.leg.path += self.path;
+        self.travelled += self.path;
         self.path = 0.0;
     }
 
+    /// Its weight on entering this voxel, with the phase of modulated light.
     #[inline(always)]
-    fn tally(&self, value: f32, scene: &Scene, ledger: &Ledger) {
-        let voxel = self.place.voxel;
-        let cell = match scene.has.gates {
-            true => scene.clock.cell(voxel, self.time, self.random.peek()),
+    fn amplitude<M: Maths>(&self, scene: &Scene) -> Complex {
+        match M::EXTRAS && scene.keeps.complex {
+            true => {
+                Complex::lagging::<M>(scene.clock.radians_per_time * self.time).times(self.weight)
+            }
+            false => Complex::real(self.weight),
+        }
+    }
+
+    #[inline(always)]
+    fn tally<M: Maths>(&self, value: Complex, scene: &Scene, ledger: &Ledger) {
+        let (voxel, dice) = (self.place.voxel, self.random.peek());
+        let cell = match scene.keeps.gates {
+            true => scene.clock.cell(voxel, self.time, dice),
             false => Some(voxel),
         };
-        if scene.has.volume
+        if scene.keeps.volume
             && let Some(cell) = cell
         {
-            ledger.volume.add(cell as usize, value);
+            self.account.add::<M>(cell, value, dice, scene, ledger);
+        }
+    }
+
+    /// Adds where it is to its trajectory.
+    #[inline(always)]
+    fn leave_trace<M: Maths>(&self, scene: &Scene, ledger: &Ledger) {
+        if M::EXTRAS && scene.keeps.trajectories {
+            let Vec3 { x, y, z } = scene.voxels.position(self.place);
+            ledger.waypoints.push(Waypoint {
+                photon: self.number,
+                position: [x, y, z],
+                weight: self.weight * self.medium.attenuation::<M>(self.path).0,
+                source: if scene.has.several_sources { self.lamp + 1 } else { 0 },
+                hops: self.hops,
+            });
         }
     }
 
@@ -253,7 +369,7 @@ impl Photon {
 
     /// Goes through the face that it has reached into another medium, or is turned back there.
     #[inline]
-    fn cross(&mut self, normal: Axis, scene: &Scene, record: &mut [f32]) -> Option<Fate> {
+    fn cross<M: Maths>(&mut self, normal: Axis, scene: &Scene, record: &mut [f32]) -> Option<Fate> {
         let (voxels, ascending) = (&scene.voxels, self.direction.ascends(normal));
         let mut next = voxels.beyond(self.place.voxel, normal, ascending, 1);
         let mut label = voxels.label(next);
@@ -266,7 +382,7 @@ impl Photon {
             label = voxels.label(next);
             self.bounces += 1;
         }
-        let medium = scene.media[label as usize];
+        let medium = scene.medium::<M>(next, label);
         let is_reflected = match boundary {
             Boundary::Mirror => true,
             Boundary::Absorb => false,
@@ -307,20 +423,25 @@ impl Photon {
 
     #[inline]
     fn enter(&mut self, label: u32, medium: Optics, scene: &Scene, record: &mut [f32]) {
-        if scene.has.detectors {
+        if scene.keeps.detections {
             scene.detectors.layout.add_leg(record, self.label, self.leg);
             self.leg = Leg { scatterings: 0.0, path: 0.0, momentum: 0.0 };
         }
-        // The optical depth that is left carries over.
-        self.flight = self.flight / self.medium.free_path * medium.free_path;
+        self.flight = self.flight_in(medium);
         (self.label, self.medium) = (label, medium);
+    }
+
+    /// The optical depth that is left carries over into another medium.
+    #[inline]
+    fn flight_in(&self, medium: Optics) -> f32 {
+        self.flight / self.medium.free_path * medium.free_path
     }
 
     /// The number of the detector that it has escaped into.
     #[inline]
     fn detector(&self, normal: Axis, scene: &Scene) -> Option<u32> {
         let ball = scene.detectors.around(self.place, &scene.voxels);
-        if scene.has.detecting_faces && ball.is_none() && self.label == scene.voxels.outside {
+        if scene.keeps.detecting_faces && ball.is_none() && self.label == scene.voxels.outside {
             return scene.detectors.on_face(normal, self.direction.ascends(normal));
         }
         ball

@@ -26,11 +26,16 @@ pub fn scramble(bits: u64) -> u64 {
 
 #[offload]
 impl Random {
-    /// The stream of one photon. `key` is the scrambled seed.
+    /// The number of one photon's stream. `key` is the scrambled seed.
     #[inline]
-    pub fn new(key: u64, photon: u64) -> Random {
+    pub fn stream(key: u64, photon: u64) -> u64 {
+        key.wrapping_add(photon.wrapping_mul(GOLDEN_RATIO))
+    }
+
+    #[inline]
+    pub fn new(stream: u64) -> Random {
         // The state must not be 0, and its upper half must be less than the multiplier.
-        Random { state: (scramble(key.wrapping_add(photon.wrapping_mul(GOLDEN_RATIO))) >> 1) | 1 }
+        Random { state: (scramble(stream) >> 1) | 1 }
     }
 
     /// Bits that differ between photons, without a draw.

@@ -1,5 +1,6 @@
 //! Drives the photon loop from the host, and gathers its results.
 
+mod finish;
 #[cfg(feature = "mpi")]
 mod reduce;
 
@@ -9,10 +10,15 @@ use std::time::{Duration, Instant};
 use offload::prelude::*;
 
 use super::batches::{Batches, FIRST_SIZE};
-use super::ledger::{Catch, Ledger};
-use super::scene::Scene;
-use super::{transport, transport_reproducibly, volume};
+use super::ledger::{Catch, Ledger, empty_buffer};
+use super::maths::Native;
+use super::replay::{self, Arrival};
+use super::scene::{LIGHT_SPEED, Scene};
+use super::switches::Records;
+use super::{Loop, transport, transport_repeatably, transport_reproducibly, volume};
+use crate::config::Replay;
 use crate::config::footprint::{cells, require_memory};
+use crate::seed::{Arithmetic, SEED_BYTES, Seed};
 use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
 
 /// Runs a simulation on a device.
@@ -24,22 +30,47 @@ pub fn simulate(
     device: Device,
     mut progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Results> {
-    let mut run = Run::new(config, device, 0..config.photons)?;
-    run.advance_to(config.photons, &mut progress)?;
-    run.finish()
+    let mut run = Run::new(config, device, 0..config.photon_count())?;
+    run.advance_to(config.photon_count(), &mut progress)?;
+    run.finish_watched(&mut progress)
 }
 
 /// An exact sum of `f32`, and its copy on the way from a device.
 const EXACT_BYTES_PER_CELL: usize = 2 * 64;
+/// More `f64` sums than this overflow a GPU's cache.
+const CACHED_CELLS: usize = 4 << 20;
+/// The faces of voxels that make a source broad.
+const BROAD_AREA: f32 = 256.0;
+
+/// Light from a broad source reaches all of a large tally, and waits on memory unless its sums are
+/// made smaller. Narrow or gated light waits on the few busiest cells instead, which a buffer slows.
+fn gains_by_a_buffer(scene: &Scene, cells: usize) -> bool {
+    let is_broad = scene.lamps.iter().all(|lamp| lamp.area() >= BROAD_AREA);
+    cells > CACHED_CELLS && is_broad && !scene.keeps.gates && !scene.keeps.jacobian
+}
+
+/// Whether the run is reproducible, as the replay of a reproducible run has to be.
+pub fn is_reproducible(config: &Config) -> bool {
+    config.reproducible || recorded_with(config).next() == Some(Arithmetic::Reproducible)
+}
+
+/// The arithmetic of each photon of a replay.
+fn recorded_with(config: &Config) -> impl Iterator<Item = Arithmetic> {
+    let seeds = config.replay.iter().flat_map(|replay| &replay.photons.seeds);
+    seeds.filter_map(Seed::from_bytes).map(|seed| seed.arithmetic)
+}
 
 /// A simulation under way.
 pub struct Run<'a> {
     config: &'a Config,
     device: Device,
+    arithmetic: Arithmetic,
     batches: Batches,
     scene: Scene,
     ledger: Ledger,
     detections: Detections,
+    /// In a Jacobian, the weight that reaches the detectors of each map.
+    arriving: Vec<f64>,
     duration: Duration,
 }
 
@@ -47,32 +78,110 @@ impl<'a> Run<'a> {
     /// A run of these of the photons.
     pub fn new(config: &'a Config, device: Device, photons: Range<u64>) -> Result<Self> {
         config.validate()?;
+        let (maps, reproducible) = (config.maps(), is_reproducible(config));
         let gates = if config.output.volume { config.gates.count() } else { 0 };
-        let (cells, columns) = (cells(config.grid.dims, gates)?, Columns::of(config));
-        if config.reproducible {
+        let (cells, columns) = (cells(config.grid.dims, gates, maps.count())?, Columns::of(config));
+        if reproducible {
             require_memory("--reproducible", cells.saturating_mul(EXACT_BYTES_PER_CELL))?;
         }
-        let most = config.output.max_detections.min(config.photons as usize);
+        let most = config.output.max_detections.min(config.photon_count() as usize);
         let most = if config.detects() { most } else { 0 };
-        require_memory("Session.MaxDetPhoton", most.saturating_mul(8 * columns.width() + 24))?;
-        let room =
-            if config.reproducible { 0 } else { most.min((photons.end - photons.start) as usize) };
-        let ledger = Ledger {
-            volume: Tally::zeros(cells),
-            energy: Tally::zeros(2),
-            missed: Tally::zeros(1),
-            abandoned: Tally::zeros(1),
-            catch: Catch::new(room, columns.width()),
-        };
-        Ok(Run {
+        let row_bytes = 8 * columns.width() + 24 + SEED_BYTES;
+        require_memory("Session.MaxDetPhoton", most.saturating_mul(row_bytes))?;
+        let room = if reproducible { 0 } else { most.min((photons.end - photons.start) as usize) };
+
+        let (mut scene, mut ledger) =
+            (Scene::new(config), Ledger::new(cells, maps.count() / maps.parts()));
+        ledger.catch = Catch::new(room, columns.width());
+        if !device.is_cpu() && !reproducible && gains_by_a_buffer(&scene, cells) {
+            (scene.keeps.buffer, ledger.buffer) = (true, Array::zeros(cells));
+        }
+        let mut run = Run {
             config,
             device,
-            batches: Batches::new(config, photons.start),
-            scene: Scene::new(config),
+            arithmetic: Arithmetic::of(device, reproducible),
+            batches: Batches::new(config, device, photons.start),
+            scene,
             ledger,
-            detections: Detections { total: 0, columns, rows: Vec::new(), saved: 0 },
+            detections: Detections {
+                total: 0,
+                columns,
+                rows: Vec::new(),
+                seeds: Vec::new(),
+                saved: 0,
+            },
+            arriving: Vec::new(),
             duration: Duration::ZERO,
-        })
+        };
+        if let Some(replay) = &config.replay {
+            run.load(replay)?;
+        }
+        Ok(run)
+    }
+
+    /// Puts the photons of a replay in the scene.
+    fn load(&mut self, replay: &Replay) -> Result<()> {
+        let config = self.config;
+        self.scene.reruns = replay::reruns(config, replay, &self.scene.clock).into();
+        if config.is_jacobian() {
+            let arrivals = match config.voxel_media {
+                None => replay::arrivals_by_label(config, replay, self.arithmetic),
+                Some(_) => self.arrivals_by_following()?,
+            };
+            let reruns = self.scene.reruns.as_mut_slice();
+            self.arriving = replay::weigh(reruns, &arrivals, config, &self.scene.clock);
+        }
+        if self.photons() == 0 {
+            let problem = "no recorded photon is of this detector and source, and within T0 to T1";
+            return Err(Error::invalid("Session.ReplayDet", problem));
+        }
+        Ok(())
+    }
+
+    /// A path for each label cannot tell what a photon loses in voxels that each differ.
+    fn arrivals_by_following(&mut self) -> Result<Vec<Arrival>> {
+        let (photons, mut ledger) = (self.scene.reruns.len(), Ledger::new(0, 1));
+        ledger.arrivals = Array::zeros(2 * photons);
+        self.follow_aside(0..photons as u64, &mut ledger, |keeps| keeps.arrivals = true)?;
+        let seconds = f64::from(self.config.grid.voxel_size) / LIGHT_SPEED;
+        let arrival = |[weight, time]: &[Atomic<f32>; 2]| Arrival {
+            weight: weight.load().into(),
+            time: if weight.load() > 0.0 {
+                f64::from(time.load()) * seconds
+            } else {
+                f64::INFINITY
+            },
+        };
+        Ok(ledger.arrivals.as_slice().as_chunks().0.iter().map(arrival).collect())
+    }
+
+    /// Follows photons along their paths in the run, keeping only what `choose` switches on.
+    fn follow_aside(
+        &mut self,
+        photons: Range<u64>,
+        ledger: &mut Ledger,
+        choose: impl FnOnce(&mut Records),
+    ) -> Result<()> {
+        let Records { time_from_entry, replay, .. } = self.scene.keeps;
+        let mut keeps = Records { time_from_entry, replay, ..Records::default() };
+        choose(&mut keeps);
+        let usual = std::mem::replace(&mut self.scene.keeps, keeps);
+        let follow_all = self.photon_loop();
+        let outcome = self.device.scope(|| follow_all(photons, &self.scene, ledger, 0));
+        self.scene.keeps = usual;
+        outcome
+    }
+
+    fn photon_loop(&self) -> Loop {
+        if self.arithmetic == Arithmetic::Reproducible {
+            transport_reproducibly
+        } else if self.config.is_retraced() {
+            transport_repeatably
+        } else if self.scene.has.has_extras() || self.scene.keeps.has_extras() {
+            transport::<Native<true>>
+        } else {
+            transport::<Native<false>>
+        }
     }
 
     /// Follows the photons before number `end` that it has not yet followed.
@@ -82,7 +191,7 @@ impl<'a> Run<'a> {
         progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
     ) -> Result<()> {
         while let Some(photons) = self.batches.next_before(end) {
-            let took = self.batch(photons.clone())?;
+            let took = self.batch(photons.clone(), photons.end == end)?;
             self.batches.took(photons.end - photons.start, took);
             self.duration += took;
             if photons == (0..FIRST_SIZE) {
@@ -93,6 +202,28 @@ impl<'a> Run<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The run of its photons and of the `later` ones.
+    pub fn joined(mut self, mut later: Run) -> Self {
+        self.ledger.join(&later.ledger);
+        self.duration = self.duration.max(later.duration);
+        self.unload_catch();
+        later.unload_catch();
+        let Detections { total, columns, rows, seeds, saved } = &mut self.detections;
+        let kept = later.detections.saved.min(self.config.output.max_detections - *saved);
+        rows.extend(&later.detections.rows[..kept * columns.width()]);
+        seeds.extend(later.detections.seeds.iter().take(kept));
+        (*total, *saved) = (*total + later.detections.total, *saved + kept);
+        self
+    }
+
+    /// The photons that the whole run launches.
+    fn photons(&self) -> u64 {
+        match self.config.replay {
+            Some(_) => self.scene.reruns.iter().filter(|rerun| rerun.is_wanted).count() as u64,
+            None => self.config.photons,
+        }
     }
 
     pub fn launched(&self) -> f64 {
@@ -107,24 +238,29 @@ impl<'a> Run<'a> {
         self.detections.total + self.ledger.catch.arrivals()
     }
 
-    pub fn volume(&self, normalizer: f64) -> Volume {
-        volume::gather(self.config, &self.ledger.volume.to_wide_vec(), normalizer)
+    /// The volume so far, not normalised.
+    pub fn raw_volume(&self) -> Volume {
+        let ones = vec![1.0; self.ledger.launches.len()];
+        volume::gather(self.config, &self.ledger.volume.to_wide_vec(), &ones)
     }
 
     /// Returns the time that the loop took, without compilation.
-    fn batch(&mut self, photons: Range<u64>) -> Result<Duration> {
+    fn batch(&mut self, photons: Range<u64>, is_last: bool) -> Result<Duration> {
         let width = self.detections.columns.width();
-        if self.config.reproducible && self.config.detects() {
+        if self.arithmetic == Arithmetic::Reproducible && self.config.detects() {
             // Room for the whole batch, so that no race decides which photons are kept.
             self.unload_catch();
             let is_full = self.detections.saved == self.config.output.max_detections;
             let room = if is_full { 0 } else { photons.end - photons.start };
             self.ledger.catch = Catch::new(room as usize, width);
         }
-        let follow_all = if self.config.reproducible { transport_reproducibly } else { transport };
+        let follow_all = self.photon_loop();
 
         let (start, compiling) = (Instant::now(), self.device.stats().compile_time);
         self.device.scope(|| follow_all(photons, &self.scene, &mut self.ledger, width))?;
+        if is_last && self.scene.keeps.buffer {
+            self.device.scope(|| empty_buffer(&mut self.ledger))?;
+        }
         Ok(start.elapsed().saturating_sub(self.device.stats().compile_time - compiling))
     }
 
@@ -138,31 +274,18 @@ impl<'a> Run<'a> {
     }
 
     fn unload_catch(&mut self) {
-        let Detections { total, columns, rows, saved } = &mut self.detections;
+        let Detections { total, columns, rows, seeds, saved } = &mut self.detections;
         let room = self.config.output.max_detections - *saved;
         *total += self.ledger.catch.arrivals();
-        *saved += self.ledger.catch.unload(room, columns.width(), rows);
-        self.ledger.catch = Catch::new(0, columns.width());
-    }
-
-    pub fn finish(mut self) -> Result<Results> {
-        self.check_aim(self.config.photons)?;
-        let launched = self.launched();
-        if launched <= 0.0 {
-            return Err(Error::invalid("Optode.Source", "none of its light enters the tissue"));
+        let photons = self.ledger.catch.unload(room, columns.width(), rows);
+        *saved += photons.len();
+        if self.config.output.seeds {
+            let streams =
+                photons.into_iter().map(|photon| self.scene.stream::<Native<true>>(photon));
+            seeds.extend(
+                streams.map(|stream| Seed { stream, arithmetic: self.arithmetic }.to_bytes()),
+            );
         }
-        self.unload_catch();
-        let (config, output) = (self.config, &self.config.output);
-        let normalizer = volume::normalizer(config, launched);
-        Ok(Results {
-            photons: config.photons,
-            launched_energy: launched,
-            absorbed: self.absorbed() / launched,
-            abandoned: self.ledger.abandoned.to_vec()[0],
-            duration: self.duration,
-            normalizer,
-            volume: output.volume.then(|| self.volume(normalizer)),
-            detections: output.detections.then_some(self.detections),
-        })
+        self.ledger.catch = Catch::new(0, columns.width());
     }
 }

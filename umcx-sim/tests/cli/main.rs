@@ -5,6 +5,8 @@ mod json;
 #[cfg(all(feature = "mpi", target_os = "linux"))]
 mod ranks;
 mod refusals;
+mod scans;
+mod scripts;
 #[cfg(target_os = "linux")]
 mod signals;
 mod sources;

@@ -33,6 +33,17 @@ fn wrong_types_and_values() {
         ("Session.DoMismatch", json!("yes"), "true"),
         ("Session.BCFlags", json!("aaxaaa"), "aaxaaa"),
         ("Session.SaveDataMask", json!("DQ"), "DQ"),
+        ("Session.OutputType", json!("jacobian"), "needs a replay"),
+        ("Session.RNGSeed", json!("earlier.mch"), "no file"),
+        ("Session.RNGSeed", json!("in.json"), "detected photons"),
+        ("Session.Repeat", json!(0), "other than 0"),
+        ("Domain.InverseCDF", json!([0.5, 0.4]), "rise"),
+        ("Domain.MediaFormat", json!("muamus_float"), "shapes"),
+        ("Optode.Source.AngleInverseCDF", json!([0.5, 2]), "between"),
+        ("Optode.Source.Frequency", json!(-1), "between"),
+        ("Optode.Source.SrcNum", json!(2), "pattern"),
+        ("Optode.Source.ID", json!(2), "no source 2"),
+        ("Optode.Source.ID", json!(-2), "-1, 0"),
         ("Forward.Dt", json!(0), "positive"),
         ("Forward.Dt", json!(1e-19), "limit"),
         ("Forward.T1", json!(-1), "T0"),
@@ -60,18 +71,13 @@ fn wrong_types_and_values() {
 #[test]
 fn physics_that_is_not_built() {
     let cases = [
-        ("Domain.MediaFormat", json!("muamus_float")),
+        ("Domain.MediaFormat", json!("svmc")),
         ("Domain.MieScatter", json!([{"radius": 1}])),
-        ("Domain.InverseCDF", json!([0.5])),
         ("Domain.VoxelSize", json!([1, 1, 2])),
         ("Optode.Source.IQUV", json!([1, 1, 0, 0])),
         ("Optode.Source.WaveLength", json!(632.8)),
-        ("Optode.Source.AngleInverseCDF", json!([0.5])),
-        ("Optode.Source.Frequency", json!(1e8)),
-        ("Optode.Source.SrcNum", json!(2)),
-        ("Optode.Source.ID", json!(-1)),
-        ("Session.OutputType", json!("jacobian")),
-        ("Session.RNGSeed", json!("earlier.mch")),
+        ("Session.OutputType", json!("adjoint")),
+        ("Session.DebugFlag", json!("R")),
         ("Session.SaveDataMask", json!("DPI")),
     ];
     refuses_each(&cases.map(|(key, value)| (key, value, "not supported")));
@@ -97,7 +103,7 @@ fn broken_arrays() {
         ("Shapes", zipped([2, 2, 1], "zlib", eight_ones), "more than the 4"),
         ("Shapes", zipped([2, 2, 2], "zlib", &eight_ones[..4]), "_ArrayZipData_"),
         ("Shapes", zipped([2, 2, 2], "zlib", "?!"), "base64"),
-        ("Shapes", zipped([2, 2, 2], "lzma", eight_ones), "_ArrayZipType_"),
+        ("Shapes", zipped([2, 2, 2], "blosc2zstd", eight_ones), "_ArrayZipType_"),
         ("Shapes", zipped([u32::MAX; 3], "zlib", eight_ones), "limit"),
     ]);
 }
@@ -143,6 +149,9 @@ fn bad_command_lines() {
         ("in.json -j {", "not valid JSON"),
         ("in.json -F tiff", "npy"),
         ("in.json -N", "--net"),
+        ("in.json --gscatter 10", "--gscatter: turning"),
+        ("in.json --savesed", "the nearest is --saveseed"),
+        ("in.json -G x", "gpuid"),
         ("in.json --device abacus", "abacus"),
         ("in.json --diff cpu", "two devices"),
         ("in.json --plot -S 0", "--plot"),

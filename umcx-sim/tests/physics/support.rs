@@ -49,6 +49,23 @@ pub fn volume_sum(results: &Results) -> f64 {
     results.volume.as_ref().unwrap().over_all_gates().iter().sum()
 }
 
+/// The same tissue, with a medium for each voxel in place of its labels.
+pub fn with_voxel_media(config: &Config) -> Config {
+    let mut config = config.clone();
+    let labels = &mut config.grid.labels;
+    config.voxel_media = Some(labels.iter().map(|&label| config.media[label as usize]).collect());
+    labels.iter_mut().for_each(|label| *label = 1.min(*label));
+    config.media.truncate(2);
+    config
+}
+
+/// Σ|a − b| / Σ|b|.
+pub fn distance(a: &[f32], b: &[f32]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    let gaps = a.iter().zip(b).map(|(a, b)| f64::from((a - b).abs()));
+    gaps.sum::<f64>() / b.iter().map(|b| f64::from(b.abs())).sum::<f64>()
+}
+
 /// A detected photon.
 pub struct Exit {
     pub detector: usize,

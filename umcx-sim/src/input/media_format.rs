@@ -1,0 +1,126 @@
+//! `Domain.MediaFormat`: what the numbers of a voxel mean.
+
+use super::Node;
+use super::array::{Element, Values};
+use super::node::whole;
+use crate::Result;
+use crate::config::Medium;
+
+#[derive(Clone, Copy)]
+pub struct MediaFormat {
+    /// Of a raw file.
+    pub element: Element,
+    pub meaning: Meaning,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Label,
+    /// The first so many of mua, mus, g and n.
+    Properties(usize),
+    /// A value, which of mua, mus, g and n it is, and the label that gives the other three.
+    LabelPlus,
+    /// As many grey levels, from 0 for `Media[1]`'s property to `white` for `Media[2]`'s.
+    Levels {
+        count: usize,
+        white: f32,
+    },
+}
+
+const fn format(element: Element, meaning: Meaning) -> Option<MediaFormat> {
+    Some(MediaFormat { element, meaning })
+}
+
+/// Each name and number. Those without a format put two media in one voxel.
+const FORMATS: [(&str, u8, Option<MediaFormat>); 12] = [
+    ("byte", 1, Some(MediaFormat::BYTE)),
+    ("short", 2, format(Element::U16, Meaning::Label)),
+    ("integer", 4, format(Element::U32, Meaning::Label)),
+    ("asgn_float", 96, format(Element::F32, Meaning::Properties(4))),
+    ("svmc", 97, None),
+    ("mixlabel", 98, None),
+    ("labelplus", 99, format(Element::U32, Meaning::LabelPlus)),
+    ("muamus_float", 100, format(Element::F32, Meaning::Properties(2))),
+    ("mua_float", 101, format(Element::F32, Meaning::Properties(1))),
+    ("muamus_half", 102, format(Element::F16, Meaning::Properties(2))),
+    ("asgn_byte", 103, format(Element::U8, Meaning::Levels { count: 4, white: 255.0 })),
+    ("muamus_short", 104, format(Element::U16, Meaning::Levels { count: 2, white: 65535.0 })),
+];
+
+impl MediaFormat {
+    const BYTE: MediaFormat = MediaFormat { element: Element::U8, meaning: Meaning::Label };
+
+    pub fn read(node: &Node) -> Result<MediaFormat> {
+        let options = FORMATS.map(|entry| (entry.0, entry));
+        let (name, _, format) = match node.value.as_f64() {
+            _ if node.is_absent() => FORMATS[0],
+            None => node.choice(&options)?,
+            Some(number) => {
+                let known = FORMATS.into_iter().find(|entry| f64::from(entry.1) == number);
+                known.ok_or_else(|| node.expected("a name, 1, 2, 4, or 96 to 104"))?
+            }
+        };
+        let problem =
+            format!("{name} is not supported; asgn_float gives each voxel its own medium");
+        format.ok_or_else(|| node.error(problem))
+    }
+
+    /// The numbers in a voxel.
+    pub fn count(&self) -> usize {
+        match self.meaning {
+            Meaning::Label => 1,
+            Meaning::LabelPlus => 3,
+            Meaning::Properties(count) | Meaning::Levels { count, .. } => count,
+        }
+    }
+
+    /// The entries of `Domain.Media` that it reads, with the background.
+    pub fn media_needed(&self) -> usize {
+        match self.meaning {
+            Meaning::Label | Meaning::Properties(4) => 1,
+            Meaning::Properties(_) | Meaning::LabelPlus => 2,
+            Meaning::Levels { .. } => 3,
+        }
+    }
+
+    /// The elements that a voxel has in a raw file.
+    pub fn raw_count(&self) -> usize {
+        if self.meaning == Meaning::LabelPlus { 1 } else { self.count() }
+    }
+
+    /// The numbers in those elements. `labelplus` packs a float16 and a uint16, whose top two bits
+    /// are the property and whose others are the label.
+    pub fn unpack(&self, raw: Values) -> Values {
+        if self.meaning != Meaning::LabelPlus {
+            return raw;
+        }
+        let numbers = raw.bytes.as_chunks().0.iter().flat_map(|&[a, b, c, d]| {
+            let (value, word) = ((Element::F16.decode)(&[a, b]), u16::from_le_bytes([c, d]));
+            [value as f32, (word >> 14).into(), (word & 0x3fff).into()]
+        });
+        Values { element: Element::F32, bytes: numbers.flat_map(f32::to_le_bytes).collect() }
+    }
+
+    /// The label and the medium of a voxel with these numbers, if they name what exists.
+    pub fn voxel(&self, numbers: &[f32], media: &[Medium]) -> Option<(u32, Medium)> {
+        let properties = |label: usize| media.get(label).map(|it| [it.mua, it.mus, it.g, it.n]);
+        let (mut label, mut all) = (1, properties(1)?);
+        match (self.meaning, numbers) {
+            (Meaning::LabelPlus, &[value, property, own]) => {
+                label = whole(own.into())? as usize;
+                all = properties(label)?;
+                *all.get_mut(whole(property.into())? as usize)? = value;
+            }
+            (Meaning::Levels { white, .. }, levels) => {
+                for ((property, other), level) in all.iter_mut().zip(properties(2)?).zip(levels) {
+                    *property += (other - *property) * level / white;
+                }
+                label = levels.iter().any(|&level| level != 0.0).into();
+            }
+            _ => all[..numbers.len()].copy_from_slice(numbers),
+        }
+        let [mua, mus, g, n] = all;
+        let is_tissue = label != 0 && !mua.is_nan() && !mus.is_nan();
+        Some(if is_tissue { (label as u32, Medium { mua, mus, g, n }) } else { (0, media[0]) })
+    }
+}
