@@ -1,22 +1,17 @@
 #!/usr/bin/env python3
 """Triad, dot product and stencil in Numba-CUDA. Usage: workloads_numba.py NAME:SIZE..."""
 
-import statistics
 import sys
-import time
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numba import cuda, from_dtype
+from timing import DeviceArray, sample, seconds_until
 
 THREADS = 256
 PARTS = 4
 DOT_BLOCKS = 1056
-
-# Numba's device arrays and kernel arguments have no static types.
-DeviceArray = Any
 
 
 def fill(cells: DeviceArray, offset: int) -> None:
@@ -31,23 +26,8 @@ def inputs(size: int, offset: int, dtype: type) -> DeviceArray:
     return cells
 
 
-def sample(cells: DeviceArray) -> float:
-    return statistics.fmean(float(cells[(k * 1000003 + 1) % cells.size]) for k in range(1000))
-
-
 def seconds(work: Callable[[], object]) -> float:
-    def batch(calls: int) -> float:
-        start = time.perf_counter()
-        for _ in range(calls):
-            work()
-        cuda.synchronize()
-        return time.perf_counter() - start
-
-    batch(1)
-    calls = 1
-    while batch(calls) < 0.02:
-        calls *= 2
-    return statistics.median(batch(calls) for _ in range(5)) / calls
+    return seconds_until(cuda.synchronize, work)
 
 
 def triad(size: int, dtype: type) -> tuple[float, float]:

@@ -8,6 +8,7 @@
 mod dependences;
 mod headers;
 mod reductions;
+mod shapes;
 mod sharing;
 
 /// Small whole numbers, whose float sums are exact in any order.

@@ -9,10 +9,13 @@ mod cost;
 mod disjoint;
 mod interpret;
 mod linear;
+pub mod memory;
 mod relevance;
 mod solver;
+mod strides;
 mod structure;
 mod teams;
+pub mod teamwork;
 #[cfg(test)]
 mod tests;
 pub mod uniformity;
@@ -23,6 +26,7 @@ use std::collections::HashMap;
 pub use alignment::Alignment;
 pub use cost::CALL_COST;
 pub use interpret::{HostValues, Key};
+pub use strides::{Stride, Strides};
 pub use structure::Structure;
 pub use usage::Usage;
 
@@ -64,6 +68,7 @@ pub struct Verdict {
     pub alignment: Alignment,
     /// On the CPU, the iterations of team loops may run on several cores at once.
     pub teams_may_spread: bool,
+    pub strides: Strides,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
     /// For a buffer nested in elements, as in `rows[k][i]`, the values of `k` that reach it at all,
@@ -99,6 +104,7 @@ pub fn judge(
     Ok(Verdict {
         teams_may_spread,
         alignment: Alignment::of(&trace),
+        strides: Strides::of(kernel, &trace, counts, host),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         proof: Proof { proven: trace.proven, small },

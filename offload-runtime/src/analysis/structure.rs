@@ -1,6 +1,7 @@
 //! The facts about a body's shape that a schedule is chosen by.
 
 use super::cost::cost;
+use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
 use crate::ir::*;
 
@@ -11,6 +12,7 @@ pub struct Structure {
     pub cost: usize,
     pub has_loops: bool,
     pub has_refill: bool,
+    pub teamwork: Option<Teamwork>,
     /// The cost of one pass of an inner loop that makes some of the same loads in all iterations,
     pub loop_shared_by_all: Option<usize>,
     /// or at least in those that differ in their outermost counter alone.
@@ -24,6 +26,7 @@ impl Structure {
             structure.has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
             structure.has_refill |= matches!(stmt, Stmt::Loop { refill: true, .. });
         });
+        structure.teamwork = Teamwork::of(kernel);
         if structure.has_loops && !structure.has_refill {
             let body = flattened(kernel.body.clone());
             let pass_cost = |differing| {

@@ -150,6 +150,7 @@ impl Printer<'_> {
             Rvalue::Warp(op, ref arguments) => {
                 let function = match op {
                     WarpOp::Vote => "lanes_where",
+                    WarpOp::AnyInBlock => "any_in_block",
                     WarpOp::Active => "lanes_here",
                     WarpOp::CountActive => "count_lanes_here",
                     WarpOp::ShuffleFrom => "from_lane",

@@ -13,6 +13,14 @@ pub struct Copier {
 }
 
 impl Copier {
+    /// One whose copy has these locals in common with the original too.
+    pub fn sharing(locals: Vec<LocalId>) -> Copier {
+        Copier {
+            locals: locals.into_iter().map(|local| (local, local)).collect(),
+            ..Copier::default()
+        }
+    }
+
     pub fn local(&mut self, kernel: &mut Kernel, local: LocalId) -> LocalId {
         let Local { ty, name, kind } = kernel.locals[local.0];
         if matches!(kind, LocalKind::Persistent | LocalKind::Shared) {

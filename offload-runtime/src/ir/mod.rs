@@ -17,6 +17,8 @@ mod rvalue;
 pub mod samples;
 mod stmt;
 mod team;
+#[cfg(test)]
+pub mod team_samples;
 mod term;
 mod ty;
 mod verify;

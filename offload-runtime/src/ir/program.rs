@@ -144,6 +144,12 @@ impl Parameters {
         Parameters { buffers, captures, capture_words: end / 8, settings: Vec::new() }
     }
 
+    /// Reaches these buffers through their captures. A compiler may move the accesses of a direct
+    /// buffer across a barrier.
+    pub fn stop_restricting(&mut self, paths: &[Path]) {
+        self.buffers.retain(|buffer| !paths.iter().any(|path| path.overlaps(&buffer.path)));
+    }
+
     pub fn words(&self) -> usize {
         self.buffers.len() + self.capture_words + self.settings.len()
     }

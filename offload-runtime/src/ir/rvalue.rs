@@ -122,6 +122,8 @@ pub enum WarpOp {
     ShuffleFrom,
     /// Of `lanes`, a value and a distance: the value of the lane so far above, or the lane's own.
     ShuffleDown,
+    /// Of a condition: whether it is true for any thread of the block. It is also the block's barrier.
+    AnyInBlock,
 }
 
 /// How far a value is hidden from a device's compiler.

@@ -193,6 +193,7 @@ impl Verifier<'_> {
                 self.needs_threads()?;
                 match (op, &arguments[..]) {
                     (WarpOp::Vote, &[lanes, vote]) => all(&[lanes], to) && all(&[vote], truth),
+                    (WarpOp::AnyInBlock, &[vote]) => all(&[vote], truth) && to == truth,
                     (WarpOp::Active | WarpOp::CountActive, []) => to.scalar().is_some(),
                     (WarpOp::ShuffleFrom | WarpOp::ShuffleDown, &[_, value, lane]) => {
                         all(&[value], to) && all(&[lane], word)

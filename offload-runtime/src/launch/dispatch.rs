@@ -87,6 +87,7 @@ impl Launch<'_> {
             counts: self.request.counts,
             iterations: self.iterations,
             alignment: self.verdict.alignment,
+            strides: &self.verdict.strides,
             private_lens: kernel.privates.iter().map(private_len).collect(),
             arrays: kernel.array_reductions.iter().filter_map(reduced).collect(),
         }
@@ -101,6 +102,12 @@ impl Launch<'_> {
         let variant = self.variant(Schedule::choose(&facts, &limits), constants.collect())?;
         let geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
         Ok(Dispatch { variant, geometry })
+    }
+
+    /// What holds this launch back, for the profile.
+    pub(crate) fn advice(&self, Dispatch { variant, geometry }: &Dispatch) -> Vec<String> {
+        let limits = self.device.backend().limits();
+        variant.schedule.advice(geometry, &self.facts(&self.reader()), &limits)
     }
 
     /// The chunks, if the loop is `reproducible` and reduces floats.

@@ -56,23 +56,33 @@ impl Rows {
     }
 
     fn fill(&self, b: &mut Builder, schedule: &Schedule, body: Block) {
-        b.stride(schedule.thread_in_grid(U64), self.chunks, schedule.grid_size(U64), |b, chunk| {
-            let own = self.arrays.iter().map(|(flat, rows)| start_row(b, flat, rows, chunk));
-            let own = Vec::from_iter(own);
-            let body = without_atomics(b, body, &own);
-            let body = redirect(b, body, &own);
-            self.states.iter().for_each(|(merging, _)| merging.start(b));
-            let first = b.eval(chunk * Setting::Batch);
-            b.scope_of(Label::FAILED, |b| {
-                b.stride(first, (first + Setting::Batch).lesser(Setting::Iterations), 1, |b, k| {
-                    let flat = b.eval(k.to(schedule.index));
-                    Position::of(b, flat).run(b, body);
+        b.stride(
+            schedule.worker_in_grid(U64),
+            self.chunks,
+            schedule.workers_in_grid(U64),
+            |b, chunk| {
+                let own = self.arrays.iter().map(|(flat, rows)| start_row(b, flat, rows, chunk));
+                let own = Vec::from_iter(own);
+                let body = without_atomics(b, body, &own);
+                let body = redirect(b, body, &own);
+                self.states.iter().for_each(|(merging, _)| merging.start(b));
+                let first = b.eval(chunk * Setting::Batch);
+                b.scope_of(Label::FAILED, |b| {
+                    b.stride(
+                        first,
+                        (first + Setting::Batch).lesser(Setting::Iterations),
+                        1,
+                        |b, k| {
+                            let flat = b.eval(k.to(schedule.index));
+                            Position::of(b, flat).run(b, body);
+                        },
+                    );
                 });
-            });
-            if let Some((merging, rows)) = &self.states {
-                b.assign(rows.index(chunk), Rvalue::Load(merging.state.clone()));
-            }
-        });
+                if let Some((merging, rows)) = &self.states {
+                    b.assign(rows.index(chunk), Rvalue::Load(merging.state.clone()));
+                }
+            },
+        );
     }
 
     fn merge(&self, b: &mut Builder, schedule: &Schedule) {

@@ -13,6 +13,7 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
     schedule.give_threads(kernel);
     let jammed = kernel.jammed.take();
     kernel.rebuild(|b, body| match (schedule.mapping, jammed) {
+        (Mapping::Dynamic, _) if schedule.team_size() > 1 => claimed_by_team(b, schedule, body),
         (Mapping::Dynamic, _) => claimed(b, schedule, body),
         (Mapping::Jammed(jam), Some(jammed)) => b.scope_of(Label::FAILED, |b| match jam.spacing {
             Spacing::Strips => in_strips(b, schedule, jammed, body),
@@ -20,7 +21,7 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         }),
         _ => b.scope_of(Label::FAILED, |b| {
             let index = schedule.index;
-            let (first, step) = (schedule.thread_in_grid(index), schedule.grid_size(index));
+            let (first, step) = (schedule.worker_in_grid(index), schedule.workers_in_grid(index));
             b.stride(first, Setting::Iterations.to(index), step, |b, k| {
                 Position::of(b, k).run(b, body)
             });
@@ -100,6 +101,20 @@ fn in_strips(b: &mut Builder, schedule: &Schedule, jammed: Jammed, body: Block) 
                 |b| run_jammed(b, jammed, |b, part| at.in_layer(b, first + part)),
                 |b| b.stride(first, layers, 1, |b, layer| at.in_layer(b, layer).run(b, body)),
             );
+        });
+    });
+}
+
+/// Each team claims batches, until none is left or it has failed.
+fn claimed_by_team(b: &mut Builder, schedule: &Schedule, body: Block) {
+    b.scope_of(Label::FAILED, |b| {
+        b.until_left(|b, done| {
+            let first = b.update(Mailbox::NextIteration.place(), BinaryOp::Add, Setting::Batch);
+            b.leave_unless(first.below(Setting::Iterations), done);
+            b.stride(first, (first + Setting::Batch).lesser(Setting::Iterations), 1, |b, k| {
+                let flat = b.eval(k.to(schedule.index));
+                Position::of(b, flat).run(b, body);
+            });
         });
     });
 }

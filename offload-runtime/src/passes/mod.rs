@@ -11,6 +11,7 @@ mod exact_sums;
 mod faults;
 mod forget_results;
 mod jam;
+mod long_rows;
 mod map_to_threads;
 mod narrow;
 mod parts;
@@ -20,8 +21,10 @@ mod reductions;
 mod refill;
 mod scratch;
 mod settings;
+mod share_copies;
 mod simplify;
 mod specialise;
+mod team_loops;
 mod teams;
 #[cfg(test)]
 mod tests;
@@ -54,8 +57,9 @@ const PASSES: &[(&str, Pass)] = passes![
     // The body is one iteration.
     OnEachKernel specialise,
     OnEachKernel drop_checks,
-    OnEachKernel teams,
     OnEachKernel simplify,
+    OnEachKernel share_copies,
+    OnEachKernel team_loops,
     OnEachKernel reciprocal_roots,
     OnEachKernel workarounds,
     OnEachKernel narrow,
@@ -65,9 +69,11 @@ const PASSES: &[(&str, Pass)] = passes![
     // One of these makes it the body of a thread.
     OnEachKernel refill,
     OnProgram chunks,
+    OnProgram long_rows,
     OnEachKernel map_to_threads,
     // These add what a thread does before and after its iterations.
     OnEachKernel scratch,
+    OnProgram teams,
     OnEachKernel privatise,
     OnEachKernel reductions,
     // These fit it to the launch.

@@ -97,6 +97,8 @@ impl Twins {
                     *counter = twin;
                 }
             }
+            // Its narrowed bounds go before it.
+            Stmt::Team(team) => b.append(team.nest.drain(..team.nest.len() - 1).collect()),
             _ => {}
         }
         b.emit(stmt);

@@ -12,6 +12,11 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         let merging = Merging::take(b);
         merging.iter().for_each(|merging| merging.start(b));
         b.append(body);
+        // All the threads of a team have the same result, which must count once.
+        if let Some((merging, teams)) = merging.as_ref().zip(schedule.teams.filter(|t| t.size > 1))
+        {
+            b.when(teams.rank().differs(0), |b| merging.start(b));
+        }
         match merging {
             Some(merging) => across_grid(b, schedule, &merging),
             // The counter of claims still has to be cleared.

@@ -21,7 +21,7 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
                     b.assign(cells.clone(), Rvalue::Zeroed);
                     (cells, Operand::index(0))
                 }
-                Scratch::Global => (template, b.eval(schedule.thread_in_grid(Scalar::U64) * len)),
+                Scratch::Global => (template, b.eval(schedule.worker_in_grid(Scalar::U64) * len)),
             };
             b.assign(own, Rvalue::Address(cells.project(Proj::Range { start, len })));
         }

@@ -9,13 +9,19 @@ const LIGHT_COST: usize = 60;
 const SHARED_LOOP_COST: usize = 250;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
 const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
+/// What the scratch that a team shares may take of a block's shared memory.
+const SHARED_SCRATCH_BYTES: usize = 32 << 10;
 
 impl Schedule {
     #[inline]
     pub fn choose(facts: &Facts, limits: &Limits) -> Schedule {
         let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
+        let teams = Teams::choose(facts, limits);
+        let shared = teams.filter(|teams| teams.size > 1);
         let mapping = match jam(facts, limits) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
+            _ if shared.is_some() && !dynamic => Mapping::Static,
+            _ if shared.is_some() => Mapping::Dynamic,
             _ if facts.structure.has_refill && limits.lanes_can_meet => {
                 Mapping::Refilled { dynamic }
             }
@@ -28,20 +34,18 @@ impl Schedule {
         };
         // The grid decides a float sum's bits, so it must not depend on the registers.
         let is_grid_free = (facts.kernel.reductions.is_none() || dynamic) && privatised.is_empty();
-        let asked =
-            threads.map_or(limits.usual_block, |n| n.clamp(1, limits.max_block as usize) as u32);
-        let scratch =
-            facts.private_bytes().zip(&facts.private_lens).map(|(bytes, len)| match bytes {
-                ..=LOCAL_SCRATCH_BYTES => Scratch::Local(len.next_power_of_two().max(8)),
-                _ => Scratch::Global,
-            });
+        let block = shared.and_then(|teams| teams.block(facts, limits));
         Schedule {
             mapping,
+            teams,
             index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
-            block: asked.next_multiple_of(limits.lanes),
-            may_shrink: threads.is_none() && mapping.jam().is_none() && is_grid_free,
-            scratch: scratch.collect(),
+            block: block.unwrap_or_else(|| facts.asked_block(limits)),
+            may_shrink: threads.is_none()
+                && shared.is_none()
+                && mapping.jam().is_none()
+                && is_grid_free,
+            scratch: facts.scratch(shared.is_some()).collect(),
             privatised,
             fast_math,
             exact_sums: reproducible,
@@ -76,6 +80,29 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
 }
 
 impl Facts<'_> {
+    /// The threads of a block, in whole warps.
+    #[inline]
+    pub(super) fn asked_block(&self, limits: &Limits) -> u32 {
+        let asked = self.clauses.threads.map(|n| n.clamp(1, limits.max_block as usize) as u32);
+        asked.unwrap_or(limits.usual_block).next_multiple_of(limits.lanes)
+    }
+
+    pub(super) fn scratch(&self, has_teams: bool) -> impl Iterator<Item = Scratch> {
+        let (privates, shared) = (&self.kernel.privates, &self.kernel.team_shared);
+        let sizes = self.private_bytes().zip(&self.private_lens);
+        privates.iter().zip(sizes).map(move |((_, local), (bytes, len))| {
+            let room = match has_teams && shared.contains(local) {
+                true => SHARED_SCRATCH_BYTES / shared.len().next_power_of_two(),
+                false => LOCAL_SCRATCH_BYTES,
+            };
+            if bytes <= room {
+                Scratch::Local(len.next_power_of_two().max(8))
+            } else {
+                Scratch::Global
+            }
+        })
+    }
+
     /// The size of each `private` slice's cells.
     pub(super) fn private_bytes(&self) -> impl Iterator<Item = usize> {
         self.kernel.privates.iter().zip(&self.private_lens).map(|(&(_, local), len)| {

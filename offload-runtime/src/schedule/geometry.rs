@@ -55,7 +55,8 @@ impl Geometry {
         facts: &Facts,
         limits: &Limits,
     ) -> Geometry {
-        let (kernel, threads) = (facts.kernel, occupancy.block as usize);
+        // A team takes iterations and scratch as one thread would.
+        let (kernel, threads) = (facts.kernel, (occupancy.block / schedule.team_size()) as usize);
         let (row_len, row_lead) = row(schedule, facts);
         let mut blocks = blocks(schedule, occupancy, row_len, facts, limits);
         let chunks = facts.chunks();
@@ -113,7 +114,7 @@ fn blocks(
         (Some(Spacing::Strips), [layers, middle @ .., _]) => {
             (layers.div_ceil(parts) * middle.iter().product::<usize>() * row_len).div_ceil(threads)
         }
-        _ => facts.iterations.div_ceil(threads * parts),
+        _ => facts.iterations.div_ceil(threads / schedule.team_size() as usize * parts),
     };
     let has_setup = !schedule.scratch.is_empty() || !schedule.privatised.is_empty();
     let per_multiprocessor = if schedule.mapping.is_dynamic() {

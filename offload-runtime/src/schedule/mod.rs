@@ -3,9 +3,13 @@
 //! A [`Schedule`] is all that decides the generated code, so launches with equal schedules share a
 //! kernel. A [`Geometry`] adds the numbers that may differ between those launches.
 
+mod advice;
 mod choose;
 mod geometry;
 mod reductions;
+#[cfg(test)]
+mod team_tests;
+mod teams;
 #[cfg(test)]
 pub mod tests;
 
@@ -13,8 +17,9 @@ use std::fmt;
 
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
+pub use teams::{FIXED_LANES, Teams};
 
-use crate::analysis::{Alignment, Structure, Usage};
+use crate::analysis::{Alignment, Stride, Strides, Structure, Usage};
 use crate::ir::*;
 
 /// What a device offers.
@@ -54,6 +59,7 @@ pub struct Facts<'a> {
     pub counts: &'a [usize],
     pub iterations: usize,
     pub alignment: Alignment,
+    pub strides: &'a Strides,
     /// The length of each `private` variable that is a slice, and 0 for any other.
     pub private_lens: Vec<usize>,
     pub arrays: Vec<ReducedArray>,
@@ -62,6 +68,8 @@ pub struct Facts<'a> {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Schedule {
     pub mapping: Mapping,
+    /// If the loop holds `team` loops. The mapping then gives iterations to teams.
+    pub teams: Option<Teams>,
     /// The type that iterations are counted in.
     pub index: Scalar,
     pub lanes: u32,
@@ -132,10 +140,19 @@ impl Mapping {
     }
 }
 
+impl Schedule {
+    pub fn team_size(&self) -> u32 {
+        self.teams.map_or(1, |teams| teams.size)
+    }
+}
+
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.mapping {
             Mapping::Static => write!(f, "one iteration at a time")?,
+            Mapping::Dynamic if self.team_size() > 1 => {
+                write!(f, "teams claim batches of iterations")?
+            }
             Mapping::Dynamic => write!(f, "warps claim batches of iterations")?,
             Mapping::Refilled { dynamic: false } => write!(f, "lanes are refilled")?,
             Mapping::Refilled { dynamic: true } => {
@@ -152,6 +169,7 @@ impl fmt::Display for Schedule {
                 write!(f, "{parts} iterations a thread, {spacing}{shared}")?;
             }
         }
+        self.teams.iter().try_for_each(|teams| write!(f, "; {teams}"))?;
         write!(f, "; {}-bit counters", self.index.bits())?;
         match self.privatised.len() {
             0 => Ok(()),

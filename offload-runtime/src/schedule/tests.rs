@@ -1,6 +1,7 @@
 //! Which schedule and grid a loop gets, on a device like an H100.
 
 use super::*;
+use crate::analysis::{HostValues, Key, judge};
 use crate::ir::samples;
 
 pub const GPU: Limits = Limits {
@@ -37,6 +38,7 @@ pub fn plan(
         counts,
         iterations: counts.iter().product(),
         alignment: Alignment { lead: 1, period: 32 },
+        strides: &strides(kernel, counts),
         private_lens: vec![100; kernel.privates.len()],
         arrays: kernel.array_reductions.iter().map(array).collect(),
     };
@@ -44,6 +46,20 @@ pub fn plan(
     let occupancy = Occupancy { block: schedule.block, resident: 4 };
     let geometry = Geometry::of(&schedule, occupancy, &facts, &limits);
     (schedule, geometry)
+}
+
+/// Those of a kernel with `team` loops, whose slices are taken to have 2²⁶ cells.
+fn strides(kernel: &Kernel, counts: &[usize]) -> Strides {
+    struct Long;
+    impl HostValues for Long {
+        fn read(&mut self, _: usize, path: &[Key]) -> Option<i128> {
+            (path == [Key::Deref]).then_some(1 << 26)
+        }
+    }
+    match Structure::of(kernel).teamwork {
+        Some(_) => judge(kernel, &Usage::of(kernel).unwrap(), counts, &mut Long).unwrap().strides,
+        None => Strides::default(),
+    }
 }
 
 fn usual(kernel: &Kernel, counts: &[usize]) -> (Schedule, Geometry) {

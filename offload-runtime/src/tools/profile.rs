@@ -214,8 +214,9 @@ fn notes(launch: &Launch, dispatch: Option<&Dispatch>) -> Vec<String> {
         notes
             .push(format!("stores to `{}` are atomic because of `independent`", kernel.name(path)));
     }
-    let Some(Dispatch { variant, geometry }) = dispatch else { return notes };
+    let Some(dispatch @ Dispatch { variant, geometry }) = dispatch else { return notes };
     notes.push(format!("schedule: {}", variant.schedule));
+    notes.extend(launch.advice(dispatch));
     let name = |capture: usize| &kernel.captures[capture].name;
     for array in &kernel.array_reductions {
         notes.push(format!("the reduction `{}` is updated by atomics", name(array.capture)));

@@ -1,6 +1,6 @@
 //! Branches, loops and checks.
 
-use super::{Interpreter, UNROLL_LENGTH, Value};
+use super::{CountedLoop, Interpreter, UNROLL_LENGTH, Value};
 use crate::analysis::linear::FAR;
 use crate::ir::*;
 
@@ -131,7 +131,12 @@ impl Interpreter<'_> {
             }
             self.temporaries[counter.0] = Value::Int(position.clone());
             self.uncertain += usize::from(fixed.is_none());
+            let first_access = self.trace.accesses.len();
             self.pass(body, &carried, position.minus(&start));
+            if let (Some(position), Some(trips)) = (position.vars().next(), end.minus(&start)) {
+                let (start, accesses) = (start.clone(), first_access..self.trace.accesses.len());
+                self.trace.loops.push(CountedLoop { counter, position, start, trips, accesses });
+            }
             self.uncertain -= usize::from(fixed.is_none());
             if fixed.is_some() && self.departures() == departed {
                 self.trace.exhaustive.extend(position.vars());

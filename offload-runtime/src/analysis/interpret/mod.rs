@@ -11,7 +11,7 @@ mod trace;
 use std::collections::{BTreeMap, HashMap};
 
 use induction::Steps;
-pub use trace::{Access, Index, Trace};
+pub use trace::{Access, CountedLoop, Index, Trace};
 
 use super::linear::{Facts, Form, Interval};
 use super::usage::Usage;

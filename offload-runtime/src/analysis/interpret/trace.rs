@@ -43,6 +43,16 @@ pub struct TeamVisit {
     pub uses: Vec<Access>,
 }
 
+/// A `For` that was followed with a variable for its counter.
+pub struct CountedLoop {
+    pub counter: LocalId,
+    pub position: Var,
+    pub start: Form,
+    pub trips: Form,
+    /// Those of the trace that it holds.
+    pub accesses: std::ops::Range<usize>,
+}
+
 pub struct Division {
     pub quotient: Form,
     pub remainder: Form,
@@ -63,6 +73,8 @@ pub struct Trace {
     pub remainders: HashMap<Var, Form>,
     pub accesses: Vec<Access>,
     pub team_visits: Vec<TeamVisit>,
+    /// Inner ones first.
+    pub loops: Vec<CountedLoop>,
     pub proven: Vec<bool>,
     /// For each local, whether every value that it was seen to take fits an `i32`.
     pub small: Vec<Option<bool>>,
@@ -79,6 +91,7 @@ impl Trace {
             remainders: HashMap::new(),
             accesses: Vec::new(),
             team_visits: Vec::new(),
+            loops: Vec::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }

@@ -26,6 +26,7 @@ DEVICE u32 multiprocessor() {
 }
 
 DEVICE void sync_block() { __syncthreads(); }
+DEVICE bool any_in_block(bool vote) { return __syncthreads_or(vote); }
 DEVICE void sync_lanes(u32 lanes) { __syncwarp(lanes); }
 DEVICE void fence() { __threadfence(); }
 DEVICE void fence_for_host() { __threadfence_system(); }

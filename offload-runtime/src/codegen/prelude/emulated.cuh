@@ -23,6 +23,7 @@
 #define MEET(how, lanes, value, source) emu->meet(emu, Meeting::how, HERE, lanes, value, source)
 
 #define sync_block() MEET(Block, 0, 0, 0)
+#define any_in_block(vote) bool(MEET(Block, 0, vote, 0))
 #define sync_lanes(lanes) MEET(Lanes, lanes, 0, 0)
 DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 DEVICE void fence_for_host() { fence(); }

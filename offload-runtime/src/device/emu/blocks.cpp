@@ -119,9 +119,12 @@ struct Worker {
 
   void arrive_in_block(const Lane& last) {
     if (++at_barrier < job->threads) return;
+    u64 votes = 0;
     for (u32 thread = 0; thread < job->threads; ++thread) {
       if (lanes[thread].site != last.site) return;
+      votes |= lanes[thread].value;
     }
+    for (u32 thread = 0; thread < job->threads; ++thread) lanes[thread].answer = votes;
     at_barrier = 0;
     wake_block();
   }

@@ -3,4 +3,5 @@
 pub mod merging;
 pub mod position;
 pub mod redirect;
+pub mod team;
 pub mod threads;

@@ -24,6 +24,27 @@ impl Schedule {
         ThreadId::Blocks.to(ty) * self.block_size().to(ty)
     }
 
+    /// A worker is what takes an iteration: a team, or else a thread.
+    pub fn worker_in_grid(&self, ty: Scalar) -> Term {
+        match self.teams.filter(|teams| teams.size > 1) {
+            Some(teams) => {
+                ThreadId::Block.to(ty) * self.workers_in_block() + teams.in_block().to(ty)
+            }
+            None => self.thread_in_grid(ty),
+        }
+    }
+
+    pub fn workers_in_grid(&self, ty: Scalar) -> Term {
+        match self.team_size() {
+            1 => self.grid_size(ty),
+            _ => ThreadId::Blocks.to(ty) * self.workers_in_block(),
+        }
+    }
+
+    pub fn workers_in_block(&self) -> u32 {
+        self.block / self.team_size()
+    }
+
     pub fn lane(&self) -> Term {
         ThreadId::InBlock % self.lanes
     }

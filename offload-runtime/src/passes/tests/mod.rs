@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::ir::samples::{self, *};
+use crate::ir::team_samples::*;
 use crate::schedule::tests::{GPU, plan};
 use crate::schedule::{Clauses, Limits, Mapping};
 
@@ -114,10 +115,24 @@ fn reproducible(clauses: &mut Clauses) {
     clauses.reproducible = true;
 }
 
+fn reproducible_alone(clauses: &mut Clauses) {
+    (clauses.reproducible, clauses.team_size) = (true, Some(1));
+}
+
+fn in_fours(clauses: &mut Clauses) {
+    clauses.team_size = Some(4);
+}
+
+fn in_two_warps(clauses: &mut Clauses) {
+    clauses.team_size = Some(64);
+}
+
 snapshots! {
     specialise: plain(scale(1)), plain(scale(2));
     drop_checks: plain(scale(1)), plain(call());
     simplify: plain(scale(1)), plain(collatz());
+    share_copies: usual(reversal(64));
+    team_loops: usual(tiles()), with(sums(64, 64, 1), reproducible_alone);
     reciprocal_roots: with(all_pairs(), fast);
     workarounds: plain(collatz()), plain(clamp());
     narrow: plain(all_pairs()), plain(collatz());
@@ -126,8 +141,10 @@ snapshots! {
     faults: unproven(scale(1)), unproven(call());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
+    long_rows: Case { is_proven: false, ..usual(ragged_sums()) };
     map_to_threads: plain(scale(2)), with(scale(1), dynamic), usual(sum()), usual(scale(2));
     scratch: plain(samples::scratch());
+    teams: with(sums(8, 8, 1), in_fours), with(sums(64, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
     privatise: plain(histogram());
     reductions: plain(sum()), with(scale(1), dynamic);
     forget_results: plain(tally());
