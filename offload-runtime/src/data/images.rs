@@ -59,7 +59,7 @@ impl SentImages {
                 if all.len() == REMEMBERED {
                     all.remove(0);
                 }
-                // What is remembered must never be why a loop does not fit.
+                // If there is no room, the older images make way.
                 send(&image, device, name).or_else(|_| {
                     all.clear();
                     send(&image, device, name)

@@ -206,7 +206,7 @@ unsafe fn some_fields(
 ///
 /// # Safety
 /// `host` is a value of this shape.
-#[inline]
+#[inline(always)]
 pub unsafe fn field_of(
     shape: &Shape,
     host: *const u8,
@@ -221,15 +221,19 @@ pub unsafe fn field_of(
 }
 
 /// The device bytes must be zeroed.
+#[inline]
 pub unsafe fn encode(shape: &Shape, host: *const u8, device: *mut u8) {
     // SAFETY: `host` is one value of the shape, and `device` has room for one.
     unsafe {
-        if shape.mirrored && !shape.is_interior {
-            encode_run(shape, host, device, 1)
-        } else if let (Form::Fields(fields), true) = (&shape.form, shape.ty.is(LangItem::Atomic)) {
-            encode_atomic(fields[0].1, host, device)
-        } else {
-            encode_parts(shape, host, device, encode)
+        match &shape.form {
+            Form::Pointer { .. } | Form::Sink(_) => {}
+            _ if shape.mirrored && !shape.is_interior => encode_run(shape, host, device, 1),
+            Form::Fields(fields) if shape.is_interior && shape.ty.is(LangItem::Atomic) => {
+                encode_atomic(fields[0].1, host, device)
+            }
+            _ => {
+                encode_parts(shape, host, device, |shape, host, device| encode(shape, host, device))
+            }
         }
     }
 }
@@ -253,7 +257,7 @@ unsafe fn encode_parts(
     shape: &Shape,
     host: *const u8,
     device: *mut u8,
-    part: unsafe fn(&Shape, *const u8, *mut u8),
+    part: impl Fn(&Shape, *const u8, *mut u8),
 ) {
     // SAFETY: each part lies at the offset that its shape or type gives.
     unsafe {
@@ -280,7 +284,9 @@ unsafe fn encode_parts(
 /// As [`encode`], but copies no padding, so that every device byte stays initialised.
 pub unsafe fn encode_numbers(shape: &Shape, host: *const u8, device: *mut u8) {
     // SAFETY: `host` is one value of the shape, and `device` has room for one.
-    unsafe { encode_parts(shape, host, device, encode_numbers) }
+    unsafe {
+        encode_parts(shape, host, device, |shape, host, device| encode_numbers(shape, host, device))
+    }
 }
 
 /// An enum with pointers or skipped fields keeps its variant, which a device cannot change.

@@ -19,6 +19,8 @@ pub struct Buffer {
     pub path: Path,
     /// From an element of the enclosing buffer, or from the variable, to the pointer.
     pub route: Vec<Step>,
+    /// The struct fields that the route starts with lead to the same offsets in every value.
+    lead: Lead,
     pub holder: &'static Shape,
     pub inner: Vec<Buffer>,
     /// No `&` lies on the way to its cells.
@@ -30,11 +32,37 @@ pub struct Buffer {
     pub present: bool,
 }
 
+/// Where some steps into a value end.
+#[derive(Clone, Copy)]
+struct Lead {
+    steps: usize,
+    shape: &'static Shape,
+    host_offset: usize,
+    device_offset: usize,
+}
+
+impl Lead {
+    fn along(shape: &'static Shape, route: &[Step]) -> Lead {
+        let mut lead = Lead { steps: 0, shape, host_offset: 0, device_offset: 0 };
+        while let (Some(&Step::Field(field)), Form::Fields(fields), Some(record)) =
+            (route.get(lead.steps), &lead.shape.form, lead.shape.ty.record())
+        {
+            lead = Lead {
+                steps: lead.steps + 1,
+                shape: fields[field].1,
+                host_offset: lead.host_offset + fields[field].0,
+                device_offset: lead.device_offset + record.fields[field].offset,
+            };
+        }
+        lead
+    }
+}
+
 impl Buffer {
     /// The buffers directly under a value.
     pub fn under(shape: &'static Shape, path: &Path, exclusive: bool) -> Vec<Buffer> {
         let mut buffers = Vec::new();
-        collect(shape, path.clone(), Vec::new(), exclusive, &mut buffers);
+        collect([shape; 2], path.clone(), Vec::new(), exclusive, &mut buffers);
         buffers
     }
 
@@ -68,31 +96,34 @@ impl Buffer {
         }
     }
 
-    /// Every occurrence within the given runs of elements.
+    /// Adds every occurrence within the given runs of elements to `found`.
     ///
     /// # Safety
     /// The runs are values of the shape that this buffer is under.
-    #[inline]
-    pub unsafe fn find(&self, shape: &'static Shape, runs: &[Run], in_slice: bool) -> Few<Found> {
-        let (mut found, mut device_offset) = (Few::new(), 0);
+    #[inline(always)]
+    pub unsafe fn find(&self, shape: &Shape, runs: &[Run], in_slice: bool, found: &mut Few<Found>) {
+        let (lead, rest) = (self.lead, &self.route[self.lead.steps..]);
+        let mut device_offset = lead.device_offset;
         for run in runs {
             for index in run.window.clone() {
-                let host = run.extent.data.wrapping_add(index * shape.host_size);
+                let host = run.extent.data.wrapping_add(index * shape.host_size + lead.host_offset);
                 let row = run.row.or(in_slice.then_some(index));
-                let start = Found { shape, host, device_offset, row };
-                // SAFETY: the window lies within the run.
-                unsafe { each_at(start, &self.route, &mut |one| found.push(one)) };
+                let start = Found { shape: lead.shape, host, device_offset, row };
+                match rest {
+                    [] => found.push(start),
+                    // SAFETY: the window lies within the run, and the lead within an element.
+                    _ => unsafe { each_at(start, rest, &mut |one| found.push(one)) },
+                }
                 device_offset += shape.ty.size;
             }
         }
-        found
     }
 
     /// What one occurrence of its pointer points to.
     ///
     /// # Safety
     /// `found.host` is a value of the holder's shape, as what [`find`](Self::find) returns is.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn open(&self, found: &Found, section: Option<&Range<usize>>) -> Run {
         let Form::Pointer { open, target, .. } = self.holder.form else {
             unreachable!("a sink has no cells on the host")
@@ -113,15 +144,16 @@ impl Buffer {
     }
 }
 
+/// `route` leads from a value of the `outer` shape to one of `shape`.
 fn collect(
-    shape: &'static Shape,
+    [outer, shape]: [&'static Shape; 2],
     path: Path,
     route: Vec<Step>,
     exclusive: bool,
     out: &mut Vec<Buffer>,
 ) {
     let mut descend = |step, inner| {
-        collect(inner, path.join(step), [&route[..], &[step]].concat(), exclusive, out);
+        collect([outer, inner], path.join(step), [&route[..], &[step]].concat(), exclusive, out);
     };
     let (path, inner, exclusive) = match &shape.form {
         _ if !shape.ty.has_pointers => return,
@@ -148,7 +180,19 @@ fn collect(
         Form::Scalar | Form::Slice(_) => unreachable!("neither holds a pointer inline"),
     };
     let (name, used, written, present) = (String::new(), true, false, false);
-    out.push(Buffer { path, route, holder: shape, inner, exclusive, name, used, written, present });
+    let lead = Lead::along(outer, &route);
+    out.push(Buffer {
+        path,
+        route,
+        lead,
+        holder: shape,
+        inner,
+        exclusive,
+        name,
+        used,
+        written,
+        present,
+    });
 }
 
 /// The elements behind one pointer.
@@ -231,8 +275,9 @@ unsafe fn each_bundle_in(
 ) {
     for buffer in buffers {
         let Some(target) = buffer.target() else { continue };
+        let mut found = Few::new();
         // SAFETY: the caller passes values of the shape that the buffers are under.
-        let found = unsafe { buffer.find(shape, runs, in_slice) };
+        unsafe { buffer.find(shape, runs, in_slice, &mut found) };
         // SAFETY: `find` has just returned these.
         let runs = found.iter().map(|one| unsafe { buffer.open(one, section) });
         let (resident, runs): (Vec<_>, Vec<_>) =

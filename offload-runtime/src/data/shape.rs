@@ -381,7 +381,7 @@ impl Shape {
     }
 
     /// Whether a `&` to it allows writing.
-    pub fn holds_atomics(&self) -> bool {
+    pub fn contains_atomics(&self) -> bool {
         self.any(&|part| part.ty.is(LangItem::Atomic))
     }
 

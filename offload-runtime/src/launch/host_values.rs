@@ -8,7 +8,7 @@ use crate::analysis::{HostValues, Key};
 use crate::data::marshal::{each_field, field_of};
 use crate::data::plan::Run;
 use crate::data::residency::Tracked;
-use crate::data::shape::{Form, Shape};
+use crate::data::shape::{Extent, Form, Shape};
 
 /// Each launch reads again what its verdict rests on. So the cells of one array are called unknown
 /// beyond this many, unless the proof then fails.
@@ -57,12 +57,13 @@ impl<'a> Reader<'a> {
     }
 
     /// The bits of the scalar at a place, or the length of the slice there.
+    #[inline(always)]
     pub fn value(&self, capture: usize, path: &[Key]) -> Option<i128> {
         let (input, captured) = (&self.inputs[capture], &self.captures[capture]);
         // SAFETY: each step stays within a valid value, and stale cells are not entered.
         unsafe {
             let (mut shape, mut host) = (input.shape, input.locate(captured));
-            let (mut run, mut in_element) = (Run::single(host), false);
+            let (mut extent, mut in_element) = (Extent::on_host(host, 1), false);
             for key in path {
                 match (key, &shape.form) {
                     (Key::Field(0), Form::Enum { .. }) => {
@@ -70,8 +71,7 @@ impl<'a> Reader<'a> {
                     }
                     (&Key::Field(number), _) => (shape, host) = field_of(shape, host, number)?,
                     (Key::Deref, Form::Pointer { target, open, .. }) => {
-                        let extent = open(host);
-                        run = Run { extent, window: 0..extent.len, row: None };
+                        extent = open(host);
                         (shape, host) = (target, extent.data);
                     }
                     (&Key::Index(index), &Form::Array(element, len)) if index < len => {
@@ -83,7 +83,8 @@ impl<'a> Reader<'a> {
                         (shape, host, in_element) =
                             (element, host.add(index * element.host_size), true);
                     }
-                    (&Key::Index(index), &Form::Slice(element)) if index < run.extent.len => {
+                    (&Key::Index(index), &Form::Slice(element)) if index < extent.len => {
+                        let run = Run { extent, window: 0..extent.len, row: None };
                         self.make_current(captured, element, &run, in_element)?;
                         (shape, host, in_element) =
                             (element, host.add(index * element.host_size), true);
@@ -91,19 +92,24 @@ impl<'a> Reader<'a> {
                     _ => return None,
                 }
             }
-            let Some(scalar) = shape.ty.scalar() else { return Some(run.extent.len as i128) };
-            let mut bits = [0; 8];
-            bits.as_mut_ptr().copy_from_nonoverlapping(host, scalar.size());
-            Some(scalar.decode(u64::from_le_bytes(bits)))
+            let Some(scalar) = shape.ty.scalar() else { return Some(extent.len as i128) };
+            Some(scalar.decode(match scalar.size() {
+                1 => host.read().into(),
+                2 => host.cast::<u16>().read().into(),
+                4 => host.cast::<u32>().read().into(),
+                _ => host.cast::<u64>().read(),
+            }))
         }
     }
 
+    #[inline(never)]
     fn is_readable(&self, buffer: Tracked) -> bool {
         buffer.host_is_current() || self.may_fetch && buffer.fetch().is_ok()
     }
 
     /// # Safety
     /// The run is cells of this shape, under the capture.
+    #[inline(never)]
     unsafe fn make_current(
         &self,
         captured: &Captured,

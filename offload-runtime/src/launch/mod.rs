@@ -185,7 +185,7 @@ impl Launch<'_> {
     /// Maps a capture that is a fixed-size array in a region, and returns its address if the loop is
     /// to use it on the device. Otherwise the capture is current on the host. `is_parameter` says
     /// that its value goes among the kernel's parameters.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     fn map_fixed_array<'m>(
         &'m self,
@@ -194,9 +194,6 @@ impl Launch<'_> {
         mapper: &mut Mapper<'m>,
     ) -> Result<Option<Address>> {
         let (input, captured) = (&self.prepared.inputs[capture], &self.request.captures[capture]);
-        if captured.regions.is_empty() {
-            return Ok(None);
-        }
         // SAFETY: a launch exists only while its captures are valid, and this is its input.
         let host = unsafe { input.locate(captured) };
         let Some(array) = captured.scope().fixed_array(input.shape, host) else { return Ok(None) };
@@ -218,10 +215,9 @@ impl Launch<'_> {
     }
 
     /// The capture of each reduction, and where its result goes on the host.
+    #[inline]
     fn reduced_addresses(&self) -> impl Iterator<Item = (usize, *const u8)> {
-        let kernel = &self.prepared.kernel;
-        let in_state = kernel.reductions.iter().flat_map(|all| all.captures.iter().copied());
-        in_state.chain(kernel.array_reductions.iter().map(|array| array.capture)).map(|capture| {
+        self.prepared.reduced.iter().map(|&capture| {
             let input = &self.prepared.inputs[capture];
             // SAFETY: a launch exists only while its captures are valid, and this is its input.
             (capture, unsafe {
@@ -266,8 +262,9 @@ impl Launch<'_> {
     /// As for [`Request::run`].
     pub unsafe fn bring_to_host(&self, to_write: bool) -> Result<()> {
         let whole = Launch { device: Device::cpu(), verdict: &Verdict::default(), ..*self };
-        // SAFETY: as the caller promises.
-        let mapper = unsafe { whole.map_tracked()? };
+        let mut mapper = whole.mapper(true);
+        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
+        unsafe { whole.map_tracked(&mut mapper)? };
         if to_write { mapper.finish(false, self.reduced_addresses()) } else { Ok(()) }
     }
 
@@ -277,20 +274,19 @@ impl Launch<'_> {
     /// As for [`Request::run`].
     #[track_caller]
     pub unsafe fn bring_to_device(&self) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { self.map_tracked().map(drop) }
+        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
+        unsafe { self.map_tracked(&mut self.mapper(true)) }
     }
 
     #[inline]
     #[track_caller]
-    unsafe fn map_tracked(&self) -> Result<Mapper<'_>> {
-        let mut mapper = self.mapper(true);
+    unsafe fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             let captured = &self.request.captures[number];
             let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
             if input.is_tracked || !captured.regions.is_empty() || sums_exactly {
-                if self.device.is_cpu() {
-                    self.map_fixed_array(number, false, &mut mapper)?;
+                if self.device.is_cpu() && input.is_fixed_array() {
+                    self.map_fixed_array(number, false, mapper)?;
                 }
                 let size = if self.device.is_cpu() { 0 } else { input.shape.ty.size };
                 // SAFETY: as the caller promises.
@@ -305,14 +301,15 @@ impl Launch<'_> {
                 }
             }
         }
-        Ok(mapper)
+        Ok(())
     }
 
     #[track_caller]
     unsafe fn on_cpu(&self, native: Native) -> Result<()> {
         let directive = self.request.directive;
-        // SAFETY: as the caller promises.
-        let mapper = unsafe { self.map_tracked()? };
+        let mut mapper = self.mapper(true);
+        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
+        unsafe { self.map_tracked(&mut mapper)? };
         self.device.count_launch();
         let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));

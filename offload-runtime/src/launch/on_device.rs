@@ -79,8 +79,9 @@ impl Launch<'_> {
         {
             let name = &self.prepared.kernel.captures[number].name;
             let is_parameter = matches!(passing, Passing::Inline(_));
-            if let (Some(address), &Passing::Indirect(offset)) =
-                (self.map_fixed_array(number, is_parameter, mapper)?, passing)
+            if input.is_fixed_array()
+                && let (Some(address), &Passing::Indirect(offset)) =
+                    (self.map_fixed_array(number, is_parameter, mapper)?, passing)
             {
                 put_words(captures, offset, &[address]);
                 continue;

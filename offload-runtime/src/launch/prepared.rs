@@ -50,6 +50,11 @@ impl Input {
         Input { shape, reference, is_exclusive, buffers, is_tracked: false, written: Vec::new() }
     }
 
+    #[inline]
+    pub fn is_fixed_array(&self) -> bool {
+        matches!(self.shape.form, Form::Array(..))
+    }
+
     /// The address of the value.
     ///
     /// # Safety
@@ -78,6 +83,8 @@ pub struct Prepared {
     pub structure: Structure,
     pub cpu: super::cpu::Profile,
     pub inputs: Vec<Input>,
+    /// The captures that are reductions.
+    pub reduced: Vec<usize>,
     pub parameters: Parameters,
     pub specialized: Vec<HostPlace>,
     pub fault_id: u64,
@@ -148,7 +155,11 @@ impl Prepared {
         let (specialized, fault_id) =
             (HostPlace::specialized(&kernel, &usage), register_sites(&kernel.sites));
         let (variants, derived, verdicts) = Default::default();
+        let in_state = kernel.reductions.iter().flat_map(|all| all.captures.iter().copied());
         Ok(Prepared {
+            reduced: in_state
+                .chain(kernel.array_reductions.iter().map(|array| array.capture))
+                .collect(),
             cpu: super::cpu::Profile::of(&kernel),
             kernel,
             structure,

@@ -143,8 +143,9 @@ impl<'a> Mapper<'a> {
     ) -> Result<()> {
         let on_cpu = self.device.is_cpu();
         for buffer in buffers.iter().filter(|buffer| buffer.used || !on_cpu) {
+            let mut found = Few::new();
             // SAFETY: the runs are values of the shape that the buffers are under.
-            let found = unsafe { buffer.find(shape, runs, in_slice) };
+            unsafe { buffer.find(shape, runs, in_slice, &mut found) };
             let Some(target) = buffer.target() else {
                 // SAFETY: `find` has returned these, from values that stay borrowed.
                 unsafe { self.bind_sinks(buffer, &found, image)? };
@@ -157,7 +158,7 @@ impl<'a> Mapper<'a> {
                 }
             };
             let rows = self.verdict.rows.get(&buffer.path).filter(|_| buffer.inner.is_empty());
-            let (mut offsets, mut untracked) = (Few::new(), Few::new());
+            let mut untracked = None::<(Few<_>, Few<_>)>;
             for one in &found {
                 // SAFETY: `find` has returned it, and what it points to is borrowed with it.
                 let run = unsafe { buffer.open(one, scope.section) };
@@ -173,12 +174,13 @@ impl<'a> Mapper<'a> {
                         &run,
                     ),
                     None => {
+                        let (offsets, runs) = untracked.get_or_insert_default();
                         offsets.push(one.device_offset);
-                        untracked.push(run);
+                        runs.push(run);
                     }
                 }
             }
-            if !untracked.is_empty() {
+            if let Some((offsets, untracked)) = untracked {
                 // SAFETY: the runs are values of the target, and stay borrowed as those above them do.
                 let addresses = unsafe { self.place(buffer, rows, target, &untracked, scope)? };
                 for ((offset, address), run) in offsets.into_iter().zip(addresses).zip(&untracked) {
@@ -191,6 +193,7 @@ impl<'a> Mapper<'a> {
 
     /// # Safety
     /// What was found is sinks of the buffer's type, which stay borrowed while the mapper lives.
+    #[inline(never)]
     #[track_caller]
     unsafe fn bind_sinks(
         &mut self,
@@ -233,12 +236,13 @@ impl<'a> Mapper<'a> {
         let Cells { shape: cell, segments: &[whole] } = tracked.cells() else {
             unreachable!("an array is one segment")
         };
-        if run.extent.len == whole.len {
-            return self.resident(buffer.into(), tracked, is_written, true);
+        let is_whole = run.extent.len == whole.len;
+        let start = self.resident(buffer.into(), tracked, is_written, is_whole)?;
+        if is_whole {
+            return Ok(start);
         }
         let before = (run.extent.data.addr() - whole.data.addr()) / cell.host_size.max(1);
-        Ok(self.resident(buffer.into(), tracked, is_written, false)?
-            + (before * cell.ty.size) as u64)
+        Ok(start + (before * cell.ty.size) as u64)
     }
 
     /// The device address of element 0 of each run. They have no residency of their own, but a
@@ -246,6 +250,7 @@ impl<'a> Mapper<'a> {
     ///
     /// # Safety
     /// The runs are values of `target`, borrowed as for [`map`](Self::map).
+    #[inline(never)]
     #[track_caller]
     unsafe fn place(
         &mut self,
@@ -349,7 +354,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// `is_whole` says that the loop's buffer has every cell that is tracked.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn resident(
         &mut self,
@@ -473,6 +478,7 @@ impl<'a> Mapper<'a> {
     ///
     /// `reduced` has each reduction's capture, and the host address that its result goes to. In
     /// `reduction(+: a[1])` that lies in another capture's buffer, which only the host may then hold.
+    #[inline]
     #[track_caller]
     pub fn finish(
         &self,

@@ -113,7 +113,7 @@ impl<'a> Region<'a> {
         let _blame = blame(Location::caller());
         for entry in self.table.entries_of(variable, parts) {
             or_panic(entry.tracked().fetch());
-            if entry.shape.holds_atomics() {
+            if entry.shape.contains_atomics() {
                 entry.residency.expose();
                 entry.residency.wrote(None, Location::caller());
             }

@@ -1,6 +1,6 @@
 //! What a region knows of its variables' buffers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -127,7 +127,7 @@ impl Held {
 
 pub struct Table {
     pub(super) variables: Mutex<Vec<Variable>>,
-    entries: Mutex<HashMap<Key, Arc<Entry>>>,
+    entries: Mutex<BTreeMap<Key, Arc<Entry>>>,
     /// The large plain values among the variables, as loops have sent them.
     pub images: SentImages,
 }
@@ -234,7 +234,7 @@ impl Table {
                 let blank = is_blank.then_some(Blank::Unspecified);
                 let residency = parked.next().unwrap_or_else(|| Arc::new(Residency::new(blank)));
                 variable.changed_at.inspect(|&at| residency.wrote(None, at));
-                if cell.holds_atomics() {
+                if cell.contains_atomics() {
                     residency.expose();
                 }
                 let segments = runs.iter().map(|run| run.segment(cell)).collect();

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use parking_lot::MutexGuard;
+
 use super::{Blank, Need, Replica, Residency, State};
 use crate::data::marshal::{Cells, Segment};
 use crate::data::shape::Shape;
@@ -130,6 +132,7 @@ impl<'a> Tracked<'a> {
     }
 
     /// Makes the buffer current on a device. `name` is the user's, for errors and the profile.
+    #[inline]
     #[track_caller]
     pub fn send(&self, device: Device, need: Need, name: &str) -> Result<Sent> {
         let mut state = self.state.lock();
@@ -137,12 +140,23 @@ impl<'a> Tracked<'a> {
         if need != Need::Read {
             self.exposed.store(false, Ordering::Release);
         }
-        let replica = state.replica(device);
-        if replica.current {
-            return Ok(Sent { memory: replica.memory.clone(), is_new: false });
+        match state.replicas.iter().find(|replica| replica.device == device && replica.current) {
+            Some(replica) => Ok(Sent { memory: replica.memory.clone(), is_new: false }),
+            None => self.send_stale(state, device, need, name),
         }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn send_stale(
+        &self,
+        mut state: MutexGuard<State>,
+        device: Device,
+        need: Need,
+        name: &str,
+    ) -> Result<Sent> {
         let bytes = self.cells().device_bytes();
-        let mut memory = replica.memory.take().filter(|memory| memory.bytes == bytes);
+        let mut memory = state.replica(device).memory.take().filter(|memory| memory.bytes == bytes);
         let is_new = memory.is_none();
         if device.is_cpu() {
             self.fetch_locked(&mut state)?;
