@@ -14,6 +14,7 @@ mod private;
 mod reductions;
 mod refusals;
 mod stepped;
+mod tiles;
 mod writes;
 
 /// Defines a function that offloads, and in the module `serial` the same with no attributes.

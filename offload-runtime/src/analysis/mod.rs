@@ -7,13 +7,17 @@
 mod alignment;
 mod cost;
 mod disjoint;
+pub mod front;
 mod interpret;
 mod linear;
 pub mod memory;
 mod relevance;
+pub mod reuse;
 mod solver;
+mod streams;
 mod strides;
 mod structure;
+pub mod symbolic;
 mod teams;
 pub mod teamwork;
 #[cfg(test)]
@@ -26,6 +30,7 @@ use std::collections::HashMap;
 pub use alignment::Alignment;
 pub use cost::CALL_COST;
 pub use interpret::{HostValues, Key};
+pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
 pub use usage::Usage;
@@ -69,6 +74,10 @@ pub struct Verdict {
     /// On the CPU, the iterations of team loops may run on several cores at once.
     pub teams_may_spread: bool,
     pub strides: Strides,
+    /// The counter and the trip count of each inner loop that always has the same one.
+    pub trips: Vec<(LocalId, usize)>,
+    /// How many iterations in a row could share wide loads and stores of small cells.
+    pub run_length: Option<usize>,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
     /// For a buffer nested in elements, as in `rows[k][i]`, the values of `k` that reach it at all,
@@ -105,6 +114,12 @@ pub fn judge(
         teams_may_spread,
         alignment: Alignment::of(&trace),
         strides: Strides::of(kernel, &trace, counts, host),
+        trips: trace
+            .trips
+            .iter()
+            .filter_map(|(&counter, &trips)| Some((counter, trips?)))
+            .collect(),
+        run_length: streams::run_length(&trace, usage),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         proof: Proof { proven: trace.proven, small },

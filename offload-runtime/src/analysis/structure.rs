@@ -1,6 +1,8 @@
 //! The facts about a body's shape that a schedule is chosen by.
 
+use super::Usage;
 use super::cost::cost;
+use super::reuse::Reuse;
 use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
 use crate::ir::*;
@@ -17,23 +19,25 @@ pub struct Structure {
     pub loop_shared_by_all: Option<usize>,
     /// or at least in those that differ in their outermost counter alone.
     pub loop_shared_along_outermost: Option<usize>,
+    pub reuse: Option<Reuse>,
 }
 
 impl Structure {
-    pub fn of(kernel: &Kernel) -> Structure {
+    pub fn of(kernel: &Kernel, usage: &Usage) -> Structure {
         let mut structure = Structure { cost: cost(&kernel.body), ..Structure::default() };
         walk(&kernel.body, &mut |stmt| {
             structure.has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
             structure.has_refill |= matches!(stmt, Stmt::Loop { refill: true, .. });
         });
         structure.teamwork = Teamwork::of(kernel);
-        if structure.has_loops && !structure.has_refill {
+        if (structure.has_loops || kernel.counters.len() > 1) && !structure.has_refill {
             let body = flattened(kernel.body.clone());
             let pass_cost = |differing| {
                 Some(cost(body[shared_loop(kernel, &body, differing)?].blocks().next()?))
             };
             structure.loop_shared_by_all = pass_cost(Differing::All);
             structure.loop_shared_along_outermost = pass_cost(Differing::Outermost);
+            structure.reuse = Reuse::of(kernel, usage, &body);
         }
         structure
     }

@@ -10,6 +10,7 @@ use super::*;
 pub struct Copier {
     locals: HashMap<LocalId, LocalId>,
     labels: HashMap<Label, Label>,
+    keeps_locals: bool,
 }
 
 impl Copier {
@@ -21,9 +22,14 @@ impl Copier {
         }
     }
 
+    /// For code that runs again after the original, as the next pass of a loop does.
+    pub fn of_labels() -> Copier {
+        Copier { keeps_locals: true, ..Copier::default() }
+    }
+
     pub fn local(&mut self, kernel: &mut Kernel, local: LocalId) -> LocalId {
         let Local { ty, name, kind } = kernel.locals[local.0];
-        if matches!(kind, LocalKind::Persistent | LocalKind::Shared) {
+        if self.keeps_locals || matches!(kind, LocalKind::Persistent | LocalKind::Shared) {
             return local;
         }
         *self.locals.entry(local).or_insert_with(|| kernel.add_local(ty, name, kind))

@@ -20,6 +20,8 @@ mod team;
 #[cfg(test)]
 pub mod team_samples;
 mod term;
+#[cfg(test)]
+pub mod tile_samples;
 mod ty;
 mod verify;
 

@@ -2,7 +2,7 @@
 
 use super::{LocalId, Operand, Setting, Ty};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Root {
     Local(LocalId),
     Capture(usize),

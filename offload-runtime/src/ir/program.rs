@@ -14,7 +14,7 @@ pub struct Program {
 }
 
 /// A word that the host works out for each launch.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Setting {
     Iterations,
     /// The trip count of one collapsed loop.
@@ -33,7 +33,7 @@ pub enum Setting {
 }
 
 /// The memory through which a launch's threads agree and report. Each setting is an address.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Mailbox {
     /// The first iteration that no thread has claimed. It is 0 between launches.
     NextIteration,

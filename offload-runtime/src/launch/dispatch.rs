@@ -86,8 +86,7 @@ impl Launch<'_> {
             },
             counts: self.request.counts,
             iterations: self.iterations,
-            alignment: self.verdict.alignment,
-            strides: &self.verdict.strides,
+            verdict: self.verdict,
             private_lens: kernel.privates.iter().map(private_len).collect(),
             arrays: kernel.array_reductions.iter().filter_map(reduced).collect(),
         }

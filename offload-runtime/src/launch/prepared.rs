@@ -118,10 +118,11 @@ impl Prepared {
         // Inlining recurses as deep as the calls and expressions nest.
         let lowering = std::thread::Builder::new().stack_size(1 << 28).spawn(move || {
             let kernel = lower::lower(at, (body.source)(), types, body.library)?;
-            Ok((Usage::of(&kernel)?, Structure::of(&kernel), kernel))
+            let usage = Usage::of(&kernel)?;
+            Ok((Structure::of(&kernel, &usage), usage, kernel))
         });
         let lowered = lowering.expect("a thread can be started").join();
-        let (usage, structure, kernel) =
+        let (structure, usage, kernel) =
             lowered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         if let Some(at) =
             kernel.unordered_team_sum.filter(|_| request.directive.options.reproducible)
@@ -136,9 +137,11 @@ impl Prepared {
 
     /// For a tool's copy of a kernel that has been accepted.
     pub fn of_changed(kernel: Kernel, captures: &[Captured]) -> Prepared {
-        let structure = Structure::of(&kernel);
         Usage::of(&kernel)
-            .and_then(|usage| Prepared::assemble(kernel, usage, structure, Input::all(captures)))
+            .and_then(|usage| {
+                let structure = Structure::of(&kernel, &usage);
+                Prepared::assemble(kernel, usage, structure, Input::all(captures))
+            })
             .expect("a tool adds nothing that is refused")
     }
 

@@ -67,7 +67,12 @@ impl Launch<'_> {
     ) -> Result<Variant> {
         let (kernel, parameters) = (self.prepared.kernel.clone(), self.prepared.parameters.clone());
         let (mut dump, verifies) = (Dump::of(kernel.at), setting::text("OFFLOAD_VERIFY").is_some());
-        let context = Context { schedule: &schedule, proof: &proof, constants: &constants };
+        let context = Context {
+            schedule: &schedule,
+            usage: &self.prepared.usage,
+            proof: &proof,
+            constants: &constants,
+        };
         let program = passes::run(kernel, parameters, context, |pass, program| {
             dump.iter_mut().for_each(|dump| dump.add(pass, program));
             if verifies {

@@ -22,15 +22,19 @@ mod refill;
 mod scratch;
 mod settings;
 mod share_copies;
+mod share_loads;
 mod simplify;
 mod specialise;
 mod team_loops;
 mod teams;
 #[cfg(test)]
 mod tests;
+mod tile;
+mod unroll;
+mod widen;
 mod workarounds;
 
-use crate::analysis::Proof;
+use crate::analysis::{Proof, Usage};
 use crate::ir::*;
 use crate::schedule::Schedule;
 
@@ -38,6 +42,7 @@ use crate::schedule::Schedule;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub schedule: &'a Schedule,
+    pub usage: &'a Usage,
     pub proof: &'a Proof,
     /// The values of the places that `specialize` names.
     pub constants: &'a [(Place, u64)],
@@ -60,13 +65,16 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel simplify,
     OnEachKernel share_copies,
     OnEachKernel team_loops,
+    OnEachKernel unroll,
     OnEachKernel reciprocal_roots,
     OnEachKernel workarounds,
     OnEachKernel narrow,
     OnEachKernel exact_sums,
     OnEachKernel jam,
+    OnEachKernel widen,
     OnEachKernel faults,
     // One of these makes it the body of a thread.
+    OnEachKernel tile,
     OnEachKernel refill,
     OnProgram chunks,
     OnProgram long_rows,
@@ -77,6 +85,7 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel privatise,
     OnEachKernel reductions,
     // These fit it to the launch.
+    OnEachKernel share_loads,
     OnEachKernel forget_results,
     OnProgram buffers,
     OnEachKernel dead_code,

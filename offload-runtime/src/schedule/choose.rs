@@ -18,6 +18,7 @@ impl Schedule {
         let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
         let teams = Teams::choose(facts, limits);
         let shared = teams.filter(|teams| teams.size > 1);
+        let (tile, unrolled) = Tile::choose(facts, limits).unzip();
         let mapping = match jam(facts, limits) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
             _ if shared.is_some() && !dynamic => Mapping::Static,
@@ -26,7 +27,7 @@ impl Schedule {
                 Mapping::Refilled { dynamic }
             }
             _ if dynamic => Mapping::Dynamic,
-            jam => jam.map_or(Mapping::Static, Mapping::Jammed),
+            jam => tile.map(Mapping::Tiled).or(jam.map(Mapping::Jammed)).unwrap_or(Mapping::Static),
         };
         let privatised = match mapping {
             Mapping::Chunks => Vec::new(),
@@ -34,14 +35,18 @@ impl Schedule {
         };
         // The grid decides a float sum's bits, so it must not depend on the registers.
         let is_grid_free = (facts.kernel.reductions.is_none() || dynamic) && privatised.is_empty();
-        let block = shared.and_then(|teams| teams.block(facts, limits));
+        let block = shared
+            .and_then(|teams| teams.block(facts, limits))
+            .or(tile.map(|tile| tile.block() as u32));
         Schedule {
             mapping,
             teams,
             index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
+            unrolled: unrolled.unwrap_or_default(),
             may_shrink: threads.is_none()
+                && block.is_none()
                 && shared.is_none()
                 && mapping.jam().is_none()
                 && is_grid_free,
@@ -63,8 +68,18 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
         _ => Spacing::Interleaved,
     };
     let light = LIGHT_COST + CALL_COST * kernel.array_reductions.len();
+    let is_stream =
+        kernel.reductions.is_none() && !structure.has_loops && structure.cost <= 2 * light;
+    if let Some(parts) = facts.verdict.run_length.filter(|_| is_stream) {
+        return Some(Jam {
+            parts,
+            spacing: Spacing::Consecutive,
+            shares_loop: false,
+            is_wide: true,
+        });
+    }
     if !structure.has_loops && structure.cost <= light {
-        return Some(Jam { parts: 4, spacing, shares_loop: false });
+        return Some(Jam { parts: 4, spacing, shares_loop: false, is_wide: false });
     }
     let shared = match spacing {
         Spacing::Strips => structure.loop_shared_along_outermost,
@@ -76,6 +91,7 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
         parts: 2,
         spacing,
         shares_loop: true,
+        is_wide: false,
     })
 }
 

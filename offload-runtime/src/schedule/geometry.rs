@@ -89,7 +89,7 @@ impl Geometry {
 /// The length and the lead that make a warp's stores start on a cache line.
 #[inline]
 fn row(schedule: &Schedule, facts: &Facts) -> (usize, usize) {
-    let Alignment { lead, period } = facts.alignment;
+    let Alignment { lead, period } = facts.verdict.alignment;
     let len = *facts.counts.last().expect("at least one loop");
     let padded = (lead + len).next_multiple_of(period);
     match schedule.mapping.jam().map(|jam| jam.spacing) {
@@ -114,7 +114,10 @@ fn blocks(
         (Some(Spacing::Strips), [layers, middle @ .., _]) => {
             (layers.div_ceil(parts) * middle.iter().product::<usize>() * row_len).div_ceil(threads)
         }
-        _ => facts.iterations.div_ceil(threads / schedule.team_size() as usize * parts),
+        _ => match schedule.mapping {
+            Mapping::Tiled(tile) => tile.count(facts.counts),
+            _ => facts.iterations.div_ceil(threads / schedule.team_size() as usize * parts),
+        },
     };
     let has_setup = !schedule.scratch.is_empty() || !schedule.privatised.is_empty();
     let per_multiprocessor = if schedule.mapping.is_dynamic() {

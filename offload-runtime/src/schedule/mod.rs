@@ -12,14 +12,18 @@ mod team_tests;
 mod teams;
 #[cfg(test)]
 pub mod tests;
+#[cfg(test)]
+mod tile_tests;
+mod tiles;
 
 use std::fmt;
 
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
 pub use teams::{FIXED_LANES, Teams};
+pub use tiles::{Sharing, Tile};
 
-use crate::analysis::{Alignment, Stride, Strides, Structure, Usage};
+use crate::analysis::{Alignment, Stride, Structure, Usage, Verdict};
 use crate::ir::*;
 
 /// What a device offers.
@@ -35,6 +39,8 @@ pub struct Limits {
     pub lanes: u32,
     /// Whether lanes that have gone different ways can wait for each other.
     pub lanes_can_meet: bool,
+    /// The operations of unrolled code that its compiler gets through in reasonable time.
+    pub unrolled_cost: usize,
     pub l2_bytes: usize,
     pub memory_bytes: usize,
 }
@@ -58,8 +64,7 @@ pub struct Facts<'a> {
     /// The trip count of each collapsed loop, and their product.
     pub counts: &'a [usize],
     pub iterations: usize,
-    pub alignment: Alignment,
-    pub strides: &'a Strides,
+    pub verdict: &'a Verdict,
     /// The length of each `private` variable that is a slice, and 0 for any other.
     pub private_lens: Vec<usize>,
     pub arrays: Vec<ReducedArray>,
@@ -77,6 +82,8 @@ pub struct Schedule {
     pub block: u32,
     /// Blocks may be smaller than that, if more threads then fit on a multiprocessor.
     pub may_shrink: bool,
+    /// The counter and the trip count of each inner loop that is unrolled.
+    pub unrolled: Vec<(LocalId, usize)>,
     /// One for each `private` variable.
     pub scratch: Vec<Scratch>,
     /// The array reductions of which each block has a copy in shared memory, with its capacity.
@@ -95,6 +102,8 @@ pub enum Mapping {
     Dynamic,
     /// Unroll-and-jam: a thread runs several in one body.
     Jammed(Jam),
+    /// A block runs a rectangle of them, which share their loads.
+    Tiled(Tile),
     /// A lane starts its next one while the others are still in theirs.
     Refilled { dynamic: bool },
     /// A thread runs a fixed chunk in serial order, and a second kernel merges the chunks.
@@ -107,6 +116,8 @@ pub struct Jam {
     pub spacing: Spacing,
     /// The parts go through an inner loop in step. Otherwise they make their first loads together.
     pub shares_loop: bool,
+    /// Their neighbouring small cells are loaded and stored in wide pieces.
+    pub is_wide: bool,
 }
 
 /// Which iterations are jammed.
@@ -158,8 +169,9 @@ impl fmt::Display for Schedule {
             Mapping::Refilled { dynamic: true } => {
                 write!(f, "lanes are refilled with what they claim")?
             }
+            Mapping::Tiled(tile) => write!(f, "{tile}")?,
             Mapping::Chunks => write!(f, "fixed chunks, merged in a fixed order")?,
-            Mapping::Jammed(Jam { parts, spacing, shares_loop }) => {
+            Mapping::Jammed(Jam { parts, spacing, shares_loop, is_wide }) => {
                 let spacing = match spacing {
                     Spacing::Strips => "along the outermost loop",
                     Spacing::Interleaved => "a block apart",
@@ -167,6 +179,7 @@ impl fmt::Display for Schedule {
                 };
                 let shared = if shares_loop { ", which share an inner loop" } else { "" };
                 write!(f, "{parts} iterations a thread, {spacing}{shared}")?;
+                write!(f, "{}", if is_wide { ", with wide loads and stores" } else { "" })?;
             }
         }
         self.teams.iter().try_for_each(|teams| write!(f, "; {teams}"))?;

@@ -9,13 +9,14 @@ pub const GPU: Limits = Limits {
     threads_each: 2048,
     usual_block: 256,
     max_block: 1024,
+    unrolled_cost: 12_000,
     lanes: 32,
     lanes_can_meet: true,
     l2_bytes: 50 << 20,
     memory_bytes: 80 << 30,
 };
 
-/// Every slice is taken to have 100 cells, and a multiprocessor to hold 4 blocks.
+/// Every reduced or private slice is taken to have 100 cells, and a multiprocessor to hold 4 blocks.
 pub fn plan(
     kernel: &Kernel,
     counts: &[usize],
@@ -30,15 +31,17 @@ pub fn plan(
             cell: cells.ty.element().unwrap(),
         }
     };
+    let usage = &Usage::of(kernel).unwrap();
+    let mut verdict = verdict(kernel, usage, counts);
+    verdict.alignment = Alignment { lead: 1, period: 32 };
     let facts = Facts {
         kernel,
-        usage: &Usage::of(kernel).unwrap(),
-        structure: &Structure::of(kernel),
+        usage,
+        structure: &Structure::of(kernel, usage),
         clauses,
         counts,
         iterations: counts.iter().product(),
-        alignment: Alignment { lead: 1, period: 32 },
-        strides: &strides(kernel, counts),
+        verdict: &verdict,
         private_lens: vec![100; kernel.privates.len()],
         arrays: kernel.array_reductions.iter().map(array).collect(),
     };
@@ -48,18 +51,15 @@ pub fn plan(
     (schedule, geometry)
 }
 
-/// Those of a kernel with `team` loops, whose slices are taken to have 2²⁶ cells.
-fn strides(kernel: &Kernel, counts: &[usize]) -> Strides {
+/// Slices are taken to have 2²⁶ cells. A sample whose iterations meet gets no facts.
+fn verdict(kernel: &Kernel, usage: &Usage, counts: &[usize]) -> Verdict {
     struct Long;
     impl HostValues for Long {
         fn read(&mut self, _: usize, path: &[Key]) -> Option<i128> {
             (path == [Key::Deref]).then_some(1 << 26)
         }
     }
-    match Structure::of(kernel).teamwork {
-        Some(_) => judge(kernel, &Usage::of(kernel).unwrap(), counts, &mut Long).unwrap().strides,
-        None => Strides::default(),
-    }
+    judge(kernel, usage, counts, &mut Long).unwrap_or_default()
 }
 
 fn usual(kernel: &Kernel, counts: &[usize]) -> (Schedule, Geometry) {
@@ -92,7 +92,7 @@ fn the_grid_of_a_reduction_does_not_depend_on_its_registers() {
 
 #[test]
 fn an_inner_loop_is_shared_only_if_the_device_stays_full() {
-    let shared = Jam { parts: 2, spacing: Spacing::Interleaved, shares_loop: true };
+    let shared = Jam { parts: 2, spacing: Spacing::Interleaved, shares_loop: true, is_wide: false };
     assert_eq!(usual(&samples::all_pairs(), &[1 << 18]).0.mapping, Mapping::Jammed(shared));
     assert_eq!(usual(&samples::all_pairs(), &[1 << 16]).0.mapping, Mapping::Static);
 }

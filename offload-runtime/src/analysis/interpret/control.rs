@@ -110,6 +110,9 @@ impl Interpreter<'_> {
         let (start, end) = (self.int(start), self.int(end));
         let ends = [&start, &end].map(|form| self.interval(form));
         ends.into_iter().for_each(|range| self.note_range(counter, Some(range)));
+        let trips = end.minus(&start).and_then(|trips| trips.as_constant()?.max(0).try_into().ok());
+        let known = self.trace.trips.entry(counter).or_insert(trips);
+        *known = known.filter(|_| *known == trips);
         let fixed = start.as_constant().zip(end.as_constant());
         // One iteration of a team loop cannot rely on the checks of another.
         if let Some((start, end)) = fixed

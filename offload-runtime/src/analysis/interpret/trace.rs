@@ -76,6 +76,8 @@ pub struct Trace {
     /// Inner ones first.
     pub loops: Vec<CountedLoop>,
     pub proven: Vec<bool>,
+    /// For the counter of each `For`, its trip count, unless that varies.
+    pub trips: HashMap<LocalId, Option<usize>>,
     /// For each local, whether every value that it was seen to take fits an `i32`.
     pub small: Vec<Option<bool>>,
 }
@@ -92,6 +94,7 @@ impl Trace {
             accesses: Vec::new(),
             team_visits: Vec::new(),
             loops: Vec::new(),
+            trips: HashMap::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }

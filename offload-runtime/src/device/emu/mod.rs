@@ -44,6 +44,7 @@ impl Backend for Emu {
             usual_block: 64,
             max_block: 1024,
             lanes: 32,
+            unrolled_cost: 1000,
             lanes_can_meet: true,
             l2_bytes: 1 << 16,
             memory_bytes: usize::MAX,

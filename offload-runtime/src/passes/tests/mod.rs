@@ -3,6 +3,7 @@
 use super::*;
 use crate::ir::samples::{self, *};
 use crate::ir::team_samples::*;
+use crate::ir::tile_samples::{conversion, filter, product, transpose};
 use crate::schedule::tests::{GPU, plan};
 use crate::schedule::{Clauses, Limits, Mapping};
 
@@ -13,15 +14,33 @@ struct Case {
     limits: Limits,
     mapping: Option<Mapping>,
     is_proven: bool,
+    /// The trip count of each collapsed loop.
+    count: usize,
 }
 
 fn usual(kernel: Kernel) -> Case {
-    Case { kernel, clauses: Clauses::default(), limits: GPU, mapping: None, is_proven: true }
+    Case {
+        kernel,
+        clauses: Clauses::default(),
+        limits: GPU,
+        mapping: None,
+        is_proven: true,
+        count: 1 << 18,
+    }
 }
 
 /// With no jamming, which would make a snapshot long.
 fn plain(kernel: Kernel) -> Case {
     Case { mapping: Some(Mapping::Static), ..usual(kernel) }
+}
+
+/// A nest that gets small tiles.
+fn small(kernel: Kernel) -> Case {
+    Case {
+        count: 16,
+        limits: Limits { multiprocessors: 1, unrolled_cost: 60, ..GPU },
+        ..usual(kernel)
+    }
 }
 
 fn unproven(kernel: Kernel) -> Case {
@@ -36,9 +55,8 @@ fn with(kernel: Kernel, set: fn(&mut Clauses)) -> Case {
 
 /// The printed program before each pass and after the last, all verified.
 fn stages(case: Case) -> Vec<(&'static str, String)> {
-    let Case { kernel, clauses, limits, mapping, is_proven } = case;
-    let (mut schedule, _) =
-        plan(&kernel, &vec![1 << 18; kernel.counters.len()][..], clauses, limits);
+    let Case { kernel, clauses, limits, mapping, is_proven, count } = case;
+    let (mut schedule, _) = plan(&kernel, &vec![count; kernel.counters.len()][..], clauses, limits);
     (schedule.mapping, schedule.index) = (mapping.unwrap_or(schedule.mapping), Scalar::U32);
     let is_small =
         |local: &Local| is_proven && local.ty == Scalar::U64.into() && local.name != "iteration";
@@ -59,11 +77,11 @@ fn stages(case: Case) -> Vec<(&'static str, String)> {
     let buffers = (0..kernel.captures.len()).filter(is_direct).map(direct).collect();
     let parameters =
         Parameters::new(buffers, &Vec::from_iter(kernel.captures.iter().map(|c| (c.ty, false))));
-    let mut stages = Vec::new();
+    let (usage, mut stages) = (&Usage::of(&kernel).unwrap(), Vec::new());
     run(
         kernel,
         parameters,
-        Context { schedule: &schedule, proof: &proof, constants: &constants },
+        Context { schedule: &schedule, usage, proof: &proof, constants: &constants },
         |pass, program| {
             verify(pass, program);
             stages.push((pass, program.to_string()));
@@ -133,12 +151,15 @@ snapshots! {
     simplify: plain(scale(1)), plain(collatz());
     share_copies: usual(reversal(64));
     team_loops: usual(tiles()), with(sums(64, 64, 1), reproducible_alone);
+    unroll: small(filter(2)), small(filter(3));
     reciprocal_roots: with(all_pairs(), fast);
     workarounds: plain(collatz()), plain(clamp());
     narrow: plain(all_pairs()), plain(collatz());
     exact_sums: with(tally(), reproducible);
     jam: usual(scale(1)), usual(all_pairs());
+    widen: usual(conversion(0));
     faults: unproven(scale(1)), unproven(call());
+    tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
     long_rows: Case { is_proven: false, ..usual(ragged_sums()) };
@@ -147,6 +168,7 @@ snapshots! {
     teams: with(sums(8, 8, 1), in_fours), with(sums(64, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
     privatise: plain(histogram());
     reductions: plain(sum()), with(scale(1), dynamic);
+    share_loads: small(filter(2));
     forget_results: plain(tally());
     buffers: plain(scale(1)), plain(all_pairs());
     dead_code: plain(scale(1)), plain(scale(2));

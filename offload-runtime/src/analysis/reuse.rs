@@ -1,0 +1,217 @@
+//! How the iterations of a nest could share their loads, whatever the launch.
+
+use super::Usage;
+use super::cost::cost;
+use super::front::{Front, SharedLoop, Touched};
+use super::symbolic::{Inputs, Symbolic};
+use crate::ir::*;
+
+#[derive(Clone, Debug)]
+pub struct Reuse {
+    /// The two collapsed loops that a tile's rows and columns would go along. Stores to neighbouring
+    /// columns are neighbours.
+    pub axes: [usize; 2],
+    pub pattern: Pattern,
+    /// The checks that have to be proved first.
+    pub sites: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// In an inner loop, some loads are the same along a row and others along a column.
+    Product {
+        counter: LocalId,
+        /// What one pass loads for each row, and for each column.
+        bytes: [usize; 2],
+        /// What an iteration keeps from pass to pass.
+        carried_bytes: usize,
+        pass_cost: usize,
+    },
+    /// Through these inner loops, a row loads much of what the next one does.
+    Window { loops: Vec<Vec<LocalId>>, cost: usize },
+    /// Some loads, of this many bytes together, are neighbours down a column and not along a row.
+    Turned { bytes: usize },
+}
+
+/// Whether a load is the same for all columns of a row, or for all rows of a column.
+pub fn line_of(load: &Touched, shared: &SharedLoop, axes: [usize; 2]) -> Option<usize> {
+    let [rows, columns] = axes.map(|axis| load.inputs & 1 << axis != 0);
+    (load.inputs & shared.bit != 0 && rows != columns).then_some(columns.into())
+}
+
+pub fn is_turned(load: &Touched, [rows, columns]: [usize; 2]) -> bool {
+    let is_across = load.inputs & 1 << columns != 0 && load.contiguous & 1 << columns == 0;
+    is_across && load.contiguous & 1 << rows != 0
+}
+
+impl Reuse {
+    /// `body` is flattened.
+    pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Reuse> {
+        let axes = kernel.counters.len();
+        if axes < 2 || body.iter().any(|stmt| stmt.contains(&|stmt| matches!(stmt, Stmt::Team(_))))
+        {
+            return None;
+        }
+        let mut survey = Survey {
+            values: Symbolic::new(kernel, usage),
+            axes,
+            open: Vec::new(),
+            found: Found::default(),
+        };
+        survey.block(body);
+        let found = survey.found;
+        let columns =
+            (0..axes).rev().find(|axis| found.stores & 1 << axis != 0).unwrap_or(axes - 1);
+        let (front, pairs) =
+            (Front::of(kernel, usage, body), (0..axes).rev().filter(|&rows| rows != columns));
+        let pairs = Vec::from_iter(pairs.map(|rows| [rows, columns]));
+        let product = pairs.iter().find_map(|&axes| product(kernel, body, &front, axes));
+        let window = || {
+            let axes = *pairs.iter().find(|[rows, _]| found.slides & 1 << rows != 0)?;
+            let pattern = Pattern::Window { loops: found.loops.clone(), cost: found.pass_cost };
+            Some(Reuse { axes, pattern, sites: found.sites[..found.needed_sites].into() })
+        };
+        let misordered = (columns != axes - 1).then(|| Reuse {
+            axes: pairs[0],
+            pattern: Pattern::Turned { bytes: 0 },
+            sites: Vec::new(),
+        });
+        product
+            .or_else(window)
+            .or_else(|| pairs.iter().find_map(|&axes| turned(&front, axes)))
+            .or(misordered)
+    }
+}
+
+fn product(kernel: &Kernel, body: &[Stmt], front: &Front, axes: [usize; 2]) -> Option<Reuse> {
+    let shared = front.shared.as_ref()?;
+    let of_line = |line| {
+        shared.pass.loads.iter().filter(move |load| line_of(load, shared, axes) == Some(line))
+    };
+    let bytes = [0, 1].map(|line| of_line(line).map(|load| load.ty.size).sum());
+    let (before, pass) = (&body[..front.before.len], body[front.before.len].blocks().next()?);
+    let mut carried = Vec::new();
+    walk(before, &mut |stmt| carried.extend(stmt.local_set()));
+    carried.sort_unstable();
+    carried.dedup();
+    carried.retain(|&local| {
+        pass.iter().any(|stmt| stmt.contains(&|stmt| stmt.local_set() == Some(local)))
+    });
+    let kept = shared.pass.changing.iter().map(|cell| cell.ty.size).max().unwrap_or(0);
+    let carried_bytes =
+        kept + carried.iter().map(|local| kernel.locals[local.0].ty.size).sum::<usize>();
+    let pattern = Pattern::Product {
+        counter: shared.counter,
+        bytes,
+        carried_bytes,
+        pass_cost: data_cost(pass),
+    };
+    let sites =
+        front.before.checks.iter().chain(&shared.pass.checks).map(|check| check.1).collect();
+    (!bytes.contains(&0) && is_same_in_tile(shared.bounds, axes)).then_some(Reuse {
+        axes,
+        pattern,
+        sites,
+    })
+}
+
+/// Whether a value with these inputs is the same for all iterations of a tile.
+pub fn is_same_in_tile(inputs: Inputs, [rows, columns]: [usize; 2]) -> bool {
+    inputs & (1 << rows | 1 << columns | super::symbolic::UNKNOWN) == 0
+}
+
+/// The cost of what is left when the indices are shared, and a fused multiply-add is one instruction.
+fn data_cost(pass: &[Stmt]) -> usize {
+    let weigh = |stmt: &Stmt| match stmt {
+        Stmt::Assign(_, Rvalue::Math(Math::MulAdd | Math::Abs, _)) => 1,
+        Stmt::Assign(to, _) if matches!(to.ty.scalar(), Some(Scalar::U64 | Scalar::Bool)) => 0,
+        Stmt::Assign(_, Rvalue::Load(_) | Rvalue::Use(_) | Rvalue::Address(_)) => 0,
+        _ => cost(std::slice::from_ref(stmt)),
+    };
+    pass.iter().map(weigh).fold(0, usize::saturating_add)
+}
+
+fn turned(front: &Front, axes: [usize; 2]) -> Option<Reuse> {
+    let loads = Vec::from_iter(front.before.loads.iter().filter(|load| is_turned(load, axes)));
+    let last = loads.last()?.position;
+    let sites =
+        front.before.checks.iter().filter(|check| check.0 < last).map(|check| check.1).collect();
+    Some(Reuse {
+        axes,
+        pattern: Pattern::Turned { bytes: loads.iter().map(|load| load.ty.size).sum() },
+        sites,
+    })
+}
+
+#[derive(Default)]
+struct Found {
+    /// The collapsed loops along which the first store's cells are neighbours.
+    stores: Inputs,
+    /// Those along which a load in the inner loops slides.
+    slides: Inputs,
+    /// For each block of the inner loops, the counters of those around it.
+    loops: Vec<Vec<LocalId>>,
+    pass_cost: usize,
+    sites: Vec<usize>,
+    /// How many of them come before the last load that slides.
+    needed_sites: usize,
+}
+
+/// Goes through the statements that are under nothing but `For`s.
+struct Survey<'a> {
+    values: Symbolic<'a>,
+    axes: usize,
+    open: Vec<LocalId>,
+    found: Found,
+}
+
+impl Survey<'_> {
+    fn block(&mut self, block: &[Stmt]) {
+        for stmt in block {
+            match stmt {
+                Stmt::For { counter, body, .. } => {
+                    self.values.enter(*counter, body);
+                    self.open.push(*counter);
+                    self.found.loops.push(self.open.clone());
+                    self.block(body);
+                    self.open.pop();
+                    self.values.leave(*counter, body);
+                    continue;
+                }
+                Stmt::Assign(to, _) if to.local().is_none() && self.found.stores == 0 => {
+                    let contiguous = self
+                        .values
+                        .address(to)
+                        .map(|address| self.values.contiguous_along(&address));
+                    self.found.stores = contiguous.unwrap_or(0) & ((1 << self.axes) - 1);
+                }
+                Stmt::Assign(_, Rvalue::Load(from)) if !self.open.is_empty() => {
+                    let address = self
+                        .values
+                        .address(from)
+                        .filter(|address| self.values.is_constant(address));
+                    for index in address.iter().flat_map(|address| address.indices()) {
+                        let slides = self.values.slides_along(index);
+                        self.found.slides |= slides;
+                        self.found.needed_sites = if slides == 0 {
+                            self.found.needed_sites
+                        } else {
+                            self.found.sites.len()
+                        };
+                    }
+                }
+                _ => {}
+            }
+            walk(std::slice::from_ref(stmt), &mut |stmt| {
+                if let Stmt::Check { site, .. } = stmt {
+                    self.found.sites.push(*site);
+                }
+            });
+            if !self.open.is_empty() {
+                self.found.pass_cost =
+                    self.found.pass_cost.saturating_add(data_cost(std::slice::from_ref(stmt)));
+            }
+            self.values.step(stmt);
+        }
+    }
+}
