@@ -157,8 +157,9 @@ pub fn item_type(bound: &syn::TraitBound) -> Option<&Type> {
     }
 }
 
-/// The parameters that are closures, function pointers, or references to one.
-pub fn closure_parameters(signature: &Signature) -> Vec<Ident> {
+/// The parameters that are closures, function pointers, or references to one; and of each, whether
+/// its type tells its code, as that of a `dyn Fn` or a pointer does not.
+pub fn closure_parameters(signature: &Signature) -> Vec<(Ident, bool)> {
     let generics = bounds(&signature.generics).into_iter();
     let closures = generics.filter(|(_, bound)| is_closure(&trait_name(bound)));
     let closures: Vec<_> = closures.map(|(ty, _)| names::spelled(ty)).collect();
@@ -171,7 +172,7 @@ pub fn closure_parameters(signature: &Signature) -> Vec<Ident> {
         let ty = if let Type::Reference(reference) = &**ty { &reference.elem } else { ty };
         let head = names::find_word(quote!(#ty), &|word| word != "dyn")?;
         is_code(&head).then_some(())?;
-        bound_names(pat, false).next().cloned()
+        Some((bound_names(pat, false).next()?.clone(), closures.contains(&head.to_string())))
     };
     signature.inputs.iter().filter_map(parameter).collect()
 }

@@ -24,7 +24,7 @@ pub fn quiet() -> TokenStream {
 }
 
 /// The bound of a result such as `impl Iterator<Item = f32>`.
-fn opaque_result(signature: &Signature) -> Option<&syn::TraitBound> {
+pub fn opaque_result(signature: &Signature) -> Option<&syn::TraitBound> {
     let ReturnType::Type(_, ty) = &signature.output else { return None };
     let Type::ImplTrait(result) = &**ty else { return None };
     result.bounds.iter().find_map(|bound| match bound {
@@ -83,7 +83,7 @@ impl Sibling {
 
     /// Whether a trait's method can have a sibling.
     pub fn suits_a_trait(signature: &Signature) -> bool {
-        Sibling::obstacle(signature).is_none() && opaque_result(signature).is_none()
+        Sibling::obstacle(signature).is_none()
     }
 
     pub fn new(signature: &Signature, outer: &Generics) -> Sibling {

@@ -39,6 +39,7 @@
 //! | Write to one place from many iterations | [`Atomic`], [`Tally`], [`Append`], [`Reduce`] |
 //! | Write generic code | [`Offload`](trait@Offload), [`Real`], [`Int`] |
 //! | Get the same bits on every device | [`math`], and the `reproducible` clause |
+//! | Draw random numbers | [`random`] |
 //! | Use many GPUs and machines | [`ranks`] |
 //! | Find where two devices part, or where time goes | [`tools`] |
 //!
@@ -103,6 +104,8 @@ pub mod __rt;
 mod doctor;
 
 pub mod math;
+
+pub mod random;
 
 pub mod ranks;
 

@@ -27,20 +27,20 @@ macro_rules! tree {
         tree!($caller $($rest)*);
     };
 }
-tree!(leaf f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 f13 f14 f15 f16);
+tree!(leaf f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 f13 f14 f15 root);
 
 #[offload]
 fn roots(first_level: u8) -> Vec<Point> {
     let mut points = vec![Point { x: 1.0, y: 2.0 }; 5];
     #[offload(map(tofrom: points))]
     for i in 0..points.len() {
-        points[i] = f16(points[i], (), first_level + i as u8);
+        points[i] = root(points[i], (), first_level + i as u8);
     }
     points
 }
 
 fn a_deep_tree_of_calls_stays_small() {
-    let serial = Vec::from_iter((0..5).map(|level| f16(Point { x: 1.0, y: 2.0 }, (), level)));
+    let serial = Vec::from_iter((0..5).map(|level| root(Point { x: 1.0, y: 2.0 }, (), level)));
     let sources = offload::tools::dump(|| assert_eq!(roots(0), serial));
     // 65,536 leaves would not fit in that.
     assert!(sources.iter().all(|source| source.len() < 4 << 20));

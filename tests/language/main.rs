@@ -52,6 +52,8 @@ mod generics;
 mod hosts;
 mod idioms;
 mod iterators;
+mod ordinary_types;
+mod passed_code;
 mod programs;
 mod resolution;
 mod slices;

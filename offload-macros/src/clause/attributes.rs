@@ -30,7 +30,7 @@ pub fn attributes_of(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
             }
         };
     }
-    of!(ForLoop While Loop Block Unsafe If Match Call MethodCall Macro Path Index Field Unary Assign Binary Paren)
+    of!(ForLoop While Loop Block Unsafe If Match Call MethodCall Macro Path Index Field Unary Assign Binary Paren Closure)
 }
 
 /// Refuses the directives that expansion did not reach, such as one on a `match` arm.

@@ -1,9 +1,10 @@
 //! A closure that a host function defines and a parallel loop uses is defined again in the loop's
-//! body, where devices can see its code.
+//! body, where devices can see its code. One that is a parameter, or is marked, is captured instead.
 
 use quote::quote;
 use syn::{Block, Expr, ExprForLoop, Ident, Local, Pat, Signature, Stmt, parse_quote};
 
+use super::marked_closure;
 use crate::clause::{self, Directive, Kind};
 use crate::names::runtime;
 use crate::scope::{Rewriter, Scope, Sort};
@@ -26,8 +27,11 @@ struct Closures<'a> {
     scope: Scope,
     uses: Vec<Use>,
     definitions: Vec<Definition>,
-    /// The depths of the parameters that are closures.
-    parameters: Vec<usize>,
+    /// The depths of the variables whose type leads to a marked closure's code, if there is one.
+    typed: Vec<usize>,
+    /// The depths of the parameters that are a `dyn Fn` or a function pointer.
+    pointers: Vec<usize>,
+    in_loop: bool,
 }
 
 pub fn copy_into_loops(signature: &Signature, block: &mut Block, errors: &mut Errors) {
@@ -35,8 +39,24 @@ pub fn copy_into_loops(signature: &Signature, block: &mut Block, errors: &mut Er
     scope.bind_parameters(signature);
     let closures =
         bounds::closure_parameters(&Sibling::new(signature, &Default::default()).signature);
-    let parameters = closures.iter().filter_map(|name| scope.find(name)).collect();
-    Closures { errors, scope, uses: Vec::new(), definitions: Vec::new(), parameters }.block(block);
+    let [typed, pointers] = [true, false].map(|wanted| {
+        let chosen = closures.iter().filter(|(_, is_typed)| *is_typed == wanted);
+        chosen.filter_map(|(name, _)| scope.find(name)).collect()
+    });
+    let (uses, definitions) = Default::default();
+    Closures { errors, scope, uses, definitions, typed, pointers, in_loop: false }.block(block);
+}
+
+/// Takes the `#[offload]` off a closure or the name of a function, and tells whether it had one.
+fn take_mark(expr: &mut Expr) -> bool {
+    match expr {
+        Expr::Closure(syn::ExprClosure { attrs, .. }) | Expr::Path(syn::ExprPath { attrs, .. })
+            if attrs.iter().all(|attribute| matches!(attribute.meta, syn::Meta::Path(_))) =>
+        {
+            !clause::take(attrs).is_empty()
+        }
+        _ => false,
+    }
 }
 
 impl Closures<'_> {
@@ -48,7 +68,8 @@ impl Closures<'_> {
     }
 
     /// The definitions that a loop needs, directly or through one another, in source order.
-    fn needed(&mut self, mut captures: Vec<Use>, body_scope: &Scope) -> Vec<(Ident, Stmt)> {
+    /// Adds what those capture to `captures`.
+    fn needed(&mut self, captures: &mut Vec<Use>, body_scope: &Scope) -> Vec<(Ident, Stmt)> {
         let mut needed = Vec::new();
         for definition in self.definitions.iter().rev() {
             let Some((name, _)) = captures.iter().find(|(_, depth)| *depth == definition.depth)
@@ -72,12 +93,11 @@ impl Closures<'_> {
             needed.insert(0, (name.clone(), Stmt::Local(definition.local.clone())));
             captures.extend(definition.captures.iter().cloned());
         }
-        if let Some((name, _)) = captures.iter().find(|(_, depth)| self.parameters.contains(depth))
-        {
+        if let Some((name, _)) = captures.iter().find(|(_, depth)| self.pointers.contains(depth)) {
             let problem = format!(
                 "a parallel loop cannot call the parameter `{name}`, whose code it cannot see"
             );
-            let remedy = "take a type that implements an `#[offload]` trait instead";
+            let remedy = "take an `impl Fn` instead, and mark the closure: `#[offload] |x| ..`";
             self.errors.add(name, format!("{problem}; {remedy}"));
         }
         needed
@@ -95,24 +115,30 @@ impl Closures<'_> {
             self.scope.bind(&inner.pat, Sort::Unknown);
             innermost = inner;
         }
-        let captures = self.captures(|this| this.block(&mut innermost.body));
+        let was_in_loop = std::mem::replace(&mut self.in_loop, true);
+        let mut captures = self.captures(|this| this.block(&mut innermost.body));
+        self.in_loop = was_in_loop;
         let body_scope = std::mem::replace(&mut self.scope, outside);
         let (names, locals): (Vec<_>, Vec<_>) =
-            self.needed(captures, &body_scope).into_iter().unzip();
-        names.first()?;
-        let body = &innermost.body;
-        innermost.body = parse_quote!({ #(#locals)* #body; });
+            self.needed(&mut captures, &body_scope).into_iter().unzip();
+        captures.retain(|(_, depth)| self.typed.contains(depth));
+        captures.sort_by_key(|(_, depth)| *depth);
+        captures.dedup_by_key(|(_, depth)| *depth);
+        let marked: Vec<_> = captures.into_iter().map(|(name, _)| name).collect();
+        names.first().or(marked.first())?;
+        let (rt, body) = (runtime(), &innermost.body);
+        innermost.body =
+            parse_quote!({ #(let #marked = #rt::Code::get(&#marked);)* #(#locals)* #body; });
         // The originals take their types from the serial loop, which is never run.
         clause::strip(&mut serial);
-        let rt = runtime();
         let typed = quote!({
             #(let _ = &#names;)*
             #[allow(warnings, unused, clippy::all)]
             let () = if false { #rt::dead(); #serial };
         });
-        let stmts =
-            [Expr::Verbatim(typed), Expr::ForLoop(looped)].map(|expr| Stmt::Expr(expr, None));
-        let block = Block { brace_token: Default::default(), stmts: stmts.into() };
+        let mut block: Block = parse_quote!({ #(let #marked = #rt::Code(&#marked);)* });
+        block.stmts.splice(..0, names.first().map(|_| Stmt::Expr(Expr::Verbatim(typed), None)));
+        block.stmts.push(Stmt::Expr(Expr::ForLoop(looped), None));
         Some(Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block }))
     }
 }
@@ -128,7 +154,9 @@ impl Rewriter for Closures<'_> {
             return;
         }
         let mut value = local.init.as_ref().map(|init| (*init.expr).clone());
-        if let Some(closure @ Expr::Closure(_)) = &mut value {
+        if !self.in_loop && value.as_mut().is_some_and(take_mark) {
+            self.typed.push(self.scope.depth());
+        } else if let Some(closure @ Expr::Closure(_)) = &mut value {
             let is_move = matches!(closure, Expr::Closure(c) if c.capture.is_some());
             let captures = self.captures(|this| this.expr(closure));
             let copied = captures.iter().find(|(_, depth)| is_move && self.scope.is_mut(*depth));
@@ -138,12 +166,19 @@ impl Rewriter for Closures<'_> {
     }
 
     fn block(&mut self, block: &mut Block) {
-        let known = self.definitions.len();
+        let known = (self.definitions.len(), self.typed.len());
         Statements(self).block(block);
-        self.definitions.truncate(known);
+        self.definitions.truncate(known.0);
+        self.typed.truncate(known.1);
     }
 
     fn expr(&mut self, expr: &mut Expr) {
+        if !self.in_loop && take_mark(expr) {
+            let defined = self.definitions.iter().map(|definition| definition.depth);
+            let closures = Vec::from_iter(defined.chain(self.typed.iter().copied()));
+            *expr = marked_closure::expand(expr, &self.scope, &closures, self.errors);
+            return;
+        }
         let found =
             place::variable(expr).and_then(|name| Some((name.clone(), self.scope.find(name)?)));
         self.uses.extend(found);

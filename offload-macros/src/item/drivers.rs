@@ -1,9 +1,11 @@
-//! Within one marked `impl` or module, a function that calls a host function is one too.
+//! Within one marked `impl` or module, a function that calls a host function is one too. So is
+//! a constructor that allocates.
 
+use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Type, parse_quote};
 
 use crate::scope::{Rewriter, Scope};
-use crate::{clause, place};
+use crate::{clause, names, place};
 
 /// A function's name, after that of its type if it has one.
 type Name = (Option<String>, String);
@@ -63,8 +65,42 @@ fn function<'i>(
     calls.scope.bind_parameters(signature);
     calls.block(&mut block.clone());
     let is_marked = super::take_marker(&mut attributes.clone(), &mut Default::default());
-    let on_host = is_marked || clause::has_directives(block);
+    let makes_owner = owner
+        .as_ref()
+        .is_some_and(|owner| names::has_word(&signature.output, &format!("Self {owner}")));
+    let allocates =
+        !is_marked && makes_owner && signature.receiver().is_none() && needs_host(block);
+    attributes.extend(allocates.then(|| parse_quote!(#[offload(host)])));
+    let on_host = is_marked || allocates || clause::has_directives(block);
     Function { calls: calls.found, name: (owner, signature.ident.to_string()), on_host, attributes }
+}
+
+/// Whether code plainly uses the heap or does I/O, which no device can.
+pub fn needs_host(block: &Block) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_macro(&mut self, mac: &syn::Macro) {
+            self.0 |= names::has_word(&mac.path, "vec format print println eprint eprintln");
+        }
+
+        fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+            self.0 |= names::is_among("collect to_vec to_owned to_string", &call.method);
+            visit::visit_expr_method_call(self, call);
+        }
+
+        fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+            if let [.., owner, function] = &Vec::from_iter(&path.path.segments)[..] {
+                self.0 |= names::is_among("Vec Box String Rc Arc Array Tally Append", &owner.ident)
+                    && names::is_among(
+                        "new zeros from from_vec from_fn with_capacity",
+                        &function.ident,
+                    );
+            }
+        }
+    }
+    let mut search = Search(false);
+    search.visit_block(block);
+    search.0
 }
 
 /// The calls whose callee syntax alone shows.

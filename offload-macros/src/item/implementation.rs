@@ -11,7 +11,7 @@ use super::twin::Twin;
 use super::{conditions, method_sibling, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
 use crate::scope::primitive_name;
-use crate::sibling::{Origin, Sibling};
+use crate::sibling::{Origin, Sibling, opaque_result};
 use crate::{Errors, bounds, clause};
 
 pub fn expand(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
@@ -146,7 +146,9 @@ fn with_siblings(
     for (method, body) in
         methods.into_iter().filter(|(method, _)| Sibling::suits_a_trait(&method.sig))
     {
-        let can_check = is_plain_user_type(ty, &generics) && !is_generic(&method.sig);
+        let can_check = is_plain_user_type(ty, &generics)
+            && !is_generic(&method.sig)
+            && opaque_result(&method.sig).is_none();
         let sibling = Sibling::new(&method.sig, &generics)
             .with_device_bounds(vec![parse_quote!(Self: Sized)]);
         let origin =

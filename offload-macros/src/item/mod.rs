@@ -3,6 +3,7 @@
 mod closures;
 mod drivers;
 mod implementation;
+mod marked_closure;
 pub mod standard;
 mod twin;
 
@@ -16,7 +17,7 @@ use syn::{
 
 use crate::names::{self, runtime};
 use crate::parallel::team;
-use crate::sibling::{Origin, Sibling};
+use crate::sibling::{Origin, Sibling, opaque_result};
 use crate::{Errors, bounds, clause, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
@@ -117,6 +118,9 @@ fn prepare(
         }
         return None;
     }
+    // A trait's method often returns an iterator over something that it has collected.
+    let on_host = on_host
+        || outer.is_none() && opaque_result(signature).is_some() && drivers::needs_host(block);
     if !on_host {
         let (serial, known_errors) = (block.clone(), errors.0.len());
         team::desugar_function(signature, block, errors);
@@ -198,7 +202,10 @@ fn sibling_body(
 ) -> TokenStream {
     let (rt, ident) = (runtime(), &sibling.signature.ident);
     let (name, twin) = (ident.to_string(), names::sibling(ident));
-    let Some(body) = body else { return quote!({ #rt::host_only(|| #name) }) };
+    let Some(body) = body else {
+        let refusal = sibling.returning(quote!(Self::#ident), quote!(#rt::host_only(|| #name)));
+        return quote!({ #refusal });
+    };
     let source = sibling.source(&body, errors);
     let Some(ty) = hidden_in else {
         let marked = sibling.returning(quote!(Self::#ident), quote!(#rt::marked(#source)));

@@ -89,7 +89,7 @@ impl Shadow<'_> {
 
     /// An expression that stands where a function may be named by one word. Elsewhere an unknown
     /// word is more likely misspelled, which this would have rustc report twice.
-    pub(super) fn passed(&mut self, expr: &mut Expr) -> Node {
+    pub fn passed(&mut self, expr: &mut Expr) -> Node {
         let is_item = |expr: &Expr| {
             !self.untyped
                 && place::variable(expr).is_some_and(|name| self.scope.find(name).is_none())

@@ -72,9 +72,10 @@ impl Shadow<'_> {
     /// Takes an expression's directives, of which device code may only have `refill`.
     fn refills(&mut self, expr: &mut Expr) -> bool {
         let is_open_loop = matches!(expr, Expr::While(_) | Expr::Loop(_));
+        let needs_no_mark = matches!(expr, Expr::Closure(_) | Expr::Path(_));
         let Some(attributes) = clause::attributes_of(expr) else { return false };
         let directives = clause::take(attributes);
-        let Some(first) = directives.first() else { return false };
+        let Some(first) = directives.first().filter(|_| !needs_no_mark) else { return false };
         match Directive::parse(&directives, self.errors).kind() {
             Kind::Refill if is_open_loop => return true,
             Kind::Refill => self.errors.add(first, "`refill` goes on a `while` or a `loop`"),

@@ -212,25 +212,38 @@ impl<'a> Shadow<'a> {
         tree: &impl SerJson,
         at: Span,
     ) -> (TokenStream, TokenStream) {
+        let Parts { slots, dead_code, source } = self.parts(closure, tree, at);
+        (quote!(#slots #dead_code), source)
+    }
+
+    pub fn parts(self, shadow: TokenStream, tree: &impl SerJson, at: Span) -> Parts {
         let (rt, tree) = (names::runtime(), tree.serialize_json());
         let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
         let (decoys, overflow_checks) = (self.decoys(), crate::flags::overflow_checks());
-        let probes = quote! {
-            #(let #groups = #rt::slot();)*
-            #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            let () = if false {
-                #rt::dead();
-                use #rt::methods::*;
-                #decoys
-                let _ = #closure;
-            };
-        };
-        let source = quote! {
-            #rt::source(#file, #tree, #overflow_checks, &[#(#rt::probes(#groups)),*])
-        };
-        (probes, source)
+        Parts {
+            slots: quote!(#(let #groups = #rt::slot();)*),
+            dead_code: quote! {
+                #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+                let () = if false {
+                    #rt::dead();
+                    use #rt::methods::*;
+                    #decoys
+                    let _ = #shadow;
+                };
+            },
+            source: quote!(#rt::source(#file, #tree, #overflow_checks, &[#(#rt::probes(#groups)),*])),
+        }
     }
+}
+
+pub struct Parts {
+    /// Statements that declare what the other two share.
+    pub slots: TokenStream,
+    /// The statement that holds the shadow.
+    pub dead_code: TokenStream,
+    /// An expression for the `Source`.
+    pub source: TokenStream,
 }
 
 fn group_name(number: usize) -> Ident {

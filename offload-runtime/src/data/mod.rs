@@ -1,6 +1,7 @@
 //! Host data on devices: describing it, copying it deeply, and knowing where it is current.
 
 mod append;
+mod arc;
 mod array;
 mod atomic;
 mod builtin;

@@ -187,6 +187,8 @@ pub enum PointerKind {
     Shared,
     Unique,
     Owned,
+    /// An `Arc`.
+    Counted,
     /// The cells of an `Array`.
     Resident,
     /// The cells of a `View` or, if `true`, a `ViewMut`.
@@ -195,7 +197,7 @@ pub enum PointerKind {
 
 impl PointerKind {
     pub fn is_read_only(self) -> bool {
-        matches!(self, PointerKind::Shared | PointerKind::Viewed(false))
+        matches!(self, PointerKind::Shared | PointerKind::Counted | PointerKind::Viewed(false))
     }
 }
 
@@ -358,7 +360,8 @@ impl Shape {
         open: unsafe fn(*const u8) -> Extent,
     ) -> Shape {
         let target = shape_of::<T>();
-        let owns = matches!(kind, PointerKind::Owned | PointerKind::Resident);
+        let owns =
+            matches!(kind, PointerKind::Owned | PointerKind::Counted | PointerKind::Resident);
         let ty = if owns { target.ty.owned() } else { target.ty.reference() };
         Shape::converted::<P>(ty, Form::Pointer { target, kind, open })
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::standard::{Impl, Trait, impl_of};
+use super::standard::{Impl, Trait, callable, impl_of};
 use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
 use super::value::Value;
 use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS};
@@ -218,6 +218,16 @@ impl Lowerer {
     pub(super) fn invoke(&mut self, closure: Value, arguments: Vec<Value>) -> Flow {
         let closure = self.peel(closure)?;
         self.note_whole_use(&closure);
+        match callable(closure.ty()) {
+            Some(Ok(code)) => return self.invoke_marked(code, closure, arguments),
+            Some(Err(name)) => {
+                return self.refuse(format!(
+                    "this calls `{name}`, whose code is not visible. Mark it where it is passed, in \
+                     an `#[offload]` function: `#[offload] |x| ..`, or `#[offload] name`"
+                ));
+            }
+            None => {}
+        }
         let Some(record @ Record { origin: Origin::Closure(number), .. }) = closure.ty().record()
         else {
             return self.refuse("only closures can be called here; write `|x| f(x)`");
@@ -239,6 +249,19 @@ impl Lowerer {
             }
         }
         self.inline(frame, &code.params, code.result, &code.body, arguments)
+    }
+
+    /// Calls a closure from host code, as a function of its captures and its arguments.
+    fn invoke_marked(&mut self, code: Callee, closure: Value, arguments: Vec<Value>) -> Flow {
+        let Callee::User { source, .. } = code else { unreachable!("a marked closure") };
+        if tree::parse::<Function>(source().tree).params.is_empty() {
+            let named = self.call_with(code, Vec::new())?;
+            return self.invoke(named, arguments);
+        }
+        let captures = self.field(closure, "captures")?;
+        let captures = self.peel(captures)?;
+        let captures = self.borrow(captures, false)?;
+        self.call_with(code, [vec![captures], arguments].concat())
     }
 
     fn library_function(&self, class: &str, name: &str) -> Option<&'static Function> {

@@ -58,6 +58,20 @@ pub fn declare<T: ?Sized>(impls: [Impl; 5], is_copy: bool) {
     IMPLS.lock().insert(typeid::of::<T>(), (impls, is_copy));
 }
 
+/// The code of a closure from host code, or else the name of its type.
+type Callable = Result<Callee, &'static str>;
+
+static CALLABLES: LazyLock<Mutex<HashMap<TypeId, Callable>>> = LazyLock::new(Mutex::default);
+
+pub fn declare_callable<T>(code: Callable) {
+    CALLABLES.lock().insert(typeid::of::<T>(), code);
+}
+
+pub(super) fn callable(ty: Ty) -> Option<Callable> {
+    let Origin::User { id, .. } = ty.record()?.origin else { return None };
+    CALLABLES.lock().get(&id).copied()
+}
+
 fn declared(ty: Ty) -> Option<Declared> {
     let Origin::User { id, .. } = ty.record()?.origin else { return None };
     Some(IMPLS.lock()[&id])

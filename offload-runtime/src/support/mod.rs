@@ -11,7 +11,7 @@ mod region;
 pub mod team;
 
 pub use directive::*;
-pub use library::{functions, methods};
+pub use library::{Code, functions, methods, offer_closure};
 pub use native::*;
 pub use offload_macros::offload;
 pub use partials::{

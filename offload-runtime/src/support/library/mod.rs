@@ -4,6 +4,7 @@
 //! lowering, and typed from its arguments alone: a bare number takes the type of the other operand,
 //! or else `usize`. `intrinsic::` functions are in `lower/intrinsic.rs`, or else in the prelude.
 
+mod closures;
 mod collections;
 mod enums;
 pub mod functions;
@@ -15,9 +16,12 @@ mod shared;
 mod traits;
 mod wrappers;
 
+pub use closures::{Code, offer_closure};
+
 use crate::lower::tree::Library;
 
 pub const LIBRARY: Library = &[
+    closures::FUNCTIONS,
     collections::FUNCTIONS,
     iterators::FUNCTIONS,
     enums::FUNCTIONS,
@@ -34,6 +38,7 @@ impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
 
 /// The traits that give types their siblings. A shadow imports them, without their names.
 pub mod methods {
+    pub use super::closures::Codes as _;
     pub use super::collections::{
         Arrays as _, ArraysAsSlices as _, Grids as _, InclusiveRanges as _, Ranges as _,
         Slices as _, Vectors as _, VectorsAsSlices as _,

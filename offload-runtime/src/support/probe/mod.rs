@@ -323,7 +323,7 @@ macro_rules! through {
     )*};
 }
 
-through!(&T, &mut T, Box<T>);
+through!(&T, &mut T, Box<T>, std::sync::Arc<T>);
 
 pub fn indexing<Op, Container: Known + ?Sized, Position: Known>(
     _: Op,
