@@ -47,7 +47,7 @@ pub fn expand(input: TokenStream, errors: &mut Errors) -> TokenStream {
     let parsed = parser.parse2(input);
     errors.keep(parsed);
     let Library { entries, items } = library;
-    quote!(#items pub(super) const FUNCTIONS: &[(&str, &str, &str)] = &[#(#entries),*];)
+    quote!(#items pub(crate) const FUNCTIONS: &[(&str, &str, &str)] = &[#(#entries),*];)
 }
 
 impl Library {

@@ -11,9 +11,9 @@ use crate::place::{self, FieldPath};
 use crate::scope::Arguments;
 use crate::tree::{Node, ProbeId};
 
-/// Free functions of `std` that the device library has.
+/// Free functions of `std` and of `glam` that the device library has.
 const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip once repeat \
-    repeat_n repeat_with successors drop black_box identity";
+    repeat_n repeat_with successors drop black_box identity vec2 vec3 vec4 dvec2 dvec3 dvec4";
 
 /// The inherent methods of floats that a user's trait is likely to have as well.
 const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \

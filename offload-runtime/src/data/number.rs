@@ -11,9 +11,16 @@ use super::shape::{Form, Known, Offload, Shape};
 use crate::ir::{BinaryOp, Scalar, Ty};
 
 /// An operand of a built-in operator: a primitive, or a reference to one.
-pub trait Operand {}
+/// A type whose operators are built in.
+pub trait Operand {
+    /// It is a struct of numbers, such as a vector, and the device library has its operators.
+    #[doc(hidden)]
+    const __COMPOSITE: bool = false;
+}
 
-impl<T: Operand> Operand for &T {}
+impl<T: Operand> Operand for &T {
+    const __COMPOSITE: bool = T::__COMPOSITE;
+}
 
 /// A number, `bool` or `char`. Outside the crate it cannot be named, so it seals the public traits.
 #[diagnostic::on_unimplemented(

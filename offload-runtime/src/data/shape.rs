@@ -30,7 +30,7 @@ pub trait Known {
 /// A type that offloaded code can use, and that `map` copies deeply.
 ///
 /// Get it with [`#[derive(Offload)]`](derive@crate::Offload). It covers the primitives, and arrays,
-/// tuples, slices, references, `Vec`, `Box`, `Option` and `Result` of such types.
+/// tuples, slices, references, `Vec`, `Box`, `Arc`, `Option` and `Result` of such types.
 ///
 /// # Safety
 /// The hidden items describe the type's memory. Only the derive may implement them.
@@ -343,7 +343,7 @@ impl Shape {
         Shape::converted::<T>(ty, Form::Enum { fields, inspect, build })
     }
 
-    pub(super) fn converted<T>(ty: Ty, form: Form) -> Shape {
+    pub(crate) fn converted<T>(ty: Ty, form: Form) -> Shape {
         let is_interior = match &form {
             Form::Fields(fields) => {
                 ty.is(LangItem::Atomic) || fields.iter().any(|field| field.1.is_interior)

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::composite::family;
 use super::standard::{Impl, Trait, callable, impl_of};
 use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
 use super::value::Value;
@@ -264,13 +265,13 @@ impl Lowerer {
         self.call_with(code, [vec![captures], arguments].concat())
     }
 
-    fn library_function(&self, class: &str, name: &str) -> Option<&'static Function> {
+    pub(super) fn library_function(&self, class: &str, name: &str) -> Option<&'static Function> {
         let mut entries = self.library.iter().copied().flatten();
         entries.find(|entry| entry.1 == name && entry.0 == class).map(|entry| tree::parse(entry.2))
     }
 
     /// The library classes that a type belongs to, most specific first.
-    fn classes(&self, ty: Ty) -> Vec<&'static str> {
+    pub(super) fn classes(&self, ty: Ty) -> Vec<&'static str> {
         let of_library = ty.record().filter(|record| record.origin == Origin::Library);
         match (ty.kind(), of_library.map(|record| record.name)) {
             (Kind::Scalar(scalar), _) if scalar.is_float() => {
@@ -283,7 +284,8 @@ impl Lowerer {
             (_, Some(name)) if self.library_function(name, "next").is_some() => {
                 vec![name, ITERATOR]
             }
-            (_, Some(name)) => vec![name],
+            (_, Some(name @ ("SmallRng" | "StdRng"))) => vec![name, "Generator"],
+            (_, Some(name)) => [name].into_iter().chain(family(ty)).collect(),
             _ if matches!(impl_of(ty, Trait::Iterator), Impl::Marked { .. }) => {
                 vec!["Own", ITERATOR]
             }
@@ -358,7 +360,7 @@ impl Lowerer {
         self.inline_library(function, [vec![receiver], arguments].concat(), None)
     }
 
-    fn inline_library(
+    pub(super) fn inline_library(
         &mut self,
         function: &'static Function,
         arguments: Vec<Value>,

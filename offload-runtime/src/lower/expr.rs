@@ -1,5 +1,6 @@
 //! The walk over expressions.
 
+use super::composite::number_in;
 use super::tree::{Expr, Probe, ProbeId, Source, TypeRef};
 use super::value::{Value, common_ty};
 use super::{Binding, Flow, Lowerer, Stop};
@@ -254,7 +255,7 @@ impl Lowerer {
     }
 
     fn number(&mut self, digits: &str, float: bool, ty: &TypeRef, expected: Option<Ty>) -> Flow {
-        let peeled = std::iter::successors(expected, |ty| ty.target()).last();
+        let peeled = std::iter::successors(expected, |ty| ty.target()).last().map(number_in);
         let fits = |scalar: &Scalar| scalar.is_float() == float && *scalar != Scalar::Bool;
         let fallback = match (float, self.frame.in_library) {
             (true, _) => Scalar::F64,

@@ -32,6 +32,9 @@ fn integer(bytes: usize, signed: bool) -> Scalar {
 impl Lowerer {
     pub(super) fn intrinsic(&mut self, name: &'static str, arguments: Vec<Value>) -> Flow {
         let argument = |index: usize| arguments[index].clone();
+        if let Some(value) = self.composite_intrinsic(name, &arguments)? {
+            return Ok(value);
+        }
         match name {
             "into_iter" => self.iterator(argument(0)),
             "len" => {
@@ -61,6 +64,7 @@ impl Lowerer {
                 Ok(place.into())
             }
             "convert" if argument(0).ty() == self.result_ty() => Ok(argument(0)),
+            "convert" if self.result_ty().scalar().is_none() => self.reshape(argument(0)),
             "convert" => self.intrinsic("cast_to_result", arguments),
             "result_is_option" => Ok(Value::bool(self.result_ty().is(LangItem::Option))),
             "multiprocessor" => {
@@ -98,7 +102,7 @@ impl Lowerer {
         }
     }
 
-    fn result_ty(&self) -> Ty {
+    pub(super) fn result_ty(&self) -> Ty {
         self.frame.result.expect("the library function is marked `#[typed]`")
     }
 

@@ -7,6 +7,7 @@
 
 mod call;
 mod compare;
+mod composite;
 mod control;
 mod expr;
 mod intrinsic;

@@ -1,5 +1,6 @@
 //! Operators and casts, with the checks that Rust makes.
 
+use super::composite::family;
 use super::tree::{Callee, Expr, Probe, ProbeId, TypeRef};
 use super::value::Value;
 use super::{Flow, Lowerer};
@@ -42,6 +43,9 @@ impl Lowerer {
             return self.call(callee, Some(value), &[]);
         }
         let value = self.expr(value, expected.filter(|ty| ty.scalar().is_some()))?;
+        if is_composite(&value) {
+            return self.composite_operator(&format!("{op:?}"), vec![value]);
+        }
         let value = self.operand(value)?;
         let ty = self.kernel.scalar(value);
         if op == UnaryOp::Neg && ty.is_int() && self.frame.source.overflow_checks {
@@ -75,6 +79,8 @@ impl Lowerer {
         };
         let result = if op.is_comparison() {
             self.compare(op, left, right)?
+        } else if is_composite(&left) || is_composite(&right) {
+            return self.composite_operator(&format!("{op:?}"), vec![left, right]);
         } else {
             let (left, right) = (self.operand(left)?, self.operand(right)?);
             self.arithmetic(op, left, right)
@@ -88,7 +94,8 @@ impl Lowerer {
             return self.expr(expr, expected);
         }
         let value = self.place(expr)?;
-        if value.ty().scalar().is_some() { self.read(value) } else { self.borrow(value, false) }
+        let is_copied = value.ty().scalar().is_some() || family(value.ty()).is_some();
+        if is_copied { self.read(value) } else { self.borrow(value, false) }
     }
 
     pub(super) fn compound(
@@ -107,6 +114,15 @@ impl Lowerer {
             let copy = self.store_new(Value::At(lvalue.clone()), "", LocalKind::Variable)?;
             self.call(callee, Some(copy.clone().into()), std::slice::from_ref(value))?;
             return self.assign(lvalue, copy.into()).map(|()| Value::UNIT);
+        }
+        if let Some(Probe::Composite) = probe.map(|probe| self.probe(probe)).transpose()? {
+            let target = self.place(target)?;
+            let lvalue = self.spill(target)?;
+            let right =
+                self.expr(value, Some(lvalue.place.ty).filter(|_| value.is_open_literal()))?;
+            let operands = vec![Value::At(lvalue.clone()), right];
+            let result = self.composite_operator(&format!("{op:?}"), operands)?;
+            return self.assign(lvalue, result).map(|()| Value::UNIT);
         }
         // On primitives the right side goes first.
         let early = if value.is_open_literal() { None } else { Some(self.scalar(value)?) };
@@ -206,6 +222,10 @@ impl Lowerer {
         let entry = self.select(table, index, None);
         self.operand(Value::At(entry))
     }
+}
+
+fn is_composite(operand: &Value) -> bool {
+    std::iter::successors(Some(operand.ty()), |ty| ty.target()).any(|ty| family(ty).is_some())
 }
 
 fn ends_in_literal(expr: &Expr) -> bool {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::standard::find_within;
 use super::tree::{self, Expr, Library, Role, Source};
 use super::value::{Lvalue, Value};
 use super::{Binding, Flow, Frame, Lowerer, Stop, reached};
@@ -55,6 +56,7 @@ pub fn lower(
 impl Lowerer {
     fn parallel_loop(&mut self) -> Flow<()> {
         let spec = self.spec;
+        self.refuse_private_state()?;
         self.kernel.writable = self.clause_paths(&spec.writable)?;
         self.kernel.independent = self.clause_paths(&spec.independent)?;
         self.kernel.present = self.clause_paths(&spec.present)?;
@@ -72,6 +74,20 @@ impl Lowerer {
             this.pass(spec.label.as_deref(), never_taken, |this| this.expr(&spec.body, None))
         })?;
         Ok(())
+    }
+
+    /// A device has a `StdRng` of its own making, and nothing of the host's can be read.
+    fn refuse_private_state(&self) -> Flow<()> {
+        let is_private =
+            |ty: Ty| ty.record().is_some_and(|r| (r.origin, r.name) == (Origin::Library, "StdRng"));
+        match self.kernel.captures.iter().find(|c| find_within(c.ty, &is_private).is_some()) {
+            Some(capture) => self.refuse(format!(
+                "`{}` holds a `StdRng`, whose state cannot be copied; seed one inside the loop, or \
+                 keep a `SmallRng`",
+                capture.name
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn piece(&mut self, build: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {

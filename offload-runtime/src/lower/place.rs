@@ -1,5 +1,6 @@
 //! Fields, dereferences, borrows and bounds-checked indexing.
 
+use super::composite::family;
 use super::tree::Constant;
 use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
@@ -59,6 +60,9 @@ impl Lowerer {
 
     pub(super) fn borrow(&mut self, value: Value, mutable: bool) -> Flow {
         let mut lvalue = self.spill(value)?;
+        if mutable {
+            self.check_packed_write(&lvalue)?;
+        }
         if self.is_independent(&lvalue.place) {
             if mutable || lvalue.place.ty.is_slice() {
                 let name = self.kernel.name(&Path::of(&lvalue.place).expect("a capture"));
@@ -162,6 +166,9 @@ impl Lowerer {
                 return Ok(Value::At(self.select(cells, flat, None)));
             }
             container = cells;
+        }
+        if family(container.ty()).is_some() {
+            return self.composite_operator("index", vec![container, index]);
         }
         if container.ty().element().is_none() {
             return self.refuse(format!("offloaded code cannot index a `{}`", container.ty()));

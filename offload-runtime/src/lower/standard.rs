@@ -213,6 +213,7 @@ impl Lowerer {
             }
             "is_primitive" => Ok(Value::bool(self.peel(argument(0))?.ty().scalar().is_some())),
             "is_integer" => Ok(Value::bool(argument(0).ty().scalar().is_some_and(Scalar::is_int))),
+            "is_wide" => Ok(Value::bool(argument(0).ty().size == 8)),
             "is_sequence" => Ok(Value::bool(argument(0).ty().element().is_some())),
             _ => self.intrinsic(name, arguments),
         }

@@ -231,6 +231,7 @@ impl Lowerer {
                  assign its plain fields one by one"
             ));
         }
+        self.check_packed_write(&lvalue)?;
         self.touch(&lvalue, Use::Write);
         if !self.is_independent(&lvalue.place) {
             return self.initialise(lvalue.place, value);

@@ -6,6 +6,13 @@ use std::iter::{FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
 use crate::Offload;
 use crate::data::number::Primitive;
 
+#[cfg(feature = "glam")]
+pub use super::glam::vectors::{dvec2, dvec3, dvec4, vec2, vec3, vec4};
+#[cfg(not(feature = "glam"))]
+pub use crate::__rt::unmarked::{
+    Of2 as vec2, Of2 as dvec2, Of3 as vec3, Of3 as dvec3, Of4 as vec4, Of4 as dvec4,
+};
+
 offload_macros::device_library! {
     #[native(core::mem::swap::<u8>)]
     fn swap<T>(a: &mut T, b: &mut T) { (*a, *b) = (*b, *a); }

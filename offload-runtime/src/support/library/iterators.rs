@@ -79,11 +79,11 @@ offload_macros::device_library! {
         #[typed] #[overload(Sum, S, I::Item)]
         fn sum<S: Sum<I::Item> + Offload>(self) -> S {
             let zero = intrinsic::zeroed();
-            self.fold(if intrinsic::is_float(zero) { -zero } else { zero }, |total, item| total + item)
+            self.fold(if intrinsic::is_primitive(zero) && intrinsic::is_float(zero) { -zero } else { zero }, |total, item| total + item)
         }
         #[typed] #[overload(Product, S, I::Item)]
         fn product<S: Product<I::Item> + Offload>(self) -> S {
-            self.fold(intrinsic::cast_to_result(1), |total, item| total * item)
+            self.fold(intrinsic::convert(1u8), |total, item| total * item)
         }
         fn count(self) -> usize { self.fold(0, |count, _| count + 1) }
         fn last(self) -> Option<I::Item> { self.reduce(|_, item| item) }

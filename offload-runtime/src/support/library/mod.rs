@@ -6,12 +6,18 @@
 
 mod closures;
 mod collections;
+#[cfg(feature = "num-complex")]
+mod complex;
 mod enums;
 pub mod functions;
+#[cfg(feature = "glam")]
+mod glam;
 mod iterators;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod numbers;
+#[cfg(feature = "rand")]
+mod rand;
 mod shared;
 mod traits;
 mod wrappers;
@@ -32,6 +38,14 @@ pub const LIBRARY: Library = &[
     wrappers::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::FUNCTIONS,
+    #[cfg(feature = "num-complex")]
+    complex::FUNCTIONS,
+    #[cfg(feature = "glam")]
+    glam::vectors::FUNCTIONS,
+    #[cfg(feature = "glam")]
+    glam::transforms::FUNCTIONS,
+    #[cfg(feature = "rand")]
+    rand::FUNCTIONS,
 ];
 
 impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
@@ -43,9 +57,13 @@ pub mod methods {
         Arrays as _, ArraysAsSlices as _, Grids as _, InclusiveRanges as _, Ranges as _,
         Slices as _, Vectors as _, VectorsAsSlices as _,
     };
+    #[cfg(feature = "num-complex")]
+    pub use super::complex::Complexes as _;
     pub use super::enums::{
         Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
     };
+    #[cfg(feature = "glam")]
+    pub use super::glam::methods::*;
     pub use super::iterators::{
         ExactChunks as _, ExactSizeIterators as _, IntoIterators as _, Iterators as _,
         Peekables as _,
@@ -55,6 +73,8 @@ pub mod methods {
     pub use super::numbers::{
         Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _,
     };
+    #[cfg(feature = "rand")]
+    pub use super::rand::{Generators as _, Seeded as _};
     pub use super::shared::{
         Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
     };

@@ -281,7 +281,7 @@ pub trait Overload<Op, Right: ?Sized> {
 #[diagnostic::do_not_recommend]
 impl<Op, Left: Operand, Right: Operand> Overload<Op, Right> for Left {
     fn __probe() -> Probe {
-        Probe::Builtin
+        if Left::__COMPOSITE { Probe::Composite } else { Probe::Builtin }
     }
 }
 
