@@ -427,6 +427,8 @@ impl Launch<'_, '_> {
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
         quote! {
             #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
+            // A field that a cell has through `Deref`. Lowering refuses to write one.
+            #[allow(dangerous_implicit_autorefs)]
             #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles

@@ -47,6 +47,10 @@ impl Lowerer {
             return self.composite_operator(&format!("{op:?}"), vec![value]);
         }
         let value = self.operand(value)?;
+        // The library asks about types in conditions, and only the branch that is taken has a meaning.
+        if let Operand::Const(Scalar::Bool, bit) = value {
+            return Ok(Value::bool(bit == 0));
+        }
         let ty = self.kernel.scalar(value);
         if op == UnaryOp::Neg && ty.is_int() && self.frame.source.overflow_checks {
             let fits = self.compute(Scalar::Bool, Rvalue::Fits(Sub, Operand::Const(ty, 0), value));
