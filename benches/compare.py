@@ -30,6 +30,11 @@ WORKLOADS = {
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
         *["d3q19:24", "d3q19:120", "short_loop:1000", f"cube60:{25_000 * CORES}"],
     ],
+    "everyday": [
+        *(f"{name}:8192" for name in ["gemv", "transpose", "convolution"]),
+        *[f"push:{2**24}", f"grey:{2**26}", "elimination:1024", "triangle:8192"],
+    ],
+    "methods": ["method_stencil:258", "cg:258", "cg:2050", f"lookup:{2**20}"],
 }
 
 # Escape times are chaotic near the set's edge, so they feel how each compiler contracts.
@@ -48,9 +53,16 @@ def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
         numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
         cubecl: Command = [built / "cubecl-peer"]
         return {"offload": [binary, "offload"], "CUDA": [peer], "CubeCL": cubecl, "Numba": numba}
-    flags = ["-O3", "-march=native", "-fopenmp"]
-    subprocess.run(["gcc", *flags, PEERS / "workloads.c", "-lm", "-o", peer], check=True)
-    return {**{name: [binary, name] for name in ["offload", "rayon", "serial"]}, "OpenMP": [peer]}
+    source = PEERS / ("workloads.c" if suite == "cpu" else f"{suite}.c")
+    commands: dict[str, Command] = {
+        name: [binary, name] for name in ["offload", "rayon", "serial", "pasted"]
+    }
+    # gcc fuses multiplications and additions unless it is told not to, and Rust never does.
+    for name, contraction in [("OpenMP", "fast"), ("OpenMP, unfused", "off")]:
+        flags = ["-O3", "-march=native", "-fopenmp", f"-ffp-contract={contraction}"]
+        subprocess.run(["gcc", *flags, source, "-lm", "-o", build / contraction], check=True)
+        commands[name] = [build / contraction]
+    return commands
 
 
 def measure(command: Command, suite: str, workloads: list[str]) -> dict[str, tuple[float, float]]:

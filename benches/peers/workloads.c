@@ -1,9 +1,8 @@
 // The CPU workloads in C with OpenMP. Usage: workloads NAME:SIZE...
 
-#include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "timing.h"
 
 #define QUALIFIER static inline
 #include "cube60.h"
@@ -12,8 +11,6 @@
 static size_t size;
 static void *first, *second, *output;
 static double total;
-
-static double input(size_t index) { return ((unsigned)index * 2654435761u >> 22) / 1024.0; }
 
 static void triad(void) {
   double *restrict a = first, *restrict b = second, *restrict c = output;
@@ -52,24 +49,6 @@ static void d3q19(void) {
 
 static void photons(void) { total = cube60(size); }
 
-static double batch(void (*work)(void), int calls) {
-  double start = omp_get_wtime();
-  for (int call = 0; call < calls; ++call) work();
-  return omp_get_wtime() - start;
-}
-
-static int ascending(const void* a, const void* b) { return *(const double*)a < *(const double*)b ? -1 : 1; }
-
-static double time(void (*work)(void)) {
-  batch(work, 1);
-  int calls = 1;
-  while (batch(work, calls) < 0.02) calls *= 2;
-  double batches[5];
-  for (int index = 0; index < 5; ++index) batches[index] = batch(work, calls);
-  qsort(batches, 5, sizeof(double), ascending);
-  return batches[2] / calls;
-}
-
 static void measure(const char* workload, void (*work)(void), size_t len, int is_double) {
   first = malloc(8 * len), second = malloc(8 * len), output = calloc(len, 8);
 #pragma omp parallel for
@@ -77,12 +56,9 @@ static void measure(const char* workload, void (*work)(void), size_t len, int is
     if (is_double) ((double*)first)[i] = input(i), ((double*)second)[i] = input(i + 1);
     else ((float*)first)[i] = input(i);
   }
-  double seconds = time(work), check = 0;
-  for (size_t k = 0; k < 1000; ++k) {
-    size_t i = (k * 1000003 + 1) % len;
-    check += (is_double ? ((double*)output)[i] : ((float*)output)[i]) / 1000;
-  }
-  printf("%s %e %.9e\n", workload, seconds, work == dot || work == photons ? total : check);
+  TIME(seconds, work());
+  SAMPLE(check, len, is_double ? ((double*)output)[i] : ((float*)output)[i]);
+  report(workload, seconds, work == dot || work == photons ? total : check);
   free(first), free(second), free(output);
 }
 

@@ -7,7 +7,7 @@ use offload::prelude::*;
 use crate::{Measured, collide, input, sample, time};
 
 #[offload]
-fn inputs<T: Real>(len: usize, offset: usize) -> Array<T> {
+pub(crate) fn inputs<T: Real>(len: usize, offset: usize) -> Array<T> {
     let mut values = Array::zeros(len);
     #[offload(map(tofrom: values))]
     for i in 0..len {
@@ -16,7 +16,7 @@ fn inputs<T: Real>(len: usize, offset: usize) -> Array<T> {
     values
 }
 
-fn measured<T: Real>(seconds: f64, output: &Array<T>) -> Measured {
+pub(crate) fn measured<T: Real>(seconds: f64, output: &Array<T>) -> Measured {
     Measured { seconds, check: sample(output.len(), |i| output.read(i..i + 1)[0]) }
 }
 

@@ -5,6 +5,8 @@
 
 pub mod annotated;
 pub mod by_rayon;
+pub mod everyday;
+pub mod methods;
 pub mod photons;
 pub mod timing;
 

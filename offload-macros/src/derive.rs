@@ -118,6 +118,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (parameters, arguments, plain_bounds) = input.generics.split_for_impl();
     let (bounds, is_whole) = (&generics.where_clause, skipped.is_empty());
     let offloads: Vec<_> = mapped.iter().map(|field| field.as_offload()).collect();
+    let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
+    let kept: Vec<_> = kept.collect();
     quote! {
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
@@ -138,7 +140,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         #[automatically_derived]
         unsafe impl #parameters #rt::Offload for #ident #arguments #bounds {
             const __PLAIN: bool = #is_whole #(&& #offloads::__PLAIN)*;
-            const __INTERIOR: bool = false #(|| #offloads::__INTERIOR)*;
+            const __INTERIOR: bool = {
+                #[allow(unused_imports)]
+                use #rt::AnySkipped as _;
+                false #(|| #offloads::__INTERIOR)* #(|| !(#kept::__IS_COPY || #kept::__IS_HEADER))*
+            };
             #body
         }
     }
@@ -157,7 +163,7 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
         .iter()
         .zip(&members)
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
-    let offloads = mapped.iter().map(|field| field.as_offload());
+    let (rt, offloads) = (runtime(), Vec::from_iter(mapped.iter().map(|field| field.as_offload())));
     let skipped = skipped.iter().map(|field| member_name(&field.member));
     let describe = describe(
         input,
@@ -165,6 +171,11 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
     );
     quote! {
         #describe
+
+        #[inline(always)]
+        unsafe fn __settle(__this: *mut Self, __rooms: #rt::Rooms<'_>, __settled: #rt::Settled) {
+            #(unsafe { #offloads::__settle(&raw mut (*__this).#members, (__rooms.0, __rooms.1), __settled) };)*
+        }
 
         #[inline]
         unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {

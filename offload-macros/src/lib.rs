@@ -4,6 +4,7 @@
 //! *shadow*: a copy that never runs, with probes through which rustc reports types and callees. The
 //! runtime joins those to a plain tree of the same code. Nothing here knows about CUDA.
 
+mod bisection;
 mod bounds;
 mod clause;
 mod configure;
@@ -14,6 +15,7 @@ mod host;
 mod item;
 mod library;
 mod names;
+mod optimise;
 mod parallel;
 mod place;
 mod region;

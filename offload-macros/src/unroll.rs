@@ -1,97 +1,113 @@
-//! Unrolls short loops over constant tables in the native code of a release build.
+//! Unrolls short loops of constant length in the native code of a release build.
 //!
-//! A lattice or stencil code loops over a table of directions. Unrolled, the table's entries fold
-//! into the code, which about halves it. A device compiler does that by itself; rustc stops at far
-//! smaller loops, and has no attribute to ask for more.
+//! A lattice code loops over a table of directions, and a filter over its taps. Unrolled, what the
+//! counter selects folds into the code, and the loop around can be vectorised. A device compiler does
+//! that by itself; rustc stops at far smaller loops, and has no attribute to ask for more.
+//!
+//! Three facts decide: the header uses no variable, the copies fit a budget, and the iterator has no
+//! more items than there are copies. Only rustc knows the last, so both forms are emitted, under a
+//! test that it folds.
 
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop};
 
 use crate::names::hidden;
+use crate::optimise::size;
+use crate::scope::{Rewriter, Scope, bound_names, free_variables};
 
 /// Enough for a 27-point stencil.
 const MAX_PASSES: usize = 27;
 /// rustc unrolls this many by itself.
 const FEW_PASSES: usize = 4;
-const MAX_BODY_CHARACTERS: usize = 2000;
+/// For all the copies of one loop.
+const MAX_TOKENS: usize = 16_000;
 
-pub fn table_loops(block: &mut Block) {
-    Unroller.visit_block_mut(block);
+pub fn constant_loops(block: &mut Block, scope: Scope) {
+    Unroller { scope, budget: MAX_TOKENS }.block(block);
 }
 
-struct Unroller;
+struct Unroller {
+    scope: Scope,
+    budget: usize,
+}
 
-impl VisitMut for Unroller {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if let Expr::ForLoop(original) = expr
-            && let Some(passes) = passes(original)
-        {
-            *expr = unrolled(original, passes);
-        } else {
-            visit_mut::visit_expr_mut(self, expr);
-        }
+impl Rewriter for Unroller {
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scope
     }
 
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
+    fn mac(&mut self, _: &mut syn::Macro) {}
 
-#[derive(Default)]
-struct Survey {
-    has_variable: bool,
-    has_constant: bool,
-    indexes_table: bool,
-    /// It defines a type, which each copy would define anew.
-    cannot_be_copied: bool,
-}
-
-fn is_constant(expr: &Expr) -> bool {
-    let Expr::Path(syn::ExprPath { path, .. }) = expr else { return false };
-    path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
-}
-
-impl Visit<'_> for Survey {
-    fn visit_expr(&mut self, expr: &Expr) {
-        match expr {
-            Expr::Path(_) if is_constant(expr) => self.has_constant = true,
-            Expr::Path(_) => self.has_variable = true,
-            Expr::Index(cell) => self.indexes_table |= is_constant(&cell.expr),
-            Expr::Closure(_) | Expr::Async(_) => self.cannot_be_copied = true,
-            _ => {}
+    fn expr(&mut self, expr: &mut Expr) {
+        let Expr::ForLoop(original) = &*expr else { return self.descend(expr) };
+        let Some((passes, is_exact)) = self.passes(original) else { return self.descend(expr) };
+        let (original, mut copied, budget) = (original.clone(), expr.clone(), self.budget);
+        // The copies share what is left for inner loops, if they are sure to be used.
+        self.budget = if is_exact { budget / passes } else { 0 };
+        self.descend(&mut copied);
+        self.budget = if is_exact { 0 } else { budget };
+        self.descend(expr);
+        self.budget = budget;
+        if let (Expr::ForLoop(copied), Expr::ForLoop(long)) = (&copied, &*expr) {
+            *expr = unrolled(&original, copied, long, passes);
         }
+    }
+}
+
+/// Whether code defines a type, which each copy would define anew.
+#[derive(Default)]
+struct DefinesType(bool);
+
+impl Visit<'_> for DefinesType {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.0 |= matches!(expr, Expr::Closure(_) | Expr::Async(_));
         syn::visit::visit_expr(self, expr);
     }
 
     fn visit_item(&mut self, _: &syn::Item) {
-        self.cannot_be_copied = true;
+        self.0 = true;
     }
 }
 
-/// The most passes that are worth a copy each, if the loop is to be unrolled.
-fn passes(ExprForLoop { attrs, expr, body, .. }: &ExprForLoop) -> Option<usize> {
-    let (mut header, mut inside) = (Survey::default(), Survey::default());
-    header.visit_expr(expr);
-    inside.visit_block(body);
-    let is_range = matches!(**expr, Expr::Range(_));
-    let reads_table = inside.indexes_table || (header.has_constant && !is_range);
-    let is_short = || body.to_token_stream().to_string().len() <= MAX_BODY_CHARACTERS;
-    if header.has_variable || !reads_table || inside.cannot_be_copied || !attrs.is_empty() {
+/// The length of a range between two literals.
+fn literal_len(header: &Expr) -> Option<usize> {
+    let Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) = header
+    else {
         return None;
-    }
-    let passes = match &**expr {
-        Expr::Range(syn::ExprRange { end: Some(end), limits, .. }) if !header.has_constant => {
-            let end: usize = end.to_token_stream().to_string().parse().ok()?;
-            end.saturating_add(matches!(limits, syn::RangeLimits::Closed(_)).into())
-        }
-        _ => MAX_PASSES,
     };
-    ((FEW_PASSES + 1..=MAX_PASSES).contains(&passes) && is_short()).then_some(passes)
+    let value =
+        |bound: &Expr| bound.to_token_stream().to_string().replace(' ', "").parse::<i64>().ok();
+    let is_closed = matches!(limits, syn::RangeLimits::Closed(_));
+    usize::try_from(value(end)?.checked_sub(value(start)?)?.checked_add(is_closed.into())?).ok()
+}
+
+impl Unroller {
+    /// How many copies to make, if any, and whether that is known to be the loop's length.
+    fn passes(&self, looped: &ExprForLoop) -> Option<(usize, bool)> {
+        let ExprForLoop { attrs, pat, expr, body, .. } = looped;
+        let is_constant = free_variables(expr).iter().all(|name| self.scope.find(name).is_none());
+        // With no use for its item, each copy would be the same code.
+        if !is_constant || bound_names(pat, false).next().is_none() || !attrs.is_empty() {
+            return None;
+        }
+        let mut defines_type = DefinesType::default();
+        defines_type.visit_expr_for_loop(looped);
+        let (len, most) = (literal_len(expr), MAX_PASSES.min(self.budget / size(body)));
+        let passes = len.unwrap_or(most);
+        ((FEW_PASSES + 1..=most).contains(&passes) && !defines_type.0)
+            .then_some((passes, len.is_some()))
+    }
 }
 
 /// Each copy takes the iterator's next item, so the meaning is the same for any number of passes.
-fn unrolled(original: &ExprForLoop, passes: usize) -> Expr {
-    let ExprForLoop { label, pat, expr, body, .. } = original;
+fn unrolled(
+    original: &ExprForLoop,
+    copied: &ExprForLoop,
+    long: &ExprForLoop,
+    passes: usize,
+) -> Expr {
+    let (ExprForLoop { label, pat, expr, body, .. }, long) = (copied, &long.body);
     let items = hidden("items");
     let pass = quote! {
         match ::core::iter::Iterator::next(&mut #items) {
@@ -107,7 +123,7 @@ fn unrolled(original: &ExprForLoop, passes: usize) -> Expr {
         #[allow(unreachable_code)]
         match ::core::iter::IntoIterator::into_iter(#expr) {
             #items if ::core::iter::Iterator::size_hint(&#items).0 > #passes => {
-                #label for #pat in #items #body
+                #label for #pat in #items #long
             }
             mut #items => #label loop { #(#copies)* },
         };

@@ -10,6 +10,7 @@ mod atomics;
 mod cells;
 mod headers;
 mod independent;
+mod optimised;
 mod private;
 mod reductions;
 mod refusals;

@@ -1,7 +1,7 @@
-//! Usage: `workloads offload|rayon|serial NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
+//! Usage: `workloads offload|rayon|serial|pasted NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
 
 use offload_benches::timing::{Measured, report};
-use offload_benches::{annotated, by_rayon, photons};
+use offload_benches::{annotated, by_rayon, everyday, methods, photons};
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
     Some(match (program, name) {
@@ -22,6 +22,16 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
         ("offload", "nbody") => annotated::nbody(size),
         ("offload", "escape") => annotated::escape(size),
         ("offload", "round_trip") => annotated::round_trip(size),
+        ("offload", "gemv") => everyday::gemv(size),
+        ("offload", "transpose") => everyday::transpose(size),
+        ("offload", "convolution") => everyday::convolution(size, std::hint::black_box(4)),
+        ("offload", "push") => everyday::push(size),
+        ("offload", "grey") => everyday::grey(size),
+        ("offload", "elimination") => everyday::elimination(size),
+        ("offload", "triangle") => everyday::triangle(size),
+        ("pasted" | "offload", "method_stencil") => methods::stencil(size, program == "pasted"),
+        ("offload", "cg") => methods::cg(size),
+        ("offload", "lookup") => methods::lookup(size),
         ("offload", _) => match name.split_once('_')? {
             (kernel, "f32") => annotated::stream::<f32>(kernel, size),
             (kernel, _) => annotated::stream::<f64>(kernel, size),

@@ -57,6 +57,9 @@ fn expand_item(
     errors: &mut Errors,
 ) -> Result<TokenStream, Box<Item>> {
     drivers::mark(&mut item);
+    if !on_host {
+        crate::optimise::inline_functions(&mut item);
+    }
     match item {
         Item::Fn(item) if is_associated(&item) => Ok(lone_method(item, on_host, errors)),
         Item::Fn(item) => Ok(function(item, on_host, errors)),
@@ -133,7 +136,9 @@ fn prepare(
     let original = block.clone();
     clause::strip(block);
     team::expand_for_cpu(block);
-    crate::unroll::table_loops(block);
+    let mut parameters = crate::scope::Scope::default();
+    parameters.bind_parameters(signature);
+    crate::optimise::body(block, parameters);
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
         return None;

@@ -402,13 +402,10 @@ impl Launch<'_, '_> {
         let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let mut body = self.desugared.body.clone();
         clause::strip(&mut body);
-        let native::Rewritten { handles, guards } = native::rewrite(
-            &mut body,
-            &self.uses,
-            &self.borrows,
-            writable,
-            &self.directive.independent,
-        );
+        let own: Vec<_> =
+            self.partials.iter().map(|partial| &partial.copy).chain(counters).collect();
+        let native::Rewritten { handles, guards, specialized } =
+            native::rewrite(&mut body, &self.uses, &self.borrows, writable, self.directive, &own);
         let (mut handlers, mut copies) = (quote!(()), quote!(()));
         for partial in self.partials.iter().rev() {
             let (handler, copy) = (partial.native(), &partial.copy);
@@ -417,14 +414,28 @@ impl Launch<'_, '_> {
         }
         let private = self.partials.iter().filter(|partial| partial.operator.is_none());
         let scratch = private.map(|partial| &partial.copy);
-        let [cpu, rows, row, states, iteration] =
-            ["cpu", "rows", "row", "states", "iteration"].map(hidden);
+        let [cpu, settled, rows, row, states, iteration] =
+            ["cpu", "settled", "rows", "row", "states", "iteration"].map(hidden);
         let (innermost, outer) = counters.split_last().expect("at least one loop");
         let (axes, label) = (0..outer.len(), label.iter());
         // Where rustc reports a type that does not suit its clause.
         let at =
             self.partials.first().map_or(self.directive.span(), |first| place::start(&first.place));
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
+        let mut all_rows = quote! {
+            while let ::core::option::Option::Some(#row) = #rows.take() {
+                #(let #outer = #row.outer[#axes];)*
+                #(#label:)* for #innermost in #row.counters.clone() {
+                    let #iteration = #row.base + #innermost;
+                    let #copies = #rows.state(#states, &#row, #innermost);
+                    #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
+                    #body
+                }
+            }
+        };
+        if let Some(variable) = specialized {
+            all_rows = quote!(#rt::specialized(#variable, #settled, #[inline(always)] |#variable| { #all_rows }););
+        }
         quote! {
             #[allow(unused_unsafe, unused_parens, unused_braces, unused_labels, unreachable_code)]
             // A field that a cell has through `Deref`. Lowering refuses to write one.
@@ -432,17 +443,9 @@ impl Launch<'_, '_> {
             #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.#run(#handlers, #[inline(always)] move |mut #rows, #states| {
+                #cpu.#run(#handlers, #[inline(always)] move |#settled, mut #rows, #states| {
                     #guards
-                    while let ::core::option::Option::Some(#row) = #rows.take() {
-                        #(let #outer = #row.outer[#axes];)*
-                        #(#label:)* for #innermost in #row.counters.clone() {
-                            let #iteration = #row.base + #innermost;
-                            let #copies = #rows.state(#states, &#row, #innermost);
-                            #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
-                            #body
-                        }
-                    }
+                    #all_rows
                 });
             };
         }

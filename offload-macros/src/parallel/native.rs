@@ -11,10 +11,15 @@ use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 use super::borrows::Borrows;
 use super::guard::Guard;
 use super::uses::{Uses, outermost};
-use crate::names::{Runtime, hidden, located, runtime};
+use crate::clause::Directive;
+use crate::names::{self, Runtime, hidden, located, runtime};
+use crate::optimise;
 use crate::place::{self, FieldPath};
-use crate::scope::{Arguments, Rewriter, Scope};
+use crate::scope::{Arguments, Rewriter, Scope, Sort};
 use crate::shadow::Operation;
+
+/// A longer body would be slow to compile in several copies.
+const MAX_SPECIALIZED_TOKENS: usize = 500;
 
 struct Native<'a> {
     whole: Vec<FieldPath>,
@@ -33,10 +38,23 @@ pub struct Rewritten {
     pub handles: TokenStream,
     /// At the start of each task.
     pub guards: TokenStream,
+    /// The handle of a variable for whose small values the loop is worth copying.
+    pub specialized: Option<Ident>,
 }
 
 fn name(kind: &str, number: usize) -> Ident {
     hidden(format_args!("{kind}{number}"))
+}
+
+/// Statements that replace a handle by a task's own. Each space is a variable apart from the others.
+fn local(handle: &Ident) -> TokenStream {
+    let (rt, spaces, settled) = (runtime(), hidden("spaces"), hidden("settled"));
+    let space = quote!(&mut #rt::Space::uninit());
+    quote! {
+        let #spaces = (#space, #space, #space);
+        #[allow(unused)]
+        let #handle = unsafe { #rt::Handle::local(#handle, #spaces, #settled) };
+    }
 }
 
 fn covers(places: &[FieldPath], path: &FieldPath) -> bool {
@@ -48,8 +66,12 @@ pub fn rewrite(
     uses: &Uses,
     borrows: &Borrows,
     writable: &[FieldPath],
-    independent: &[FieldPath],
+    directive: &Directive,
+    own: &[&Ident],
 ) -> Rewritten {
+    let independent = &directive.independent;
+    let is_short_nest =
+        names::has_word(&body, "for") && optimise::size(&body) <= MAX_SPECIALIZED_TOKENS;
     // A method, a pattern or a reborrow may write a cell too; only rustc knows.
     let (written, read): (Vec<_>, _) = uses.indexed.iter().cloned().partition(|path| {
         uses.written.contains(path) || (covers(writable, path) && !covers(independent, path))
@@ -65,7 +87,7 @@ pub fn rewrite(
     };
     native.block(body);
     super::team::expand_for_cpu(body);
-    crate::unroll::table_loops(body);
+    let mut around = Scope::default();
     let (mut handles, mut guards) = (TokenStream::new(), TokenStream::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
@@ -79,14 +101,23 @@ pub fn rewrite(
             };
             let address = borrows.address(path);
             handles.extend(quote!(let #handle = #address; let #handle = unsafe { #held };));
-            guards.extend(quote!(#[allow(unused)] let #handle = #handle;));
+            // A buffer that is written must not be copied, even for code that never runs.
+            guards.extend(match kind == "read_only" && native.written.contains(path) {
+                true => quote!(#[allow(unused)] let #handle = #handle;),
+                false => local(&handle),
+            });
+            around.add(handle, Sort::Unknown);
         }
     }
     for (number, guard) in native.guards.iter().enumerate() {
         let variable = name("written", number);
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
-    Rewritten { handles, guards }
+    own.iter().for_each(|variable| around.add((*variable).clone(), Sort::Unknown));
+    optimise::body(body, around);
+    let held = |path| native.whole.iter().position(|whole| whole == path);
+    let specialized = directive.specialize.iter().find_map(held).filter(|_| is_short_nest);
+    Rewritten { handles, guards, specialized: specialized.map(|number| name("read_only", number)) }
 }
 
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.

@@ -22,6 +22,7 @@ mod teams;
 pub mod teamwork;
 #[cfg(test)]
 mod tests;
+mod transposed;
 pub mod uniformity;
 mod usage;
 
@@ -78,6 +79,8 @@ pub struct Verdict {
     pub trips: Vec<(LocalId, usize)>,
     /// How many iterations in a row could share wide loads and stores of small cells.
     pub run_length: Option<usize>,
+    /// An outer axis along which some access has its neighbours, where the innermost goes across memory.
+    pub transposed: Option<usize>,
     /// Buffers whose every cell is written, and none read.
     pub overwritten: Vec<Path>,
     /// For a buffer nested in elements, as in `rows[k][i]`, the values of `k` that reach it at all,
@@ -120,6 +123,7 @@ pub fn judge(
             .filter_map(|(&counter, &trips)| Some((counter, trips?)))
             .collect(),
         run_length: streams::run_length(&trace, usage),
+        transposed: transposed::axis(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         proof: Proof { proven: trace.proven, small },

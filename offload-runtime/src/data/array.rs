@@ -4,6 +4,7 @@ use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::{Index, IndexMut, RangeBounds};
 
 use super::cells::{Grid, Indexable, Position, unflatten};
+use super::local::{Rooms, Settled};
 use super::residency::{Blank, Residency};
 use super::shape::{Known, Offload, PointerKind, Shape};
 use super::view::{View, ViewMut, describe_array, host_methods};
@@ -30,6 +31,8 @@ pub struct Array<T, const N: usize = 1> {
     cells: Vec<MaybeUninit<T>>,
     shape: [usize; N],
     residency: Box<Residency>,
+    /// `Nothing`, except in the copy of the header that a task of a loop makes.
+    settled: Settled,
 }
 
 /// The shape of an array, or an index of the same form.
@@ -100,7 +103,12 @@ impl<T, const N: usize> Array<T, N> {
 impl<T: Offload, const N: usize> Array<T, N> {
     fn new(cells: Vec<MaybeUninit<T>>, shape: [usize; N], blank: Option<Blank>) -> Self {
         const { assert!(T::__PLAIN, "an Array holds plain data: no Vec, reference or skipped field") };
-        Array { cells, shape, residency: Box::new(Residency::new(blank)) }
+        Array {
+            cells,
+            shape,
+            residency: Box::new(Residency::new(blank)),
+            settled: Settled::Nothing,
+        }
     }
 
     /// All zeros (of an enum, the first variant). It is filled on the side that first uses it.
@@ -146,10 +154,10 @@ impl<T: Offload, const N: usize> Array<T, N> {
     }
 
     /// A borrow that leaves the data where it is.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> View<'_, T, N> {
-        // SAFETY: the residency tracks these cells.
-        unsafe { View::new(Self::grid(self), Some(&self.residency)) }
+        // SAFETY: the residency tracks these cells, and only a launch marks what it has settled.
+        unsafe { View::new(Self::grid(self), Some(&self.residency)).with(self.settled) }
     }
 
     /// An exclusive borrow that leaves the data where it is.
@@ -308,7 +316,7 @@ impl<T: Offload + std::fmt::Debug, const N: usize> std::fmt::Debug for Array<T, 
 impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for Array<T, N> {
     type Output = I::Output;
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &I::Output {
         self.view().cell(index)
@@ -316,7 +324,7 @@ impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for Array<T, N> {
 }
 
 impl<T: Offload, const N: usize, I: Position<T, N>> IndexMut<I> for Array<T, N> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
         self.view_mut().into_cell(index)
@@ -330,7 +338,7 @@ impl<T, const N: usize> Indexable<N> for Array<T, N> {
     unsafe fn grid(this: *const Self) -> Grid<T, N> {
         // SAFETY: `this` points to a live array, and the borrow covers its header, not its cells.
         let array = unsafe { &*this };
-        Grid { data: array.cells.as_ptr().cast_mut().cast(), shape: array.shape }
+        Grid::new(array.cells.as_ptr().cast_mut().cast(), array.shape)
     }
 }
 
@@ -341,6 +349,11 @@ impl<T, const N: usize> Known for Array<T, N> {
 // SAFETY: the function reads an `Array`, and the offset is rustc's.
 unsafe impl<T: Offload, const N: usize> Offload for Array<T, N> {
     const __PLAIN: bool = false;
+    #[inline(always)]
+    unsafe fn __settle(copy: *mut Self, _: Rooms, settled: Settled) {
+        // SAFETY: the header is the task's own copy, and `settled` holds for every use of it.
+        unsafe { (*copy).settled = settled }
+    }
     fn __describe() -> Shape {
         // SAFETY: the caller passes the address of such an array.
         let open = |array: *const u8| unsafe { &*array.cast::<Self>() }.view().run().extent;

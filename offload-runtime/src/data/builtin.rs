@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ops::Range;
 
+use super::local::{Rooms, Settled, settle_pointer};
 use super::shape::*;
 use crate::ir::{Origin, Ty};
 
@@ -42,6 +43,11 @@ macro_rules! pointers {
             const __PLAIN: bool = false;
             fn __describe() -> Shape {
                 Shape::pointer::<Self, T>(PointerKind::$kind, open_pointer::<T>)
+            }
+            #[inline(always)]
+            unsafe fn __settle(copy: *mut Self, rooms: Rooms, settled: Settled) {
+                // SAFETY: this type is laid out as a raw pointer, and `copy` is the task's own.
+                unsafe { settle_pointer::<T>(copy.cast(), rooms, settled) }
             }
         }
     )*};
@@ -82,6 +88,13 @@ unsafe impl<T: Offload, const N: usize> Offload for [T; N] {
         let shape = Shape::converted::<Self>(element.ty.array(N), Form::Array(element, N));
         Shape { mirrored: element.mirrored, ..shape }
     }
+    #[inline(always)]
+    unsafe fn __settle(copy: *mut Self, (near, far): Rooms, settled: Settled) {
+        for index in 0..if T::__PLAIN { 0 } else { N } {
+            // SAFETY: the element is a part of the task's own copy.
+            unsafe { T::__settle(copy.cast::<T>().add(index), (near, far), settled) };
+        }
+    }
     unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
         for index in 0..N {
             // SAFETY: both are arrays of N.
@@ -102,6 +115,11 @@ macro_rules! tuples {
                 let fields =
                     vec![$(FieldInfo::new::<$part>(stringify!($index), offset_of!(Self, $index), false)),*];
                 Shape::of_builtin::<Self>("tuple", Origin::Tuple, fields)
+            }
+            #[inline(always)]
+            unsafe fn __settle(_copy: *mut Self, _rooms: Rooms, _settled: Settled) {
+                // SAFETY: the field is a part of the task's own copy.
+                $(unsafe { $part::__settle(&raw mut (*_copy).$index, (_rooms.0, _rooms.1), _settled) };)*
             }
             unsafe fn __copy_relaxed(_from: *const Self, _to: *mut Self) {
                 // SAFETY: both point to such a tuple.

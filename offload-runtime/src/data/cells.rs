@@ -7,9 +7,13 @@ use std::ops::{
 };
 use std::ptr::slice_from_raw_parts_mut;
 
+use super::local::Settled;
+
 pub struct Grid<T, const N: usize> {
     pub(super) data: *mut T,
     pub(super) shape: [usize; N],
+    /// A launch has proved that every index is in bounds. Where that is a constant, the checks fold away.
+    is_proved: bool,
 }
 
 impl<T, const N: usize> Clone for Grid<T, N> {
@@ -26,6 +30,24 @@ unsafe impl<T, const N: usize> Send for Grid<T, N> {}
 unsafe impl<T, const N: usize> Sync for Grid<T, N> {}
 
 impl<T, const N: usize> Grid<T, N> {
+    #[inline(always)]
+    pub(super) fn new(data: *mut T, shape: [usize; N]) -> Self {
+        Grid { data, shape, is_proved: false }
+    }
+
+    /// # Safety
+    /// If the bounds are settled, the result is given no index that is out of them.
+    #[inline(always)]
+    pub(crate) unsafe fn with(self, settled: Settled) -> Self {
+        Grid { is_proved: settled == Settled::Bounds, ..self }
+    }
+
+    /// The same cells in one row.
+    #[inline(always)]
+    pub(crate) fn flat(self) -> Grid<T, 1> {
+        Grid { data: self.data, shape: [self.len()], is_proved: self.is_proved }
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.shape.iter().product()
@@ -88,10 +110,10 @@ impl<T> Position<T, 1> for usize {
 
     #[inline(always)]
     fn locate(self, grid: Grid<T, 1>) -> *mut T {
-        if self >= grid.shape[0] {
+        if self >= grid.shape[0] && !grid.is_proved {
             out_of_bounds(grid.shape[0], self, None);
         }
-        // SAFETY: it is within the buffer.
+        // SAFETY: the check or the proof shows that it is within the buffer.
         unsafe { grid.data.add(self) }
     }
 }
@@ -103,12 +125,12 @@ impl<T, const N: usize> Position<T, N> for [usize; N] {
     fn locate(self, grid: Grid<T, N>) -> *mut T {
         let mut flat = 0;
         for (axis, (index, len)) in self.into_iter().zip(grid.shape).enumerate() {
-            if index >= len {
+            if index >= len && !grid.is_proved {
                 out_of_bounds(len, index, Some(axis));
             }
             flat = flat * len + index;
         }
-        // SAFETY: it is within the buffer.
+        // SAFETY: the checks or the proof show that it is within the buffer.
         unsafe { grid.data.add(flat) }
     }
 }
@@ -199,7 +221,7 @@ impl<T> Indexable<1> for [T] {
 
     #[inline(always)]
     unsafe fn grid(this: *const Self) -> Grid<T, 1> {
-        Grid { data: this.cast_mut().cast(), shape: [this.len()] }
+        Grid::new(this.cast_mut().cast(), [this.len()])
     }
 }
 
@@ -208,7 +230,7 @@ impl<T, const LEN: usize> Indexable<1> for [T; LEN] {
 
     #[inline(always)]
     unsafe fn grid(this: *const Self) -> Grid<T, 1> {
-        Grid { data: this.cast_mut().cast(), shape: [LEN] }
+        Grid::new(this.cast_mut().cast(), [LEN])
     }
 }
 
@@ -219,7 +241,7 @@ impl<T> Indexable<1> for Vec<T> {
     unsafe fn grid(this: *const Self) -> Grid<T, 1> {
         // SAFETY: `this` points to a live `Vec`, and the borrow covers its header, not its cells.
         let vec = unsafe { &*this };
-        Grid { data: vec.as_ptr().cast_mut(), shape: [vec.len()] }
+        Grid::new(vec.as_ptr().cast_mut(), [vec.len()])
     }
 }
 

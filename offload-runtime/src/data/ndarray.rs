@@ -22,10 +22,7 @@ where
     unsafe fn grid(this: *const Self) -> Grid<S::Elem, N> {
         // SAFETY: `this` points to a live array, and the borrow covers its header, not its cells.
         let array = unsafe { &*this };
-        Grid {
-            data: array.as_ptr().cast_mut(),
-            shape: std::array::from_fn(|axis| array.shape()[axis]),
-        }
+        Grid::new(array.as_ptr().cast_mut(), std::array::from_fn(|axis| array.shape()[axis]))
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
+use super::local::{Rooms, Settled};
 use super::marshal::Segment;
 use super::residency::Residency;
 use crate::device::{Device, Unchecked};
@@ -45,7 +46,7 @@ pub unsafe trait Offload: Known<__Same = Self> {
     #[doc(hidden)]
     const __PLAIN: bool;
 
-    /// It holds an `Atomic` inline, so a copy of it is not as good as the original.
+    /// It holds an `Atomic` inline, or a skipped field that may, so a copy of it is not as good as the original.
     #[doc(hidden)]
     const __INTERIOR: bool = false;
 
@@ -57,6 +58,12 @@ pub unsafe trait Offload: Known<__Same = Self> {
     fn __count(_: *const Self) -> usize {
         1
     }
+
+    /// Marks the arrays in a task's copy of a value, and copies what its pointers lead to. The
+    /// conditions are those of `local::repoint`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn __settle(_copy: *mut Self, _: Rooms, _: Settled) {}
 
     /// Copies by relaxed atomic accesses to each number.
     #[doc(hidden)]

@@ -10,15 +10,15 @@ mod vectors;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use smallvec::SmallVec;
-
 pub use self::partials::Partials;
 use self::partials::{Portable, by_tree, has_lanes, in_turn};
 use self::rows::{Rows, Space};
 use self::tasks::Threads;
 use self::vectors::{Body, Choice};
 use super::Launch;
-use crate::ir::Kernel;
+use crate::analysis::Usage;
+use crate::data::local::Settled;
+use crate::ir::{Kernel, Path, Step};
 
 /// Sharing a loop out costs about as much as this many operations.
 const SERIAL_WORK: usize = 100_000;
@@ -28,6 +28,7 @@ const SHARE_WEIGHT: usize = 4096;
 /// checks leave the last few of each turn to scalar code, so a long loop wants many.
 const LANES: usize = 512;
 const FEW_LANES: usize = 8;
+const CACHE_LINE: usize = 64;
 /// A loop this long streams from memory.
 const STREAMED_ITERATIONS: usize = 1 << 22;
 /// What a loop may take of a thread's stack, which is 2 MiB unless the program says otherwise.
@@ -40,20 +41,28 @@ pub struct Profile {
     frame: usize,
     /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
     keeps_to_caller: bool,
+    /// It writes an array that lies inline in a part of a capture, which a task's copy could include.
+    writes_inline: bool,
 }
 
 impl Profile {
-    pub fn of(kernel: &Kernel) -> Profile {
+    pub fn of(kernel: &Kernel, usage: &Usage) -> Profile {
         let sizes = kernel.locals.iter().map(|local| local.ty.size);
         let frame = sizes.filter(|&size| size >= 1024).fold(0, usize::saturating_add);
         let has_teams = kernel.body.iter().any(|stmt| stmt.contains(&crate::ir::Stmt::is_team));
-        Profile { has_teams, frame, keeps_to_caller: kernel.formats_host_values }
+        let is_inline = |buffer: &Path| {
+            let is_in_field = buffer.steps.iter().any(|step| matches!(step, Step::Field(_)));
+            is_in_field && !kernel.ty_at(buffer).is_slice()
+        };
+        let writes_inline = usage.written.iter().any(is_inline);
+        Profile { has_teams, frame, keeps_to_caller: kernel.formats_host_values, writes_inline }
     }
 }
 
 #[doc(hidden)]
 pub struct Cpu<'a> {
-    space: Space<'a>,
+    counts: &'a [usize],
+    transposed: Option<usize>,
     iterations: usize,
     /// A rough count of all the loop's operations.
     work: usize,
@@ -71,28 +80,45 @@ pub struct Cpu<'a> {
 impl Launch<'_> {
     #[inline]
     pub(super) fn cpu(&self) -> Cpu<'_> {
-        let structure = &self.prepared.structure;
+        let (structure, profile, proven) =
+            (&self.prepared.structure, &self.prepared.cpu, &self.verdict.proof.proven);
+        // One check may rest on another that came before it, so it is all or none.
+        let is_proved =
+            proven.len() == self.prepared.kernel.sites.len() && !proven.contains(&false);
+        let settled = match is_proved {
+            _ if profile.keeps_to_caller || profile.writes_inline => Settled::Nothing,
+            true => Settled::Bounds,
+            false => Settled::Residency,
+        };
         Cpu {
-            space: Space::new(self.request.counts),
+            counts: self.request.counts,
+            transposed: self.verdict.transposed,
             iterations: self.iterations,
             work: self.iterations.saturating_mul(structure.cost),
             may_be_uneven: structure.has_loops,
-            profile: &self.prepared.cpu,
+            profile,
             options: self.request.directive.options,
             teams: self.team_mode(),
             chunk: self.chunks().map(|chunks| chunks.len),
-            choice: Choice { may_be_cached: self.iterations < STREAMED_ITERATIONS },
+            choice: Choice { settled, may_be_cached: self.iterations < STREAMED_ITERATIONS },
         }
     }
 }
 
 impl Cpu<'_> {
     /// `body` is spelled out as a closure, for the inference of its parameters.
-    pub fn run<P: Partials>(&self, partials: P, body: impl Fn(Rows, &mut [P::State]) + Sync) {
+    pub fn run<P: Partials>(
+        &self,
+        partials: P,
+        body: impl Fn(Settled, Rows, &mut [P::State]) + Sync,
+    ) {
         let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
         let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
         let threads = Threads { count, large_stack: self.large_stack(size_of::<P::State>()) };
-        let run = Run { cpu: self, partials, body, threads };
+        let may_reorder = !P::IS_ORDERED && self.chunk.is_none();
+        let space =
+            Space::new(self.counts, self.iterations, self.transposed.filter(|_| may_reorder));
+        let run = Run { cpu: self, space, partials, body, threads };
         match threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
             Some(bytes) => crew::run_on_large_stacks(bytes, 1, &|_| run.all()),
             None => run.all(),
@@ -119,6 +145,7 @@ impl Cpu<'_> {
 
 struct Run<'a, P, B> {
     cpu: &'a Cpu<'a>,
+    space: Space<'a>,
     partials: P,
     body: B,
     threads: Threads,
@@ -131,7 +158,7 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
         let total = match self.cpu.chunk {
             Some(len) => self.in_chunks(len),
             None if self.threads.count == 1 => {
-                self.task(1, &mut std::iter::once(0..self.cpu.iterations))
+                self.task(1, &mut std::iter::once(0..self.space.units))
             }
             None => self.in_tasks(),
         };
@@ -141,19 +168,19 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
 
     /// The tasks do not depend on which threads run them, so neither do the bits of a float sum.
     fn in_tasks(&self) -> P::State {
-        let (&Cpu { iterations, options, .. }, threads) = (self.cpu, self.threads.count);
+        let (units, options, threads) = (self.space.units, self.cpu.options, self.threads.count);
         let each = if options.dynamic {
             1
         } else {
             self.cpu.tasks_per_thread(threads, self.partials.weight())
         };
-        let tasks = (threads * each).min(iterations);
-        let (next, batch) = (AtomicUsize::new(0), (iterations / tasks / 256).max(1));
+        let tasks = (threads * each).min(units);
+        let (next, batch) = (AtomicUsize::new(0), (units / tasks / 256).max(1));
         let run = |task: usize| {
-            let first = |task: usize| (iterations as u128 * task as u128 / tasks as u128) as usize;
+            let first = |task: usize| (units as u128 * task as u128 / tasks as u128) as usize;
             let take = || {
                 let start = next.fetch_add(batch, Relaxed);
-                (start < iterations).then(|| start..iterations.min(start + batch))
+                (start < units).then(|| start..units.min(start + batch))
             };
             let (mut fixed, mut taken) =
                 (std::iter::once(first(task)..first(task + 1)), std::iter::from_fn(take));
@@ -182,14 +209,14 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
         by_tree(&self.partials, self.threads.map(chunks.div_ceil(each), run).map(|state| state.0))
     }
 
-    /// One of `tasks`, which runs these iterations.
+    /// One of `tasks`, which runs these units of the space.
     fn task(&self, tasks: usize, ranges: &mut dyn Iterator<Item = Range<usize>>) -> P::State {
         let (cpu, mut range) = (self.cpu, 0..0);
         let mut blocks = std::iter::from_fn(|| {
             if range.is_empty() {
                 range = ranges.next()?;
             }
-            cpu.space.cut(&mut range)
+            self.space.cut(&mut range)
         });
         let mut run = |states: &mut [P::State]| {
             let _mode = cpu.teams.map(team::Mode::enter);
@@ -203,15 +230,21 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
         state
     }
 
-    /// A function of its own, so that only small states get a frame with so many.
     fn in_lanes(&self, iterations: usize, run: &mut impl FnMut(&mut [P::State])) -> P::State {
-        let partials = &self.partials;
-        let count = (iterations / 32).clamp(FEW_LANES, LANES).next_power_of_two();
-        let mut lanes: SmallVec<[_; 64]> = (0..count).map(|_| partials.start()).collect();
-        run(&mut lanes);
-        let mut lanes = lanes.into_iter();
-        let mut few: [_; FEW_LANES] = std::array::from_fn(|_| lanes.next().expect("enough"));
-        lanes.enumerate().for_each(|(n, later)| partials.merge(&mut few[n % FEW_LANES], later));
-        in_turn(partials, few.into_iter())
+        let (partials, width) = (&self.partials, self.space.longest_row());
+        let count = (iterations / 32).min(width).clamp(FEW_LANES, LANES).next_power_of_two();
+        // Some to spare, so that those in use can start on a cache line.
+        let spare = if count > FEW_LANES { CACHE_LINE / size_of::<f32>() } else { 0 };
+        let mut all = Vec::from_iter((0..count + spare).map(|_| partials.start()));
+        let first = Some(all.as_ptr().align_offset(CACHE_LINE)).filter(|&first| first <= spare);
+        let mut lanes = &mut all[first.unwrap_or(0)..][..count];
+        run(lanes);
+        let take = |lane: &mut P::State| std::mem::replace(lane, partials.start());
+        while lanes.len() > 1 {
+            let (kept, later) = lanes.split_at_mut(lanes.len() / 2);
+            kept.iter_mut().zip(later).for_each(|(lane, later)| partials.merge(lane, take(later)));
+            lanes = kept;
+        }
+        take(&mut lanes[0])
     }
 }

@@ -278,13 +278,20 @@ impl Launch<'_> {
         unsafe { self.map_tracked(&mut self.mapper(true)) }
     }
 
+    /// Whether even the CPU has to look at a capture's buffers.
+    #[inline]
+    fn is_tracked(&self, capture: usize) -> bool {
+        let input = &self.prepared.inputs[capture];
+        let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
+        input.is_tracked || !self.request.captures[capture].regions.is_empty() || sums_exactly
+    }
+
     #[inline]
     #[track_caller]
     unsafe fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             let captured = &self.request.captures[number];
-            let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
-            if input.is_tracked || !captured.regions.is_empty() || sums_exactly {
+            if self.is_tracked(number) {
                 if self.device.is_cpu() && input.is_fixed_array() {
                     self.map_fixed_array(number, false, mapper)?;
                 }
@@ -307,13 +314,17 @@ impl Launch<'_> {
     #[track_caller]
     unsafe fn on_cpu(&self, native: Native) -> Result<()> {
         let directive = self.request.directive;
-        let mut mapper = self.mapper(true);
-        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
-        unsafe { self.map_tracked(&mut mapper)? };
+        let mut mapper = None;
+        if (0..self.request.captures.len()).any(|capture| self.is_tracked(capture)) {
+            // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
+            unsafe { self.map_tracked(mapper.insert(self.mapper(true)))? };
+        }
         self.device.count_launch();
         let cpu = self.cpu();
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&cpu)));
-        mapper.finish(outcome.is_err(), self.reduced_addresses())?;
+        if let Some(mapper) = &mapper {
+            mapper.finish(outcome.is_err(), self.reduced_addresses())?;
+        }
         outcome.map_err(|payload| {
             match panic_text(&*payload) {
                 // The hook has printed the exact line; a caller that catches this learns the loop's.

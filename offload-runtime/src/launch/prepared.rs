@@ -163,7 +163,7 @@ impl Prepared {
             reduced: in_state
                 .chain(kernel.array_reductions.iter().map(|array| array.capture))
                 .collect(),
-            cpu: super::cpu::Profile::of(&kernel),
+            cpu: super::cpu::Profile::of(&kernel, &usage),
             kernel,
             structure,
             usage,

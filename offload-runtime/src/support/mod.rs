@@ -20,6 +20,7 @@ pub use partials::{
 pub use probe::*;
 pub use region::*;
 
+pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space};
 pub use crate::data::region::Region;
 pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};
 pub use crate::error::or_panic;

@@ -14,14 +14,20 @@ use std::ops::{Deref, Index};
 pub use route::*;
 
 use crate::data::cells::{Grid, Indexable, Position};
+use crate::data::local::{Room, Settled, Space, repoint};
 use crate::data::shape::Offload;
 
-/// A variable that the body only reads. A small one is copied, so that no store can seem to change
-/// it. The name is what rustc shows to a user who calls a `&mut self` method on it.
-pub struct SharedByAllIterations<T> {
-    copy: MaybeUninit<[u128; 4]>,
-    original: *const T,
+/// What a task makes of a handle before its first iteration.
+pub trait Handle: Sized {
+    /// # Safety
+    /// `settled` holds for the launch, no thread writes a variable that is held whole unless nothing is
+    /// settled, and the spaces outlive the result.
+    unsafe fn local(self, spaces: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self;
 }
+
+/// A variable that the body only reads. The name is what rustc shows to a user who calls a
+/// `&mut self` method on it.
+pub struct SharedByAllIterations<T>(*const T);
 
 impl<T> Clone for SharedByAllIterations<T> {
     fn clone(&self) -> Self {
@@ -34,10 +40,36 @@ impl<T> Copy for SharedByAllIterations<T> {}
 // SAFETY: other threads read only the parts of the variable that are not skipped, which are `Sync`.
 unsafe impl<T: Offload> Sync for SharedByAllIterations<T> {}
 
-const fn is_copied<T: Offload>() -> bool {
-    !T::__INTERIOR
-        && size_of::<T>() <= size_of::<[u128; 4]>()
-        && align_of::<T>() <= align_of::<u128>()
+impl<T: Offload> Handle for SharedByAllIterations<T> {
+    #[inline(always)]
+    unsafe fn local(
+        mut self,
+        spaces: (&mut Space, &mut Space, &mut Space),
+        settled: Settled,
+    ) -> Self {
+        if !cfg!(debug_assertions) && settled != Settled::Nothing {
+            let further = (&mut Room::new(spaces.1), &mut Room::new(spaces.2));
+            // SAFETY: the variable is borrowed for the launch and not written, and the spaces last.
+            unsafe { repoint(&mut self.0, &mut Room::new(spaces.0), further, settled) };
+        }
+        self
+    }
+}
+
+impl<T, const N: usize> Handle for Grid<T, N> {
+    #[inline(always)]
+    unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
+        // SAFETY: only the body indexes this grid, and `settled` is about the body's indices.
+        unsafe { self.with(settled) }
+    }
+}
+
+impl<T, const N: usize> Handle for ReadCells<T, N> {
+    #[inline(always)]
+    unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
+        // SAFETY: only the body indexes these cells, and `settled` is about the body's indices.
+        ReadCells(NotMappedTofrom(unsafe { self.0.0.with(settled) }))
+    }
 }
 
 impl<T: Offload> Deref for SharedByAllIterations<T> {
@@ -45,10 +77,8 @@ impl<T: Offload> Deref for SharedByAllIterations<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        // SAFETY: the variable is borrowed for the launch, and a copy is never dropped or changed.
-        unsafe {
-            &*if const { is_copied::<T>() } { self.copy.as_ptr().cast() } else { self.original }
-        }
+        // SAFETY: it points to the variable, which is borrowed for the launch, or to a task's copy.
+        unsafe { &*self.0 }
     }
 }
 
@@ -56,12 +86,36 @@ impl<T: Offload> Deref for SharedByAllIterations<T> {
 /// The variable stays borrowed while the result is used.
 #[inline(always)]
 pub unsafe fn hold<T: Offload>(original: *const T) -> SharedByAllIterations<T> {
-    let mut copy = MaybeUninit::<[u128; 4]>::uninit();
-    if const { is_copied::<T>() } {
-        // SAFETY: the variable is borrowed, and `is_copied` has compared size and alignment.
-        unsafe { copy.as_mut_ptr().cast::<T>().copy_from_nonoverlapping(original, 1) };
+    SharedByAllIterations(original)
+}
+
+/// `specialize(variable)` on the CPU, which cannot compile at run time. It has a copy of the loop for
+/// each small value of an integer, such as the radius or the width of a filter.
+#[inline(always)]
+pub fn specialized<T: Offload>(
+    variable: SharedByAllIterations<T>,
+    settled: Settled,
+    mut run: impl FnMut(SharedByAllIterations<T>),
+) {
+    let id = typeid::of::<T>();
+    let is_integer =
+        id == typeid::of::<usize>() || id == typeid::of::<u32>() || id == typeid::of::<i32>();
+    // The host is little-endian, so a `u64` starts with the bytes of a narrower integer of its value.
+    let mut value = 0u64;
+    if is_integer && settled == Settled::Bounds {
+        // SAFETY: `T` is an integer, so it has no padding, and it fits.
+        unsafe { (&raw mut value).cast::<T>().copy_from_nonoverlapping(variable.0, 1) };
     }
-    SharedByAllIterations { copy, original }
+    macro_rules! copies {
+        ($($small:literal)*) => {
+            match value {
+                $(#[cfg(not(debug_assertions))]
+                $small => run(SharedByAllIterations(std::ptr::from_ref::<u64>(&$small).cast())),)*
+                _ => run(variable),
+            }
+        };
+    }
+    copies!(1 2 3 4 5 7 9)
 }
 
 /// A variable that the body only indexes. A built-in buffer is held as its grid, anything else whole.

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use super::{View, ViewMut};
 use crate::data::cells::{Grid, Indexable};
+use crate::data::local::{Rooms, Settled};
 use crate::data::shape::{Extent, FieldInfo, Known, Offload, PointerKind, Shape};
 use crate::ir::Origin;
 
@@ -28,6 +29,12 @@ macro_rules! views {
         // SAFETY: both types are laid out as a `View`, which the function reads.
         unsafe impl<T: Offload, const N: usize> Offload for $view<'_, T, N> {
             const __PLAIN: bool = false;
+            #[inline(always)]
+            unsafe fn __settle(copy: *mut Self, _: Rooms, settled: Settled) {
+                let view = copy.cast::<View<T, N>>();
+                // SAFETY: the view is the task's own copy, and `settled` holds for every use of it.
+                unsafe { *view = (*view).with(settled) }
+            }
             fn __describe() -> Shape {
                 let shape_offset = offset_of!(View<T, N>, grid.shape);
                 // SAFETY: the caller passes the address of such a view.

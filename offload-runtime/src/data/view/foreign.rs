@@ -103,10 +103,7 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
         });
         // SAFETY: the host cells are this function's, and the residency has them stale.
         let mut view = unsafe {
-            ViewMut::new(View::new(
-                Grid { data: host.as_mut_ptr().cast(), shape },
-                Some(&residency),
-            ))
+            ViewMut::new(View::new(Grid::new(host.as_mut_ptr().cast(), shape), Some(&residency)))
         };
         let result = work(view.view_mut());
         view.0.address_on(device, Need::Change)?;

@@ -9,6 +9,7 @@ use crate::data::shape::Offload;
 macro_rules! as_on_a_slice {
     ([$($mut:tt)?] $slice:ident $name:ident($($size:ident)?) -> $result:ty) => {
         #[doc = concat!("As [`slice::", stringify!($name), "`], on [`", stringify!($slice), "`](Self::", stringify!($slice), ").")]
+        #[inline]
         #[track_caller]
         pub fn $name(&$($mut)? self $(, $size: usize)?) -> $result {
             self.$slice().$name($($size)?)
@@ -30,6 +31,7 @@ macro_rules! shared {
             type Item = &'b T;
             type IntoIter = Iter<'b, T>;
 
+            #[inline]
             #[track_caller]
             fn into_iter(self) -> Self::IntoIter {
                 self.iter()
@@ -56,6 +58,7 @@ macro_rules! exclusive {
             type Item = &'b mut T;
             type IntoIter = IterMut<'b, T>;
 
+            #[inline]
             #[track_caller]
             fn into_iter(self) -> Self::IntoIter {
                 self.iter_mut()
@@ -70,6 +73,7 @@ impl<'a, T: Offload, const N: usize> IntoIterator for View<'a, T, N> {
     type Item = &'a T;
     type IntoIter = Iter<'a, T>;
 
+    #[inline]
     #[track_caller]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
@@ -80,6 +84,7 @@ impl<'a, T: Offload, const N: usize> IntoIterator for ViewMut<'a, T, N> {
     type Item = &'a mut T;
     type IntoIter = IterMut<'a, T>;
 
+    #[inline]
     #[track_caller]
     fn into_iter(self) -> Self::IntoIter {
         self.into_mut_slice().iter_mut()

@@ -3,7 +3,7 @@
 macro_rules! host_methods {
     () => {
         /// The elements in row-major order, brought up to date on the host. Use it in host loops.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn as_slice(&self) -> &[T] {
             self.view().as_slice()

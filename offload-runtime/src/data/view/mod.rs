@@ -19,6 +19,7 @@ pub use get::Lookup;
 pub(super) use methods::host_methods;
 
 use super::cells::{Grid, Position};
+use super::local::Settled;
 use super::marshal::Segment;
 use super::plan::Run;
 use super::residency::Residency;
@@ -93,6 +94,7 @@ impl<'a, T, const N: usize> View<'a, T, N> {
     }
 
     /// Another view of the same data.
+    #[inline]
     pub fn view(&self) -> View<'a, T, N> {
         *self
     }
@@ -112,6 +114,17 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         };
         let whole = residency.map(|residency| Whole { residency, before: 0, len: grid.len() });
         View { grid, whole, borrow: PhantomData }
+    }
+
+    /// Leaves out the tests that a launch has made already.
+    ///
+    /// # Safety
+    /// What is settled holds for every use of the result.
+    #[inline(always)]
+    pub(super) unsafe fn with(self, settled: Settled) -> Self {
+        let whole = if settled == Settled::Nothing { self.whole } else { None };
+        // SAFETY: the grid is used only through the result.
+        View { grid: unsafe { self.grid.with(settled) }, whole, ..self }
     }
 
     /// # Safety
@@ -197,7 +210,7 @@ impl<T: Offload, const N: usize> ViewMut<'_, T, N> {
 impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for View<'_, T, N> {
     type Output = I::Output;
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &I::Output {
         self.cell(index)
@@ -207,7 +220,7 @@ impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for View<'_, T, N> 
 impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for ViewMut<'_, T, N> {
     type Output = I::Output;
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &I::Output {
         self.0.cell(index)
@@ -215,7 +228,7 @@ impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for ViewMut<'_, T, 
 }
 
 impl<T: Offload, const N: usize, I: Position<T, N>> IndexMut<I> for ViewMut<'_, T, N> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
         self.view_mut().into_cell(index)

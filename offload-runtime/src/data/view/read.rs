@@ -27,18 +27,26 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         Some(or_panic(act(self.tracked()?)))
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn prepare(&self, writes: bool) {
         let ready = if writes { Residency::host_is_exclusive } else { Residency::host_is_current };
         if self.residency().is_some_and(|residency| !ready(residency)) {
-            let at = Location::caller();
-            self.transfer(|all| if writes { all.give_to_host(at) } else { all.fetch() });
+            // A copy, so that the view itself can stay in registers.
+            { *self }.bring_to_host(writes);
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn bring_to_host(&self, writes: bool) {
+        let at = Location::caller();
+        self.transfer(|all| if writes { all.give_to_host(at) } else { all.fetch() });
+    }
+
     /// An `Atomic` can be written through a `&`, for as long as that lasts.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn prepare_to_share(&self) {
         if T::__INTERIOR {
@@ -48,7 +56,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     }
 
     /// The elements in row-major order, brought up to date on the host.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn as_slice(&self) -> &'a [T] {
         self.prepare_to_share();
@@ -116,7 +124,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         self.read(..)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn cell<I: Position<T, N>>(self, index: I) -> &'a I::Output {
         self.prepare_to_share();

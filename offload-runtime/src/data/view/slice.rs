@@ -20,6 +20,7 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     ///
     /// # Panics
     /// If the range is out of bounds.
+    #[inline]
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> View<'a, T, N> {
         const { assert!(N > 0, "an array with no axis has no parts") };

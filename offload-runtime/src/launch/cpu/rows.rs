@@ -1,6 +1,6 @@
 //! Cuts a loop's iterations into the rows that its body runs.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use crate::data::cells::unflatten;
 
@@ -26,23 +26,74 @@ pub struct Block {
     step: (Outer, usize),
 }
 
-/// The iterations of a collapsed nest.
+/// A nest that has a transposed access goes in tiles, so that a cache line is used up while it is there.
+const TILE_COLUMNS: usize = 64;
+const TILE_ROWS: RangeInclusive<usize> = 16..=256;
+/// Tiles have fewer rows where there would otherwise be too few to share out.
+const ENOUGH_TILES: usize = 256;
+/// Shorter rows keep their lines in the cache as they are.
+const TILED_WIDTH: usize = 128;
+
 #[derive(Clone, Copy)]
+struct Tiles {
+    /// The outer axis that they extend along, and by how much.
+    axis: usize,
+    rows: usize,
+    /// How many there are along each outer axis, and along the innermost.
+    extents: Outer,
+    across: usize,
+}
+
+/// The iterations of a collapsed nest, as numbered units: single iterations, or else tiles.
 pub struct Space<'a> {
     outer: &'a [usize],
     width: usize,
+    tiles: Option<Tiles>,
+    pub units: usize,
 }
 
 impl<'a> Space<'a> {
     #[inline]
-    pub fn new(counts: &'a [usize]) -> Space<'a> {
+    pub fn new(counts: &'a [usize], iterations: usize, transposed: Option<usize>) -> Space<'a> {
         let (&width, outer) = counts.split_last().expect("at least one loop");
-        Space { outer, width }
+        let mut space = Space { outer, width, tiles: None, units: iterations };
+        if let Some(axis) = transposed.filter(|_| width >= TILED_WIDTH) {
+            let rows = (iterations / ENOUGH_TILES / TILE_COLUMNS).next_power_of_two();
+            let rows = rows.clamp(*TILE_ROWS.start(), *TILE_ROWS.end());
+            let mut extents: Outer = std::array::from_fn(|n| outer.get(n).copied().unwrap_or(1));
+            extents[axis] = extents[axis].div_ceil(rows);
+            let across = width.div_ceil(TILE_COLUMNS);
+            space.units = extents.iter().product::<usize>() * across;
+            space.tiles = Some(Tiles { axis, rows, extents, across });
+        }
+        space
     }
 
-    /// Takes a block from the front of a range of iterations.
+    #[inline]
+    pub fn longest_row(&self) -> usize {
+        if self.tiles.is_some() { TILE_COLUMNS } else { self.width }
+    }
+
+    fn tile(&self, &Tiles { axis, rows, extents, across }: &Tiles, unit: usize) -> Block {
+        let (mut outer, mut step) = ([0; 3], [0; 3]);
+        unflatten(unit / across, &extents, &mut outer);
+        (outer[axis], step[axis]) = (outer[axis] * rows, 1);
+        let position = |counters: Outer| {
+            let axes = counters.iter().zip(self.outer);
+            axes.fold(0, |rows, (counter, count)| rows * count + counter) * self.width
+        };
+        let (rows, start) =
+            (rows.min(self.outer[axis] - outer[axis]), unit % across * TILE_COLUMNS);
+        let counters = start..self.width.min(start + TILE_COLUMNS);
+        Block { rows, counters, outer, base: position(outer), step: (step, position(step)) }
+    }
+
+    /// Takes a block from the front of a range of units.
     #[inline]
     pub fn cut(&self, range: &mut Range<usize>) -> Option<Block> {
+        if let Some(tiles) = &self.tiles {
+            return range.next().map(|unit| self.tile(tiles, unit));
+        }
         if range.start >= range.end {
             return None;
         }

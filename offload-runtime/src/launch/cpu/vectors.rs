@@ -1,50 +1,78 @@
-//! Compiles a loop's body once for each width of vector, and picks one at run time. Rust never fuses
-//! a multiply and an add, so all give the same bits.
+//! Compiles a loop's body for each width of vector, with bounds checks and without, and picks one
+//! copy at run time. Rust never fuses a multiply and an add, so all give the same bits.
 
 use super::partials::{Partials, has_lanes};
 use super::rows::{Block, Rows};
+use crate::data::local::Settled;
 
 /// Runs a task's rows.
-pub trait Body<P: Partials>: Fn(Rows, &mut [P::State]) + Sync {}
+pub trait Body<P: Partials>: Fn(Settled, Rows, &mut [P::State]) + Sync {}
 
-impl<P: Partials, F: Fn(Rows, &mut [P::State]) + Sync> Body<P> for F {}
+impl<P: Partials, F: Fn(Settled, Rows, &mut [P::State]) + Sync> Body<P> for F {}
 
 /// Which of the copies suits a launch.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "not every build has a choice")]
 pub struct Choice {
+    pub settled: Settled,
     /// Its data may fit in the caches. Beyond them, unaligned 512-bit accesses only cost time.
     pub may_be_cached: bool,
 }
 
+type Blocks<'a> = &'a mut dyn Iterator<Item = Block>;
+
+#[inline(always)]
+fn call<P: Partials>(
+    body: &impl Body<P>,
+    settled: Settled,
+    blocks: Blocks,
+    states: &mut [P::State],
+) {
+    body(settled, Rows::new(blocks, has_lanes::<P>().then_some(states.len())), states);
+}
+
+/// Each copy is a function of its own, as a parameter such as `states` is known to alias nothing.
+#[inline(never)]
+fn general<P: Partials>(
+    body: &impl Body<P>,
+    settled: Settled,
+    blocks: Blocks,
+    states: &mut [P::State],
+) {
+    call(body, settled, blocks, states);
+}
+
 impl Choice {
     #[inline]
-    pub fn run<P: Partials>(
-        self,
-        body: &impl Body<P>,
-        blocks: &mut dyn Iterator<Item = Block>,
-        states: &mut [P::State],
-    ) {
-        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-        {
+    pub fn run<P: Partials>(self, body: &impl Body<P>, blocks: Blocks, states: &mut [P::State]) {
+        #[cfg(not(debug_assertions))]
+        if self.settled != Settled::Nothing {
             macro_rules! run_with {
                 ($($feature:tt),*) => {{
                     $(#[target_feature(enable = $feature)])*
-                    fn wide<P: Partials>(
+                    #[inline(never)]
+                    unsafe fn special<P: Partials, const PROVED: bool>(
                         body: &impl Body<P>,
-                        blocks: &mut dyn Iterator<Item = Block>,
+                        blocks: Blocks,
                         states: &mut [P::State],
                     ) {
-                        body(Rows::new(blocks, has_lanes::<P>().then_some(states.len())), states);
+                        let settled = if PROVED { Settled::Bounds } else { Settled::Residency };
+                        call(body, settled, blocks, states);
                     }
                     static HAS: std::sync::LazyLock<bool> =
-                        std::sync::LazyLock::new(|| $(std::is_x86_feature_detected!($feature))&&*);
+                        std::sync::LazyLock::new(|| true $(&& std::is_x86_feature_detected!($feature))*);
                     if *HAS {
-                        // SAFETY: the CPU has these features.
-                        return unsafe { wide(body, blocks, states) };
+                        // SAFETY: the CPU has the features that these copies were compiled for.
+                        return unsafe {
+                            match self.settled {
+                                Settled::Bounds => special::<P, true>(body, blocks, states),
+                                _ => special::<P, false>(body, blocks, states),
+                            }
+                        };
                     }
                 }};
             }
+            #[cfg(target_arch = "x86_64")]
             if self.may_be_cached {
                 // CPUs that lack the last two are slower with 512 bits than with 256.
                 run_with!(
@@ -57,18 +85,11 @@ impl Choice {
                     "avx512bf16"
                 );
             }
+            #[cfg(target_arch = "x86_64")]
             run_with!("avx2", "fma", "bmi1", "bmi2", "lzcnt");
+            #[cfg(not(target_arch = "x86_64"))]
+            run_with!();
         }
-        portable(body, blocks, states);
+        general(body, self.settled, blocks, states);
     }
-}
-
-/// As a parameter, `states` is known to alias nothing.
-#[inline(never)]
-fn portable<P: Partials>(
-    body: &impl Body<P>,
-    blocks: &mut dyn Iterator<Item = Block>,
-    states: &mut [P::State],
-) {
-    body(Rows::new(blocks, has_lanes::<P>().then_some(states.len())), states);
 }

@@ -235,8 +235,7 @@ impl<T, const N: usize, I: Position<T, 1>> Position<T, N> for Flat<I> {
 
     #[inline(always)]
     fn locate(self, grid: Grid<T, N>) -> *mut I::Output {
-        // SAFETY: a slice's grid is made from its pointer alone, and has the same cells as `grid`.
-        unsafe { <[T]>::grid(grid.all()) }.locate(self.0)
+        grid.flat().locate(self.0)
     }
 }
 

@@ -1,0 +1,23 @@
+//! Accesses that go along memory with an outer loop of a collapsed nest, and across it with the
+//! innermost: `a[j * n + i]` in a nest over `i` and then `j`.
+
+use super::interpret::{Access, Trace};
+
+/// A step of this many cells leaves a cache line mostly unused.
+const FAR: i128 = 16;
+/// Steps of up to this many stay within one.
+const NEAR: i128 = 4;
+
+/// The outer axis along which the first such access has its neighbours.
+pub fn axis(trace: &Trace) -> Option<usize> {
+    let innermost = trace.axes - 1;
+    let of_access = |access: &Access| {
+        let (last, rows) = access.indices.split_last()?;
+        let step =
+            |axis| last.start.terms.iter().find(|term| term.0 == axis).map(|term| term.1.abs());
+        let changes_row = rows.iter().any(|row| row.start.vars().any(|var| var == innermost));
+        let goes_across = changes_row || step(innermost).is_some_and(|step| step >= FAR);
+        (0..innermost).rfind(|&axis| goes_across && step(axis).is_some_and(|step| step <= NEAR))
+    };
+    trace.accesses.iter().find_map(of_access)
+}
