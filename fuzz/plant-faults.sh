@@ -48,5 +48,5 @@ plant 'a signed right shift is logical' 's/return a >> (u32(n)/return Bits<T>(a)
 plant 'round sends ties to even' 's/MATH_1(round, round)/MATH_1(round, rint)/'
 plant 'mul_add rounds twice' 's/return MATH(fmaf\?)(x, y, z);/return x * y + z;/'
 plant 'subtraction is never checked' 's/Sub::fits(/true || &/g'
-plant 'a panic shows the wrong number' 's/, bits_of(\(v[0-9]\)/, 1 + bits_of(\1/g'
+plant 'a panic shows the wrong number' 's/\(args.Fault).at\[u64([23]ull)\] = \)/\11 + /g'
 exit $missed

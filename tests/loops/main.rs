@@ -15,6 +15,7 @@ mod private;
 mod reductions;
 mod refusals;
 mod stepped;
+mod subnormals;
 mod tiles;
 mod writes;
 

@@ -45,6 +45,10 @@ fn way_for([rows, _, columns]: [usize; 3], way: &str) -> &str {
     if rows.min(columns) < 12 { "schedule" } else { way }
 }
 
+fn is_gpu() -> bool {
+    Device::current().to_string().starts_with("cuda")
+}
+
 const PRODUCT: &str = "passes in shared memory";
 
 #[offload]
@@ -65,8 +69,7 @@ fn product(a: &[f32], b: &[f32], [rows, inner, columns]: [usize; 3]) -> Vec<f32>
 
 fn a_product_keeps_the_order_of_its_sums() {
     // The last is large enough for a GPU's largest tile.
-    let large =
-        if Device::current().to_string().starts_with("cuda") { [1600, 21, 1500] } else { SIZES[0] };
+    let large = if is_gpu() { [1600, 21, 1500] } else { SIZES[0] };
     for sizes @ [rows, inner, columns] in SIZES.into_iter().chain([large]) {
         let (a, b) = (floats(rows * inner), floats(inner * columns));
         let cell =
@@ -239,7 +242,9 @@ fn blurred(image: &[f32], [height, width]: [usize; 2], [y, x]: [usize; 2], reach
 
 #[offload]
 fn a_filter_shares_its_loads() {
-    for ([height, _, width], reach) in [(SIZES[0], 1), (SIZES[2], 2), (SIZES[3], 1)] {
+    // The emulator unrolls less than a GPU does.
+    let far = if is_gpu() { 3 } else { 1 };
+    for ([height, _, width], reach) in [(SIZES[0], 1), (SIZES[2], far), (SIZES[3], 1)] {
         let (image, mut out) = (floats(height * width), vec![0.0; height * width]);
         scheduled("unrolled inner loops", || {
             #[offload(collapse(2), map(from: out))]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Captured;
-use super::prepared::Input;
+use super::input::Input;
 use crate::analysis::{HostValues, Key};
 use crate::data::marshal::{each_field, field_of};
 use crate::data::plan::Run;

@@ -4,9 +4,11 @@ pub mod cpu;
 mod dispatch;
 mod dump;
 mod host_values;
+mod input;
 mod on_device;
 mod prepared;
 mod variants;
+mod verdicts;
 mod watch;
 
 use std::any::TypeId;
@@ -105,9 +107,21 @@ pub struct Request<'a> {
 /// A loop's Rust body, for the CPU.
 pub type Native<'a> = &'a dyn Fn(&cpu::Cpu);
 
-/// A request that has passed every check.
+/// A request that has passed every check. Its captures are borrowed for as long as it exists.
 #[derive(Clone, Copy)]
-pub(crate) struct Launch<'a> {
+pub(crate) struct Launch<'a>(Checked<'a>);
+
+impl<'a> std::ops::Deref for Launch<'a> {
+    type Target = Checked<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Checked<'a> {
+        &self.0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Checked<'a> {
     pub request: &'a Request<'a>,
     pub prepared: &'a Prepared,
     pub verdict: &'a Verdict,
@@ -160,14 +174,18 @@ impl Request<'_> {
             let message = format!("{:?} is too many iterations to count", self.counts);
             refuse(self.directive, &Refusal { at: self.directive.at, message });
         };
-        // SAFETY: as the caller promises.
+        // SAFETY: the captures are borrowed for this call, and `prepared` was made for this body's.
+        let reader = |may_fetch| unsafe { Reader::new(&prepared.inputs, self.captures, may_fetch) };
+        let verdict = match prepared.verdict(self.counts, reader) {
+            Ok(verdict) => verdict,
+            Err(refusal) => refuse(self.directive, &refusal),
+        };
+        let checked =
+            Checked { request: self, prepared, verdict: &verdict.verdict, device, iterations };
+        // SAFETY: `Prepared` has refused any write that the borrows do not allow, the verdict has just
+        // been confirmed on these captures, and `native` is the body that it is about.
         unsafe {
-            let verdict = match prepared.verdict(self) {
-                Ok(verdict) => verdict,
-                Err(refusal) => refuse(self.directive, &refusal),
-            };
-            let launch =
-                Launch { request: self, prepared, verdict: &verdict.verdict, device, iterations };
+            let launch = Launch::new(checked);
             if may_be_watched() {
                 crate::Watcher::launch(&launch, native)
             } else {
@@ -177,7 +195,26 @@ impl Request<'_> {
     }
 }
 
-impl Launch<'_> {
+impl<'a> Launch<'a> {
+    /// # Safety
+    /// The captures are borrowed for `'a`, exclusively where the kernel writes them, and are those
+    /// that `prepared` was made for. The verdict is true of the kernel on them.
+    #[inline]
+    pub unsafe fn new(checked: Checked<'a>) -> Launch<'a> {
+        Launch(checked)
+    }
+
+    pub fn on(self, device: Device) -> Launch<'a> {
+        Launch(Checked { device, ..self.0 })
+    }
+
+    /// Where a capture's value is on the host.
+    #[inline]
+    fn locate(&self, capture: usize) -> *mut u8 {
+        // SAFETY: `new` asks that the input describe this capture, which is still borrowed.
+        unsafe { self.prepared.inputs[capture].locate(&self.request.captures[capture]) }
+    }
+
     fn scope(&self, capture: usize) -> Scope<'_> {
         self.request.captures[capture].scope()
     }
@@ -194,8 +231,7 @@ impl Launch<'_> {
         mapper: &mut Mapper<'m>,
     ) -> Result<Option<Address>> {
         let (input, captured) = (&self.prepared.inputs[capture], &self.request.captures[capture]);
-        // SAFETY: a launch exists only while its captures are valid, and this is its input.
-        let host = unsafe { input.locate(captured) };
+        let host = self.locate(capture);
         let Some(array) = captured.scope().fixed_array(input.shape, host) else { return Ok(None) };
         let kernel = &self.prepared.kernel;
         if kernel.reductions.as_ref().is_some_and(|all| all.captures.contains(&capture)) {
@@ -219,10 +255,8 @@ impl Launch<'_> {
     fn reduced_addresses(&self) -> impl Iterator<Item = (usize, *const u8)> {
         self.prepared.reduced.iter().map(|&capture| {
             let input = &self.prepared.inputs[capture];
-            // SAFETY: a launch exists only while its captures are valid, and this is its input.
-            (capture, unsafe {
-                input.shape.first_cell(input.locate(&self.request.captures[capture]))
-            })
+            // SAFETY: the capture is a borrowed value of its input's shape.
+            (capture, unsafe { input.shape.first_cell(self.locate(capture)) })
         })
     }
 
@@ -237,45 +271,39 @@ impl Launch<'_> {
     }
 
     /// The length of a capture that points to a slice.
-    ///
-    /// # Safety
-    /// As for [`Request::run`].
-    pub unsafe fn slice_len(&self, capture: usize) -> usize {
-        // SAFETY: as the caller promises.
-        let reader = unsafe { Reader::new(&self.prepared.inputs, self.request.captures, false) };
-        reader.value(capture, &[Key::Deref]).unwrap_or(0) as usize
+    pub fn slice_len(&self, capture: usize) -> usize {
+        self.reader().value(capture, &[Key::Deref]).unwrap_or(0) as usize
     }
 
     /// # Safety
-    /// As for [`Request::run`].
+    /// On the CPU, `native` is the body that the kernel was lowered from.
     #[inline]
     #[track_caller]
     pub unsafe fn perform(&self, native: Native) -> Result<()> {
-        // SAFETY: as the caller promises.
-        unsafe { if self.device.is_cpu() { self.on_cpu(native) } else { self.on_device() } }
+        if self.device.is_cpu() { self.on_cpu(native) } else { self.on_device() }
     }
 
     /// Brings all that the loop can touch up to date on the host. With `to_write`, what it can write
     /// becomes stale everywhere else.
-    ///
-    /// # Safety
-    /// As for [`Request::run`].
-    pub unsafe fn bring_to_host(&self, to_write: bool) -> Result<()> {
-        let whole = Launch { device: Device::cpu(), verdict: &Verdict::default(), ..*self };
+    pub fn bring_to_host(&self, to_write: bool) -> Result<()> {
+        // An empty verdict says that nothing can be left behind.
+        let whole =
+            Launch(Checked { device: Device::cpu(), verdict: &Verdict::default(), ..self.0 });
         let mut mapper = whole.mapper(true);
-        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
-        unsafe { whole.map_tracked(&mut mapper)? };
+        whole.map_tracked(&mut mapper)?;
         if to_write { mapper.finish(false, self.reduced_addresses()) } else { Ok(()) }
     }
 
     /// Brings the resident buffers to the device, and checks `present`, without running the loop.
-    ///
-    /// # Safety
-    /// As for [`Request::run`].
+    /// With `whole`, that includes those that the loop would overwrite.
     #[track_caller]
-    pub unsafe fn bring_to_device(&self) -> Result<()> {
-        // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
-        unsafe { self.map_tracked(&mut self.mapper(true)) }
+    pub fn bring_to_device(&self, whole: bool) -> Result<()> {
+        let nothing_known = Verdict::default();
+        let launch = Launch(Checked {
+            verdict: if whole { &nothing_known } else { self.verdict },
+            ..self.0
+        });
+        launch.map_tracked(&mut launch.mapper(true))
     }
 
     /// Whether even the CPU has to look at a capture's buffers.
@@ -288,7 +316,7 @@ impl Launch<'_> {
 
     #[inline]
     #[track_caller]
-    unsafe fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
+    fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             let captured = &self.request.captures[number];
             if self.is_tracked(number) {
@@ -296,9 +324,9 @@ impl Launch<'_> {
                     self.map_fixed_array(number, false, mapper)?;
                 }
                 let size = if self.device.is_cpu() { 0 } else { input.shape.ty.size };
-                // SAFETY: as the caller promises.
+                let value = [Run::single(self.locate(number))];
+                // SAFETY: the value has the input's shape, and is borrowed for longer than the mapper.
                 unsafe {
-                    let value = [Run::single(input.locate(captured))];
                     mapper.map(
                         &input.buffers,
                         (input.shape, &value, false),
@@ -312,12 +340,11 @@ impl Launch<'_> {
     }
 
     #[track_caller]
-    unsafe fn on_cpu(&self, native: Native) -> Result<()> {
+    fn on_cpu(&self, native: Native) -> Result<()> {
         let directive = self.request.directive;
         let mut mapper = None;
         if (0..self.request.captures.len()).any(|capture| self.is_tracked(capture)) {
-            // SAFETY: the captures are borrowed for this call, which the mapper does not outlive.
-            unsafe { self.map_tracked(mapper.insert(self.mapper(true)))? };
+            self.map_tracked(mapper.insert(self.mapper(true)))?;
         }
         self.device.count_launch();
         let cpu = self.cpu();

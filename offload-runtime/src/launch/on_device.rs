@@ -20,50 +20,49 @@ type Words = SmallVec<[MaybeUninit<u64>; 64]>;
 type WrittenInline = (usize, Arc<Allocation>);
 
 impl Launch<'_> {
-    /// # Safety
-    /// As for [`Request::run`](super::Request::run).
     #[track_caller]
-    pub(super) unsafe fn on_device(&self) -> Result<()> {
+    pub(super) fn on_device(&self) -> Result<()> {
         let (directive, kernel) = (self.request.directive, &self.prepared.kernel);
         let may_defer = directive.options.nowait && kernel.reductions.is_none();
         let mut mapper = self.mapper(!may_defer);
-        // SAFETY: as the caller promises.
-        unsafe {
-            let dispatch = self.dispatch()?;
-            let (mut words, written_inline) = match self.parameters(&dispatch, &mut mapper) {
-                Ok(mapped) => mapped,
-                Err(error) => return Err(mapper.abandon(error)),
-            };
-            if may_defer && mapper.transients == 0 && written_inline.is_empty() {
-                self.device
-                    .with_deferred_channel(|channel| self.start(&dispatch, &mut words, channel))?;
-                return mapper.finish(false, self.reduced_addresses());
-            }
-            let state = kernel.reduced_state().map_or(0, |state| state.size);
-            let partials = dispatch.geometry.partial_bytes;
-            let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
-                self.start(&dispatch, &mut words, channel)?;
-                channel.wait(kernel.reductions.is_some())?;
-                let fault = channel.take_fault()?;
-                mapper.finish(fault.is_some(), self.reduced_addresses())?;
-                if fault.is_none() {
-                    for (capture, memory) in &written_inline {
-                        self.fetch_inline(*capture, memory)?;
-                    }
-                    // Last, as a reduced cell may lie in something that has just come back.
-                    self.store_reductions(channel.result());
+        let dispatch = self.dispatch()?;
+        let (mut words, written_inline) = match self.parameters(&dispatch, &mut mapper) {
+            Ok(mapped) => mapped,
+            Err(error) => return Err(mapper.abandon(error)),
+        };
+        // SAFETY: the words are this dispatch's, and the mapper keeps what they point to until it
+        // finishes, which is after the launch is in the device's queue.
+        let mut start = |channel: &Channel| unsafe { self.start(&dispatch, &mut words, channel) };
+        if may_defer && mapper.transients == 0 && written_inline.is_empty() {
+            self.device.with_deferred_channel(start)?;
+            return mapper.finish(false, self.reduced_addresses());
+        }
+        let state = kernel.reduced_state().map_or(0, |state| state.size);
+        let partials = dispatch.geometry.partial_bytes;
+        let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
+            start(channel)?;
+            channel.wait(kernel.reductions.is_some())?;
+            let fault = channel.take_fault()?;
+            mapper.finish(fault.is_some(), self.reduced_addresses())?;
+            if fault.is_none() {
+                for (capture, memory) in &written_inline {
+                    // SAFETY: `parameters` has put this capture's image there.
+                    unsafe { self.fetch_inline(*capture, memory)? };
                 }
-                Ok(fault)
-            })?;
-            match self.device.deferred_fault()?.or(fault) {
-                Some(fault) => fault.raise(),
-                None => Ok(()),
+                // Last, as a reduced cell may lie in something that has just come back.
+                // SAFETY: the kernel has reported its state there.
+                unsafe { self.store_reductions(channel.result()) };
             }
+            Ok(fault)
+        })?;
+        match self.device.deferred_fault()?.or(fault) {
+            Some(fault) => fault.raise(),
+            None => Ok(()),
         }
     }
 
     #[track_caller]
-    unsafe fn parameters<'m>(
+    fn parameters<'m>(
         &'m self,
         Dispatch { variant, geometry }: &Dispatch,
         mapper: &mut Mapper<'m>,
@@ -96,7 +95,7 @@ impl Launch<'_> {
             };
             // SAFETY: the capture is a value of this shape, and the image has its device size.
             unsafe {
-                let value = input.locate(&self.request.captures[number]);
+                let value = self.locate(number);
                 marshal::encode(input.shape, value, image.as_mut_ptr().cast());
                 if !input.buffers.is_empty() {
                     let value = (input.shape, &[Run::single(value)][..], false);
@@ -185,6 +184,8 @@ impl Launch<'_> {
         }
     }
 
+    /// # Safety
+    /// `result` is the reductions' state, in device layout.
     unsafe fn store_reductions(&self, result: *const u8) {
         let kernel = &self.prepared.kernel;
         let Some(reductions) = &kernel.reductions else { return };
@@ -192,22 +193,18 @@ impl Launch<'_> {
         for (part, &capture) in state.fields.iter().zip(&reductions.captures) {
             let input = &self.prepared.inputs[capture];
             // SAFETY: each part starts with a value of its variable's type, which is borrowed.
-            unsafe {
-                marshal::decode(
-                    input.shape,
-                    result.add(part.offset),
-                    input.locate(&self.request.captures[capture]),
-                )
-            };
+            unsafe { marshal::decode(input.shape, result.add(part.offset), self.locate(capture)) };
         }
     }
 
+    /// # Safety
+    /// The memory holds the capture's inline part, in device layout.
     unsafe fn fetch_inline(&self, capture: usize, memory: &Allocation) -> Result<()> {
         let (input, mut image) = (&self.prepared.inputs[capture], blank_image(memory.bytes));
         // SAFETY: the image has the allocation's size, and the routes lead to borrowed parts.
         unsafe {
             memory.download(0, image.as_mut_ptr().cast(), image.len())?;
-            let host = input.locate(&self.request.captures[capture]);
+            let host = self.locate(capture);
             for route in &input.written {
                 marshal::each_at(
                     Found { shape: input.shape, host, device_offset: 0, row: None },

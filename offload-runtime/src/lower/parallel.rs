@@ -15,7 +15,7 @@ pub struct Input {
     /// The variable is a reference to `ty`, which the launch has followed.
     pub by_reference: bool,
     /// Some element of it is a `&mut`.
-    pub holds_unique_refs: bool,
+    pub contains_unique_refs: bool,
 }
 
 /// Array reductions up to this size stay in each thread's registers.

@@ -136,7 +136,7 @@ impl Lowerer {
             Kind::Ref(_) => {
                 // A `&mut` stored in an element is reborrowed without a token that says so.
                 let mutable = matches!(lvalue.place.root, Root::Capture(capture)
-                    if self.inputs[capture].holds_unique_refs
+                    if self.inputs[capture].contains_unique_refs
                         && lvalue.place.steps().contains(&Step::Element));
                 let target = self.deref(Value::At(lvalue))?;
                 self.borrow(target, mutable)

@@ -181,7 +181,7 @@ impl Case<'_> {
         let subject = self.subject;
         let on = |device| {
             attempt(|| {
-                run(&Launch { device, ..subject.launch })?;
+                run(&subject.launch.on(device))?;
                 device.settle_own()
             })
         };

@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 use super::races;
 use super::session::Session;
 use super::subject::{Derived, without_present};
-use crate::analysis::Verdict;
 use crate::device::watch::{Transfer, WatchTransfers, blame};
 use crate::error::Result;
-use crate::launch::{Launch, Native, WatchLaunches};
+use crate::launch::{Checked, Launch, Native, WatchLaunches};
 
 thread_local! {
     /// The time that this thread has spent in transfers.
@@ -60,8 +59,8 @@ impl WatchLaunches for Tools {
             }
             // The tools' own copies would break `present`, so it is checked before they make any.
             if (compares || races.is_some()) && !launch.prepared.kernel.present.is_empty() {
-                launch.bring_to_device()?;
-                launch.prepared = without_present(&launch);
+                launch.bring_to_device(false)?;
+                launch = Launch::new(Checked { prepared: without_present(&launch), ..*launch });
             }
             if let Some(findings) = races {
                 races::check(launch, findings)?;
@@ -78,7 +77,7 @@ impl WatchLaunches for Tools {
             }
             if compares {
                 // A later loop may count on this one's having left its data there.
-                Launch { verdict: &Verdict::default(), ..launch }.bring_to_device()?;
+                launch.bring_to_device(true)?;
             }
             Ok(())
         }

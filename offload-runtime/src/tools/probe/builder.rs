@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::launch::Prepared;
 use crate::tools::subject::Subject;
 
-pub struct Builder {
+pub struct Instrumenter {
     pub kernel: Kernel,
     /// The line of the assignment in hand.
     pub at: Location,
@@ -16,10 +16,10 @@ pub struct Builder {
 }
 
 /// Gets an assignment's destination and value.
-type Visit<'a> = &'a mut dyn FnMut(&mut Builder, &Place, &Rvalue);
+type Visit<'a> = &'a mut dyn FnMut(&mut Instrumenter, &Place, &Rvalue);
 
-impl Builder {
-    pub fn new(subject: &Subject) -> Builder {
+impl Instrumenter {
+    pub fn new(subject: &Subject) -> Instrumenter {
         let mut kernel = subject.launch.prepared.kernel.clone();
         let (capture, ty, at) = (kernel.captures.len(), shape_of::<Ledger>().ty, kernel.at);
         kernel.captures.push(Capture { name: "the log of a check".into(), ty });
@@ -28,7 +28,7 @@ impl Builder {
             Place::new(Root::Capture(capture), ty).project(Proj::Field(0)).project(Proj::Deref);
         let place = ledger.clone().project(Proj::Index(Operand::index(0)));
         let touch = Stmt::Touch(Touch { place, usage: Use::Shared, borrowed_at: None, at });
-        Builder { kernel, at, ledger, block: vec![touch], privates: 0 }
+        Instrumenter { kernel, at, ledger, block: vec![touch], privates: 0 }
     }
 
     /// A slice of words for each thread, zeroed at first. The run says how long it is.
@@ -98,7 +98,7 @@ impl Builder {
     }
 }
 
-impl Build for Builder {
+impl Build for Instrumenter {
     fn parts(&mut self) -> (&mut Kernel, &mut Block) {
         (&mut self.kernel, &mut self.block)
     }

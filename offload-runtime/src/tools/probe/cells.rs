@@ -5,7 +5,7 @@
 //! radix of each index.
 
 use super::Instrumented;
-use super::builder::{Builder, accesses};
+use super::builder::{Instrumenter, accesses};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ir::*;
@@ -40,7 +40,7 @@ fn build(
     slot_words: usize,
     watches: impl Fn(&Path, bool) -> bool,
 ) -> Instrumented<Key> {
-    let (mut builder, mut key) = (Builder::new(subject), Key { slot_words, ..Key::default() });
+    let (mut builder, mut key) = (Instrumenter::new(subject), Key { slot_words, ..Key::default() });
     let written = &subject.launch.prepared.usage.written;
     builder.instrument(&mut |builder, destination, rvalue| {
         for (place, writes) in accesses(destination, rvalue) {
@@ -59,7 +59,7 @@ fn build(
 }
 
 impl Key {
-    fn log(&mut self, builder: &mut Builder, place: &Place, path: Path, writes: bool) {
+    fn log(&mut self, builder: &mut Instrumenter, place: &Place, path: Path, writes: bool) {
         let known = self.tables.iter().find(|table| table.0 == path).map(|table| table.1);
         let header = known.unwrap_or(self.header_words);
         if known.is_none() {

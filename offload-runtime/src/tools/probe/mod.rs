@@ -18,7 +18,7 @@ use super::subject::{Subject, attempt};
 use crate::data::shape::shape_of;
 use crate::device::Device;
 use crate::error::Result;
-use crate::launch::{Captured, Launch, Prepared, Request};
+use crate::launch::{Captured, Checked, Launch, Prepared, Request};
 use crate::{Array, Offload};
 
 type Ledger = Array<u64>;
@@ -82,11 +82,11 @@ impl<Key> Instrumented<Key> {
         subject.rewind()?;
         let captures = &captures(subject, &raw mut ledger, scratch);
         let request = &Request { captures, ..*subject.launch.request };
-        let launch = Launch { request, prepared: &self.prepared, device, ..subject.launch };
+        let checked = Checked { request, prepared: &self.prepared, device, ..*subject.launch };
         let _the_real_run_reports_a_panic = attempt(|| {
             // SAFETY: the subject borrows the loop's captures and this function the others. The
             // probe adds no check, and keeps its own indices within the ledger.
-            unsafe { launch.perform(&|_| unreachable!("not on the CPU"))? };
+            unsafe { Launch::new(checked).perform(&|_| unreachable!("not on the CPU"))? };
             device.settle_own()
         })?;
         Ok(ledger.into_vec())

@@ -4,7 +4,7 @@
 //! each of its numbers a thread keeps the stamp of the iteration that last wrote it.
 
 use super::Instrumented;
-use super::builder::{Builder, accesses};
+use super::builder::{Instrumenter, accesses};
 use crate::device::Device;
 use crate::error::Result;
 use crate::ir::*;
@@ -38,10 +38,10 @@ fn scratches(kernel: &Kernel) -> Vec<Scratch> {
 
 /// Of an enum, a read is sure to need only the tag.
 fn each_number(
-    builder: &mut Builder,
+    builder: &mut Instrumenter,
     place: Place,
     writes: bool,
-    visit: &mut dyn FnMut(&mut Builder, Place),
+    visit: &mut dyn FnMut(&mut Instrumenter, Place),
 ) {
     match place.ty.kind() {
         Kind::Scalar(_) => visit(builder, place),
@@ -59,14 +59,20 @@ fn each_number(
     }
 }
 
-fn address(builder: &mut Builder, place: Place) -> Operand {
+fn address(builder: &mut Instrumenter, place: Place) -> Operand {
     let pointer = builder.compute(place.ty.reference(), Rvalue::Address(place));
     builder.compute(Scalar::U64, Rvalue::Transmute(pointer))
 }
 
 impl Scratch {
     /// `word` is where a read logs, if this is one.
-    fn watch(&self, builder: &mut Builder, stamps: &Place, number: Place, word: Option<usize>) {
+    fn watch(
+        &self,
+        builder: &mut Instrumenter,
+        stamps: &Place,
+        number: Place,
+        word: Option<usize>,
+    ) {
         let mut start = builder.kernel.local(self.local);
         if start.ty.target().is_some() {
             start = start.project(Proj::Deref).project(Proj::Index(Operand::index(0)));
@@ -103,7 +109,7 @@ impl Scratch {
 }
 
 fn build(subject: &Subject, scratches: &[Scratch]) -> Instrumented<Key> {
-    let (mut builder, mut key) = (Builder::new(subject), Key::new());
+    let (mut builder, mut key) = (Instrumenter::new(subject), Key::new());
     let stamps = Vec::from_iter(scratches.iter().map(|_| builder.private_words()));
     builder.instrument(&mut |builder, destination, rvalue| {
         for (place, writes) in accesses(destination, rvalue) {
@@ -133,8 +139,7 @@ pub fn early_reads(subject: &Subject, device: Device) -> Result<Vec<Race>> {
     let probe = launch.prepared.derived.probes.scratch.get_or_init(|| build(subject, &scratches));
     let mut stamps = Vec::from_iter(scratches.iter().map(|scratch| {
         let ty = kernel.locals[scratch.local.0].ty;
-        // SAFETY: the subject borrows the captures.
-        let slice_bytes = || unsafe { launch.slice_len(scratch.capture) } * scratch.cell.size;
+        let slice_bytes = || launch.slice_len(scratch.capture) * scratch.cell.size;
         vec![0; if ty.target().is_some() { slice_bytes() } else { ty.size } / scratch.grain]
     }));
     let words = probe.run(subject, device, vec![0; probe.key.len() + 1], &mut stamps)?;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Instrumented;
-use super::builder::Builder;
+use super::builder::Instrumenter;
 use crate::device::Device;
 use crate::ir::*;
 use crate::tools::subject::Subject;
@@ -69,7 +69,7 @@ impl Logger {
         }
     }
 
-    fn assignment(&mut self, builder: &mut Builder, place: &Place, rvalue: &Rvalue) {
+    fn assignment(&mut self, builder: &mut Instrumenter, place: &Place, rvalue: &Rvalue) {
         use BinaryOp::{Add, Sub};
         for steps in floats(place.ty) {
             if let Rvalue::Atomic(AtomicOp::Update(Add | Sub, term), cell) = rvalue {
@@ -87,7 +87,7 @@ impl Logger {
     }
 
     /// A term is the difference between a float of the state and what is about to replace it.
-    fn log_change(&mut self, builder: &mut Builder, sides: [Place; 2], steps: &[Step]) {
+    fn log_change(&mut self, builder: &mut Instrumenter, sides: [Place; 2], steps: &[Step]) {
         let enter = |proj: Proj| sides.clone().map(|side| side.project(proj));
         match (steps, sides[0].ty.kind()) {
             ([Step::Field(field), rest @ ..], _) => {
@@ -108,7 +108,7 @@ impl Logger {
         }
     }
 
-    fn log(&mut self, builder: &mut Builder, sum: Path, cell: &Place, term: Operand) {
+    fn log(&mut self, builder: &mut Instrumenter, sum: Path, cell: &Place, term: Operand) {
         let known = self.key.iter().position(|other| *other == sum).unwrap_or(self.key.len());
         self.key.extend((known == self.key.len()).then_some(sum));
         let term = builder.compute(Scalar::F64, Rvalue::Cast(term));
@@ -129,7 +129,7 @@ impl Logger {
 }
 
 fn build(subject: &Subject) -> Instrumented<Key> {
-    let (mut builder, mut logger) = (Builder::new(subject), Logger::default());
+    let (mut builder, mut logger) = (Instrumenter::new(subject), Logger::default());
     builder.instrument(&mut |builder, place, rvalue| logger.assignment(builder, place, rvalue));
     builder.finish(subject, logger.key)
 }
