@@ -1,4 +1,6 @@
-//! The life of one photon.
+//! The life of one photon. What is recorded of it is in [`scoring`].
+
+mod scoring;
 
 use offload::prelude::*;
 
@@ -12,8 +14,7 @@ use super::random::Random;
 use super::scene::Scene;
 use super::vector::{Axis, Vec3};
 use super::voxels::{BACKGROUND, Place};
-use crate::Waypoint;
-use crate::config::{Boundary, SOURCE_FACTOR};
+use crate::config::Boundary;
 
 /// Rays drawn for one photon before it counts as a miss.
 const MAX_DRAWS: u32 = 1000;
@@ -102,22 +103,7 @@ pub fn follow<M: Maths>(
     }
     match fate {
         Fate::Escaped(normal) => {
-            if keeps.reflectance && photon.label == BACKGROUND {
-                photon.tally::<M>(photon.amplitude::<M>(scene), scene, ledger);
-            }
-            if keeps.detections
-                && let Some(detector) = photon.detector(normal, scene)
-            {
-                let source = if keeps.source_numbers { photon.lamp + 1 } else { 0 };
-                let (ends, at) =
-                    (detector + SOURCE_FACTOR * source, scene.voxels.position(photon.place));
-                scene.detectors.layout.set_exit(record, ends, at, photon.direction, launched);
-                ledger.catch.push(index, record);
-            }
-            if M::EXTRAS && keeps.arrivals {
-                ledger.arrivals[2 * index as usize].store(photon.weight / launched);
-                ledger.arrivals[2 * index as usize + 1].store(photon.time);
-            }
+            photon.record_escape::<M>(index, launched, normal, scene, ledger, record)
         }
         Fate::Expired => {}
         Fate::Abandoned => ledger.abandoned.add(0, 1),
@@ -291,67 +277,16 @@ impl Photon {
     /// Accounts for the path through the voxel that it is leaving.
     #[inline(always)]
     fn deposit<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) {
-        let keeps = &scene.keeps;
         let (left, mean) = self.medium.attenuation::<M>(self.path);
-        let mean_weight = if M::EXTRAS && keeps.jacobian {
-            self.account.credit
-        } else if M::EXTRAS && keeps.complex {
-            let lag = scene.clock.radians_per_time * self.medium.index;
-            let depth = Complex { re: self.medium.absorption, im: lag }.times(self.path);
-            self.amplitude::<M>(scene) * depth.mean_decay::<M>()
-        } else if M::EXTRAS && keeps.length {
-            Complex::real(self.weight)
-        } else {
-            Complex::real(self.weight * mean)
-        };
+        let score = self.score_per_length::<M>(mean, scene).times(self.path);
         self.time = self.now();
-        if !(M::EXTRAS && keeps.per_scattering) {
-            self.tally::<M>(mean_weight.times(self.path), scene, ledger);
+        if !(M::EXTRAS && scene.keeps.per_scattering) {
+            self.tally::<M>(score, scene, ledger);
         }
         self.weight *= left;
         self.leg.path += self.path;
         self.travelled += self.path;
         self.path = 0.0;
-    }
-
-    /// Its weight on entering this voxel, with the phase of modulated light.
-    #[inline(always)]
-    fn amplitude<M: Maths>(&self, scene: &Scene) -> Complex {
-        match M::EXTRAS && scene.keeps.complex {
-            true => {
-                Complex::lagging::<M>(scene.clock.radians_per_time * self.time).times(self.weight)
-            }
-            false => Complex::real(self.weight),
-        }
-    }
-
-    #[inline(always)]
-    fn tally<M: Maths>(&self, value: Complex, scene: &Scene, ledger: &Ledger) {
-        let (voxel, dice) = (self.place.voxel, self.random.peek());
-        let cell = match scene.keeps.gates {
-            true => scene.clock.cell(voxel, self.time, dice),
-            false => Some(voxel),
-        };
-        if scene.keeps.volume
-            && let Some(cell) = cell
-        {
-            self.account.add::<M>(cell, value, dice, scene, ledger);
-        }
-    }
-
-    /// Adds where it is to its trajectory.
-    #[inline(always)]
-    fn leave_trace<M: Maths>(&self, scene: &Scene, ledger: &Ledger) {
-        if M::EXTRAS && scene.keeps.trajectories {
-            let Vec3 { x, y, z } = scene.voxels.position(self.place);
-            ledger.waypoints.push(Waypoint {
-                photon: self.number,
-                position: [x, y, z],
-                weight: self.weight * self.medium.attenuation::<M>(self.path).0,
-                source: if scene.has.several_sources { self.lamp + 1 } else { 0 },
-                hops: self.hops,
-            });
-        }
     }
 
     #[inline]
@@ -435,15 +370,5 @@ impl Photon {
     #[inline]
     fn flight_in(&self, medium: Optics) -> f32 {
         self.flight / self.medium.free_path * medium.free_path
-    }
-
-    /// The number of the detector that it has escaped into.
-    #[inline]
-    fn detector(&self, normal: Axis, scene: &Scene) -> Option<u32> {
-        let ball = scene.detectors.around(self.place, &scene.voxels);
-        if scene.keeps.detecting_faces && ball.is_none() && self.label == scene.voxels.outside {
-            return scene.detectors.on_face(normal, self.direction.ascends(normal));
-        }
-        ball
     }
 }
