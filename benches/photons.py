@@ -43,7 +43,7 @@ def umcx_sim(binary: Path, source: str, *flags: str) -> str:
 def labels(binary: Path, source: str) -> np.ndarray[Any, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
-            [binary, source, "-s", "mask", "--dumpmask"],
+            [binary, source, "-s", "mask", "-F", "bnii", "--dumpmask"],
             cwd=scratch,
             check=True,
             capture_output=True,

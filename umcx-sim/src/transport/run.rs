@@ -42,11 +42,13 @@ const CACHED_CELLS: usize = 4 << 20;
 /// The faces of voxels that make a source broad.
 const BROAD_AREA: f32 = 256.0;
 
-/// Light from a broad source reaches all of a large tally, and waits on memory unless its sums are
+/// Light from a broad source reaches all of a large tissue, and waits on memory unless its sums are
 /// made smaller. Narrow or gated light waits on the few busiest cells instead, which a buffer slows.
-fn gains_by_a_buffer(scene: &Scene, cells: usize) -> bool {
+fn gains_by_a_buffer(config: &Config, scene: &Scene) -> bool {
     let is_broad = scene.lamps.iter().all(|lamp| lamp.area() >= BROAD_AREA);
-    cells > CACHED_CELLS && is_broad && !scene.keeps.gates && !scene.keeps.jacobian
+    let tissue = || config.grid.labels.iter().filter(|&&label| label != 0).count();
+    let is_plain = scene.keeps.volume && !scene.keeps.gates && !scene.keeps.jacobian;
+    is_broad && is_plain && tissue() * config.maps().count() > CACHED_CELLS
 }
 
 /// Whether the run is reproducible, as the replay of a reproducible run has to be.
@@ -93,7 +95,7 @@ impl<'a> Run<'a> {
         let (mut scene, mut ledger) =
             (Scene::new(config), Ledger::new(cells, maps.count() / maps.parts()));
         ledger.catch = Catch::new(room, columns.width());
-        if !device.is_cpu() && !reproducible && gains_by_a_buffer(&scene, cells) {
+        if !device.is_cpu() && !reproducible && gains_by_a_buffer(config, &scene) {
             (scene.keeps.buffer, ledger.buffer) = (true, Array::zeros(cells));
         }
         let mut run = Run {

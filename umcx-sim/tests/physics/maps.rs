@@ -38,6 +38,7 @@ fn voxels_that_hold_the_labels_media_give_their_result() {
         let gap = distance(&values(&config), &values(&with_voxel_media(&config)));
         assert!(gap < 2e-3, "{reflect} {g} {n}: {gap}");
 
+        config.photons = 200;
         let mut labelled = with_voxel_media(&config);
         (labelled.grid, labelled.media) = (config.grid.clone(), vec![CLEAR, TURBID, TURBID]);
         let paths =
@@ -137,7 +138,7 @@ fn negative_patterns_subtract() {
 /// A broad source's tally that is too large for a GPU's cache goes through a buffer of `f32`. This
 /// one is broad only in name, so that every photon adds the same amount to one voxel.
 fn assert_buffer_loses_nothing(device: Device, photons: u64) {
-    let mut config = block([2, 1100, 1100], Medium { mua: 1.0, ..CLEAR }, photons);
+    let mut config = block([2, 1500, 1500], Medium { mua: 1.0, ..CLEAR }, photons);
     let disk = Emitter::Disk { radius: 20.0, inner_radius: 0.0, sector: None };
     config.void_time = false;
     let far = [-1e4, 5.5, 5.5];

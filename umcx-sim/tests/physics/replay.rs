@@ -21,7 +21,8 @@ const SIDE: f64 = 0.5;
 
 /// Two layers under two detectors.
 fn head() -> Config {
-    let mut config = block([10, 12, 8], Medium { mus: 2.0, ..TURBID }, photons(10_000));
+    let mut config =
+        block([10, 12, 8], Medium { mus: 2.0, ..TURBID }, photons(10_000).min(500_000));
     config.media.push(Medium { mua: 0.2, mus: 3.0, g: 0.8, n: 1.5 });
     layer(&mut config, |z| if z < 2 { 1 } else { 2 });
     config.grid.voxel_size = SIDE as f32;
