@@ -100,6 +100,15 @@ fn the_first_detections_are_kept_whichever_rank_has_them() {
 }
 
 #[test]
+fn seeds_trajectories_and_separate_maps_are_joined() {
+    let sources = r#"{"Optode.Source.Pos":[[2,2,0],[1,3,0]]}"#;
+    assert_reproducible(
+        &format!("in.json -n 3000 -q -D M --srcid -1 -j {sources}"),
+        &[&["cpu"; 3]],
+    );
+}
+
+#[test]
 fn there_may_be_more_ranks_than_photons() {
     assert_reproducible("in.json -n 2", &[&["cpu"; 3]]);
 }
