@@ -38,8 +38,9 @@ impl Packing {
             Packing::Zlib => fed(write::ZlibEncoder::new(out, fast), &bytes)?.finish(),
             Packing::Gzip => fed(write::GzEncoder::new(out, fast), &bytes)?.finish(),
             Packing::Lzma => {
-                let (options, len) = (LzmaOptions::with_preset(1), Some(bytes.len() as u64));
-                fed(LzmaWriter::new_use_header(out, &options, len)?, &bytes)?.finish()
+                // With no length it ends with a marker, which Python's jdata needs.
+                let encoder = LzmaWriter::new_use_header(out, &LzmaOptions::with_preset(1), None)?;
+                fed(encoder, &bytes)?.finish()
             }
             Packing::Lzip => {
                 fed(LzipWriter::new(out, LzipOptions::with_preset(1)), &bytes)?.finish()
