@@ -16,6 +16,7 @@ pub fn cost(block: &[Stmt]) -> usize {
                 inner.saturating_mul((ty.decode(*end) - ty.decode(*start)).max(0) as usize)
             }
             Stmt::For { .. } | Stmt::Loop { .. } => inner.saturating_mul(PASSES),
+            Stmt::Guard { .. } => 1,
             // Only large functions are called.
             Stmt::Assign(_, Rvalue::Call(..)) => PASSES,
             Stmt::Assign(_, Rvalue::Math(..) | Rvalue::Thread(_) | Rvalue::Atomic(..)) => CALL_COST,

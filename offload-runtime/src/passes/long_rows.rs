@@ -33,7 +33,7 @@ pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
                 barrier(b);
                 b.stride(Operand::int(U32, 0), count, 1, |b, team| {
                     b.when(are_long.index(team), |b| {
-                        let whole = Teams { size: schedule.block, are_short: false, ..teams };
+                        let whole = teams.for_long_rows(schedule.block);
                         let by_block = iteration(b, first + team.to(index), &body);
                         exchanged.extend(run_apart(b, schedule, whole, by_block));
                     });

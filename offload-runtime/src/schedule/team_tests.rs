@@ -22,8 +22,8 @@ fn rows(len: usize) -> Kernel {
 #[test]
 fn a_team_grows_with_its_row() {
     let sizes = [3, 16, 64, 512, 8192].map(|len| shape(&rows(len), 1 << 18)[0]);
-    assert_eq!(sizes, [1, 4, 16, 32, 256]);
-    assert_eq!(shape(&rows(64), 1 << 18), [16, 1, 1 << 14, 256]);
+    assert_eq!(sizes, [1, 2, 8, 32, 128]);
+    assert_eq!(shape(&rows(64), 1 << 18), [8, 1, 1 << 13, 256]);
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_short_outer_loop_gets_large_teams() {
 #[test]
 fn neighbouring_lanes_get_neighbouring_columns() {
     assert_eq!(shape(&sums(8192, 1, 8192), 8192), [32, 32, 256, 1024]);
-    assert_eq!(shape(&sums(8192, 1, 1024), 1024), [256, 4, 256, 1024]);
+    assert_eq!(shape(&sums(8192, 1, 1024), 1024), [128, 8, 128, 1024]);
     assert_eq!(shape(&sums(64, 1, 1 << 20), 1 << 20)[0], 1);
 }
 
@@ -44,7 +44,7 @@ fn ragged_rows_are_taken_to_share_their_buffer_evenly() {
     let (schedule, _) = plan(&ragged_sums(), &[1 << 20], Clauses::default(), GPU);
     assert_eq!(
         schedule.to_string(),
-        "one iteration at a time; teams of 16 threads, or a block for a row longer than 1024; 32-bit counters"
+        "one iteration at a time; teams of 8 threads, or a block for a row longer than 1024; 32-bit counters"
     );
 }
 

@@ -9,6 +9,8 @@ const SHARED_BYTES: usize = 46 << 10;
 const SHARED_BYTES_A_THREAD: usize = 128;
 /// Memory moves in pieces of this size.
 pub(super) const SECTOR_BYTES: usize = 32;
+/// So many loads in flight for each thread keep memory busy.
+const BATCH: usize = 8;
 /// The lanes that a reproducible reduction is grouped by, on every device.
 pub const FIXED_LANES: u32 = 32;
 
@@ -37,7 +39,12 @@ impl Teams {
         self.size * self.abreast <= lanes
     }
 
-    /// A team of one, if the loop has `team` loops and nothing larger will do.
+    /// The team that a whole block makes.
+    pub fn for_long_rows(self, block: u32) -> Teams {
+        Teams { size: block, batch: BATCH as u32, are_short: false, ..self }
+    }
+
+    /// `None` unless the loop holds `team` loops.
     pub(super) fn choose(facts: &Facts, limits: &Limits) -> Option<Teams> {
         let (work, loops) = (facts.structure.teamwork.as_ref()?, &facts.verdict.strides.teams);
         let trips = loops.iter().map(|trips| trips.usual).max().unwrap_or(1);
@@ -68,7 +75,7 @@ impl Teams {
             _ => size,
         };
         let is_ragged = loops.first().is_some_and(|trips| trips.are_ragged);
-        let batch = if is_across { 8 } else { 4 };
+        let batch = trips.div_ceil(size as usize).clamp(2, BATCH).next_power_of_two() as u32;
         let mut teams = Teams {
             size,
             abreast: if is_across { abreast(size, facts, limits) } else { 1 },
@@ -91,7 +98,10 @@ impl Teams {
         let is_free =
             facts.clauses.team_size.is_none() && !facts.clauses.dynamic && !has_fixed_grouping;
         if is_ragged && work.can_restart && has_no_state && is_free && facts.chunks().is_none() {
-            let helped = Teams { long_row: Some(16 * teams.size * batch), ..teams };
+            let helped = Teams {
+                long_row: Some((16 * teams.size * batch).max(limits.usual_block)),
+                ..teams
+            };
             let is_small = teams.size > 1 && teams.abreast == 1 && teams.is_in_warp(limits.lanes);
             if is_small && !work.may_wait && helped.block(facts, limits).is_some() {
                 teams = helped;
@@ -171,7 +181,7 @@ fn filling(facts: &Facts, limits: &Limits) -> usize {
 
 /// Where the outer loop coalesces, teams serve only to fill the device.
 fn size_across(trips: usize, facts: &Facts, limits: &Limits) -> u32 {
-    let most = (limits.max_block / 4) as usize;
+    let most = (limits.max_block / 8) as usize;
     1 << filling(facts, limits).min(trips / 4).clamp(1, most).ilog2()
 }
 
@@ -188,11 +198,11 @@ fn abreast(size: u32, facts: &Facts, limits: &Limits) -> u32 {
 fn size_along(trips: usize, work: &Teamwork, facts: &Facts, limits: &Limits) -> u32 {
     let (loops, filling) = (&facts.verdict.strides.teams, filling(facts, limits));
     let (lanes, usual) = (limits.lanes as usize, limits.usual_block as usize);
-    let least_each = if work.are_light && filling <= 1 { 4 } else { 1 };
-    let fewest = if loops.iter().any(|trips| trips.are_ragged) { 4 } else { 1 };
-    let mut size = (trips / least_each).clamp(fewest, lanes).next_power_of_two();
+    let least_each = if work.are_light && filling <= 1 { BATCH } else { 1 };
+    let fewest = if loops.iter().any(|trips| trips.are_ragged) { 2 } else { 1 };
+    let mut size = trips.div_ceil(least_each).clamp(fewest, lanes).next_power_of_two();
     // A row that is passed over again should still be in the cache.
-    let most_each = if loops.len() > 1 { 8 } else { 32 };
+    let most_each = if loops.len() > 1 { BATCH } else { 8 * BATCH };
     let bytes = facts.team_bytes(work);
     while size < usual && (trips / size > most_each || bytes / size > SHARED_BYTES_A_THREAD) {
         size *= 2;

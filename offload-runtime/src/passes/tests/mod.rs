@@ -162,10 +162,10 @@ snapshots! {
     tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
-    long_rows: Case { is_proven: false, ..usual(ragged_sums()) };
+    long_rows: Case { is_proven: false, count: 1 << 24, ..usual(ragged_sums()) };
     map_to_threads: plain(scale(2)), with(scale(1), dynamic), usual(sum()), usual(scale(2));
     scratch: plain(samples::scratch());
-    teams: with(sums(8, 8, 1), in_fours), with(sums(64, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
+    teams: with(sums(8, 8, 1), in_fours), with(sums(8, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
     privatise: plain(histogram());
     reductions: plain(sum()), with(scale(1), dynamic);
     share_loads: small(filter(2));

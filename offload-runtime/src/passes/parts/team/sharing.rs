@@ -8,7 +8,7 @@ use crate::ir::BinaryOp::{Add, Mul};
 use crate::ir::*;
 
 /// What a thread holds in registers for one batch.
-const BATCH_BYTES: usize = 64;
+const BATCH_BYTES: usize = 96;
 
 struct Sharing {
     counter: LocalId,
