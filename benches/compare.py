@@ -25,6 +25,11 @@ WORKLOADS = {
         *["stencil7:512", "d3q19:256", f"nbody:{2**18}", f"escape:{2**24}"],
         *["triad_f64:256", "dot_f64:256"],
     ],
+    "gpu-everyday": [
+        *["gemv:8192", "column_sums:8192", f"softmax:{2**16}"],
+        *[f"sparse_even:{2**20}", f"sparse_uneven:{2**20}", "gemm:4096"],
+        *["convolution:8192", "transpose:8192", f"push:{2**24}", f"grey:{2**26}"],
+    ],
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
@@ -53,6 +58,9 @@ def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
         numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
         cubecl: Command = [built / "cubecl-peer"]
         return {"offload": [binary, "offload"], "CUDA": [peer], "CubeCL": cubecl, "Numba": numba}
+    if suite == "gpu-everyday":
+        cupy: Command = [sys.executable, PEERS / "everyday_cupy.py"]
+        return {"offload": [binary, "offload"], "CuPy": cupy}
     source = PEERS / ("workloads.c" if suite == "cpu" else f"{suite}.c")
     commands: dict[str, Command] = {
         name: [binary, name] for name in ["offload", "rayon", "serial", "pasted"]
@@ -67,7 +75,7 @@ def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
 
 def measure(command: Command, suite: str, workloads: list[str]) -> dict[str, tuple[float, float]]:
     """The seconds and the check value of each workload that the program has."""
-    environment = {**os.environ, "OFFLOAD_DEVICE": "cuda" if suite == "gpu" else "cpu"}
+    environment = {**os.environ, "OFFLOAD_DEVICE": "cuda" if "gpu" in suite else "cpu"}
     output = subprocess.check_output([*command, *workloads], env=environment, text=True)
     rows = (line.split() for line in output.splitlines())
     return {name: (float(seconds), float(check)) for name, seconds, check in rows}
@@ -100,15 +108,19 @@ def main() -> None:
                         )
                     times[workload][program].append(seconds)
     print("| Workload | offload, µs | Peer | Peer, µs | Ratio | Range |\n|---|---|---|---|---|---|")
+    medians = []
     for workload, by_program in times.items():
         ours = by_program.pop("offload")
         for peer, theirs in by_program.items():
             ratios = [their / our for their, our in zip(theirs, ours, strict=True)]
+            medians.append(statistics.median(ratios))
             print(
                 f"| {workload} | {1e6 * statistics.median(ours):.2f} | {peer} "
-                f"| {1e6 * statistics.median(theirs):.2f} | {statistics.median(ratios):.3f} "
+                f"| {1e6 * statistics.median(theirs):.2f} | {medians[-1]:.3f} "
                 f"| {min(ratios):.3f} to {max(ratios):.3f} |"
             )
+    if arguments.suite == "gpu-everyday":
+        print(f"| Geometric mean | | | | {statistics.geometric_mean(medians):.3f} | |")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 //! Usage: `workloads offload|rayon|serial|pasted NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
 
 use offload_benches::timing::{Measured, report};
-use offload_benches::{annotated, by_rayon, everyday, methods, photons};
+use offload_benches::{annotated, by_rayon, everyday, matrices, methods, photons};
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
     Some(match (program, name) {
@@ -23,6 +23,11 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
         ("offload", "escape") => annotated::escape(size),
         ("offload", "round_trip") => annotated::round_trip(size),
         ("offload", "gemv") => everyday::gemv(size),
+        ("offload", "column_sums") => matrices::column_sums(size),
+        ("offload", "softmax") => matrices::softmax(size, std::hint::black_box(1024)),
+        ("offload", "sparse_even") => matrices::sparse(size, true),
+        ("offload", "sparse_uneven") => matrices::sparse(size, false),
+        ("offload", "gemm") => matrices::gemm(size),
         ("offload", "transpose") => everyday::transpose(size),
         ("offload", "convolution") => everyday::convolution(size, std::hint::black_box(4)),
         ("offload", "push") => everyday::push(size),
