@@ -44,7 +44,7 @@ fn ragged_rows_are_taken_to_share_their_buffer_evenly() {
     let (schedule, _) = plan(&ragged_sums(), &[1 << 20], Clauses::default(), GPU);
     assert_eq!(
         schedule.to_string(),
-        "one iteration at a time; teams of 8 threads, or a block for a row longer than 1024; 32-bit counters"
+        "one iteration at a time; teams of 8 threads, or a block for a row longer than 512; 32-bit counters"
     );
 }
 
@@ -69,6 +69,6 @@ fn reproducible_sums_have_a_warp_whatever_is_asked() {
 fn shared_arrays_fit_a_block() {
     let of_a_warp = Clauses { team_size: Some(32), ..Clauses::default() };
     assert_eq!(shape_with(&reversal(4096), 1000, of_a_warp), [32, 1, 500, 64]);
-    assert_eq!(shape(&reversal(4096), 1000), [256, 1, 1000, 256]);
+    assert_eq!(shape(&reversal(4096), 1000), [512, 1, 1000, 512]);
     assert_eq!(shape(&reversal(1 << 14), 1000)[0], 1);
 }

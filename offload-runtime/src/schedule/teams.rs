@@ -41,7 +41,7 @@ impl Teams {
 
     /// The team that a whole block makes.
     pub fn for_long_rows(self, block: u32) -> Teams {
-        Teams { size: block, batch: BATCH as u32, are_short: false, ..self }
+        Teams { size: block, batch: BATCH as u32 / 2, are_short: false, ..self }
     }
 
     /// `None` unless the loop holds `team` loops.
@@ -75,7 +75,9 @@ impl Teams {
             _ => size,
         };
         let is_ragged = loops.first().is_some_and(|trips| trips.are_ragged);
-        let batch = trips.div_ceil(size as usize).clamp(2, BATCH).next_power_of_two() as u32;
+        // Rows of many lengths would leave most of a long batch unused.
+        let longest = if is_ragged { BATCH / 2 } else { BATCH };
+        let batch = trips.div_ceil(size as usize).clamp(2, longest).next_power_of_two() as u32;
         let mut teams = Teams {
             size,
             abreast: if is_across { abreast(size, facts, limits) } else { 1 },
@@ -202,9 +204,11 @@ fn size_along(trips: usize, work: &Teamwork, facts: &Facts, limits: &Limits) -> 
     let fewest = if loops.iter().any(|trips| trips.are_ragged) { 2 } else { 1 };
     let mut size = trips.div_ceil(least_each).clamp(fewest, lanes).next_power_of_two();
     // A row that is passed over again should still be in the cache.
-    let most_each = if loops.len() > 1 { BATCH } else { 8 * BATCH };
+    let (most_each, largest) = if loops.len() > 1 { (12, 2 * usual) } else { (32, usual / 2) };
     let bytes = facts.team_bytes(work);
-    while size < usual && (trips / size > most_each || bytes / size > SHARED_BYTES_A_THREAD) {
+    while (size < largest && trips / size > most_each)
+        || (size < usual && bytes / size > SHARED_BYTES_A_THREAD)
+    {
         size *= 2;
     }
     let least_each = if work.are_light { 4 } else { 1 };
