@@ -54,6 +54,7 @@ impl Cuda {
             threads_each: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
             max_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             usual_block: 256,
+            max_blocks: i32::MAX as u32,
             unrolled_cost: 12_000,
             lanes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
             // Before Volta a warp has one program counter.

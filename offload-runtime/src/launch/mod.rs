@@ -318,7 +318,6 @@ impl<'a> Launch<'a> {
     #[track_caller]
     fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
         for (number, input) in self.prepared.inputs.iter().enumerate() {
-            let captured = &self.request.captures[number];
             if self.is_tracked(number) {
                 if self.device.is_cpu() && input.is_fixed_array() {
                     self.map_fixed_array(number, false, mapper)?;

@@ -129,7 +129,7 @@ fn blocks(
         occupancy.resident
     } else {
         // The hardware balances blocks better than a fixed share does.
-        return enough.min((1 << 31) / (threads * parts));
+        return enough.min((1 << 31) / (threads * parts)).min(limits.max_blocks as usize);
     };
     enough.min((per_multiprocessor * limits.multiprocessors) as usize)
 }

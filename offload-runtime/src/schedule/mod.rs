@@ -35,6 +35,8 @@ pub struct Limits {
     /// The block size that suits most loops.
     pub usual_block: u32,
     pub max_block: u32,
+    /// The most blocks that are worth starting. With more work, each goes on to further iterations.
+    pub max_blocks: u32,
     /// The threads of a warp. It is a power of two, and its square is at least `max_block`.
     pub lanes: u32,
     /// Whether lanes that have gone different ways can wait for each other.

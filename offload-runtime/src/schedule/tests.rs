@@ -9,6 +9,7 @@ pub const GPU: Limits = Limits {
     threads_each: 2048,
     usual_block: 256,
     max_block: 1024,
+    max_blocks: i32::MAX as u32,
     unrolled_cost: 12_000,
     lanes: 32,
     lanes_can_meet: true,

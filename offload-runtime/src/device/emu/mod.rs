@@ -43,6 +43,8 @@ impl Backend for Emu {
             threads_each: 64,
             usual_block: 64,
             max_block: 1024,
+            // To start a thread costs as much as some ten iterations of a light loop.
+            max_blocks: 3 * launch::WORKERS,
             lanes: 32,
             unrolled_cost: 1000,
             lanes_can_meet: true,
