@@ -1,11 +1,12 @@
 //! Gathers the facts about a launch, and from them picks its compiled program and its grid.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Launch;
 use super::host_values::Reader;
 use super::variants::Variant;
 use crate::analysis::{Key, Usage};
+use crate::device::Device;
 use crate::error::Result;
 use crate::ir::*;
 use crate::schedule::{Chunks, Clauses, Facts, Geometry, ReducedArray, Schedule};
@@ -15,6 +16,10 @@ pub struct Dispatch {
     pub variant: Arc<Variant>,
     pub geometry: Geometry,
 }
+
+/// The first dispatch under one verdict, with its device and its `threads` and `team_size` clauses.
+#[derive(Default)]
+pub struct FirstDispatch(OnceLock<((Device, Option<usize>, Option<usize>), Dispatch)>);
 
 /// A place in a capture that no index leads to, and the way to read it on the host.
 pub struct HostPlace {
@@ -101,6 +106,25 @@ impl Launch<'_> {
         let variant = self.variant(Schedule::choose(&facts, &limits), constants.collect())?;
         let geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
         Ok(Dispatch { variant, geometry })
+    }
+
+    /// The dispatch of a launch that repeats an earlier one in every fact.
+    #[inline]
+    pub(super) fn repeated_dispatch(&self) -> Result<Option<&Dispatch>> {
+        let (kernel, request) = (&self.prepared.kernel, self.request);
+        // The verdict's observations do not cover the host values that these read.
+        let reads_more = !kernel.privates.is_empty()
+            || !kernel.array_reductions.is_empty()
+            || !self.prepared.specialized.is_empty();
+        let Some(FirstDispatch(first)) = self.first_dispatch.filter(|_| !reads_more) else {
+            return Ok(None);
+        };
+        let choices = (self.device, request.threads, request.team_size);
+        let (chosen, dispatch) = match first.get() {
+            Some(known) => known,
+            None => self.dispatch().map(|new| first.get_or_init(|| (choices, new)))?,
+        };
+        Ok((*chosen == choices).then_some(dispatch))
     }
 
     /// What holds this launch back, for the profile.

@@ -17,6 +17,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
 pub(crate) use dispatch::Dispatch;
+use dispatch::FirstDispatch;
 use host_values::Reader;
 pub(crate) use prepared::Prepared;
 pub(crate) use watch::WatchLaunches;
@@ -127,6 +128,8 @@ pub(crate) struct Checked<'a> {
     pub verdict: &'a Verdict,
     pub device: Device,
     pub iterations: usize,
+    /// `None` under a tool, which may launch another kernel with the same verdict.
+    pub first_dispatch: Option<&'a FirstDispatch>,
 }
 
 #[track_caller]
@@ -180,13 +183,16 @@ impl Request<'_> {
             Ok(verdict) => verdict,
             Err(refusal) => refuse(self.directive, &refusal),
         };
+        let is_watched = may_be_watched();
+        let (first_dispatch, verdict) =
+            ((!is_watched).then_some(&verdict.first_dispatch), &verdict.verdict);
         let checked =
-            Checked { request: self, prepared, verdict: &verdict.verdict, device, iterations };
+            Checked { request: self, prepared, verdict, device, iterations, first_dispatch };
         // SAFETY: `Prepared` has refused any write that the borrows do not allow, the verdict has just
         // been confirmed on these captures, and `native` is the body that it is about.
         unsafe {
             let launch = Launch::new(checked);
-            if may_be_watched() {
+            if is_watched {
                 crate::Watcher::launch(&launch, native)
             } else {
                 launch.perform(native)

@@ -25,14 +25,17 @@ impl Launch<'_> {
         let (directive, kernel) = (self.request.directive, &self.prepared.kernel);
         let may_defer = directive.options.nowait && kernel.reductions.is_none();
         let mut mapper = self.mapper(!may_defer);
-        let dispatch = self.dispatch()?;
-        let (mut words, written_inline) = match self.parameters(&dispatch, &mut mapper) {
+        let dispatch = match self.repeated_dispatch()? {
+            Some(known) => known,
+            None => &self.dispatch()?,
+        };
+        let (mut words, written_inline) = match self.parameters(dispatch, &mut mapper) {
             Ok(mapped) => mapped,
             Err(error) => return Err(mapper.abandon(error)),
         };
         // SAFETY: the words are this dispatch's, and the mapper keeps what they point to until it
         // finishes, which is after the launch is in the device's queue.
-        let mut start = |channel: &Channel| unsafe { self.start(&dispatch, &mut words, channel) };
+        let mut start = |channel: &Channel| unsafe { self.start(dispatch, &mut words, channel) };
         if may_defer && mapper.transients == 0 && written_inline.is_empty() {
             self.device.with_deferred_channel(start)?;
             return mapper.finish(false, self.reduced_addresses());

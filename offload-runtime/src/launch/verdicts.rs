@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Prepared;
+use super::dispatch::FirstDispatch;
 use super::host_values::{Observation, Reader};
 use crate::analysis::{self, Verdict};
 use crate::ir::Refusal;
@@ -17,6 +18,7 @@ pub struct CachedVerdict {
     observations: Vec<Observation>,
     may_fetch: bool,
     pub verdict: Verdict,
+    pub first_dispatch: FirstDispatch,
 }
 
 /// Most recent last.
@@ -41,7 +43,8 @@ impl Prepared {
             let mut reader = reader(may_fetch);
             let verdict = analysis::judge(&self.kernel, &self.usage, counts, &mut reader)?;
             let (counts, observations) = (counts.to_vec(), reader.observations);
-            Ok(Arc::new(CachedVerdict { counts, observations, may_fetch, verdict }))
+            let first_dispatch = FirstDispatch::default();
+            Ok(Arc::new(CachedVerdict { counts, observations, may_fetch, verdict, first_dispatch }))
         };
         // A stride that a device computed is fetched only if the proof fails without it.
         let new = judge(false).or_else(|_: Refusal| judge(true))?;
