@@ -30,6 +30,11 @@ WORKLOADS = {
         *[f"sparse_even:{2**20}", f"sparse_uneven:{2**20}", "gemm:4096"],
         *["convolution:8192", "transpose:8192", f"push:{2**24}", f"grey:{2**26}"],
     ],
+    "gpu-further": [
+        *[f"layer_norm:{2**15}", f"batched_product:{2**16}", "gram:1501", "channels_last:64"],
+        *[f"argmax:{2**16}", f"nearest_centre:{2**20}", f"fir:{2**26}", "min_plus:2048"],
+        *["pooling:8192", "sobel:8192"],
+    ],
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
@@ -41,6 +46,7 @@ WORKLOADS = {
     ],
     "methods": ["method_stencil:258", "cg:258", "cg:2050", f"lookup:{2**20}"],
 }
+CUPY_PEERS = {"gpu-everyday": "everyday_cupy.py", "gpu-further": "further_cupy.py"}
 
 # Escape times are chaotic near the set's edge, so they feel how each compiler contracts.
 # The two photon codes draw different random numbers.
@@ -58,8 +64,8 @@ def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
         numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
         cubecl: Command = [built / "cubecl-peer"]
         return {"offload": [binary, "offload"], "CUDA": [peer], "CubeCL": cubecl, "Numba": numba}
-    if suite == "gpu-everyday":
-        cupy: Command = [sys.executable, PEERS / "everyday_cupy.py"]
+    if suite in CUPY_PEERS:
+        cupy: Command = [sys.executable, PEERS / CUPY_PEERS[suite]]
         return {"offload": [binary, "offload"], "CuPy": cupy}
     source = PEERS / ("workloads.c" if suite == "cpu" else f"{suite}.c")
     commands: dict[str, Command] = {
@@ -119,7 +125,7 @@ def main() -> None:
                 f"| {1e6 * statistics.median(theirs):.2f} | {medians[-1]:.3f} "
                 f"| {min(ratios):.3f} to {max(ratios):.3f} |"
             )
-    if arguments.suite == "gpu-everyday":
+    if arguments.suite in CUPY_PEERS:
         print(f"| Geometric mean | | | | {statistics.geometric_mean(medians):.3f} | |")
 
 

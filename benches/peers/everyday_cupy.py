@@ -18,8 +18,8 @@ Measured = tuple[float, float]
 
 
 @cache
-def kernels() -> cp.RawModule:
-    return cp.RawModule(code=Path(__file__).with_name("everyday.cu").read_text())
+def kernels(source: str = "everyday.cu") -> cp.RawModule:
+    return cp.RawModule(code=Path(__file__).with_name(source).read_text())
 
 
 def kernel(name: str, grid: tuple[int, ...], block: tuple[int, ...]) -> Callable[..., None]:

@@ -6,6 +6,7 @@
 pub mod annotated;
 pub mod by_rayon;
 pub mod everyday;
+pub mod further;
 pub mod matrices;
 pub mod methods;
 pub mod photons;

@@ -1,7 +1,7 @@
 //! Usage: `workloads offload|rayon|serial|pasted NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
 
 use offload_benches::timing::{Measured, report};
-use offload_benches::{annotated, by_rayon, everyday, matrices, methods, photons};
+use offload_benches::{annotated, by_rayon, everyday, further, matrices, methods, photons};
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
     Some(match (program, name) {
@@ -48,5 +48,8 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
 fn main() {
     let mut arguments = std::env::args().skip(1);
     let program = arguments.next().expect("a program");
-    report(arguments, |name, size| run(&program, name, size));
+    report(arguments, |name, size| {
+        let further = || further::run(name, size);
+        (program == "offload").then(further).flatten().or_else(|| run(&program, name, size))
+    });
 }
