@@ -37,6 +37,7 @@
 //! |---|---|
 //! | Pass data to a function without moving it | [`View`], [`ViewMut`] |
 //! | Write to one place from many iterations | [`Atomic`], [`Tally`], [`Append`], [`Reduce`] |
+//! | Run an inner loop in parallel too | [`#[offload(team)]`](macro@offload) |
 //! | Write generic code | [`Offload`](trait@Offload), [`Real`], [`Int`] |
 //! | Get the same bits on every device | [`math`], and the `reproducible` clause |
 //! | Draw random numbers | [`random`] |
@@ -139,13 +140,15 @@ pub use offload_macros::Offload;
 ///
 /// A marked function that contains directives, which are `#[offload(..)]` attributes on its loops
 /// and blocks, is a host function, as is one that calls it within the same item. Every other one can
-/// also be called from offloaded code, unless it is marked `#[offload(host)]`.
+/// also be called from offloaded code, unless it is marked `#[offload(host)]`. `team` and `refill`
+/// do not make a host function: they belong to offloaded code, and the host ignores them.
 ///
 /// | Directive | On | Meaning |
 /// |---|---|---|
 /// | `#[offload(clauses)]` | A `for` loop | Runs its iterations in parallel. |
 /// | `#[offload(data, map(..))]` | A block or a host loop | Keeps variables on the device meanwhile. |
 /// | `#[offload(update(host: a))]` | A block in such a region | Lets the host read `a`, or with `mut a` change it. |
+/// | `#[offload(team)]` | A `for` loop in offloaded code | The threads of one outer iteration share its iterations out. It takes `reduction` and `collapse`. |
 /// | `#[offload(refill)]` | A `while` or `loop` in offloaded code | A GPU lane that is done starts its next iteration. |
 ///
 /// | Clause of a loop | Meaning |
@@ -160,7 +163,7 @@ pub use offload_macros::Offload;
 /// | `nowait` | Does not wait for the device. |
 /// | `fallible` | An [`Error`] leaves by `?`. |
 /// | `reproducible` | Float reductions have the same bits on every device. |
-/// | `schedule(dynamic)`, `threads(n)`, `specialize(v)`, `fast_math` | Tuning. |
+/// | `schedule(dynamic)`, `threads(n)`, `team_size(n)`, `specialize(v)`, `fast_math` | Tuning. |
 pub use offload_macros::offload;
 
 /// All that most programs need.

@@ -5,11 +5,13 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
 
+mod cores;
 mod dependences;
 mod headers;
 mod reductions;
 mod shapes;
 mod sharing;
+mod tools;
 
 /// Small whole numbers, whose float sums are exact in any order.
 fn numbers(len: usize) -> Vec<f32> {

@@ -9,9 +9,9 @@ on_every_device!(
     every_operator,
     both_levels_reduce_one_variable,
     shared_writes_work_in_a_team,
+    reproducible_sums_have_the_fixed_grouping,
     what_has_no_fixed_order_or_size_is_refused
 );
-offload_tests::on_devices!(reproducible_sums_have_the_fixed_grouping: cpu);
 
 #[derive(Offload, Clone, Copy, PartialEq, Debug)]
 struct Span {

@@ -29,7 +29,7 @@ mod usage;
 use std::collections::HashMap;
 
 pub use alignment::Alignment;
-pub use cost::CALL_COST;
+pub use cost::{CALL_COST, cost};
 pub use interpret::{HostValues, Key};
 pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};

@@ -57,6 +57,18 @@ impl Team {
         }
         Some((axes, inner))
     }
+
+    /// The body of the innermost shared loop.
+    pub fn body_mut(&mut self) -> &mut Block {
+        (0..self.axes)
+            .fold(&mut self.nest, |block, _| block[0].blocks_mut().next().expect("a loop"))
+    }
+}
+
+impl Kernel {
+    pub fn has_teams(&self) -> bool {
+        self.body.iter().any(|stmt| stmt.contains(&Stmt::is_team))
+    }
 }
 
 impl Stmt {

@@ -36,7 +36,8 @@ const USUAL_STACK: usize = 1 << 19;
 
 /// What the CPU needs to know of a kernel.
 pub struct Profile {
-    has_teams: bool,
+    /// `None` if it has no team loops.
+    team_grain: Option<u32>,
     /// The bytes of the body's large variables.
     frame: usize,
     /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
@@ -49,13 +50,17 @@ impl Profile {
     pub fn of(kernel: &Kernel, usage: &Usage) -> Profile {
         let sizes = kernel.locals.iter().map(|local| local.ty.size);
         let frame = sizes.filter(|&size| size >= 1024).fold(0, usize::saturating_add);
-        let has_teams = kernel.body.iter().any(|stmt| stmt.contains(&crate::ir::Stmt::is_team));
         let is_inline = |buffer: &Path| {
             let is_in_field = buffer.steps.iter().any(|step| matches!(step, Step::Field(_)));
             is_in_field && !kernel.ty_at(buffer).is_slice()
         };
         let writes_inline = usage.written.iter().any(is_inline);
-        Profile { has_teams, frame, keeps_to_caller: kernel.formats_host_values, writes_inline }
+        Profile {
+            team_grain: team::grain(kernel),
+            frame,
+            keeps_to_caller: kernel.formats_host_values,
+            writes_inline,
+        }
     }
 }
 
@@ -115,10 +120,13 @@ impl Cpu<'_> {
         let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
         let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
         let threads = Threads { count, large_stack: self.large_stack(size_of::<P::State>()) };
+        // Other cores' stacks may be too small for a loop that needs a large one.
+        let busy = threads.large_stack.map_or(count.min(self.iterations), |_| usize::MAX);
+        let teams = self.teams.map(|mode| mode.among(busy));
         let may_reorder = !P::IS_ORDERED && self.chunk.is_none();
         let space =
             Space::new(self.counts, self.iterations, self.transposed.filter(|_| may_reorder));
-        let run = Run { cpu: self, space, partials, body, threads };
+        let run = Run { cpu: self, space, teams, partials, body, threads };
         match threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
             Some(bytes) => crew::run_on_large_stacks(bytes, 1, &|_| run.all()),
             None => run.all(),
@@ -146,6 +154,7 @@ impl Cpu<'_> {
 struct Run<'a, P, B> {
     cpu: &'a Cpu<'a>,
     space: Space<'a>,
+    teams: Option<team::Mode>,
     partials: P,
     body: B,
     threads: Threads,
@@ -219,7 +228,7 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
             self.space.cut(&mut range)
         });
         let mut run = |states: &mut [P::State]| {
-            let _mode = cpu.teams.map(team::Mode::enter);
+            let _mode = self.teams.map(team::Mode::enter);
             cpu.choice.run(&self.body, &mut blocks, states);
         };
         if const { has_lanes::<P>() } && cpu.chunk.is_none() {

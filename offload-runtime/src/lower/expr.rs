@@ -11,6 +11,7 @@ impl Lowerer {
     pub(super) fn expr(&mut self, expr: &'static Expr, expected: Option<Ty>) -> Flow {
         self.located(expr, |this, expr| {
             let value = this.unread(expr, expected)?;
+            this.note_reborrow(&value);
             this.read(value)
         })
     }

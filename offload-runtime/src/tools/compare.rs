@@ -53,6 +53,23 @@ fn scale(pairs: &[Pair], leaves: &[Leaf]) -> f64 {
     scale
 }
 
+/// The largest finite distance between two floats at the same position.
+pub fn largest_distance(piece: &Piece, [a, b]: [&Contents; 2]) -> f64 {
+    let (size, mut leaves) = (piece.cell.size.max(1), leaves(piece.cell));
+    let cells = |side| match piece.is_list {
+        true => sorted(side, size, &leaves),
+        false => side.chunks(size).collect(),
+    };
+    let (a, b) = (cells(&a.bytes), cells(&b.bytes));
+    leaves.retain(|leaf| leaf.scalar.is_float());
+    let within = |(a, b)| leaves.iter().map(move |leaf| (leaf.value(a) - leaf.value(b)).abs());
+    a.into_iter()
+        .zip(b)
+        .flat_map(within)
+        .filter(|distance| distance.is_finite())
+        .fold(0.0, f64::max)
+}
+
 /// The pairs are pieces of one variable. `tolerance` gets a float type and the variable's scale.
 pub fn compare(pairs: &[Pair], tolerance: &dyn Fn(Scalar, f64) -> Tolerance) -> Option<Outcome> {
     if pairs.iter().all(|(_, [a, b])| a == b) {

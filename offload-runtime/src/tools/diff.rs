@@ -1,10 +1,11 @@
 //! Runs each loop on two devices, or against saved results, and reports where they part.
 
+use std::cell::OnceCell;
 use std::io;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use super::compare::{Located, Pair, compare};
+use super::compare::{Located, Pair, compare, largest_distance};
 use super::probe::{self, Terms};
 use super::report::{Difference, DifferenceKind, Findings, Iteration, Mismatch, Report};
 use super::saved::Playback;
@@ -14,7 +15,7 @@ use super::tolerance::Tolerance;
 use crate::data::shape::Contents;
 use crate::device::Device;
 use crate::error::{Result, panic_text};
-use crate::ir::Location;
+use crate::ir::{Location, Path};
 use crate::launch::Launch;
 
 /// Compares every loop's results on two sides, from the same inputs, as `OFFLOAD_DIFF` does.
@@ -92,6 +93,8 @@ struct Case<'a> {
     blank: Difference,
     /// Where a probe can run.
     device: Device,
+    /// For each piece, how far the rounding of teams' reductions can move it.
+    slack: OnceCell<Vec<f64>>,
 }
 
 fn blank(file: &str, line: u32, launch: u64, devices: [String; 2]) -> Difference {
@@ -140,6 +143,7 @@ impl Comparison {
             subject: &subject,
             blank: blank(file, line, number, sides),
             device,
+            slack: OnceCell::new(),
         };
         let attempt = match &self.reference {
             &Reference::Devices(a, b) => {
@@ -245,17 +249,38 @@ impl Case<'_> {
                 None => variables.push(vec![(piece, [a, b])]),
             }
         }
-        variables.iter().filter(|pairs| self.judge_variable(pairs)).count() > 0
+        let probed = variables.iter().filter(|pairs| self.judge_variable(pairs)).count() > 0;
+        probed || self.slack.get().is_some()
+    }
+
+    /// How far the rounding of teams' reductions can move a variable.
+    fn slack(&self, variable: &Path) -> f64 {
+        let pieces = &self.subject.pieces.all;
+        let slack = self.slack.get_or_init(|| {
+            let runs = probe::moved_results(self.subject, self.device).unwrap_or_default();
+            let of = |(number, piece)| {
+                let moved =
+                    |run: &Vec<_>| largest_distance(piece, [&runs[0][number], &run[number]]);
+                runs.iter().skip(1).map(moved).fold(0.0, f64::max)
+            };
+            pieces.iter().enumerate().map(of).collect()
+        });
+        let own = pieces.iter().zip(slack).filter(|(piece, _)| piece.path == *variable);
+        own.map(|(_, slack)| *slack).fold(0.0, f64::max)
     }
 
     fn judge_variable(&self, pairs: &[Pair]) -> bool {
         let (Comparison { tolerance, findings, .. }, subject) = (self.comparison, self.subject);
         let (piece, expectation) = (pairs[0].0, subject.expectation());
         let is_reordered = piece.is_combined && expectation.reorders(piece.cell);
+        let is_equal = pairs.iter().all(|(_, [a, b])| a == b);
+        let is_regrouped = expectation.regroups && tolerance.is_none() && !is_equal;
+        let slack = is_regrouped.then(|| self.slack(&piece.path));
         let with = |terms: Terms| {
             let terms = is_reordered.then_some(terms);
             compare(pairs, &|ty, scale| {
-                tolerance.unwrap_or(expectation.tolerance(ty, scale, terms))
+                let usual = tolerance.unwrap_or(expectation.tolerance(ty, scale, terms));
+                slack.map_or(usual, |slack| usual.widened(ty, slack))
             })
         };
         let count = subject.launch.iterations as f64;

@@ -17,6 +17,8 @@ pub struct Expectation {
     /// The epsilon of the coarsest type under `fast_math`; 0 without it.
     fast_math: f64,
     reproducible: bool,
+    /// A team loop regroups a float reduction.
+    pub regroups: bool,
     has_promises: bool,
     /// What an `Atomic` returned steers the loop, so any result may depend on the schedule.
     follows_atomics: bool,
@@ -94,6 +96,7 @@ impl Expectation {
             maths,
             fast_math: if options.fast_math { coarsest } else { 0.0 },
             reproducible: options.reproducible,
+            regroups: !options.reproducible && super::probe::regroups(kernel),
             has_promises: !kernel.independent.is_empty() || !kernel.privates.is_empty(),
             follows_atomics: follows_atomics(kernel),
             replaced,
@@ -141,6 +144,10 @@ impl Expectation {
             (
                 self.maths > 0.0,
                 "`sin`, `exp` and their like differ in their last bits, which a branch or a cancellation magnifies; those of `offload::math` do not",
+            ),
+            (
+                self.regroups,
+                "a `team` loop's float reduction is grouped differently on each device, and a branch or a cast magnifies that; `reproducible` fixes the grouping",
             ),
         ];
         causes.into_iter().filter(|cause| cause.0).map(|cause| cause.1.into()).collect()

@@ -214,6 +214,16 @@ fn notes(launch: &Launch, dispatch: Option<&Dispatch>) -> Vec<String> {
         notes
             .push(format!("stores to `{}` are atomic because of `independent`", kernel.name(path)));
     }
+    if dispatch.is_none() && kernel.has_teams() {
+        notes.push(match launch.teams_may_spread() {
+            true => "a long `team` loop uses the cores that the outer loop leaves idle".into(),
+            false => {
+                "each `team` loop stays on one core, as its iterations borrow the same array; \
+                      to use more, write only as `a[k] = ..` to arrays and slices"
+                    .into()
+            }
+        });
+    }
     let Some(dispatch @ Dispatch { variant, geometry }) = dispatch else { return notes };
     notes.push(format!("schedule: {}", variant.schedule));
     notes.extend(launch.advice(dispatch));

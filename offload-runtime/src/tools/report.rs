@@ -94,7 +94,8 @@ pub struct Mismatch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Iteration {
-    /// For each collapsed loop, the passes before this one. In `for i in 0..n` that is `i`.
+    /// For each collapsed loop, the passes before this one. In `for i in 0..n` that is `i`. In a race within
+    /// a `team` loop, the last number is the position in that loop.
     pub counters: Vec<usize>,
 }
 

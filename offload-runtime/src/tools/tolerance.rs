@@ -39,6 +39,11 @@ impl Tolerance {
         Tolerance { ulps: bound, ..self }
     }
 
+    /// For a value that rounding errors elsewhere can move by `distance`, and by a last bit or two.
+    pub(super) fn widened(self, scalar: Scalar, distance: f64) -> Tolerance {
+        self.absolute(self.absolute + distance).relative(self.relative + 4.0 * epsilon(scalar))
+    }
+
     /// The values are of the float type `scalar`.
     pub(super) fn accepts(self, scalar: Scalar, a: f64, b: f64) -> bool {
         let is_near = match scalar {

@@ -14,6 +14,7 @@
 mod changes;
 mod reductions;
 mod shared;
+mod values;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -87,6 +88,7 @@ impl Desugarer<'_> {
             extents.push(quote!((#count, #(#bounds),*)));
             setups.push((std::mem::take(&mut header.setup), count));
         }
+        let around = host.scope;
         let mut body: Block = parse_quote!({ #items #user_body; });
 
         let Reductions { before, clauses, after, mut changed } =
@@ -95,9 +97,13 @@ impl Desugarer<'_> {
         for inner in &nest[1..] {
             bounds::check(&inner.expr, &changed, self.errors);
         }
+        // Any other name may be a constant's.
+        let mut variables = values::copied(&body);
+        variables.retain(|name| name != "self" && around.find(name).is_some());
+        let variables = variables.iter().map(|name| quote!(specialize(#name),));
         let mut code = quote! {
             #before
-            #[__team(#clauses)]
+            #[__team(#clauses #(#variables)*)]
             #label for (#(#counters,)*) in (#(#extents,)*) #body
             #after
         };

@@ -6,6 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, Ident, Label};
 
 use super::reductions::FIRST_COPY;
+use super::values;
 use crate::clause::{Directive, Operator};
 use crate::names::{self, hidden, runtime};
 use crate::parallel::partials::Partial;
@@ -22,6 +23,8 @@ pub struct Shared {
     partials: Vec<Partial>,
     /// The copies of the outer loop's array reductions that the body updates.
     outer_arrays: Vec<String>,
+    /// The variables that the body can take by value.
+    values: Vec<Ident>,
     body: Block,
 }
 
@@ -42,6 +45,7 @@ impl Shared {
             extents: extents.elems.iter().map(free_variables).collect(),
             partials: directive.reductions.iter().enumerate().map(partial).collect(),
             outer_arrays: directive.present.iter().map(ToString::to_string).collect(),
+            values: directive.specialize.into_iter().map(|path| path.root).collect(),
             body: body.clone(),
         })
     }
@@ -91,13 +95,15 @@ impl Shared {
             let (handler, copy) = (handler(partial), &partial.copy);
             (handlers, copies) = (quote!((#handler, #handlers)), quote!((#copy, #copies)));
         }
+        let handles = values::copied(body).into_iter().filter(values::is_handle);
+        let values = Vec::from_iter(self.values.iter().cloned().chain(handles));
         let counts = self.extents.iter().map(|extent| &extent[0]);
         let at = self.partials.first().map_or(iteration.span(), |first| place::start(&first.place));
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
         syn::parse_quote!({
-            #[allow(unused_parens, unused_braces, unused_labels, unreachable_code)]
+            #[allow(unused_parens, unused_braces, unused_labels, unused_variables, unreachable_code)]
             #[allow(clippy::needless_range_loop, clippy::never_loop)]
-            #rt::team::#run(#handlers, [#(#counts),*], #[inline(always)] |[#(#counters),*], #iteration, #copies| {
+            #rt::team::#run(#handlers, [#(#counts),*], (#(#values,)*), #[inline(always)] |[#(#counters),*], #iteration, #copies, (#(#values,)*)| {
                 #label for _ in 0..1 #body
             });
         })

@@ -27,14 +27,28 @@ struct Machine<'a> {
     iteration: usize,
     values: Vec<i128>,
     extremes: Vec<(i128, i128)>,
+    /// The iteration of the team loop, counted through the whole nest.
+    member: usize,
     cells: HashMap<i128, Cell>,
+    /// By outer iteration, what the iterations of its team loop use.
+    team_cells: HashMap<(usize, i128), Cell>,
     failed_sites: Vec<usize>,
 }
 
 pub fn run(nest: &Nest) -> Seen {
     let values = vec![0; nest.kernel.locals.len()];
     let (extremes, cells, failed_sites) = (vec![(0, 0); values.len()], HashMap::new(), Vec::new());
-    let mut machine = Machine { nest, iteration: 0, values, extremes, cells, failed_sites };
+    let team_cells = HashMap::new();
+    let mut machine = Machine {
+        nest,
+        iteration: 0,
+        member: 0,
+        team_cells,
+        values,
+        extremes,
+        cells,
+        failed_sites,
+    };
     for iteration in 0..nest.counts.iter().product() {
         let mut rest = iteration;
         for (counter, count) in nest.kernel.counters.iter().zip(&nest.counts) {
@@ -46,7 +60,8 @@ pub fn run(nest: &Nest) -> Seen {
     }
     let written = || machine.cells.values().filter(|cell| cell.is_written);
     Seen {
-        has_conflict: written().any(|cell| cell.has_other_users),
+        has_conflict: (machine.cells.values().chain(machine.team_cells.values()))
+            .any(|cell| cell.is_written && cell.has_other_users),
         cells_written: written().count(),
         failed_sites: machine.failed_sites,
         extremes: machine.extremes,
@@ -92,6 +107,10 @@ impl Machine<'_> {
                     self.block(body)?;
                 }
             }
+            Stmt::Team(team) => {
+                let (axes, body) = team.loops().expect("it is well formed");
+                self.team(&axes, body)?;
+            }
             Stmt::Loop { body, .. } => loop {
                 self.block(body)?;
             },
@@ -108,12 +127,31 @@ impl Machine<'_> {
     fn touch(&mut self, touch: &Touch) {
         let operands: Vec<_> = touch.place.operands().map(|operand| self.value(operand)).collect();
         for index in operands[0]..operands[0] + operands.get(1).unwrap_or(&1) {
-            let new =
-                Cell { first_user: self.iteration, has_other_users: false, is_written: false };
-            let cell = self.cells.entry(index).or_insert(new);
-            cell.has_other_users |= cell.first_user != self.iteration;
-            cell.is_written |= touch.usage != Use::Read;
+            let user = if let Use::InTeam(_) = touch.usage { self.member } else { self.iteration };
+            let new = Cell { first_user: user, has_other_users: false, is_written: false };
+            let cell = match touch.usage {
+                Use::InTeam(_) => self.team_cells.entry((self.iteration, index)).or_insert(new),
+                _ => self.cells.entry(index).or_insert(new),
+            };
+            cell.has_other_users |= cell.first_user != user;
+            cell.is_written |= !matches!(touch.usage, Use::Read | Use::InTeam(TeamUse::Read));
         }
+    }
+
+    /// A panic in one iteration does not stop the others, as they may have run already.
+    fn team(&mut self, axes: &[TeamAxis], body: &[Stmt]) -> ControlFlow<Option<Label>> {
+        let Some((axis, inner)) = axes.split_first() else {
+            self.member += 1;
+            return self.block(body);
+        };
+        let mut outcome = Continue(());
+        for position in self.value(axis.start)..self.value(axis.end) {
+            self.set(axis.counter, position);
+            if let panic @ Break(_) = self.team(inner, body) {
+                outcome = panic;
+            }
+        }
+        outcome
     }
 
     fn compute(&self, rvalue: &Rvalue) -> i128 {

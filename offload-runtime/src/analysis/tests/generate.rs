@@ -16,6 +16,8 @@ pub enum Style {
     Irregular,
     /// Irregular, in 64 bits, with values on both sides of the limits of 32.
     Wide,
+    /// Irregular, and the inner loop is a team's.
+    Teams,
 }
 
 pub struct Nest {
@@ -36,6 +38,7 @@ struct Builder {
     terms: Vec<(Operand, i128)>,
     offset: i128,
     open_scopes: Vec<Label>,
+    is_own_array: bool,
 }
 
 impl Nest {
@@ -43,7 +46,11 @@ impl Nest {
         let mut rng = Rng::with_seed(seed);
         let axes = [1, 1, 2, 2, 3][rng.usize(..5)];
         let counts: Vec<_> = (0..axes).map(|_| rng.usize(2..[0, 20, 7, 4][axes])).collect();
-        let extents = [counts.clone(), vec![if rng.bool() { 1 } else { rng.usize(2..5) }]].concat();
+        let extents = [
+            counts.clone(),
+            vec![if style != Style::Teams && rng.bool() { 1 } else { rng.usize(2..5) }],
+        ]
+        .concat();
         let (mut order, is_dense) = ((0..=axes).collect::<Vec<_>>(), rng.u8(..3) == 0);
         rng.shuffle(&mut order);
         let mut span = if is_dense { 1 } else { [1, 1, 2, 16, 64][rng.usize(..5)] };
@@ -65,8 +72,9 @@ impl Nest {
         }
         let counters = kernel.counters.iter().map(|&counter| Operand::Local(counter));
         let terms = counters.zip(strides.iter().copied()).collect();
-        let (block, open_scopes) = Default::default();
-        let mut builder = Builder { rng, style, kernel, block, ty, terms, offset, open_scopes };
+        let (block, open_scopes, is_own_array) = Default::default();
+        let mut builder =
+            Builder { rng, style, kernel, block, ty, terms, offset, open_scopes, is_own_array };
         builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
         Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len }
     }
@@ -148,6 +156,9 @@ impl Builder {
             end = self.binary(Min, self.terms[0].0, end);
         }
         self.terms.push((Operand::Local(counter), stride));
+        if self.style == Style::Teams {
+            return self.team_loop(counter, end);
+        }
         let (is_search, is_while) = (self.irregular(4), self.irregular(5));
         self.scope(|this| {
             let done = Label(this.kernel.labels);
@@ -182,6 +193,26 @@ impl Builder {
         if is_search {
             self.statements();
         }
+    }
+
+    fn team_loop(&mut self, counter: LocalId, end: Operand) {
+        // As for an array of the outer body, only the team's iterations can meet.
+        self.is_own_array = self.one_in(2);
+        let outer = std::mem::take(&mut self.open_scopes);
+        let (start, pace, axes) = (Operand::index(0), Pace::default(), self.pick(&[1, 1, 2]));
+        let mut nest = vec![(counter, end)];
+        if axes == 2 {
+            let (inner, stride) =
+                (self.scalar_local(U64, LocalKind::Temporary), self.pick(&[1, 2, 5, 1000]));
+            self.terms.push((Operand::Local(inner), stride));
+            nest.push((inner, Operand::index(2)));
+        }
+        let body = self.block_of(|this| this.scope(Self::statements));
+        let nest = nest.into_iter().rfold(body, |body, (counter, end)| {
+            vec![Stmt::For { counter, start, end, pace, body }]
+        });
+        self.block.push(Stmt::Team(Box::new(Team { at: AT, axes, nest, reductions: None })));
+        self.open_scopes = outer;
     }
 
     fn statements(&mut self) {
@@ -298,6 +329,15 @@ impl Builder {
             usage = if usage == Use::Write { Use::Borrow { mutable: true } } else { usage };
         }
         let place = cells.project(selected);
-        self.block.push(Stmt::Touch(Touch { place, usage, borrowed_at: None, at: AT }));
+        let by_team = Use::InTeam(if usage == Use::Read { TeamUse::Read } else { TeamUse::Write });
+        let levels = [(usage, !self.is_own_array), (by_team, self.style == Style::Teams)];
+        for (usage, _) in levels.into_iter().filter(|level| level.1) {
+            self.block.push(Stmt::Touch(Touch {
+                place: place.clone(),
+                usage,
+                borrowed_at: None,
+                at: AT,
+            }));
+        }
     }
 }

@@ -69,6 +69,11 @@ fn nests_with_guards_exits_and_divisions() {
 }
 
 #[test]
+fn nests_with_a_team_loop() {
+    assert!(check_many(Style::Teams, 100_000) < 0.15);
+}
+
+#[test]
 fn only_integers_that_fit_32_bits_are_narrowed() {
     let count = |seed| {
         let mut nest = Nest::random(Style::Wide, seed);

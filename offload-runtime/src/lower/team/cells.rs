@@ -12,7 +12,7 @@ use crate::ir::*;
 impl Kernel {
     /// Fills in `team_shared` and the touches, or refuses a write that is not to a cell.
     pub(in crate::lower) fn check_teams(&mut self) -> Result<(), Refusal> {
-        if !self.body.iter().any(|stmt| stmt.contains(&Stmt::is_team)) {
+        if !self.has_teams() {
             return Ok(());
         }
         let before = self.clone();

@@ -52,6 +52,13 @@ impl Lowerer {
         }
     }
 
+    /// The same for a reference that the user's code passes on.
+    pub(super) fn note_reborrow(&mut self, value: &Value) {
+        if let (Value::Ref(lvalue, mutable), false) = (value, self.frame.in_library) {
+            self.note_reference(lvalue, *mutable);
+        }
+    }
+
     /// The same for a use that borrows all of a value, unless it is a capture, which has a handle.
     pub(super) fn note_whole_use(&mut self, value: &Value) {
         if let Value::At(lvalue) = value

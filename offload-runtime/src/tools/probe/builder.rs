@@ -1,4 +1,4 @@
-//! Inserts statements before the assignments of a kernel.
+//! Inserts statements before the assignments of a kernel, and makes its team loops serial.
 
 use super::{Instrumented, Ledger, captures};
 use crate::data::shape::shape_of;
@@ -10,9 +10,20 @@ pub struct Instrumenter {
     pub kernel: Kernel,
     /// The line of the assignment in hand.
     pub at: Location,
+    /// Where that is, if it is in a team loop.
+    pub member: Option<Member>,
     ledger: Place,
     block: Block,
     privates: usize,
+}
+
+/// One iteration of a team loop. Those of one outer iteration are numbered from 1, through all of
+/// its team loops.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub number: Operand,
+    /// The number of this loop's first.
+    pub first: Operand,
 }
 
 /// Gets an assignment's destination and value.
@@ -28,7 +39,8 @@ impl Instrumenter {
             Place::new(Root::Capture(capture), ty).project(Proj::Field(0)).project(Proj::Deref);
         let place = ledger.clone().project(Proj::Index(Operand::index(0)));
         let touch = Stmt::Touch(Touch { place, usage: Use::Shared, borrowed_at: None, at });
-        Instrumenter { kernel, at, ledger, block: vec![touch], privates: 0 }
+        kernel.team_shared.clear();
+        Instrumenter { kernel, at, member: None, ledger, block: vec![touch], privates: 0 }
     }
 
     /// A slice of words for each thread, zeroed at first. The run says how long it is.
@@ -44,7 +56,8 @@ impl Instrumenter {
 
     pub fn instrument(&mut self, visit: Visit) {
         let body = std::mem::take(&mut self.kernel.body);
-        self.statements(body, visit);
+        let members = self.declare("members", Operand::index(0));
+        self.statements(body, members, visit);
         self.kernel.body = std::mem::take(&mut self.block);
     }
 
@@ -54,18 +67,41 @@ impl Instrumenter {
         Instrumented { prepared: Box::new(Prepared::of_changed(self.kernel, &captures)), key }
     }
 
-    fn statements(&mut self, block: Block, visit: Visit) {
+    fn statements(&mut self, block: Block, members: Operand, visit: Visit) {
         for mut stmt in block {
-            match &stmt {
+            match &mut stmt {
+                Stmt::Team(team) => {
+                    self.team(team, members, visit);
+                    continue;
+                }
                 Stmt::Line(at) => self.at = *at,
                 Stmt::Assign(place, rvalue) if place.ty.size > 0 => visit(self, place, rvalue),
                 _ => {}
             }
             for inner in stmt.blocks_mut() {
-                *inner = self.nested(|this| this.statements(std::mem::take(inner), visit)).0;
+                *inner =
+                    self.nested(|this| this.statements(std::mem::take(inner), members, visit)).0;
             }
             self.block.push(stmt);
         }
+    }
+
+    /// `members` counts the iterations of team loops so far.
+    fn team(&mut self, team: &mut Team, members: Operand, visit: Visit) {
+        let (first, body) =
+            (self.binary(BinaryOp::Add, members, Operand::index(1)), team.body_mut());
+        (*body, ()) = self.nested(|this| {
+            let number = this.binary(BinaryOp::Add, members, Operand::index(1));
+            this.set(members, number);
+            this.member = Some(Member { number, first });
+            this.statements(std::mem::take(body), members, visit);
+            this.member = None;
+        });
+        self.block.append(&mut team.nest);
+    }
+
+    pub fn ledger(&self) -> Place {
+        self.ledger.clone()
     }
 
     /// `high * radix + low`.

@@ -5,7 +5,7 @@
 //! radix of each index.
 
 use super::Instrumented;
-use super::builder::{Instrumenter, accesses};
+use super::builder::{Instrumenter, Member, accesses};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ir::*;
@@ -16,6 +16,9 @@ use crate::tools::subject::Subject;
 
 /// A slot holds the last write and, to find conflicts, the last and the first access of any kind.
 const FULL_SLOT: usize = 3;
+/// With team loops it also holds the last write and the first access of the latest such loop, and
+/// the first two accesses by which its iterations met.
+const TEAM_SLOT: usize = FULL_SLOT + 4;
 /// An access is logged as its iteration's stamp times this, plus the number of its statement.
 const STATEMENTS: usize = 1 << 20;
 
@@ -82,12 +85,71 @@ impl Key {
         if writes {
             builder.log(word, BinaryOp::Max, access);
         }
-        if self.slot_words == FULL_SLOT {
+        if let (TEAM_SLOT, Some(member)) = (self.slot_words, builder.member) {
+            log_in_team(builder, word, member, self.statements.len() - 1, writes);
+        }
+        if self.slot_words >= FULL_SLOT {
             let [last, first] =
                 [1, 2].map(|n| builder.binary(BinaryOp::Add, word, Operand::index(n)));
             builder.log(last, BinaryOp::Max, access);
             builder.log_least(first, access);
         }
+    }
+}
+
+/// The probe runs a team loop in order, and a cell that two outer iterations use is reported as such.
+/// So these words see one access at a time.
+fn log_in_team(
+    builder: &mut Instrumenter,
+    slot: Operand,
+    member: Member,
+    statement: usize,
+    writes: bool,
+) {
+    use BinaryOp::{Add, BitAnd, Eq, Ge, Lt, Sub};
+    let words = [0, 1, 2, 3].map(|n| builder.binary(Add, slot, Operand::index(FULL_SLOT + n)));
+    let [write, first, earlier, later] = words.map(|word| builder.ledger().index(word));
+    let load = |builder: &mut Instrumenter, word: &Place| {
+        builder.compute(Scalar::U64, Rvalue::Atomic(AtomicOp::Load, word.clone()))
+    };
+    let store = |builder: &mut Instrumenter, word: &Place, value| {
+        builder.compute(Scalar::U64, Rvalue::Atomic(AtomicOp::Store(value), word.clone()));
+    };
+    let [start, own] = [member.first, member.number]
+        .map(|number| builder.digits(number, Operand::index(STATEMENTS), Operand::index(0)));
+    let access = builder.binary(Add, own, Operand::index(statement));
+    let (rival, met) = (load(builder, if writes { &first } else { &write }), load(builder, &later));
+    let tests = [(Ge, rival, start), (Lt, rival, own), (Eq, met, Operand::index(0))];
+    let [a, b, c] = tests.map(|(op, left, right)| builder.binary(op, left, right));
+    let is_rival = builder.binary(BitAnd, a, b);
+    let is_news = builder.binary(BitAnd, is_rival, c);
+    builder.when(is_news, |builder| {
+        for (word, access) in [(&earlier, rival), (&later, access)] {
+            let within_loop = builder.binary(Sub, access, start);
+            store(builder, word, within_loop);
+        }
+    });
+    let known = load(builder, &first);
+    let is_stale = builder.binary(Lt, known, start);
+    builder.when(is_stale, |builder| store(builder, &first, access));
+    if writes {
+        store(builder, &write, access);
+    }
+}
+
+/// Two accesses that meet in a slot, each with its outer iteration and that of its team loop.
+fn meeting(slot: &[u64]) -> Option<[(u64, usize, Option<usize>); 2]> {
+    match *slot {
+        [0, ..] => None,
+        [write, last, first, ..] if iteration(last) != iteration(!first) => {
+            let other = if iteration(!first) == iteration(write) { last } else { !first };
+            Some([other, write].map(|access| (access, iteration(access), None)))
+        }
+        [write, _, _, _, _, earlier, later] if later != 0 => Some(
+            [earlier, later]
+                .map(|access| (access, iteration(write), Some(access as usize / STATEMENTS))),
+        ),
+        _ => None,
     }
 }
 
@@ -156,21 +218,22 @@ pub fn conflicts(subject: &Subject, device: Device) -> Result<Vec<Race>> {
     }
     let promise = |path: &Path| kernel.independent.iter().find(|promised| promised.contains(path));
     let probes = &subject.launch.prepared.derived.probes;
+    let slot_words = if kernel.has_teams() { TEAM_SLOT } else { FULL_SLOT };
     let probe = probes
         .conflicts
-        .get_or_init(|| build(subject, FULL_SLOT, |path, _| promise(path).is_some()));
+        .get_or_init(|| build(subject, slot_words, |path, _| promise(path).is_some()));
     let (tables, words) = probe.tables(subject, device)?;
     let conflict = |table: &Table| {
-        let (slots, _) = words[table.words.clone()].as_chunks::<FULL_SLOT>();
-        let slot = slots
-            .iter()
-            .position(|&[write, last, first]| write != 0 && iteration(last) != iteration(!first))?;
-        let [write, last, first] = slots[slot];
-        let other = if iteration(!first) == iteration(write) { last } else { !first };
+        let mut slots = words[table.words.clone()].chunks(slot_words).enumerate();
+        let (slot, mut pair) = slots.find_map(|(slot, words)| Some((slot, meeting(words)?)))?;
         let statement = |access: u64| probe.key.statements[access as usize % STATEMENTS];
-        let (kind, pair) = match statement(other) {
-            (_, true) => (RaceKind::WriteWrite, [other, write]),
-            (_, false) => (RaceKind::WriteRead, [write, other]),
+        // The one that writes comes first.
+        pair.sort_by_key(|(access, ..)| !statement(*access).1);
+        let kind = if statement(pair[1].0).1 { RaceKind::WriteWrite } else { RaceKind::WriteRead };
+        let numbered = |(_, outer, member)| {
+            let mut iteration = Iteration::at(outer, counts);
+            iteration.counters.extend::<Option<usize>>(member);
+            iteration
         };
         Some(Race {
             file: kernel.at.file.into(),
@@ -178,9 +241,9 @@ pub fn conflicts(subject: &Subject, device: Device) -> Result<Vec<Race>> {
             kind,
             variable: kernel.name(promise(table.path)?),
             cell: cell_name(subject, table.path, &Iteration::at(slot, &table.radices).counters),
-            iterations: pair.map(|access| Iteration::at(iteration(access), counts)).into(),
+            iterations: pair.map(numbered).into(),
             accesses: pair
-                .map(|access| statement(access).0)
+                .map(|(access, ..)| statement(access).0)
                 .map(|at| format!("{}:{}", at.file, at.line))
                 .into(),
         })

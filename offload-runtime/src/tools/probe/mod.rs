@@ -5,12 +5,14 @@
 
 mod builder;
 mod cells;
+mod regrouping;
 mod scratch;
 mod terms;
 
 use std::sync::OnceLock;
 
 pub use cells::{conflicts, writers};
+pub use regrouping::{moved_results, regroups};
 pub use scratch::early_reads;
 pub use terms::{Terms, terms};
 
@@ -33,6 +35,7 @@ struct Instrumented<Key> {
 pub struct Probes {
     conflicts: OnceLock<Instrumented<cells::Key>>,
     writers: OnceLock<Instrumented<cells::Key>>,
+    regrouping: OnceLock<Instrumented<regrouping::Key>>,
     scratch: OnceLock<Instrumented<scratch::Key>>,
     terms: OnceLock<Instrumented<terms::Key>>,
 }

@@ -30,7 +30,7 @@ fn reduced(kernel: &Kernel, place: &Place) -> Option<Path> {
 }
 
 /// The steps to each float in a type, where one `Step::Element` stands for all of an array.
-fn floats(ty: Ty) -> Vec<Vec<Step>> {
+pub fn floats(ty: Ty) -> Vec<Vec<Step>> {
     let within =
         |step, inner| floats(inner).into_iter().map(move |rest| [vec![step], rest].concat());
     match ty.kind() {
@@ -44,21 +44,39 @@ fn floats(ty: Ty) -> Vec<Vec<Step>> {
     }
 }
 
+/// The floats in locals that come from an addition, however they were copied or scaled since.
 #[derive(Default)]
-struct Logger {
-    key: Key,
-    /// The floats in locals that come from an addition, however they were copied or scaled since.
-    sums: HashSet<(LocalId, Vec<Step>)>,
+pub struct Sums {
+    known: HashSet<(LocalId, Vec<Step>)>,
+    has_products: bool,
 }
 
-impl Logger {
+impl Sums {
+    /// Counts those that come from a multiplication too.
+    pub fn with_products() -> Sums {
+        Sums { has_products: true, ..Sums::default() }
+    }
+
+    pub fn contains(&self, local: LocalId, steps: Vec<Step>) -> bool {
+        self.known.contains(&(local, steps))
+    }
+
+    /// Follows one float of an assignment, and tells whether it is such a one.
+    pub fn note(&mut self, place: &Place, rvalue: &Rvalue, steps: &[Step]) -> bool {
+        let is_sum = self.is_sum(rvalue, steps);
+        let local = place.local().filter(|_| is_sum);
+        self.known.extend(local.map(|id| (id, [&place.steps()[..], steps].concat())));
+        is_sum
+    }
+
     /// Whether the float that `steps` lead to, in what an assignment computes, comes from an addition.
     fn is_sum(&self, rvalue: &Rvalue, steps: &[Step]) -> bool {
-        let is_known = |local, steps| self.sums.contains(&(local, steps));
+        let is_known = |local, steps| self.contains(local, steps);
         match rvalue {
             Rvalue::Binary(BinaryOp::Add | BinaryOp::Sub, ..) | Rvalue::Math(Math::MulAdd, _) => {
                 true
             }
+            Rvalue::Binary(BinaryOp::Mul, ..) if self.has_products => true,
             Rvalue::Binary(BinaryOp::Min | BinaryOp::Max, ..) => false,
             Rvalue::Load(from) => {
                 from.local().is_some_and(|local| is_known(local, [&from.steps(), steps].concat()))
@@ -68,20 +86,26 @@ impl Logger {
             ),
         }
     }
+}
 
+#[derive(Default)]
+struct Logger {
+    key: Key,
+    sums: Sums,
+}
+
+impl Logger {
     fn assignment(&mut self, builder: &mut Instrumenter, place: &Place, rvalue: &Rvalue) {
         use BinaryOp::{Add, Sub};
         for steps in floats(place.ty) {
             if let Rvalue::Atomic(AtomicOp::Update(Add | Sub, term), cell) = rvalue {
                 Path::of(cell).inspect(|sum| self.log(builder, sum.clone(), cell, *term));
-            } else if self.is_sum(rvalue, &steps) {
-                self.sums
-                    .extend(place.local().map(|id| (id, [&place.steps()[..], &steps].concat())));
-                if reduced(&builder.kernel, place).is_some() {
-                    let after = builder.local(place.ty, "", LocalKind::Variable);
-                    builder.emit(Stmt::Assign(after.clone(), rvalue.clone()));
-                    self.log_change(builder, [place.clone(), after], &steps);
-                }
+            } else if self.sums.note(place, rvalue, &steps)
+                && reduced(&builder.kernel, place).is_some()
+            {
+                let after = builder.local(place.ty, "", LocalKind::Variable);
+                builder.emit(Stmt::Assign(after.clone(), rvalue.clone()));
+                self.log_change(builder, [place.clone(), after], &steps);
             }
         }
     }
