@@ -11,6 +11,7 @@ on_every_device!(
     a_panic_in_a_product_is_a_real_one,
     axes_are_permuted,
     a_filter_shares_its_loads,
+    a_filter_along_a_signal_loads_its_window_once,
     small_cells_go_in_wide_pieces,
     wide_pieces_may_start_anywhere,
 );
@@ -302,6 +303,37 @@ fn grey(rgba: View<u8>, mut out: ViewMut<u8>) {
 fn grey_of(pixel: &[u8]) -> u8 {
     (pixel.iter().zip([77, 150, 29]).map(|(&part, weight)| weight * u32::from(part)).sum::<u32>()
         >> 8) as u8
+}
+
+#[offload]
+fn a_filter_along_a_signal_loads_its_window_once() {
+    // The emulator unrolls less than a GPU does.
+    let taps = if is_gpu() { 21 } else { 8 };
+    for (start, len) in [(0, 4099), (1, 1030), (3, 2)] {
+        let signal = floats(start + len + taps);
+        let (narrow, weights) = (&signal[start..], floats(taps));
+        let wide = Vec::from_iter(narrow.iter().map(|&x| f64::from(x) / 3.0));
+        let (mut smooth, mut peaks) = (vec![0.0; len], vec![0.0; len]);
+        scheduled("wide loads", || {
+            #[offload(map(from: smooth))]
+            for i in 0..len {
+                let mut sum = 0.0;
+                for k in 0..taps {
+                    sum += weights[k] * narrow[i + taps - 1 - k];
+                }
+                smooth[i] = sum;
+            }
+        });
+        scheduled("wide loads", || {
+            #[offload(map(from: peaks))]
+            for i in 0..len {
+                peaks[i] = wide[i..i + taps].iter().fold(1.0, |old, x| old - x);
+            }
+        });
+        let term = |i: usize, k: usize| weights[k] * narrow[i + taps - 1 - k];
+        assert!(smooth == serial([1, len], |_, i| (0..taps).fold(0.0, |sum, k| sum + term(i, k))));
+        assert!(peaks == serial([1, len], |_, i| wide[i..i + taps].iter().fold(1.0, |a, x| a - x)));
+    }
 }
 
 #[offload]

@@ -33,6 +33,32 @@ pub enum Pattern {
     Turned { bytes: usize },
 }
 
+/// Through the inner loops of a flat loop, an iteration loads much of what the next one does.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// For each block of the inner loops, the counters of those around it.
+    pub loops: Vec<Vec<LocalId>>,
+    pub pass_cost: usize,
+    /// What one pass loads from memory that does not change.
+    pub pass_bytes: usize,
+    /// The checks that have to be proved first.
+    pub sites: Vec<usize>,
+}
+
+impl Filter {
+    /// `body` is flattened.
+    pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Filter> {
+        let found = (kernel.counters.len() == 1).then(|| Found::of(kernel, usage, body))??;
+        let Found { loops, pass_cost, pass_bytes, sites, .. } = found;
+        (found.stores & found.slides_by_cells != 0).then_some(Filter {
+            loops,
+            pass_cost,
+            pass_bytes,
+            sites,
+        })
+    }
+}
+
 /// Whether a load is the same for all columns of a row, or for all rows of a column.
 pub fn line_of(load: &Touched, shared: &SharedLoop, axes: [usize; 2]) -> Option<usize> {
     let [rows, columns] = axes.map(|axis| load.inputs & 1 << axis != 0);
@@ -48,18 +74,7 @@ impl Reuse {
     /// `body` is flattened.
     pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Reuse> {
         let axes = kernel.counters.len();
-        if axes < 2 || body.iter().any(|stmt| stmt.contains(&|stmt| matches!(stmt, Stmt::Team(_))))
-        {
-            return None;
-        }
-        let mut survey = Survey {
-            values: Symbolic::new(kernel, usage),
-            axes,
-            open: Vec::new(),
-            found: Found::default(),
-        };
-        survey.block(body);
-        let found = survey.found;
+        let found = (axes > 1).then(|| Found::of(kernel, usage, body))??;
         let columns =
             (0..axes).rev().find(|axis| found.stores & 1 << axis != 0).unwrap_or(axes - 1);
         let (front, pairs) =
@@ -149,12 +164,28 @@ struct Found {
     stores: Inputs,
     /// Those along which a load in the inner loops slides.
     slides: Inputs,
+    /// Those along which it slides from one scalar to its neighbour.
+    slides_by_cells: Inputs,
     /// For each block of the inner loops, the counters of those around it.
     loops: Vec<Vec<LocalId>>,
     pass_cost: usize,
+    pass_bytes: usize,
     sites: Vec<usize>,
     /// How many of them come before the last load that slides.
     needed_sites: usize,
+}
+
+impl Found {
+    /// A body with `team` loops shares nothing among its iterations.
+    fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Found> {
+        if body.iter().any(|stmt| stmt.contains(&|stmt| matches!(stmt, Stmt::Team(_)))) {
+            return None;
+        }
+        let (values, axes) = (Symbolic::new(kernel, usage), kernel.counters.len());
+        let mut survey = Survey { values, axes, open: Vec::new(), found: Found::default() };
+        survey.block(body);
+        Some(survey.found)
+    }
 }
 
 /// Goes through the statements that are under nothing but `For`s.
@@ -185,21 +216,7 @@ impl Survey<'_> {
                         .map(|address| self.values.contiguous_along(&address));
                     self.found.stores = contiguous.unwrap_or(0) & ((1 << self.axes) - 1);
                 }
-                Stmt::Assign(_, Rvalue::Load(from)) if !self.open.is_empty() => {
-                    let address = self
-                        .values
-                        .address(from)
-                        .filter(|address| self.values.is_constant(address));
-                    for index in address.iter().flat_map(|address| address.indices()) {
-                        let slides = self.values.slides_along(index);
-                        self.found.slides |= slides;
-                        self.found.needed_sites = if slides == 0 {
-                            self.found.needed_sites
-                        } else {
-                            self.found.sites.len()
-                        };
-                    }
-                }
+                Stmt::Assign(_, Rvalue::Load(from)) if !self.open.is_empty() => self.load(from),
                 _ => {}
             }
             walk(std::slice::from_ref(stmt), &mut |stmt| {
@@ -212,6 +229,22 @@ impl Survey<'_> {
                     self.found.pass_cost.saturating_add(data_cost(std::slice::from_ref(stmt)));
             }
             self.values.step(stmt);
+        }
+    }
+
+    fn load(&mut self, from: &Place) {
+        let address = self.values.address(from).filter(|address| self.values.is_constant(address));
+        let Some(address) = address else { return };
+        let slides = address.indices().fold(0, |all, index| all | self.values.slides_along(index));
+        if slides != 0 {
+            self.found.slides |= slides;
+            self.found.needed_sites = self.found.sites.len();
+        }
+        if from.ty.scalar().is_some() {
+            self.found.slides_by_cells |= slides & self.values.contiguous_along(&address);
+        }
+        if address.indices().next().is_some() {
+            self.found.pass_bytes += from.ty.size;
         }
     }
 }

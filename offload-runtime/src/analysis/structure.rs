@@ -2,7 +2,7 @@
 
 use super::Usage;
 use super::cost::cost;
-use super::reuse::Reuse;
+use super::reuse::{Filter, Reuse};
 use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
 use crate::ir::*;
@@ -20,6 +20,7 @@ pub struct Structure {
     /// or at least in those that differ in their outermost counter alone.
     pub loop_shared_along_outermost: Option<usize>,
     pub reuse: Option<Reuse>,
+    pub filter: Option<Filter>,
 }
 
 impl Structure {
@@ -38,6 +39,7 @@ impl Structure {
             structure.loop_shared_by_all = pass_cost(Differing::All);
             structure.loop_shared_along_outermost = pass_cost(Differing::Outermost);
             structure.reuse = Reuse::of(kernel, usage, &body);
+            structure.filter = Filter::of(kernel, usage, &body);
         }
         structure
     }

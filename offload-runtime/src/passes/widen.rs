@@ -1,4 +1,4 @@
-//! Joins the loads, and the stores, that jammed iterations make of neighbouring small cells.
+//! Joins the loads, and the stores, that jammed iterations make of neighbouring cells.
 //!
 //! A buffer may start anywhere, so each group tests its address and has a narrow way too.
 
@@ -77,7 +77,7 @@ fn member(values: &mut Symbolic, stmt: &Stmt, position: usize) -> Option<Group> 
     let cell = place
         .ty
         .scalar()
-        .filter(|cell| cell.size() <= WORD_BYTES && (cell.is_int() || cell.is_float()))?;
+        .filter(|cell| cell.size() <= 2 * WORD_BYTES && (cell.is_int() || cell.is_float()))?;
     let mut base = values.address(place).filter(|_| Path::of(place).is_some())?;
     let Some(Part::Index(index)) = base.parts.last_mut() else { return None };
     let constant;
@@ -151,9 +151,7 @@ impl Group {
         let run = Run { cells, index, offset: least - constant, cell: self.cell, words };
         let mut started = vec![false; run.words.len()];
         for (position, _, byte) in members {
-            let (Stmt::Assign(to, rvalue), word) =
-                (code[position].remove(0), run.words[byte / WORD_BYTES])
-            else {
+            let Stmt::Assign(to, rvalue) = code[position].remove(0) else {
                 unreachable!("a member")
             };
             code[position] = b
@@ -167,7 +165,7 @@ impl Group {
                             std::mem::replace(&mut started[byte / WORD_BYTES], true),
                         );
                     } else {
-                        let value = run.extract(b, word, byte);
+                        let value = run.extract(b, byte);
                         b.assign(to, Rvalue::Use(value));
                     }
                 })
@@ -190,9 +188,12 @@ struct Run {
 }
 
 impl Run {
-    fn extract(&self, b: &mut Builder, word: Operand, byte: usize) -> Operand {
-        let bits =
-            b.eval((word >> (8 * (byte % WORD_BYTES))).to(Scalar::unsigned(self.cell.size())));
+    fn extract(&self, b: &mut Builder, byte: usize) -> Operand {
+        let (words, size) = (&self.words[byte / WORD_BYTES..], self.cell.size());
+        let bits = b.eval(match size > WORD_BYTES {
+            true => words[0].to(U64) | (words[1].to(U64) << (8 * WORD_BYTES)),
+            false => (words[0] >> (8 * (byte % WORD_BYTES))).to(Scalar::unsigned(size)),
+        });
         b.compute(self.cell, Rvalue::Transmute(bits))
     }
 
@@ -203,6 +204,9 @@ impl Run {
         );
         let shifted = bits.to(U32) << (8 * (byte % WORD_BYTES));
         b.set(word, if is_started { shifted | word } else { shifted });
+        if self.cell.size() > WORD_BYTES {
+            b.set(self.words[byte / WORD_BYTES + 1], (bits >> (8 * WORD_BYTES)).to(U32));
+        }
     }
 
     fn cell_at(&self, b: &mut Builder, byte: usize) -> Place {
@@ -250,7 +254,7 @@ impl Run {
         for byte in (0..self.words.len() * WORD_BYTES).step_by(self.cell.size()) {
             let cell = self.cell_at(b, byte);
             if is_store {
-                let value = self.extract(b, self.words[byte / WORD_BYTES], byte);
+                let value = self.extract(b, byte);
                 b.store(cell, value);
             } else {
                 let value = b.eval(cell);

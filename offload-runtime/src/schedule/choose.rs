@@ -19,7 +19,8 @@ impl Schedule {
         let teams = Teams::choose(facts, limits);
         let shared = teams.filter(|teams| teams.size > 1);
         let (tile, unrolled) = Tile::choose(facts, limits).unzip();
-        let mapping = match jam(facts, limits) {
+        let (filter, window) = Jam::of_filter(facts, limits).unzip();
+        let mapping = match filter.or_else(|| jam(facts, limits)) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
             _ if shared.is_some() && !dynamic => Mapping::Static,
             _ if shared.is_some() => Mapping::Dynamic,
@@ -44,7 +45,7 @@ impl Schedule {
             index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
-            unrolled: unrolled.unwrap_or_default(),
+            unrolled: unrolled.or(window).unwrap_or_default(),
             may_shrink: threads.is_none()
                 && block.is_none()
                 && shared.is_none()

@@ -84,8 +84,7 @@ pub struct Schedule {
     pub block: u32,
     /// Blocks may be smaller than that, if more threads then fit on a multiprocessor.
     pub may_shrink: bool,
-    /// The counter and the trip count of each inner loop that is unrolled.
-    pub unrolled: Vec<(LocalId, usize)>,
+    pub unrolled: Unrolled,
     /// One for each `private` variable.
     pub scratch: Vec<Scratch>,
     /// The array reductions of which each block has a copy in shared memory, with its capacity.
@@ -94,6 +93,9 @@ pub struct Schedule {
     /// Float tallies hold exact sums.
     pub exact_sums: bool,
 }
+
+/// The counter and the trip count of each inner loop that is unrolled.
+pub type Unrolled = Vec<(LocalId, usize)>;
 
 /// How iterations reach threads.
 #[derive(Clone, Copy, PartialEq, Debug)]

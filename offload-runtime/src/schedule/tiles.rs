@@ -54,40 +54,70 @@ impl Tile {
 
     /// The tile, and the trip count of each loop to unroll.
     #[inline]
-    pub(super) fn choose(facts: &Facts, limits: &Limits) -> Option<(Tile, Vec<(LocalId, usize)>)> {
-        let (Facts { kernel, verdict, clauses, .. }, reuse) =
-            (facts, facts.structure.reuse.as_ref()?);
-        let is_plain = kernel.reductions.is_none()
-            && kernel.array_reductions.is_empty()
-            && kernel.privates.is_empty();
-        let is_free = !clauses.dynamic && clauses.threads.is_none() && facts.iterations < 1 << 31;
+    pub(super) fn choose(facts: &Facts, limits: &Limits) -> Option<(Tile, Unrolled)> {
+        let reuse = facts.structure.reuse.as_ref()?;
         let is_wide = reuse.axes.iter().all(|&axis| facts.counts[axis] >= LEAST_SIDE);
-        if !(is_plain
-            && is_free
-            && is_wide
-            && reuse.sites.iter().all(|&site| verdict.proof.proven[site]))
-        {
+        if !(is_wide && facts.may_share_loads(&reuse.sites)) {
             return None;
         }
-        let trips = |counter| Some(verdict.trips.iter().find(|known| known.0 == counter)?.1);
         let chooser = Chooser { reuse, counts: facts.counts, limits };
         match reuse.pattern {
             Pattern::Product { counter, bytes, carried_bytes, pass_cost } => {
-                let trips = trips(counter).filter(|trips| (4..1 << 30).contains(trips))?;
+                let trips = facts.trips(counter).filter(|trips| (4..1 << 30).contains(trips))?;
                 Some((chooser.product(bytes, carried_bytes, pass_cost, trips)?, Vec::new()))
             }
             Pattern::Window { ref loops, cost } => {
-                let passes = |nest: &Vec<LocalId>| {
-                    nest.iter().try_fold(1usize, |all, &one| all.checked_mul(trips(one)?))
-                };
-                let most = loops.iter().try_fold(0, |most, nest| Some(passes(nest)?.max(most)))?;
-                let unrolled = loops
-                    .iter()
-                    .filter_map(|nest| nest.last().and_then(|&own| Some((own, trips(own)?))));
-                Some((chooser.window(most, cost)?, unrolled.collect()))
+                let (passes, unrolled) = facts.unrolled(loops)?;
+                Some((chooser.window(passes, cost)?, unrolled))
             }
             Pattern::Turned { bytes } => Some((chooser.turned(bytes)?, Vec::new())),
         }
+    }
+}
+
+impl Jam {
+    /// For a filter along a flat loop: neighbouring iterations, which load their common window in wide
+    /// pieces once the inner loops are unrolled.
+    #[inline]
+    pub(super) fn of_filter(facts: &Facts, limits: &Limits) -> Option<(Jam, Unrolled)> {
+        /// A shorter filter is bound by memory anyway, and a longer window would not fit in registers.
+        const LEAST_PASSES: usize = 8;
+        const WINDOW_BYTES: usize = 640;
+        let filter = facts.structure.filter.as_ref()?;
+        let (passes, unrolled) = facts.unrolled(&filter.loops)?;
+        let jam =
+            Jam { parts: 4, spacing: Spacing::Consecutive, shares_loop: false, is_wide: true };
+        let cost = passes.saturating_mul(filter.pass_cost.saturating_add(INDEX_COST));
+        let fits = passes.saturating_mul(filter.pass_bytes) <= WINDOW_BYTES
+            && cost <= limits.unrolled_cost / jam.parts;
+        (passes >= LEAST_PASSES && fits && facts.may_share_loads(&filter.sites))
+            .then_some((jam, unrolled))
+    }
+}
+
+impl Facts<'_> {
+    /// `sites` are the checks that would stand between the loads.
+    fn may_share_loads(&self, sites: &[usize]) -> bool {
+        let Facts { kernel, clauses, .. } = self;
+        let is_plain = kernel.reductions.is_none()
+            && kernel.array_reductions.is_empty()
+            && kernel.privates.is_empty();
+        let is_free = !clauses.dynamic && clauses.threads.is_none() && self.iterations < 1 << 31;
+        is_plain && is_free && sites.iter().all(|&site| self.verdict.proof.proven[site])
+    }
+
+    fn trips(&self, counter: LocalId) -> Option<usize> {
+        Some(self.verdict.trips.iter().find(|known| known.0 == counter)?.1)
+    }
+
+    /// The most passes that any of these nests makes, and the trip count of each of their loops.
+    fn unrolled(&self, nests: &[Vec<LocalId>]) -> Option<(usize, Unrolled)> {
+        let passes = |nest: &Vec<LocalId>| {
+            nest.iter().try_fold(1usize, |all, &one| all.checked_mul(self.trips(one)?))
+        };
+        let most = nests.iter().try_fold(0, |most, nest| Some(passes(nest)?.max(most)))?;
+        let own = nests.iter().filter_map(|nest| nest.last());
+        Some((most, own.filter_map(|&own| Some((own, self.trips(own)?))).collect()))
     }
 }
 
