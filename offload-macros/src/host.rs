@@ -135,7 +135,8 @@ impl Rewriter for Host<'_> {
             }
             (Kind::Loop, _) => {
                 let message = "only a `for` loop can run in parallel; write one, or `#[offload(data, map(..))]` to keep data on the device here";
-                return self.errors.add(first, message);
+                let advice = parallel::rayon::advice(expr);
+                return self.errors.add(first, advice.as_deref().unwrap_or(message));
             }
         };
         *expr = Expr::Verbatim(quote::quote!(#(#others)* #expansion));

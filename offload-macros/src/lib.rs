@@ -52,6 +52,12 @@ impl Errors {
 
 #[proc_macro_attribute]
 pub fn offload(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    // Every walk recurses once for each term of a sum, in frames that a debug build makes large.
+    // Only the part of the stack that is used takes memory.
+    stacker::grow(1 << 30, || expand_attribute(arguments, item))
+}
+
+fn expand_attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
     if let Ok(
         syn::Expr::ForLoop(_) | syn::Expr::While(_) | syn::Expr::Loop(_) | syn::Expr::Block(_),
     ) = syn::parse(item.clone())

@@ -46,6 +46,8 @@ pub fn primitive_name(ty: &Type) -> Option<String> {
 #[derive(Clone)]
 struct Variable {
     name: Ident,
+    /// The name again, since comparing two `Ident`s asks the compiler for the text of both.
+    text: String,
     sort: Sort,
     /// If it is declared as a reference, whether that is `&mut`.
     borrow: Option<bool>,
@@ -66,7 +68,8 @@ impl Scope {
 
     /// How deep the innermost variable of this name is.
     pub fn find(&self, name: &Ident) -> Option<usize> {
-        self.0.iter().rposition(|known| known.name == *name)
+        let text = name.to_string();
+        self.0.iter().rposition(|known| known.text == text)
     }
 
     /// As [`find`](Self::find), but as rustc has it where macros have written several of this name.
@@ -110,12 +113,12 @@ impl Scope {
     }
 
     pub fn add(&mut self, name: Ident, sort: Sort) {
-        self.0.push(Variable { name, sort, borrow: None, is_mut: false });
+        self.0.push(Variable { text: name.to_string(), name, sort, borrow: None, is_mut: false });
     }
 
     fn add_binding(&mut self, binding: &syn::PatIdent, sort: Sort) {
         let (name, is_mut) = (binding.ident.clone(), binding.mutability.is_some());
-        self.0.push(Variable { name, sort, borrow: None, is_mut });
+        self.0.push(Variable { text: name.to_string(), name, sort, borrow: None, is_mut });
     }
 
     /// Binds a pattern that always matches. `sort` is that of the whole value.

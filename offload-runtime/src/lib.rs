@@ -58,6 +58,7 @@
 //! |---|---|
 //! | `cuda-12000` (default) | Picks the CUDA version feature that `cudarc` needs; CUDA 13 works too. Turn it off if another dependency picks one. |
 //! | `glam`, `num-complex`, `rand` | Loops can use the vectors and matrices of `glam` 0.34, `Complex` of `num-complex` 0.4, and the generators of `rand` 0.10. |
+//! | `num-traits` | Generic code can be bounded by `Float`, `Num`, `NumCast`, `Zero` and `One`. |
 //! | `mpi` | MPI jobs, in [`ranks`]. Building then needs an MPI with `mpicc`, and libclang. |
 //! | `ndarray` | Loops can use the arrays and views of `ndarray` 0.17. |
 

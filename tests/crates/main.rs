@@ -28,6 +28,7 @@ macro_rules! agree_with_the_crate {
 }
 
 mod complex;
+mod generic_numbers;
 mod glam_types;
 mod rand_generators;
 

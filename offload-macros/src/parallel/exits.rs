@@ -81,3 +81,17 @@ impl Visit<'_> for Exits<'_> {
         self.inner_loops = loops;
     }
 }
+
+/// Whether code has a `return` or a `?`, at any depth.
+pub fn has_return(code: &syn::Expr) -> bool {
+    struct Search(bool);
+    impl syn::visit::Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &syn::Expr) {
+            self.0 |= matches!(expr, syn::Expr::Return(_) | syn::Expr::Try(_));
+            syn::visit::visit_expr(self, expr);
+        }
+    }
+    let mut search = Search(false);
+    syn::visit::Visit::visit_expr(&mut search, code);
+    search.0
+}

@@ -5,6 +5,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, parse_quote};
 
+use super::exits;
+use super::rayon::serial_name;
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
@@ -203,6 +205,26 @@ impl<'h, 'a> Header<'h, 'a> {
                 }
             }
             ("zip", 1) => self.zip(receiver, &call.args[0]),
+            ("map", 1) if self.is_inlinable(&call.args[0]) => {
+                let (Axis { count, item }, function) =
+                    (self.axis(receiver), place::bare(&call.args[0]).clone());
+                let item = move |k| match (&function, item(k)) {
+                    (Expr::Closure(syn::ExprClosure { inputs, body, .. }), item) => {
+                        let input = &inputs[0];
+                        quote!(({ let #input = #item; #body }))
+                    }
+                    (function, item) => quote!(#function(#item)),
+                };
+                Axis { count, item: Box::new(item) }
+            }
+            _ if serial_name(&name).is_some() => {
+                let serial = serial_name(&name).unwrap_or_default();
+                let message = format!(
+                    "the directive already makes this loop parallel; write `{serial}` for `{name}`"
+                );
+                self.host.errors.add(&call.method, message);
+                self.sequence(header)
+            }
             (
                 "map" | "filter" | "filter_map" | "flat_map" | "flatten" | "chain" | "take_while"
                 | "skip_while" | "scan",
@@ -216,6 +238,21 @@ impl<'h, 'a> Header<'h, 'a> {
                 self.axis(receiver)
             }
             _ => self.sequence(header),
+        }
+    }
+
+    /// Whether the function of a `map` can be written out at the start of the body.
+    fn is_inlinable(&self, function: &Expr) -> bool {
+        match place::bare(function) {
+            Expr::Closure(closure) => {
+                closure.inputs.len() == 1
+                    && closure.output == syn::ReturnType::Default
+                    && !exits::has_return(&closure.body)
+            }
+            path @ Expr::Path(_) => {
+                place::variable(path).is_none_or(|name| self.host.scope.find(name).is_none())
+            }
+            _ => false,
         }
     }
 

@@ -9,6 +9,7 @@ mod guard;
 mod header;
 mod native;
 mod partials;
+pub mod rayon;
 pub mod team;
 mod uses;
 
@@ -225,6 +226,7 @@ fn partials(
             }
         }
         setup.extend(host.before_lending(&place));
+        setup.extend(partial.precondition());
         let lent = region::lend(&place);
         setup.extend(quote!(let #pointer = #lent;));
     }

@@ -11,7 +11,7 @@ use crate::clause::Operator;
 use crate::names::{self, hidden, located};
 use crate::place::{self, FieldPath, bare};
 use crate::scope::{Rewriter, Scope, free_variables};
-use crate::shadow::{Operation, Shadow};
+use crate::shadow::{NUMERIC_METHODS, Operation, Shadow};
 use crate::tree::{BinaryOp, Role};
 
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub struct Partial {
     pub positions: Vec<Ident>,
     has_range: bool,
     pub is_used: bool,
+    /// The body updates it under an `if`, which unlike `min` and `max` would keep a first NaN.
+    is_compared: bool,
     pub is_array: bool,
 }
 
@@ -63,6 +65,7 @@ impl Partial {
             positions,
             has_range,
             is_used: false,
+            is_compared: false,
             is_array: false,
         }
     }
@@ -84,6 +87,13 @@ impl Partial {
 
     pub fn has_range(&self) -> bool {
         self.has_range
+    }
+
+    /// What must hold of the variable before the loop.
+    pub fn precondition(&self) -> Option<TokenStream> {
+        let (place, rt) = (&self.place, names::Runtime(self.span()));
+        self.is_compared
+            .then(|| quote_spanned!(self.span()=> #rt::Reducer::start_comparing(#place);))
     }
 
     /// Where rustc should report a type that does not suit the clause.
@@ -273,6 +283,42 @@ impl Partials<'_> {
         Some(parse_quote!({ #steps }))
     }
 
+    /// `if v > most { most = v }`, as the `most = most.max(v)` that it stands for.
+    fn extreme(&mut self, branch: &syn::ExprIf) -> Option<Expr> {
+        let Expr::Binary(test) = bare(&branch.cond) else { return None };
+        let (smaller, larger) = match test.op {
+            BinOp::Lt(_) | BinOp::Le(_) => (&*test.left, &*test.right),
+            BinOp::Gt(_) | BinOp::Ge(_) => (&*test.right, &*test.left),
+            _ => return None,
+        };
+        let sides = [(smaller, larger, Operator::Max), (larger, smaller, Operator::Min)];
+        let (target, value, operator) = sides.into_iter().find(|(target, _, operator)| {
+            self.named(target)
+                .is_some_and(|number| self.partials[number].operator == Some(*operator))
+        })?;
+        let is_update = |stmt: &Stmt| matches!(stmt, Stmt::Expr(Expr::Assign(assign), _) if bare(&assign.left) == bare(target) && bare(&assign.right) == bare(value));
+        let stmts = &branch.then_branch.stmts;
+        if !stmts.iter().any(is_update) || branch.else_branch.is_some() {
+            return None;
+        }
+        let method = Ident::new(operator.symbol(), place::start(target));
+        if stmts.len() > 1 {
+            let (value, sign) =
+                (names::spelled(value), if operator == Operator::Min { '<' } else { '>' });
+            self.errors.add(&branch.cond, format!(
+                "each thread holds only a part of this `{method}`, so the body cannot act on a new one. To \
+                 find where it is, keep a pair: `reduction({method}loc: best)` and \
+                 `if {value} {sign} best.0 {{ best = ({value}, i) }}`"
+            ));
+            return Some(parse_quote!(()));
+        }
+        // The serial loop evaluates the value twice.
+        (is_pure(value) && !place::is_indexed(target)).then_some(())?;
+        let number = self.named(target)?;
+        self.partials[number].is_compared = true;
+        self.update(&parse_quote!(#target = (#target).#method(#value)))
+    }
+
     /// `if v < best.0 { best = (v, i) }`, which also notes the iteration, to settle ties.
     fn location(&mut self, branch: &mut syn::ExprIf) -> Option<()> {
         let (Some(Stmt::Expr(Expr::Assign(assign), _)), 1, None) =
@@ -316,6 +362,24 @@ impl Partials<'_> {
         branch.then_branch = parse_quote!({ #own = (#found, #iteration + 1); });
         self.partials[number].is_used = true;
         Some(())
+    }
+}
+
+/// Whether syntax shows that evaluating this once is as good as twice.
+fn is_pure(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Path(_) | Expr::Lit(_) => true,
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. })
+        | Expr::Cast(syn::ExprCast { expr: inner, .. }) => is_pure(inner),
+        Expr::Index(cell) => is_pure(&cell.expr) && is_pure(&cell.index),
+        Expr::Binary(binary) => is_pure(&binary.left) && is_pure(&binary.right),
+        Expr::MethodCall(call) => {
+            NUMERIC_METHODS.iter().any(|name| call.method == name)
+                && is_pure(&call.receiver)
+                && call.args.iter().all(is_pure)
+        }
+        _ => false,
     }
 }
 
@@ -394,6 +458,12 @@ impl Rewriter for Partials<'_> {
 
     fn expr(&mut self, expr: &mut Expr) {
         if let Some(update) = self.update(expr) {
+            *expr = update;
+            return;
+        }
+        if let Expr::If(branch) = expr
+            && let Some(update) = self.extreme(branch)
+        {
             *expr = update;
             return;
         }

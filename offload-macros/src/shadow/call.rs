@@ -157,7 +157,7 @@ impl Shadow<'_> {
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Node {
         let Expr::MethodCall(call) = expr else { unreachable!("the caller checked") };
         let (name, span) = (call.method.clone(), call.method.span());
-        if let Some(advice) = refusal_of_method(&names::text(&name)) {
+        if let Some(advice) = refusal_of_method(call) {
             self.errors.add(&name, advice);
             *expr = Expr::Verbatim({
                 let rt = names::runtime();
@@ -167,12 +167,18 @@ impl Shadow<'_> {
         }
         // Growing a `Vec` has a refusal of its own.
         let check = self.receiver_check(&call.receiver).filter(|_| name != "push");
+        // The first method that lookup meets on a number is its own, so nothing can hide this one.
+        let is_unhideable =
+            is_among(FLOAT_METHODS, &name) && self.is_computed_number(&call.receiver);
         let receiver = Box::new(self.expr(&mut call.receiver));
         let arguments = self.arguments(&name, &mut call.args);
         if self.untyped {
             return Node::Method(names::text(&name), None, receiver, arguments);
         }
-        let mut sibling_call = self.sibling_method(call);
+        let mut sibling_call = match is_unhideable {
+            true => turn_into_sibling(call).into_token_stream(),
+            false => self.checked_sibling(call),
+        };
         if let Some(check) = check {
             let (rt, check) = (Runtime(span), Ident::new(check, span));
             sibling_call = quote_spanned!(span=> #rt::#check(#sibling_call));
@@ -181,16 +187,11 @@ impl Shadow<'_> {
         self.at(span, Node::Method(names::text(&name), Some(probe), receiver, arguments))
     }
 
-    fn sibling_method(&mut self, call: &mut syn::ExprMethodCall) -> TokenStream {
-        let (name, span) = (call.method.clone(), call.method.span());
-        let (rt, receiver) = (Runtime(span), self.watch_place(&mut call.receiver, span));
+    fn checked_sibling(&mut self, call: &mut syn::ExprMethodCall) -> TokenStream {
+        let name = call.method.clone();
+        let receiver = self.watch_place(&mut call.receiver, name.span());
         let stand_ins = self.watch_arguments(&mut call.args);
-        call.method = names::sibling(&name);
-        if is_among(FLOAT_METHODS, &name) {
-            let receiver = &call.receiver;
-            *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&#receiver)));
-        }
-        self.agreeing_method(&name, call, &receiver, stand_ins)
+        self.agreeing_method(&name, turn_into_sibling(call), &receiver, stand_ins)
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> Node {
@@ -280,8 +281,29 @@ impl Shadow<'_> {
 pub const HEAP: &str = "offloaded code has no heap. Use an array, or `private(tmp)` scratch for a length \
                         known only at run time; mark a function that only the host calls `#[offload(host)]`";
 
-fn refusal_of_method(name: &str) -> Option<&'static str> {
-    matches!(name, "collect" | "to_vec" | "to_owned" | "to_string").then_some(HEAP)
+const STD_ATOMIC: &str = "offloaded code cannot use the atomics of `std`. To count or to sum, write \
+    `count += 1` in a loop with `reduction(+: count)`; otherwise use an `offload::Atomic`, listed in \
+    `map(tofrom: ..)`, whose methods take no `Ordering`";
+
+fn refusal_of_method(call: &syn::ExprMethodCall) -> Option<&'static str> {
+    let name = names::text(&call.method);
+    let is_atomic = (name.starts_with("fetch_")
+        || is_among("load store swap compare_exchange", &*name))
+        && matches!(call.args.last(), Some(Expr::Path(last)) if is_among("Relaxed Acquire Release AcqRel SeqCst", last_name(last)));
+    match name.as_str() {
+        "collect" | "to_vec" | "to_owned" | "to_string" => Some(HEAP),
+        _ => is_atomic.then_some(STD_ATOMIC),
+    }
+}
+
+fn turn_into_sibling(call: &mut syn::ExprMethodCall) -> &syn::ExprMethodCall {
+    let (span, receiver) = (call.method.span(), &call.receiver);
+    if is_among(FLOAT_METHODS, &call.method) {
+        let rt = Runtime(span);
+        *call.receiver = Expr::Verbatim(quote_spanned!(span=> #rt::value_of(&(#receiver))));
+    }
+    call.method = names::sibling(&call.method);
+    call
 }
 
 /// A free function's sibling hangs on a type of the same name. A `use` imports only the namespaces

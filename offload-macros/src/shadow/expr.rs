@@ -11,6 +11,16 @@ use crate::place::{self, member_name};
 use crate::scope::Sort;
 use crate::tree::{Closure, Node, Pattern, TypeRef};
 
+/// rustc looks again at each open probe of a statement whenever it learns a type. So past this
+/// many arms, each is made a statement of its own.
+const MANY_ARMS: usize = 32;
+
+fn enclose(expr: &mut Expr) {
+    let stmts = vec![syn::Stmt::Expr(std::mem::replace(expr, Expr::PLACEHOLDER), None)];
+    let block = syn::Block { brace_token: Default::default(), stmts };
+    *expr = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
+}
+
 fn label(label: Option<&syn::Lifetime>) -> Option<String> {
     label.map(|label| label.ident.to_string())
 }
@@ -163,6 +173,9 @@ impl Shadow<'_> {
             }
             Expr::Match(choice) => {
                 let subject = self.expr(&mut choice.expr);
+                if choice.arms.len() > MANY_ARMS {
+                    choice.arms.iter_mut().for_each(|arm| enclose(&mut arm.body));
+                }
                 Node::Match(Box::new(subject), choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Vec<_>>())
             }
             Expr::While(looped) => self.scoped(|this| {

@@ -44,6 +44,14 @@ impl Operation {
         }
     }
 
+    pub fn gives_bool(self) -> bool {
+        match self {
+            Operation::And | Operation::Or => true,
+            Operation::Value(op) => op.is_comparison(),
+            Operation::Assign(_) => false,
+        }
+    }
+
     pub fn assigns(self) -> bool {
         matches!(self, Operation::Assign(_))
     }
@@ -93,13 +101,25 @@ impl Shadow<'_> {
     }
 
     pub(super) fn operator(&mut self, expr: &mut Expr) -> Node {
-        let start = place::start(expr);
+        // A chain starts where its left side does, which is then known without a walk down it.
+        let is_chain =
+            matches!(expr, Expr::Binary(binary) if matches!(*binary.left, Expr::Binary(_)));
+        let start = (!is_chain).then(|| place::start(expr));
         let node = match expr {
             Expr::Unary(unary) => self.unary(unary, false),
             Expr::Binary(binary) => self.binary(binary),
             _ => unreachable!("the caller checked"),
         };
-        self.at(start, node)
+        match (start, &node) {
+            (Some(start), _) => self.at(start, node),
+            (None, Node::Binary(_, left, ..) | Node::And(left, _) | Node::Or(left, _)) => {
+                match **left {
+                    Node::At(line, column, _) => Node::At(line, column, Box::new(node)),
+                    _ => node,
+                }
+            }
+            _ => node,
+        }
     }
 
     fn unary(&mut self, unary: &mut syn::ExprUnary, under_cast: bool) -> Node {
@@ -129,8 +149,14 @@ impl Shadow<'_> {
     }
 
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> Node {
-        let (operation, is_builtin) = (Operation::of(&binary.op), self.is_builtin(binary));
+        let operation = Operation::of(&binary.op);
+        // Down a long sum, asking about the left side at each term would take quadratic time.
+        let is_chain = matches!(*binary.left, Expr::Binary(_));
+        let left_is_primitive = !is_chain && self.is_primitive(&binary.left);
         let left = Box::new(self.left_operand(operation, binary));
+        let left_is_primitive = left_is_primitive || is_chain && gives_primitive(&left);
+        let is_builtin =
+            operation.gives_bool() || left_is_primitive && self.is_primitive(&binary.right);
         let right = Box::new(self.hinted(&mut binary.right));
         let probe = (!is_builtin).then(|| self.watch_operands(operation, binary));
         match operation {
@@ -193,6 +219,14 @@ impl Shadow<'_> {
             },
             _ => self.refuse(expr, "give the number that ends this block a suffix, such as `1u64`"),
         }
+    }
+}
+
+/// Whether this is the tree of an operator that needed no probe.
+fn gives_primitive(node: &Node) -> bool {
+    match node {
+        Node::At(_, _, inner) => gives_primitive(inner),
+        other => matches!(other, Node::Binary(.., None) | Node::And(..) | Node::Or(..)),
     }
 }
 

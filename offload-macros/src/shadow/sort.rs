@@ -65,6 +65,10 @@ impl Shadow<'_> {
                 Sort::Sequence(_) => call.method == "len",
                 Sort::Unknown => false,
             }),
+            // The item of a range in a parallel loop's header.
+            Expr::Call(call) if call.args.len() == 2 && is_counter_at(&call.func) => {
+                primitive(self.is_primitive(&call.args[0]))
+            }
             other => place::variable(other)
                 .and_then(|name| self.scope.sort(name))
                 .cloned()
@@ -78,10 +82,19 @@ impl Shadow<'_> {
 
     /// Whether the runtime can tell what an operator does from its operands alone.
     pub(super) fn is_builtin(&self, binary: &syn::ExprBinary) -> bool {
-        match Operation::of(&binary.op) {
-            Operation::And | Operation::Or => true,
-            Operation::Value(op) if op.is_comparison() => true,
-            _ => self.is_primitive(&binary.right) && self.is_primitive(&binary.left),
-        }
+        Operation::of(&binary.op).gives_bool()
+            || self.is_primitive(&binary.right) && self.is_primitive(&binary.left)
     }
+
+    /// Whether this is a number itself, and so no reference to one.
+    pub(super) fn is_computed_number(&self, expr: &Expr) -> bool {
+        matches!(place::bare(expr), Expr::Binary(_) | Expr::Cast(_) | Expr::MethodCall(_))
+            && self.is_primitive(expr)
+    }
+}
+
+fn is_counter_at(function: &Expr) -> bool {
+    let Expr::Path(function) = function else { return false };
+    let names = function.path.segments.iter().rev().map(|segment| &segment.ident);
+    names.take(3).eq(["at", "Counter", "__rt"])
 }

@@ -18,6 +18,12 @@ pub trait Operand {
     const __COMPOSITE: bool = false;
 }
 
+/// `f32` or `f64`, with no method that could clash with those of another crate's trait.
+pub trait IsFloat: Operand + Offload + Copy {}
+
+impl IsFloat for f32 {}
+impl IsFloat for f64 {}
+
 impl<T: Operand> Operand for &T {
     const __COMPOSITE: bool = T::__COMPOSITE;
 }
@@ -240,7 +246,7 @@ macro_rules! real_methods {
 ///
 /// It is sealed, and implies `Offload + Copy + PartialOrd + Default + Debug + Display + Send + Sync`,
 /// `Sum`, `Product`, and `+ - * / %` with their assigning forms.
-pub trait Real: Number + Neg<Output = Self> + From<f32> + Into<f64> {
+pub trait Real: Number + IsFloat + Neg<Output = Self> + From<f32> + Into<f64> {
     /// 0.
     const ZERO: Self;
     /// 1.

@@ -22,6 +22,7 @@ use crate::ir::{Field, LangItem, Origin, Record, Ty};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
+    note = "a type of `glam`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub trait Known {
@@ -38,6 +39,7 @@ pub trait Known {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
+    note = "a type of `glam`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
     note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]

@@ -145,6 +145,22 @@ impl Lowerer {
         })
     }
 
+    /// An `if` and each `else if` after it, side by side rather than one within another.
+    pub(super) fn if_chain(&mut self, first: &'static Expr, expected: Option<Ty>) -> Flow {
+        self.join(expected, |this, done| {
+            let mut rest = Some(first);
+            while let Some(Expr::If(condition, then, otherwise)) = rest {
+                this.attempt(|this, fail| {
+                    this.condition(condition, fail)?;
+                    let value = this.expr(then, expected)?;
+                    this.exit(done, value)
+                })?;
+                rest = otherwise.as_deref();
+            }
+            rest.map_or(Ok(Value::UNIT), |last| this.expr(last, expected))
+        })
+    }
+
     pub(super) fn match_arms(
         &mut self,
         subject: &'static Expr,

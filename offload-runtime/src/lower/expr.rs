@@ -191,12 +191,7 @@ impl Lowerer {
             Expr::Block(name, statements, tail) => {
                 self.block(name.as_deref(), statements, tail.as_deref(), expected)
             }
-            Expr::If(condition, then, otherwise) => self.branch(
-                condition,
-                expected,
-                |this| this.expr(then, expected),
-                |this| otherwise.as_ref().map_or(Ok(Value::UNIT), |e| this.expr(e, expected)),
-            ),
+            Expr::If(..) => self.if_chain(expr, expected),
             Expr::Match(subject, arms) => self.match_arms(subject, arms, expected),
             Expr::Loop(name, refill, body) => self.join(expected, |this, exit| {
                 this.repeat(*refill, |this| {

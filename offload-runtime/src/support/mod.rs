@@ -11,6 +11,8 @@ mod region;
 pub mod team;
 
 pub use directive::*;
+#[cfg(feature = "num-traits")]
+pub use library::num_traits;
 pub use library::{Code, functions, methods, offer_closure};
 pub use native::*;
 pub use offload_macros::offload;

@@ -78,6 +78,14 @@ impl<T: Primitive> Term<T> for &T {
 /// The updates of a reduction, under which integers wrap.
 pub enum Reducer {}
 
+impl Reducer {
+    #[track_caller]
+    #[allow(clippy::eq_op)]
+    pub fn start_comparing<T: PartialEq>(first: T) {
+        assert!(first == first, "a reduction that is written with `if` cannot start from NaN");
+    }
+}
+
 macro_rules! updates {
     ($($name:ident $op:ident $bound:ident),*) => {
         impl Reducer {$(

@@ -70,7 +70,7 @@ fn unbounded<T: Copy>(from: &[T], to: &mut [T]) {
 }
 
 #[offload]
-fn closure_parameter(f: impl Fn(usize) -> f32, out: &mut [f32]) {
+fn closure_parameter(f: &dyn Fn(usize) -> f32, out: &mut [f32]) {
     #[offload(map(from: out))]
     for i in 0..4 {
         out[i] = f(i);

@@ -27,6 +27,10 @@ pub struct Reductions {
 
 fn rewrite(body: &mut Block, partials: &mut [Partial], scope: Scope, errors: &mut Errors) {
     Partials { partials, errors, scope }.block(body);
+    for partial in partials.iter().filter(|partial| partial.precondition().is_some()) {
+        let message = "in a `team` loop, write this reduction with `min` or `max` rather than `if`";
+        errors.add(&partial.place, message);
+    }
 }
 
 /// Whether a place is another, or a part of it.

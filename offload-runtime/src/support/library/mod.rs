@@ -15,6 +15,8 @@ mod glam;
 mod iterators;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+#[cfg(feature = "num-traits")]
+pub mod num_traits;
 mod numbers;
 #[cfg(feature = "rand")]
 mod rand;
@@ -38,6 +40,8 @@ pub const LIBRARY: Library = &[
     wrappers::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::FUNCTIONS,
+    #[cfg(feature = "num-traits")]
+    num_traits::FUNCTIONS,
     #[cfg(feature = "num-complex")]
     complex::FUNCTIONS,
     #[cfg(feature = "glam")]
@@ -48,7 +52,7 @@ pub const LIBRARY: Library = &[
     rand::FUNCTIONS,
 ];
 
-impl<T: crate::Real> numbers::Floats<T> for super::ValueOf<T> {}
+impl<T: crate::data::number::IsFloat> numbers::Floats<T> for super::ValueOf<T> {}
 
 /// The traits that give types their siblings. A shadow imports them, without their names.
 pub mod methods {
@@ -71,7 +75,7 @@ pub mod methods {
     #[cfg(feature = "ndarray")]
     pub use super::ndarray::{Matrices as _, NdArrays as _};
     pub use super::numbers::{
-        Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _,
+        Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _, Reals as _,
     };
     #[cfg(feature = "rand")]
     pub use super::rand::{Generators as _, Seeded as _};

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use crate::data::number::Primitive;
+use crate::data::number::{IsFloat, Primitive};
 use crate::{Int, Real};
 
 offload_macros::device_library! {
-    impl<T: Real> Floats for T as float {
+    impl<T: IsFloat> Floats for T as float {
         fn abs(self) -> T;
         fn sqrt(self) -> T;
         fn cbrt(self) -> T;
@@ -88,6 +88,9 @@ offload_macros::device_library! {
         }
         fn next_down(self) -> T { -(-self).next_up() }
         fn total_cmp(&self, other: &T) -> Ordering { self.total_key().cmp(&other.total_key()) }
+    }
+
+    impl<T: Real> Reals for T as float {
         fn to_f64(self) -> f64 { self as f64 }
         #[typed] fn from_f64(value: f64) -> T { intrinsic::cast_to_result(value) }
         #[typed] fn from_usize(value: usize) -> T { intrinsic::cast_to_result(value) }
