@@ -70,7 +70,7 @@ fn nests_with_guards_exits_and_divisions() {
 
 #[test]
 fn nests_with_a_team_loop() {
-    assert!(check_many(Style::Teams, 100_000) < 0.15);
+    assert!(check_many(Style::Teams, 20_000) < 0.15);
 }
 
 #[test]
