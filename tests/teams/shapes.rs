@@ -10,6 +10,8 @@ on_every_device!(
     teams_go_their_own_ways,
     an_array_is_shared,
     scratch_is_shared,
+    a_pointer_leads_to_either_kind_of_memory,
+    a_batch_keeps_each_iteration_in_order,
     long_rows_are_summed,
     a_panic_hangs_no_one,
     reproducible_sums_have_one_grouping,
@@ -202,6 +204,62 @@ fn scratch_is_shared() {
             assert!((0..9 * len).all(|n| out[n] == cell(n)), "{len} by {size}");
         }
     }
+}
+
+#[offload]
+fn a_pointer_leads_to_either_kind_of_memory() {
+    for size in [4, 64] {
+        let mut out = vec![0; 9 * 40];
+        #[offload(map(from: out), team_size(size))]
+        for i in 0..9 {
+            let (mut own, mut shared) = ([1; 40], [2; 40]);
+            // A block has room for only two of these, so small teams have to grow.
+            let mut large = [3; 2000];
+            #[offload(team)]
+            for k in 0..40 {
+                shared[k] += k;
+                large[k * 50] += k;
+            }
+            let either = if i % 2 == 0 { &mut own } else { &mut shared };
+            either[i] += either[i + 1];
+            #[offload(team)]
+            for k in 0..40 {
+                out[i * 40 + k] = 1000 * own[k] + shared[k] + large[(39 - k) * 50];
+            }
+        }
+        let extra = |i: usize, k| {
+            if k != i {
+                0
+            } else if i.is_multiple_of(2) {
+                1000
+            } else {
+                3 + i
+            }
+        };
+        assert!((0..360).all(|n| out[n] == 1044 + extra(n / 40, n % 40)), "by {size}");
+    }
+}
+
+#[offload]
+fn a_batch_keeps_each_iteration_in_order() {
+    let (len, table) = (203, numbers(7));
+    let (mut a, mut sums) = (Vec::from_iter(0..5 * len), vec![0; 5]);
+    #[offload(map(tofrom: a, sums))]
+    for i in 0..5 {
+        let mut sum = 0;
+        #[offload(team, reduction(+: sum))]
+        for k in 0..len {
+            a[i * len + k] %= 10;
+            let cell = a[i * len + k];
+            if cell >= 7 {
+                continue;
+            }
+            sum += table[cell];
+        }
+        sums[i] = sum;
+    }
+    let sum = |i: usize| (i * len..(i + 1) * len).filter_map(|n| table.get(n % 10)).sum();
+    assert_eq!(sums, Vec::<i64>::from_iter((0..5).map(sum)));
 }
 
 const GATHER_LINE: u32 = line!() + 10;
