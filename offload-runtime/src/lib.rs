@@ -101,7 +101,6 @@ type Watcher = tools::Tools;
 
 #[doc(hidden)]
 #[allow(rustdoc::private_intra_doc_links)]
-#[path = "support/mod.rs"]
 pub mod __rt;
 
 mod doctor;

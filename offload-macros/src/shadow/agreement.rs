@@ -2,7 +2,7 @@
 //!
 //! An unmarked method has no sibling, so where it hides another the two calls part. Beside each
 //! sibling's call the shadow therefore holds the real call, on the same types, and three checks.
-//! `support/probe/README.md` in the runtime explains them.
+//! `__rt/probe/README.md` in the runtime explains them.
 
 use std::collections::BTreeSet;
 

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use super::pointers::{Owner, Pointers, Spot};
+use super::pointers::{Owner, Pointers, Storage};
 use crate::ir::*;
 
 impl Kernel {
@@ -50,8 +50,8 @@ struct Nest<'a> {
     /// The nest's copies of pointers from outside, and where each came from.
     copies: HashMap<LocalId, Place>,
     /// What it writes outside itself, and what of that it writes through pointers of its own.
-    written: Vec<Spot>,
-    lent: Vec<Spot>,
+    written: Vec<Storage>,
+    lent: Vec<Storage>,
     at: Location,
 }
 
@@ -79,20 +79,20 @@ impl<'a> Nest<'a> {
             if let Stmt::Assign(_, Rvalue::Address(place)) = stmt
                 && self.outside(place).is_some()
             {
-                let spots = self.pointers.spots(place);
-                unfollowed.retain(|lent| !spots.iter().any(|spot| spot.overlaps(lent)));
+                let storages = self.pointers.storages(place);
+                unfollowed.retain(|lent| !storages.iter().any(|storage| storage.overlaps(lent)));
             }
         });
-        if let Some(spot) = unfollowed.first() {
-            let name = self.name(spot);
+        if let Some(storage) = unfollowed.first() {
+            let name = self.name(storage);
             let message = format!(
                 "the `team` loop writes `{name}` through a reference that the proof cannot follow; \
                  index `{name}` in the loop"
             );
             return Err(Refusal { at: team.at, message });
         }
-        for spot in &self.written {
-            if let Owner::Local(local) = spot.owner
+        for storage in &self.written {
+            if let Owner::Local(local) = storage.owner
                 && !kernel.team_shared.contains(&local)
             {
                 kernel.team_shared.push(local);
@@ -122,25 +122,25 @@ impl<'a> Nest<'a> {
     }
 
     /// What the place may be, apart from the nest's own variables and the slots of an `Append`.
-    fn spots(&self, place: &Place) -> Vec<Spot> {
-        let mut spots = self.pointers.spots(place);
-        spots.retain(|spot| match spot.owner {
+    fn storages(&self, place: &Place) -> Vec<Storage> {
+        let mut storages = self.pointers.storages(place);
+        storages.retain(|storage| match storage.owner {
             Owner::Local(local) => self.is_outside(local),
-            Owner::Capture(capture) => !(0..spot.steps.len()).any(|len| {
-                let above = Path { capture, steps: spot.steps[..len].to_vec() };
+            Owner::Capture(capture) => !(0..storage.steps.len()).any(|len| {
+                let above = Path { capture, steps: storage.steps[..len].to_vec() };
                 self.kernel.ty_at(&above).is(LangItem::Append)
             }),
             Owner::Table => false,
         });
-        spots
+        storages
     }
 
-    fn name(&self, spot: &Spot) -> String {
-        match spot.owner {
+    fn name(&self, storage: &Storage) -> String {
+        match storage.owner {
             Owner::Capture(capture) => {
-                self.kernel.name(&Path { capture, steps: spot.steps.clone() })
+                self.kernel.name(&Path { capture, steps: storage.steps.clone() })
             }
-            Owner::Local(local) => self.kernel.local_name(local, &spot.steps),
+            Owner::Local(local) => self.kernel.local_name(local, &storage.steps),
             Owner::Table => unreachable!("no table is written"),
         }
     }
@@ -154,15 +154,16 @@ impl<'a> Nest<'a> {
         {
             self.copies.insert(copy, pointer);
         }
-        let is_local = |spot: &Spot| matches!(spot.owner, Owner::Local(_));
+        let is_local = |storage: &Storage| matches!(storage.owner, Owner::Local(_));
         let atomic =
-            if let Rvalue::Atomic(_, cell) = rvalue { self.spots(cell) } else { Vec::new() };
-        let written = self.spots(to);
-        let is_cell = |spot: &&Spot| spot.steps.contains(&Step::Element) && !to.ty.has_pointers;
-        if let Some(spot) =
-            written.iter().find(|spot| !is_cell(spot)).or(atomic.iter().find(|s| is_local(s)))
+            if let Rvalue::Atomic(_, cell) = rvalue { self.storages(cell) } else { Vec::new() };
+        let written = self.storages(to);
+        let is_cell =
+            |storage: &&Storage| storage.steps.contains(&Step::Element) && !to.ty.has_pointers;
+        if let Some(storage) =
+            written.iter().find(|storage| !is_cell(storage)).or(atomic.iter().find(|s| is_local(s)))
         {
-            let name = self.name(spot);
+            let name = self.name(storage);
             let message = format!(
                 "every iteration of the `team` loop may change `{name}`. Add a reduction such as \
                  `reduction(+: {name})` and update it in the loop's own body, or give each \
@@ -178,9 +179,10 @@ impl<'a> Nest<'a> {
     }
 
     /// `among` has what it must overlap to matter.
-    fn touch(&self, place: &Place, usage: TeamUse, among: &[Spot]) -> Option<Stmt> {
-        let (outside, spots) = (self.outside(place)?, self.spots(place));
-        let meets = spots.iter().any(|spot| among.iter().any(|other| spot.overlaps(other)));
+    fn touch(&self, place: &Place, usage: TeamUse, among: &[Storage]) -> Option<Stmt> {
+        let (outside, storages) = (self.outside(place)?, self.storages(place));
+        let meets =
+            storages.iter().any(|storage| among.iter().any(|other| storage.overlaps(other)));
         // A closure from outside that writes anything is called through a `&mut`.
         let is_closure =
             matches!(place.ty.record(), Some(Record { origin: Origin::Closure(_), .. }));

@@ -6,7 +6,7 @@ use crate::ir::*;
 
 /// A position within a local or a capture. A slice and its sub-slices have the same one.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Spot {
+pub struct Storage {
     pub owner: Owner,
     pub steps: Vec<Step>,
 }
@@ -18,19 +18,19 @@ pub enum Owner {
     Table,
 }
 
-impl Spot {
-    pub fn overlaps(&self, other: &Spot) -> bool {
+impl Storage {
+    pub fn overlaps(&self, other: &Storage) -> bool {
         self.owner == other.owner && self.steps.iter().zip(&other.steps).all(|(a, b)| a == b)
     }
 
-    fn join(&self, steps: &[Step]) -> Spot {
-        Spot { owner: self.owner, steps: [&self.steps[..], steps].concat() }
+    fn join(&self, steps: &[Step]) -> Storage {
+        Storage { owner: self.owner, steps: [&self.steps[..], steps].concat() }
     }
 }
 
 pub struct Pointers<'a> {
     kernel: &'a Kernel,
-    targets: HashMap<Spot, HashSet<Spot>>,
+    targets: HashMap<Storage, HashSet<Storage>>,
 }
 
 /// The ways to the pointers that lie inline in a type.
@@ -59,7 +59,7 @@ impl<'a> Pointers<'a> {
         while std::mem::take(&mut has_grown) {
             for &(to, rvalue) in &moves {
                 for (way, targets) in pointers.given_by(rvalue) {
-                    for holder in pointers.spots(to) {
+                    for holder in pointers.storages(to) {
                         let known = pointers.targets.entry(holder.join(&way)).or_default();
                         targets.iter().for_each(|target| has_grown |= known.insert(target.clone()));
                     }
@@ -70,11 +70,11 @@ impl<'a> Pointers<'a> {
     }
 
     /// Each pointer in a value, and its targets.
-    fn given_by(&self, rvalue: &Rvalue) -> Vec<(Vec<Step>, Vec<Spot>)> {
+    fn given_by(&self, rvalue: &Rvalue) -> Vec<(Vec<Step>, Vec<Storage>)> {
         match rvalue {
-            Rvalue::Address(place) => vec![(Vec::new(), self.spots(place))],
+            Rvalue::Address(place) => vec![(Vec::new(), self.storages(place))],
             Rvalue::Load(place) => {
-                let holders = self.spots(place);
+                let holders = self.storages(place);
                 let of = |way: Vec<Step>| {
                     let targets = holders.iter().flat_map(|holder| self.follow(holder.join(&way)));
                     let targets = targets.collect();
@@ -87,7 +87,7 @@ impl<'a> Pointers<'a> {
     }
 
     /// The pointers in captures and to scratch are never set, so each has a target of its own.
-    fn follow(&self, pointer: Spot) -> Vec<Spot> {
+    fn follow(&self, pointer: Storage) -> Vec<Storage> {
         match pointer.owner {
             Owner::Local(local) if self.kernel.privates.iter().all(|(_, own)| *own != local) => {
                 self.targets.get(&pointer).into_iter().flatten().cloned().collect()
@@ -97,17 +97,17 @@ impl<'a> Pointers<'a> {
     }
 
     /// All that a place may be.
-    pub fn spots(&self, place: &Place) -> Vec<Spot> {
+    pub fn storages(&self, place: &Place) -> Vec<Storage> {
         let owner = match place.root {
             Root::Local(local) => Owner::Local(local),
             Root::Capture(capture) => Owner::Capture(capture),
             _ => Owner::Table,
         };
-        let start = vec![Spot { owner, steps: Vec::new() }];
-        place.path.iter().fold(start, |spots, proj| match proj {
-            Proj::Range { .. } => spots,
-            Proj::Deref => spots.into_iter().flat_map(|spot| self.follow(spot)).collect(),
-            _ => spots.iter().map(|spot| spot.join(&[proj.step()])).collect(),
+        let start = vec![Storage { owner, steps: Vec::new() }];
+        place.path.iter().fold(start, |storages, proj| match proj {
+            Proj::Range { .. } => storages,
+            Proj::Deref => storages.into_iter().flat_map(|storage| self.follow(storage)).collect(),
+            _ => storages.iter().map(|storage| storage.join(&[proj.step()])).collect(),
         })
     }
 }
