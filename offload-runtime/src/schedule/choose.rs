@@ -9,6 +9,8 @@ const LIGHT_COST: usize = 60;
 const SHARED_LOOP_COST: usize = 250;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
 const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
+/// NVIDIA's assembler keeps a shorter array in registers, and indexes it through chains of selects.
+const LEAST_LOCAL_CELLS: usize = 16;
 /// What the scratch that a team shares may take of a block's shared memory.
 const SHARED_SCRATCH_BYTES: usize = 32 << 10;
 
@@ -113,7 +115,7 @@ impl Facts<'_> {
                 false => LOCAL_SCRATCH_BYTES,
             };
             if bytes <= room {
-                Scratch::Local(len.next_power_of_two().max(8))
+                Scratch::Local(len.next_power_of_two().max(LEAST_LOCAL_CELLS))
             } else {
                 Scratch::Global
             }
