@@ -39,8 +39,10 @@ macro_rules! vectors {
 
 vectors!(of_vec2 Vec2 f32, of_vec3 Vec3 f32, of_vec4 Vec4 f32, of_dvec2 DVec2 f64, of_dvec3 DVec3 f64, of_dvec4 DVec4 f64);
 
+type OfOneSize = ([Vec3; 11], [Vec2; 3], Vec4, f32, (DVec3, IVec2, UVec4));
+
 #[offload]
-fn of_one_size(seed: u64) -> ([Vec3; 11], [Vec2; 3], Vec4, f32, (DVec3, IVec2, UVec4)) {
+fn of_one_size(seed: u64) -> OfOneSize {
     let [x, y, z, w] = numbers(seed);
     let (a, b, flat) = (vec3(x, y, z), Vec3::new(w, x, 0.5), vec2(z, w));
     let rounded = [a.floor(), a.ceil(), a.round(), a.trunc(), a.fract(), a.fract_gl()];
@@ -105,8 +107,10 @@ macro_rules! matrices {
 
 matrices!(of_mat2 Mat2 Vec2 f32, of_mat3 Mat3 Vec3 f32, of_mat4 Mat4 Vec4 f32, of_dmat2 DMat2 DVec2 f64, of_dmat3 DMat3 DVec3 f64, of_dmat4 DMat4 DVec4 f64);
 
+type OfSomeMatrices = (Mat2, DMat2, Mat3, Mat4, [f32; 2], [Vec3; 3], (Vec2, Vec4));
+
 #[offload]
-fn of_some_matrices(seed: u64) -> (Mat2, DMat2, Mat3, Mat4, [f32; 2], [Vec3; 3], (Vec2, Vec4)) {
+fn of_some_matrices(seed: u64) -> OfSomeMatrices {
     let [x, y, z, w] = numbers(seed);
     let (v, four) = (vec3(x, y, z), Mat4::from_cols_array(&numbers(!seed)));
     let (two, three) = (

@@ -220,7 +220,7 @@ fn a_pointer_leads_to_either_kind_of_memory() {
                 shared[k] += k;
                 large[k * 50] += k;
             }
-            let either = if i % 2 == 0 { &mut own } else { &mut shared };
+            let either = if i.is_multiple_of(2) { &mut own } else { &mut shared };
             either[i] += either[i + 1];
             #[offload(team)]
             for k in 0..40 {

@@ -9,6 +9,9 @@ use crate::Nest;
 /// The bits of the output, or the message of a panic.
 pub type Outcome = Result<Vec<u64>, String>;
 
+/// A nest as a function of its sizes, its team's size, its two inputs and its output.
+type Compiled<T> = fn([usize; 4], usize, &[T], &[T], &mut [T]);
+
 pub trait Element: Copy {
     fn from_f64(value: f64) -> Self;
     fn bits(self) -> u64;
@@ -58,7 +61,7 @@ impl Trial {
         Trial { sizes, team_size: 1 << rng.u8(..9), lens, is_whole: nest.regroups, seed }
     }
 
-    pub fn run<T: Element>(&self, nest: fn([usize; 4], usize, &[T], &[T], &mut [T])) -> Outcome {
+    pub fn run<T: Element>(&self, nest: Compiled<T>) -> Outcome {
         let mut rng = Rng::with_seed(self.seed);
         let mut value = || if self.is_whole { rng.u8(..8).into() } else { rng.f64() * 60.0 };
         let [a, b, mut c] =

@@ -17,9 +17,12 @@ pub struct Dispatch {
     pub geometry: Geometry,
 }
 
-/// The first dispatch under one verdict, with its device and its `threads` and `team_size` clauses.
+/// A launch's device, and its `threads` and `team_size` clauses.
+type Setting = (Device, Option<usize>, Option<usize>);
+
+/// The first dispatch under one verdict, with what it was made for.
 #[derive(Default)]
-pub struct FirstDispatch(OnceLock<((Device, Option<usize>, Option<usize>), Dispatch)>);
+pub struct FirstDispatch(OnceLock<(Setting, Dispatch)>);
 
 /// A place in a capture that no index leads to, and the way to read it on the host.
 pub struct HostPlace {
