@@ -8,6 +8,7 @@
 mod aliases;
 mod atomics;
 mod cells;
+mod changing;
 mod from_rayon;
 mod headers;
 mod independent;

@@ -4,9 +4,10 @@
 //! indices, and different counters. The loop is safe if no system has a solution. One that seems to
 //! have one is split by the choices on its two paths.
 
+use std::ops::Range;
+
 use super::interpret::{Access, Trace};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
-use super::solver::is_infeasible;
 use super::usage::{Usage, writes};
 use crate::ir::*;
 
@@ -19,13 +20,13 @@ const MAX_OPAQUE_SPLITS: usize = 4;
 pub struct Rivals<'a> {
     /// They differ in at least one of these.
     pub counters: &'a [Var],
-    /// They share the variables before this one.
-    pub first_own: Var,
+    /// The variables that are the same in both.
+    pub shared: &'a Range<Var>,
 }
 
 pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
     let counters = Vec::from_iter(0..trace.axes);
-    let rivals = Rivals { counters: &counters, first_own: 0 };
+    let rivals = Rivals { counters: &counters, shared: &trace.symbols.vars() };
     let mut uses: Vec<(Path, &Access)> = Vec::new();
     for access in &trace.accesses {
         let path = access.path();
@@ -57,7 +58,7 @@ fn is_by_value(kernel: &Kernel, path: &Path, access: &Access) -> bool {
 }
 
 pub fn may_conflict(trace: &Trace, rivals: Rivals, a: &Access, b: &Access) -> bool {
-    let copy = |form: &Form| form.shifted(rivals.first_own, trace.bounds.len());
+    let copy = |form: &Form| form.shifted(rivals.shared, trace.bounds.len());
     let mut system = Vec::new();
     for (level, (first, second)) in a.indices.iter().zip(&b.indices).enumerate() {
         let (first_hull, second_hull) = (trace.hull(a, level), trace.hull(b, level));
@@ -93,12 +94,12 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn may_meet(&self, mut paths: [Facts; 2], splits: &mut usize) -> bool {
-        let Rivals { counters, first_own } = self.rivals;
+        let Rivals { counters, shared } = self.rivals;
         let about = |side: usize| index_vars(self.accesses[side]).chain(counters.iter().copied());
         let [(first, first_vars), (second, second_vars)] =
             [0, 1].map(|side| self.trace.context(about(side), &paths[side]));
         let copy = self.trace.bounds.len();
-        let shift = |fact: Fact| Fact { form: fact.form.shifted(first_own, copy), ..fact };
+        let shift = |fact: Fact| Fact { form: fact.form.shifted(shared, copy), ..fact };
         let system = first.into_iter().chain(second.into_iter().map(shift));
         if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
             return false;
@@ -127,7 +128,7 @@ impl Pair<'_> {
             let orders = [(1, FAR), (-FAR, -1)];
             for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
                 system.push(Fact { form: apart.clone(), interval });
-                if !is_infeasible(&system) {
+                if !self.trace.symbols.rule_out(&system) {
                     return true;
                 }
                 system.pop();

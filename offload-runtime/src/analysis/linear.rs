@@ -1,5 +1,6 @@
 //! Linear forms over integer variables, and what is known about them on one path.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 pub type Var = usize;
@@ -56,10 +57,13 @@ impl Form {
         self.terms.iter().map(|term| term.0)
     }
 
-    /// The same form over another copy of the variables from `first` on.
-    pub fn shifted(&self, first: Var, by: usize) -> Form {
-        let shift = |&(var, c): &(Var, i128)| (if var < first { var } else { var + by }, c);
-        Form { terms: self.terms.iter().map(shift).collect(), ..*self }
+    /// The same form over another copy of all but the `shared` variables.
+    pub fn shifted(&self, shared: &Range<Var>, by: usize) -> Form {
+        let shift =
+            |&(var, c): &(Var, i128)| (if shared.contains(&var) { var } else { var + by }, c);
+        let mut terms = Vec::from_iter(self.terms.iter().map(shift));
+        terms.sort_unstable();
+        Form { terms, ..*self }
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a kernel reads and writes, whether its iterations can conflict. Only facts: nothing
 //! here changes a kernel. `README.md` beside this file explains the proof.
 //!
-//! [`Usage`] needs only the kernel. [`Verdict`] is for one launch: with the actual lengths, strides
-//! and trip counts in hand every useful index is linear, so no symbolic algebra is needed.
+//! [`Usage`] needs only the kernel. A [`Verdict`] starts from one launch: with the actual strides in
+//! hand every useful index is linear, so no symbolic algebra is needed.
 
 mod alignment;
 mod cost;
@@ -18,6 +18,7 @@ mod streams;
 mod strides;
 mod structure;
 pub mod symbolic;
+mod symbols;
 mod teams;
 pub mod teamwork;
 #[cfg(test)]
@@ -34,6 +35,7 @@ pub use interpret::{HostValues, Key};
 pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
+pub use symbols::{Condition, Route, Varying};
 pub use usage::Usage;
 
 use crate::ir::*;
@@ -70,6 +72,8 @@ impl Proof {
 /// What is known about one launch.
 #[derive(Default)]
 pub struct Verdict {
+    /// For which values of what varies all this is true.
+    pub condition: Condition,
     pub proof: Proof,
     pub alignment: Alignment,
     /// On the CPU, the iterations of team loops may run on several cores at once.
@@ -88,19 +92,35 @@ pub struct Verdict {
     pub rows: HashMap<Path, (Option<Hull>, Option<Hull>)>,
 }
 
+impl Verdict {
+    /// Whether a launch runs as well by this verdict as by another. A team's size, and so the
+    /// rounding of its sums, must not depend on which it has.
+    pub fn is_as_good(&self, other: &Verdict, structure: &Structure) -> bool {
+        let reads_trips = structure.reuse.is_some() || structure.filter.is_some();
+        let is_ragged = self.strides.teams.iter().any(|trips| trips.are_ragged);
+        self.proof.implies(&other.proof)
+            && (self.run_length, self.transposed) == (other.run_length, other.transposed)
+            && (&self.overwritten, &self.rows) == (&other.overwritten, &other.rows)
+            && self.teams_may_spread >= other.teams_may_spread
+            && (!reads_trips || other.trips.iter().all(|trips| self.trips.contains(trips)))
+            && (self.strides.teams.is_empty() || self.strides == other.strides && !is_ragged)
+    }
+}
+
 pub fn judge(
     kernel: &Kernel,
     usage: &Usage,
     counts: &[usize],
+    varying: &Varying,
     host: &mut dyn HostValues,
 ) -> Result<Verdict, Refusal> {
-    let mut trace = interpret::run(kernel, usage, counts, host, false);
+    let mut trace = interpret::run(kernel, usage, counts, varying, host, false);
     let prove = |trace: &_| {
         disjoint::prove(kernel, usage, trace).and_then(|()| teams::prove(kernel, trace))
     };
     let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
-        trace = interpret::run(kernel, usage, counts, host, true);
+        trace = interpret::run(kernel, usage, counts, varying, host, true);
         prove(&trace).map_err(|_| refusal)
     })?;
     let is_small = |(number, seen): (usize, &Option<bool>)| {
@@ -126,6 +146,8 @@ pub fn judge(
         transposed: transposed::axis(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
+        // Last, as the others add to it.
+        condition: trace.symbols.condition(),
         proof: Proof { proven: trace.proven, small },
     })
 }

@@ -3,8 +3,12 @@
 //! Equalities are removed by unimodular substitution and inequalities by Fourier-Motzkin
 //! elimination, with each row tightened to the integers. Every step keeps all solutions, so "none"
 //! is certain. The answer is "maybe" on overflow or when the budget runs out.
+//!
+//! Variables of a [`Sample`] are never eliminated. What is left is then about them alone, and a row
+//! that the sample breaks is a condition under which there is no solution.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::linear::{FAR, Fact, Form, Interval, Var};
 
@@ -23,10 +27,62 @@ struct System {
     is_empty: bool,
 }
 
+/// A value for each of some consecutive variables.
+#[derive(Clone, Copy, Default)]
+pub struct Sample<'a> {
+    pub first: Var,
+    pub values: &'a [i128],
+}
+
+impl Sample<'_> {
+    pub fn vars(&self) -> Range<Var> {
+        self.first..self.first + self.values.len()
+    }
+
+    fn has(&self, var: Var) -> bool {
+        self.vars().contains(&var)
+    }
+
+    #[inline]
+    fn sum(&self, terms: &[(Var, i128)]) -> Option<i128> {
+        terms.iter().try_fold(0i128, |sum, &(var, factor)| {
+            sum.checked_add(self.values.get(var.wrapping_sub(self.first))?.checked_mul(factor)?)
+        })
+    }
+
+    /// `None` if the form has other variables, or is too large to work with.
+    #[inline]
+    pub fn value(&self, form: &Form) -> Option<i128> {
+        let value = self.sum(&form.terms)?.checked_add(form.constant);
+        value.filter(|value| value.unsigned_abs() < 1 << 100)
+    }
+
+    #[inline]
+    pub fn meets(&self, Fact { form, interval: (low, high) }: &Fact) -> bool {
+        self.value(form).is_some_and(|value| (*low..=*high).contains(&value))
+    }
+}
+
+struct Search<'a> {
+    budget: usize,
+    sample: Sample<'a>,
+    conditions: Vec<Fact>,
+}
+
 pub fn is_infeasible(facts: &[Fact]) -> bool {
-    let mut system = System::default();
-    facts.iter().for_each(|fact| system.add(fact.form.clone(), fact.interval));
-    system.refute(&mut { BUDGET }).is_some()
+    infeasible_if(facts, Sample::default()).is_some()
+}
+
+/// Facts that the sample meets, and under which there is no solution.
+pub fn infeasible_if(facts: &[Fact], sample: Sample) -> Option<Vec<Fact>> {
+    let mut search = Search { budget: BUDGET, sample, conditions: Vec::new() };
+    System::of(facts).refute(&mut search).map(|()| search.conditions)
+}
+
+/// Facts that have a solution, with one for each sum.
+pub fn merged(facts: &[Fact]) -> Vec<Fact> {
+    let fact = |(terms, interval)| Fact { form: Form { terms, constant: 0 }, interval };
+    System::of(facts).rows.into_iter().map(fact).collect()
 }
 
 fn gcd(mut a: i128, mut b: i128) -> i128 {
@@ -41,6 +97,12 @@ fn coefficient(terms: &[(Var, i128)], var: Var) -> i128 {
 }
 
 impl System {
+    fn of(facts: &[Fact]) -> System {
+        let mut system = System::default();
+        facts.iter().for_each(|fact| system.add(fact.form.clone(), fact.interval));
+        system
+    }
+
     fn add(&mut self, Form { mut terms, constant }: Form, (low, high): Interval) {
         let divisor = terms.iter().fold(0, |divisor, term| gcd(divisor, term.1));
         if divisor == 0 {
@@ -69,24 +131,51 @@ impl System {
             .collect()
     }
 
+    /// Removes the rows that are about the sample alone. Of those that it breaks, returns the
+    /// opposite of the one that it is farthest from.
+    fn take_broken(&mut self, sample: Sample) -> Option<Fact> {
+        let mut farthest = (0, None);
+        self.rows.retain(|terms, &mut (low, high)| {
+            let Some(value) = sample.value(&Form { terms: terms.clone(), constant: 0 }) else {
+                return !terms.iter().all(|term| sample.has(term.0));
+            };
+            let sides = [(low - value, (-FAR, low - 1)), (value - high, (high + 1, FAR))];
+            for (distance, interval) in sides {
+                if distance > farthest.0 {
+                    let form = Form { terms: terms.clone(), constant: 0 };
+                    farthest = (distance, Some(Fact { form, interval }));
+                }
+            }
+            false
+        });
+        farthest.1
+    }
+
     /// `Some` if there is no solution.
-    fn refute(mut self, budget: &mut usize) -> Option<()> {
+    fn refute(mut self, search: &mut Search) -> Option<()> {
+        let sample = search.sample;
         while !self.is_empty {
+            if !sample.values.is_empty()
+                && let Some(condition) = self.take_broken(sample)
+            {
+                search.conditions.push(condition);
+                break;
+            }
             let rows = self.rows.len();
-            *budget = budget.checked_sub(rows + 1).filter(|_| rows <= MAX_ROWS)?;
+            search.budget = search.budget.checked_sub(rows + 1).filter(|_| rows <= MAX_ROWS)?;
             let (terms, &(low, high)) =
                 self.rows.iter().min_by_key(|(_, (low, high))| high - low)?;
             let equal_to = |value: i128| Form { terms: terms.clone(), constant: -value };
             if low == high {
-                self.substitute(equal_to(low))?;
+                self.substitute(equal_to(low), sample)?;
                 continue;
             }
-            let (inexact, var) = self.best_to_eliminate()?;
+            let (inexact, var) = self.best_to_eliminate(sample)?;
             if inexact && high - low < MAX_CASES {
                 return (low..=high).try_for_each(|value| {
                     let mut case = self.clone();
-                    case.substitute(equal_to(value))?;
-                    case.refute(budget)
+                    case.substitute(equal_to(value), sample)?;
+                    case.refute(search)
                 });
             }
             self.eliminate(var);
@@ -95,11 +184,11 @@ impl System {
     }
 
     /// The variable whose elimination loses the least, and whether it loses anything.
-    fn best_to_eliminate(&self) -> Option<(bool, Var)> {
+    fn best_to_eliminate(&self, sample: Sample) -> Option<(bool, Var)> {
         // For each variable's lower and upper bounds: how many, and whether any has a factor.
         let mut sides: BTreeMap<Var, [(usize, bool); 2]> = BTreeMap::new();
         for (terms, &(low, high)) in &self.rows {
-            for &(var, factor) in terms {
+            for &(var, factor) in terms.iter().filter(|term| !sample.has(term.0)) {
                 let sides = sides.entry(var).or_default();
                 for (bound, is_upper) in [(low, factor < 0), (high, factor > 0)] {
                     if bound.abs() < UNBOUNDED {
@@ -151,14 +240,21 @@ impl System {
 
     /// Removes one variable by a form that is 0, and whose coefficients share no factor. Euclid's
     /// algorithm, as changes of variable, first brings one coefficient to 1 or -1.
-    fn substitute(&mut self, mut equality: Form) -> Option<()> {
+    fn substitute(&mut self, mut equality: Form, sample: Sample) -> Option<()> {
         loop {
-            let &(pivot, unit) = equality.terms.iter().min_by_key(|term| term.1.abs())?;
+            let free = equality.terms.iter().filter(|term| !sample.has(term.0));
+            let &(pivot, unit) = free.clone().min_by_key(|term| term.1.abs())?;
             if unit.abs() == 1 {
                 self.shift(pivot, -unit, &equality);
                 return Some(());
             }
-            let others = equality.terms.iter().filter(|term| term.0 != pivot);
+            let others = free.filter(|term| term.0 != pivot);
+            // The factor that is left is shared by all but the sample's coefficients.
+            if others.clone().next().is_none() {
+                self.add(equality, (0, 0));
+                self.eliminate(pivot);
+                return Some(());
+            }
             let terms = others.map(|&(var, factor)| (var, factor.div_euclid(unit))).collect();
             let change = Form { terms, constant: 0 };
             self.shift(pivot, -1, &change);

@@ -10,7 +10,7 @@ const USUAL_TRIPS: usize = 64;
 /// A coefficient this large only says that an index could wrap around.
 const WRAP: u128 = 1 << 32;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Strides {
     /// In the order in which they are written.
     pub teams: Vec<Trips>,
@@ -19,7 +19,7 @@ pub struct Strides {
 }
 
 /// The iterations of one `team` loop.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Trips {
     pub usual: usize,
     pub most: usize,
@@ -27,6 +27,7 @@ pub struct Trips {
     pub are_ragged: bool,
 }
 
+#[derive(PartialEq)]
 pub struct Stride {
     pub path: Path,
     /// How often one outer iteration makes the access.

@@ -9,7 +9,7 @@ use crate::ir::*;
 pub fn prove(kernel: &Kernel, trace: &Trace) -> Result<bool, Refusal> {
     let mut may_spread = !kernel.teams_keep_to_core;
     for visit in &trace.team_visits {
-        let rivals = Rivals { counters: &visit.counters, first_own: visit.first_var };
+        let rivals = Rivals { counters: &visit.counters, shared: &(0..visit.first_var) };
         for (index, first) in visit.uses.iter().enumerate() {
             for second in &visit.uses[index..] {
                 let (write, other) = if writes(first) { (first, second) } else { (second, first) };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Captured;
 use super::input::Input;
-use crate::analysis::{HostValues, Key};
+use crate::analysis::{HostValues, Key, Route};
 use crate::data::marshal::{each_field, field_of};
 use crate::data::plan::Run;
 use crate::data::residency::Tracked;
@@ -15,9 +15,8 @@ use crate::data::shape::{Extent, Form, Shape};
 const CELLS_OF_ONE_ARRAY: usize = 256;
 
 pub struct Observation {
-    capture: usize,
-    path: Vec<Key>,
-    value: Option<i128>,
+    pub route: Route,
+    pub value: i128,
 }
 
 pub struct Reader<'a> {
@@ -30,9 +29,6 @@ pub struct Reader<'a> {
     /// Made only for a proof, as each launch makes a reader.
     index: Option<Box<Index>>,
 }
-
-/// A capture, and the way to a place in it.
-type Route = (usize, Vec<Key>);
 
 #[derive(Default)]
 struct Index {
@@ -50,10 +46,9 @@ impl<'a> Reader<'a> {
 
     /// Whether a verdict that made these observations holds now. One that did without a value
     /// holds whatever that value is.
+    #[inline]
     pub fn confirms(&self, observations: &[Observation]) -> bool {
-        observations
-            .iter()
-            .all(|seen| seen.value.is_none() || self.value(seen.capture, &seen.path) == seen.value)
+        observations.iter().all(|seen| self.value(seen.route.0, &seen.route.1) == Some(seen.value))
     }
 
     /// The bits of the scalar at a place, or the length of the slice there.
@@ -143,8 +138,8 @@ impl HostValues for Reader<'_> {
             }
         }
         let value = self.value(capture, path);
-        self.index.get_or_insert_default().values.insert(route, value);
-        self.observations.push(Observation { capture, path: path.to_vec(), value });
+        self.index.get_or_insert_default().values.insert(route.clone(), value);
+        self.observations.extend(value.map(|value| Observation { route, value }));
         value
     }
 }

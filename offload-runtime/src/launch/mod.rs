@@ -128,7 +128,8 @@ pub(crate) struct Checked<'a> {
     pub verdict: &'a Verdict,
     pub device: Device,
     pub iterations: usize,
-    /// `None` under a tool, which may launch another kernel with the same verdict.
+    /// `None` under a tool, which may launch another kernel with the same verdict, and if the verdict
+    /// is for many trip counts.
     pub first_dispatch: Option<&'a FirstDispatch>,
 }
 
@@ -179,13 +180,13 @@ impl Request<'_> {
         };
         // SAFETY: the captures are borrowed for this call, and `prepared` was made for this body's.
         let reader = |may_fetch| unsafe { Reader::new(&prepared.inputs, self.captures, may_fetch) };
-        let verdict = match prepared.verdict(self.counts, reader) {
+        let is_watched = may_be_watched();
+        let verdict = match prepared.verdict(self.counts, is_watched, reader) {
             Ok(verdict) => verdict,
             Err(refusal) => refuse(self.directive, &refusal),
         };
-        let is_watched = may_be_watched();
         let (first_dispatch, verdict) =
-            ((!is_watched).then_some(&verdict.first_dispatch), &verdict.verdict);
+            (verdict.first_dispatch.as_ref().filter(|_| !is_watched), &verdict.verdict);
         let checked =
             Checked { request: self, prepared, verdict, device, iterations, first_dispatch };
         // SAFETY: `Prepared` has refused any write that the borrows do not allow, the verdict has just

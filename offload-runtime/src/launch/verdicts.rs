@@ -1,5 +1,8 @@
-//! The recent verdicts of one loop. Each is used again for as long as what it rests on stays the same.
+//! The verdicts of one loop. An *exact* one is used again when the trip counts and host values that
+//! it rests on come back. If they keep changing, a *general* one is sought: it rests on a condition.
 
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -7,52 +10,196 @@ use parking_lot::Mutex;
 use super::Prepared;
 use super::dispatch::FirstDispatch;
 use super::host_values::{Observation, Reader};
-use crate::analysis::{self, Verdict};
+use crate::analysis::{self, Varying, Verdict};
 use crate::ir::Refusal;
 
-const REMEMBERED: usize = 16;
+const RECENT: usize = 16;
+/// About how much memory the older exact verdicts of one loop may take.
+const OLDER_BYTES: usize = 4 << 20;
+/// A general verdict costs about as much as this many exact ones.
+const FIRST_PATIENCE: usize = 8;
+const MOST_SYMBOLS: usize = 12;
 
 /// A verdict, and the trip counts and host values that it rests on.
 pub struct CachedVerdict {
     counts: Vec<usize>,
+    /// But for those that vary.
     observations: Vec<Observation>,
+    /// `None` if it is exact.
+    varying: Option<Varying>,
     may_fetch: bool,
     pub verdict: Verdict,
-    pub first_dispatch: FirstDispatch,
+    pub first_dispatch: Option<FirstDispatch>,
 }
 
-/// Most recent last.
+impl CachedVerdict {
+    #[inline]
+    fn applies(&self, counts: &[usize], reader: &Reader) -> bool {
+        let fits = match &self.varying {
+            None => self.counts == counts,
+            Some(varying) => self.allows(varying, counts, reader).is_some(),
+        };
+        fits && reader.confirms(&self.observations)
+    }
+
+    fn allows(&self, varying: &Varying, counts: &[usize], reader: &Reader) -> Option<()> {
+        let (mut values, mut number) = ([0; MOST_SYMBOLS], 0);
+        for (axis, (&now, &then)) in counts.iter().zip(&self.counts).enumerate() {
+            if varying.axes.get(number) == Some(&axis) {
+                (values[number], number) = (now as i128, number + 1);
+            } else if now != then {
+                return None;
+            }
+        }
+        for (value, (capture, path)) in values[number..].iter_mut().zip(&varying.places) {
+            *value = reader.value(*capture, path)?;
+        }
+        self.verdict.condition.holds(&values).then_some(())
+    }
+
+    /// Where the exact verdict of a launch would be, if it read what this one has.
+    fn key(&self, counts: &[usize], reader: &Reader) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        counts.hash(&mut hasher);
+        for Observation { route: (capture, path), .. } in &self.observations {
+            reader.value(*capture, path).map(|value| value as u64).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    fn bytes(&self) -> usize {
+        let Verdict { proof, strides, .. } = &self.verdict;
+        let lists = self.observations.len() + strides.accesses.len();
+        1024 + proof.small.len() + proof.proven.len() + 128 * lists
+    }
+}
+
 #[derive(Default)]
-pub struct Verdicts(Mutex<Vec<Arc<CachedVerdict>>>);
+pub struct Verdicts(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    /// The last used is last.
+    recent: Vec<Arc<CachedVerdict>>,
+    latest_exact: Option<Arc<CachedVerdict>>,
+    exact: HashMap<u64, Arc<CachedVerdict>>,
+    /// The exact verdicts that were made since a general one was last sought.
+    misses: usize,
+    /// The general ones that were sought since one was last of use.
+    failures: u32,
+    has_generalised: bool,
+}
+
+impl Known {
+    #[inline]
+    fn find<'a>(
+        &mut self,
+        counts: &[usize],
+        needs_exact: bool,
+        reader: &impl Fn(bool) -> Reader<'a>,
+    ) -> Option<Arc<CachedVerdict>> {
+        let applies = |known: &Arc<CachedVerdict>| {
+            !(needs_exact && known.varying.is_some())
+                && known.applies(counts, &reader(known.may_fetch))
+        };
+        let Some(position) = self.recent.iter().rposition(applies) else {
+            let latest = self.latest_exact.as_ref()?;
+            let older = self.exact.get(&latest.key(counts, &reader(latest.may_fetch)));
+            let older = older.filter(|older| applies(older))?.clone();
+            return Some(self.note_use(older));
+        };
+        let found = self.recent[position].clone();
+        if found.varying.is_some() {
+            (self.failures, self.has_generalised) = (0, true);
+            self.recent[position..].rotate_left(1);
+        }
+        Some(found)
+    }
+
+    fn note_use(&mut self, verdict: Arc<CachedVerdict>) -> Arc<CachedVerdict> {
+        if self.recent.len() == RECENT {
+            self.recent.remove(0);
+        }
+        self.recent.push(verdict.clone());
+        verdict
+    }
+
+    /// Adds an exact verdict, and returns what a general one should cover, if it is time for one.
+    fn add_exact(&mut self, key: u64, new: &Arc<CachedVerdict>) -> Option<Varying> {
+        if self.exact.len() * new.bytes() > OLDER_BYTES
+            && let Some(&any) = self.exact.keys().next()
+        {
+            self.exact.remove(&any);
+        }
+        self.exact.insert(key, new.clone());
+        self.latest_exact = Some(self.note_use(new.clone()));
+        self.misses += 1;
+        let patience = if self.has_generalised { 1 } else { FIRST_PATIENCE };
+        if self.misses < patience << self.failures.min(20) {
+            return None;
+        }
+        (self.misses, self.failures) = (0, self.failures + 1);
+        Some(self.varying(new)).filter(|all| all.axes.len() + all.places.len() <= MOST_SYMBOLS)
+    }
+
+    fn varying(&self, new: &CachedVerdict) -> Varying {
+        let exact = || self.recent.iter().filter(|old| old.varying.is_none());
+        let axis_varies = |&axis: &usize| exact().any(|old| old.counts[axis] != new.counts[axis]);
+        let seen = HashMap::<_, _>::from_iter(new.observations.iter().map(|o| (&o.route, o.value)));
+        let mut places = Vec::new();
+        for Observation { route, value } in exact().flat_map(|old| &old.observations) {
+            let is_new = places.len() <= MOST_SYMBOLS && !places.contains(route);
+            if is_new && seen.get(route).is_some_and(|now| now != value) {
+                places.push(route.clone());
+            }
+        }
+        Varying { axes: (0..new.counts.len()).filter(axis_varies).collect(), places }
+    }
+}
 
 impl Prepared {
-    /// `reader` gives one for the launch's captures, which may fetch stale cells or not.
+    /// `reader` gives one for the launch's captures, which may fetch stale cells or not. A tool
+    /// `needs_exact` estimates.
     #[inline]
     pub fn verdict<'a>(
         &self,
         counts: &[usize],
+        needs_exact: bool,
         reader: impl Fn(bool) -> Reader<'a>,
     ) -> Result<Arc<CachedVerdict>, Refusal> {
-        let applies = |known: &&Arc<CachedVerdict>| {
-            known.counts == counts && reader(known.may_fetch).confirms(&known.observations)
-        };
-        if let Some(known) = self.verdicts.0.lock().iter().rfind(applies) {
-            return Ok(known.clone());
-        }
-        let judge = |may_fetch| {
-            let mut reader = reader(may_fetch);
-            let verdict = analysis::judge(&self.kernel, &self.usage, counts, &mut reader)?;
-            let (counts, observations) = (counts.to_vec(), reader.observations);
-            let first_dispatch = FirstDispatch::default();
-            Ok(Arc::new(CachedVerdict { counts, observations, may_fetch, verdict, first_dispatch }))
+        let known = self.verdicts.0.lock().find(counts, needs_exact, &reader);
+        known.map_or_else(|| self.new_verdict(counts, needs_exact, &reader), Ok)
+    }
+
+    #[cold]
+    fn new_verdict<'a>(
+        &self,
+        counts: &[usize],
+        needs_exact: bool,
+        reader: &dyn Fn(bool) -> Reader<'a>,
+    ) -> Result<Arc<CachedVerdict>, Refusal> {
+        let judge = |may_fetch, varying: Option<Varying>| {
+            let (mut reader, symbols) = (reader(may_fetch), varying.clone().unwrap_or_default());
+            let verdict =
+                analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
+            let (counts, mut observations) = (counts.to_vec(), reader.observations);
+            observations.retain(|seen| !symbols.places.contains(&seen.route));
+            let first_dispatch = varying.is_none().then(FirstDispatch::default);
+            let new =
+                CachedVerdict { counts, observations, varying, may_fetch, verdict, first_dispatch };
+            Ok(Arc::new(new))
         };
         // A stride that a device computed is fetched only if the proof fails without it.
-        let new = judge(false).or_else(|_: Refusal| judge(true))?;
-        let mut verdicts = self.verdicts.0.lock();
-        if verdicts.len() == REMEMBERED {
-            verdicts.remove(0);
+        let exact = judge(false, None).or_else(|_: Refusal| judge(true, None))?;
+        let key = exact.key(counts, &reader(exact.may_fetch));
+        let varying = self.verdicts.0.lock().add_exact(key, &exact);
+        if varying.is_some()
+            && !needs_exact
+            && let Ok(general) = judge(exact.may_fetch, varying)
+            && general.verdict.is_as_good(&exact.verdict, &self.structure)
+        {
+            self.verdicts.0.lock().note_use(general);
         }
-        verdicts.push(new.clone());
-        Ok(new)
+        Ok(exact)
     }
 }

@@ -60,7 +60,7 @@ fn verdict(kernel: &Kernel, usage: &Usage, counts: &[usize]) -> Verdict {
             (path == [Key::Deref]).then_some(1 << 26)
         }
     }
-    judge(kernel, usage, counts, &mut Long).unwrap_or_default()
+    judge(kernel, usage, counts, &Default::default(), &mut Long).unwrap_or_default()
 }
 
 fn usual(kernel: &Kernel, counts: &[usize]) -> (Schedule, Geometry) {

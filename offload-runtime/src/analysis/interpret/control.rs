@@ -1,7 +1,7 @@
 //! Branches, loops and checks.
 
 use super::{CountedLoop, Interpreter, UNROLL_LENGTH, Value};
-use crate::analysis::linear::FAR;
+use crate::analysis::linear::{FAR, Form};
 use crate::ir::*;
 
 impl Interpreter<'_> {
@@ -108,27 +108,31 @@ impl Interpreter<'_> {
 
     fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {
         let (start, end) = (self.int(start), self.int(end));
-        let ends = [&start, &end].map(|form| self.interval(form));
-        ends.into_iter().for_each(|range| self.note_range(counter, Some(range)));
+        [&start, &end].into_iter().for_each(|form| self.note_range(counter, Some(form)));
         let trips = end.minus(&start).and_then(|trips| trips.as_constant()?.max(0).try_into().ok());
         let known = self.trace.trips.entry(counter).or_insert(trips);
         *known = known.filter(|_| *known == trips);
-        let fixed = start.as_constant().zip(end.as_constant());
+        let symbols = &self.trace.symbols;
+        let fixed = symbols.value(&start).zip(symbols.value(&end));
         // One iteration of a team loop cannot rely on the checks of another.
-        if let Some((start, end)) = fixed
+        if let Some((first, past)) = fixed
             && !self.team_counters.contains(&counter)
-            && end - start <= UNROLL_LENGTH.min(self.unroll_budget as i128)
+            && past - first <= UNROLL_LENGTH.min(self.unroll_budget as i128)
         {
-            return self.unroll(counter, start..end, body);
+            if !symbols.is_at_most(&end, &start) {
+                let _ = (symbols.pin(&start), symbols.pin(&end));
+            }
+            return self.unroll(counter, first..past, body);
         }
+        let is_empty = fixed.is_some() && symbols.is_at_most(&end, &start);
         let carried = self.carried(body);
         self.forget_assigned(body, |_| true);
         let (after, departed) = (self.state.clone(), self.departures());
         let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
-        if bounds.0 <= bounds.1 {
+        if bounds.0 <= bounds.1 && !is_empty {
             let position = self.fresh(bounds, false);
             self.note_team_counter(counter, &position);
-            if fixed.is_none() {
+            if !(start.terms.is_empty() && end.terms.is_empty()) {
                 self.assume_within(position.minus(&start), (0, FAR));
                 self.assume_within(end.minus(&position), (1, FAR));
             }
@@ -142,11 +146,12 @@ impl Interpreter<'_> {
             }
             self.uncertain -= usize::from(fixed.is_none());
             if fixed.is_some() && self.departures() == departed {
-                self.trace.exhaustive.extend(position.vars());
+                let ends = [start.clone(), Form { constant: end.constant - 1, ..end.clone() }];
+                self.trace.exhaustive.extend(position.vars().next().map(|var| (var, ends)));
             }
         }
         self.state = after;
-        if let Some(passes) = end.minus(&start).filter(|passes| self.interval(passes).0 >= 0) {
+        if let Some(passes) = end.minus(&start).filter(|passes| self.is_within(passes, (0, FAR))) {
             self.advance(&carried, &passes);
         }
         true

@@ -48,6 +48,10 @@ impl Interpreter<'_> {
         self.trace.interval(form, &self.state.facts)
     }
 
+    pub(super) fn is_within(&self, form: &Form, wanted: Interval) -> bool {
+        self.trace.confines(form, self.interval(form), wanted, &self.state.facts)
+    }
+
     pub(super) fn int(&mut self, operand: Operand) -> Form {
         match self.value(operand) {
             Value::Unknown => self.fresh(self.kernel.scalar(operand).limits(), true),
@@ -59,14 +63,15 @@ impl Interpreter<'_> {
         match value {
             Value::Int(form) => self.truth(&Value::Test(Ne, form.clone())),
             Value::Test(op, form) => {
-                let (low, high) = self.interval(form);
+                let known = self.interval(form);
+                let within = |wanted| self.trace.confines(form, known, wanted, &self.state.facts);
                 let always = |op| match op {
-                    Eq => low == 0 && high == 0,
-                    Ne => low > 0 || high < 0,
-                    Lt => high < 0,
-                    Le => high <= 0,
-                    Gt => low > 0,
-                    _ => low >= 0,
+                    Eq => within((0, 0)),
+                    Ne => within((1, FAR)) || within((-FAR, -1)),
+                    Lt => within((-FAR, -1)),
+                    Le => within((-FAR, 0)),
+                    Gt => within((1, FAR)),
+                    _ => within((0, FAR)),
                 };
                 if always(*op) { Some(true) } else { always(negated(*op)).then_some(false) }
             }
@@ -94,12 +99,14 @@ impl Interpreter<'_> {
                 self.choose(cases.into(), Vec::new(), true);
             }
             Value::Test(op, form) => {
-                let interval = match (op, self.interval(&form)) {
-                    (Eq, _) => (0, 0),
-                    (Lt, _) | (Ne, (_, 0)) => (-FAR, -1),
-                    (Gt, _) | (Ne, (0, _)) => (1, FAR),
-                    (Le, _) => (-FAR, 0),
-                    (Ge, _) => (0, FAR),
+                let interval = match op {
+                    Eq => (0, 0),
+                    Lt => (-FAR, -1),
+                    Gt => (1, FAR),
+                    Le => (-FAR, 0),
+                    Ge => (0, FAR),
+                    _ if self.is_within(&form, (-FAR, 0)) => (-FAR, -1),
+                    _ if self.is_within(&form, (0, FAR)) => (1, FAR),
                     _ => {
                         let sides = [Lt, Gt].map(|side| Value::Test(side, form.clone()));
                         return self.assume(&Value::Both(false, Box::new(sides)), true);
@@ -127,9 +134,9 @@ impl Interpreter<'_> {
             }
             Rvalue::Fits(op, a, b) => {
                 let ty = self.kernel.scalar(a);
-                let (least, greatest) = ty.limits();
-                let interval = self.exact(op, ty, a, b).map(|exact| self.interval(&exact));
-                let fits = interval.is_some_and(|(low, high)| least <= low && high <= greatest);
+                let fits = self
+                    .exact(op, ty, a, b)
+                    .is_some_and(|exact| self.is_within(&exact, ty.limits()));
                 return if fits { Value::Int(1.into()) } else { Value::Unknown };
             }
             Rvalue::Unary(op, a) => Form::from(-i128::from(op == UnaryOp::Not)).minus(&self.int(a)),
@@ -143,8 +150,14 @@ impl Interpreter<'_> {
     /// Subtracts the multiple of 2^bits that brings the form into its type.
     fn wrap(&mut self, form: Form, ty: Scalar) -> Option<Form> {
         let (least, greatest) = ty.limits();
-        // Intervals miss that `end - 1 - k` is not negative, and each needless wrap taxes the proof.
         let (low, high) = self.interval(&form);
+        if self.trace.confines(&form, (low, high), (least, greatest), &self.state.facts) {
+            if low < least || greatest < high {
+                self.assume_within(Some(form.clone()), (least, greatest));
+            }
+            return Some(form);
+        }
+        // Intervals miss that `end - 1 - k` is not negative, and each needless wrap taxes the proof.
         if low < least && high <= greatest && form.terms.len() > 1 && !self.trace.is_opaque(&form) {
             let (mut system, _) = self.trace.context(form.vars(), &self.state.facts);
             system.push(Fact { form: form.clone(), interval: (-FAR, least - 1) });
@@ -198,7 +211,7 @@ impl Interpreter<'_> {
     /// The quotient, rounded towards zero, and the remainder.
     fn truncate(&mut self, form: Form, divisor: i128) -> Option<(Form, Form)> {
         let (low, high) = self.interval(&form);
-        if low >= 0 {
+        if self.trace.confines(&form, (low, high), (0, FAR), &self.state.facts) {
             return self.divide(form, divisor);
         }
         if -divisor < low && high < divisor {
@@ -214,7 +227,17 @@ impl Interpreter<'_> {
 
     /// The result before any wrap-around.
     fn exact(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand) -> Option<Form> {
-        let (a, b) = (self.int(left), self.int(right));
+        let (mut a, mut b) = (self.int(left), self.int(right));
+        // A symbol that would make the result other than linear keeps its present value.
+        let pin = |form: &mut Form| self.trace.symbols.pin(form).map(|value| *form = value.into());
+        match op {
+            Mul if !a.terms.is_empty() && !b.terms.is_empty() => {
+                pin(&mut b).or_else(|| pin(&mut a))
+            }
+            Div | Rem | Shl | Shr => pin(&mut b),
+            BitAnd | BitOr | BitXor if !a.terms.is_empty() => pin(&mut b),
+            _ => None,
+        };
         let (a_range, b_range) = (self.interval(&a), self.interval(&b));
         let power = |count: i128| 1i128 << count.rem_euclid(ty.bits().into());
         let natural = a_range.0 >= 0 && b_range.0 >= 0;
@@ -252,9 +275,10 @@ impl Interpreter<'_> {
     }
 
     fn extreme(&mut self, least: bool, a: Form, b: Form) -> Option<Form> {
-        let (low, high) = self.interval(&a.minus(&b)?);
-        if high <= 0 || low >= 0 {
-            return Some(if (high <= 0) == least { a } else { b });
+        let difference = a.minus(&b)?;
+        let is_below = self.is_within(&difference, (-FAR, 0));
+        if is_below || self.is_within(&difference, (0, FAR)) {
+            return Some(if is_below == least { a } else { b });
         }
         let pick = if least { i128::min } else { i128::max };
         let (a_range, b_range) = (self.interval(&a), self.interval(&b));

@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, HashMap};
 use induction::Steps;
 pub use trace::{Access, CountedLoop, Index, Trace};
 
-use super::linear::{Facts, Form, Interval};
+use super::linear::{FAR, Fact, Facts, Form};
+use super::symbols::{Symbols, Varying};
 use super::usage::Usage;
 use crate::ir::*;
 
@@ -73,6 +74,7 @@ const UNROLL_BUDGET: usize = 512;
 struct Interpreter<'a> {
     kernel: &'a Kernel,
     usage: &'a Usage,
+    varying: &'a Varying,
     host: &'a mut dyn HostValues,
     trace: Trace,
     temporaries: Vec<Value>,
@@ -97,12 +99,13 @@ pub fn run(
     kernel: &Kernel,
     usage: &Usage,
     counts: &[usize],
+    varying: &Varying,
     host: &mut dyn HostValues,
     thorough: bool,
 ) -> Trace {
     let mut assumed = Steps::new();
     let (mut trace, mut observed) =
-        run_once(kernel, usage, counts, host, thorough.then_some(&assumed));
+        run_once(kernel, usage, counts, varying, host, thorough.then_some(&assumed));
     for _ in 0..INDUCTION_ROUNDS {
         observed.retain(|_, step| step.is_some());
         if observed == assumed {
@@ -110,7 +113,7 @@ pub fn run(
         }
         assumed = observed;
         let stepped;
-        (stepped, observed) = run_once(kernel, usage, counts, host, Some(&assumed));
+        (stepped, observed) = run_once(kernel, usage, counts, varying, host, Some(&assumed));
         if induction::is_borne_out(&assumed, &observed) {
             trace = stepped;
         }
@@ -122,12 +125,14 @@ fn run_once(
     kernel: &Kernel,
     usage: &Usage,
     counts: &[usize],
+    varying: &Varying,
     host: &mut dyn HostValues,
     assumed: Option<&Steps>,
 ) -> (Trace, Steps) {
     let mut this = Interpreter {
         kernel,
         usage,
+        varying,
         host,
         trace: Trace::new(kernel, counts.len()),
         temporaries: vec![Value::Unknown; kernel.locals.len()],
@@ -139,11 +144,7 @@ fn run_once(
         observed: Steps::new(),
         team_counters: Vec::new(),
     };
-    for (counter, &count) in kernel.counters.iter().zip(counts) {
-        this.temporaries[counter.0] = Value::Int(this.fresh((0, count as i128 - 1), false));
-        this.trace.exhaustive.push(this.trace.bounds.len() - 1);
-        this.note_range(*counter, Some((0, count as i128)));
-    }
+    this.enter(counts);
     this.block(&kernel.body);
     // The reductions' steps and the called functions run on values that are not followed.
     for block in kernel.blocks().skip(1) {
@@ -157,6 +158,39 @@ fn run_once(
 }
 
 impl Interpreter<'_> {
+    /// Makes the variables of the counters and the symbols.
+    fn enter(&mut self, counts: &[usize]) {
+        let (Varying { axes, places }, trace) = (self.varying, &mut self.trace);
+        let read = places.iter().map(|(capture, keys)| self.host.read(*capture, keys));
+        let values = axes.iter().map(|&axis| counts[axis] as i128);
+        let values = values.chain(read.map(|value| value.expect("it was seen to vary"))).collect();
+        trace.bounds.extend(counts.iter().map(|&count| (0, count as i128 - 1)));
+        trace.symbols = Symbols::new(counts.len(), values, &mut trace.bounds);
+        trace.opaque.resize(trace.bounds.len(), false);
+        for (axis, &counter) in self.kernel.counters.iter().enumerate() {
+            let (trace, mut count) = (&mut self.trace, Form::from(counts[axis] as i128));
+            if let Some(symbol) = axes.iter().position(|&varies| varies == axis) {
+                let symbol = counts.len() + symbol;
+                (count, trace.bounds[axis].1) = (Form::var(symbol), trace.bounds[symbol].1 - 1);
+                let form = Form { terms: vec![(axis, -1), (symbol, 1)], constant: 0 };
+                trace.symbols.given.push(Fact { form, interval: (1, FAR) });
+            }
+            let last = Form { constant: count.constant - 1, ..count.clone() };
+            trace.exhaustive.push((axis, [0.into(), last]));
+            self.temporaries[counter.0] = Value::Int(Form::var(axis));
+            self.note_range(counter, Some(&count));
+        }
+    }
+
+    /// The integer at a place in a capture, or the length of the slice there.
+    fn read(&mut self, capture: usize, keys: &[Key]) -> Option<Form> {
+        let Varying { axes, places } = self.varying;
+        match places.iter().position(|place| place.0 == capture && place.1 == keys) {
+            Some(number) => Some(Form::var(self.trace.axes + axes.len() + number)),
+            None => self.host.read(capture, keys).map(Form::from),
+        }
+    }
+
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) {
         if let Some(local) = place.local().filter(|local| self.usage.relevant[local.0]) {
             let value = match rvalue {
@@ -171,17 +205,17 @@ impl Interpreter<'_> {
                 }
                 _ => place.ty.scalar().map_or(Value::Unknown, |ty| self.compute(ty, rvalue)),
             };
-            let range =
-                if let Value::Int(form) = &value { Some(self.interval(form)) } else { None };
-            self.note_range(local, range);
+            self.note_range(local, if let Value::Int(form) = &value { Some(form) } else { None });
             self.write(local, &place.path, value, true);
         }
     }
 
-    fn note_range(&mut self, local: LocalId, range: Option<Interval>) {
-        let fits = |end: i128| i32::try_from(end).is_ok();
-        let is_small = range.is_some_and(|(least, greatest)| fits(least) && fits(greatest));
-        *self.trace.small[local.0].get_or_insert(true) &= is_small;
+    fn note_range(&mut self, local: LocalId, value: Option<&Form>) {
+        if matches!(self.kernel.locals[local.0].ty.scalar(), Some(Scalar::U64 | Scalar::I64)) {
+            let is_small = self.trace.small[local.0] != Some(false)
+                && value.is_some_and(|form| self.is_within(form, Scalar::I32.limits()));
+            self.trace.small[local.0] = Some(is_small);
+        }
     }
 
     /// Sets a part of a local. An index that is not known, or not to be trusted, clears the array.
@@ -306,10 +340,12 @@ impl Interpreter<'_> {
         let steps: Vec<(usize, Key, Ty)> = match ty.kind() {
             Kind::Scalar(scalar) if !scalar.is_float() => {
                 let known = match root {
-                    Root::Table(_) => table_entry(&self.kernel.tables[number], keys, *scalar),
-                    _ => self.host.read(number, keys),
+                    Root::Table(_) => {
+                        table_entry(&self.kernel.tables[number], keys, *scalar).map(Form::from)
+                    }
+                    _ => self.read(number, keys),
                 };
-                return known.map_or(Value::Unknown, |value| Value::Int(value.into()));
+                return known.map_or(Value::Unknown, Value::Int);
             }
             Kind::Record(record) if !super::usage::is_shared_write(ty) => {
                 record.fields.iter().enumerate().map(|(i, f)| (i, Key::Field(i), f.ty)).collect()
@@ -329,10 +365,10 @@ impl Interpreter<'_> {
             return self.value(*len);
         }
         let known = match (slice.root, self.keys(&slice.path)) {
-            (Root::Capture(capture), Some(keys)) => self.host.read(capture, &keys),
+            (Root::Capture(capture), Some(keys)) => self.read(capture, &keys),
             (Root::Local(local), Some(mut keys)) => {
                 if let Some(&(capture, _)) = self.kernel.privates.iter().find(|p| p.1 == local) {
-                    self.host.read(capture, &keys)
+                    self.read(capture, &keys)
                 } else {
                     *keys.last_mut().expect("a slice is behind a pointer") = Key::Field(0);
                     return self.part_of(local, &keys);
@@ -340,7 +376,7 @@ impl Interpreter<'_> {
             }
             _ => None,
         };
-        known.map_or(Value::Unknown, |len| Value::Int(len.into()))
+        known.map_or(Value::Unknown, Value::Int)
     }
 
     /// One for each level of indexing.
@@ -367,7 +403,7 @@ impl Interpreter<'_> {
         buffer = touch.place.path[..first].iter().fold(buffer, |place, proj| place.project(*proj));
         let certain = self.uncertain == 0 && self.leaving.is_empty() && touch.usage == Use::Write;
         let certain_len = match (certain && buffer.ty.is_slice()).then(|| self.len(&buffer)) {
-            Some(Value::Int(len)) => len.as_constant(),
+            Some(Value::Int(len)) => Some(len),
             _ => None,
         };
         let facts = self.state.facts.clone();

@@ -4,12 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::analysis::Hull;
-use crate::analysis::linear::{Fact, Facts, Form, Interval, Var};
+use crate::analysis::linear::{Choice, FAR, Fact, Facts, Form, Interval, Var};
+use crate::analysis::symbols::Symbols;
 use crate::analysis::usage::{Usage, regions_along, writes};
 use crate::ir::*;
 
 /// More facts than this slow the solver down and rarely help. Leaving one out is always sound.
 const MAX_FACTS: usize = 32;
+/// How many choices one question about a form's bounds may split.
+const MAX_SPLITS: usize = 8;
 
 pub struct Index {
     pub start: Form,
@@ -24,7 +27,7 @@ pub struct Access {
     pub indices: Vec<Index>,
     pub facts: Facts,
     /// The length of the outermost buffer, if this is a write that every iteration makes.
-    pub certain_len: Option<i128>,
+    pub certain_len: Option<Form>,
 }
 
 impl Access {
@@ -65,8 +68,10 @@ pub struct Trace {
     pub axes: usize,
     pub bounds: Vec<Interval>,
     pub opaque: Vec<bool>,
-    /// Variables that take every value within their bounds.
-    pub exhaustive: Vec<Var>,
+    /// The variables after the counters.
+    pub symbols: Symbols,
+    /// Variables that take every value from one form to another, which have only symbols in them.
+    pub exhaustive: Vec<(Var, [Form; 2])>,
     /// By dividend and divisor.
     pub divisions: HashMap<(Form, i128), Division>,
     /// What each variable that stands for a remainder equals.
@@ -88,6 +93,7 @@ impl Trace {
             axes,
             bounds: Vec::new(),
             opaque: Vec::new(),
+            symbols: Symbols::default(),
             exhaustive: Vec::new(),
             divisions: HashMap::new(),
             remainders: HashMap::new(),
@@ -124,14 +130,44 @@ impl Trace {
         (low.max(other.0), high.min(other.1))
     }
 
+    /// Whether a form, whose [`Trace::interval`] is `known`, always lies within `wanted`.
+    pub fn confines(&self, form: &Form, known: Interval, wanted: Interval, path: &Facts) -> bool {
+        let excludes = |interval| {
+            self.excludes(&Fact { form: form.clone(), interval }, path.clone(), &mut { MAX_SPLITS })
+        };
+        (known.0 <= wanted.1 && wanted.0 <= known.1 || known.0 > known.1)
+            && (wanted.0 <= known.0 || self.symbols.may_ask() && excludes((-FAR, wanted.0 - 1)))
+            && (known.1 <= wanted.1 || self.symbols.may_ask() && excludes((wanted.1 + 1, FAR)))
+    }
+
+    /// Whether a fact cannot hold on a path.
+    fn excludes(&self, fact: &Fact, mut path: Facts, splits: &mut usize) -> bool {
+        let (mut system, vars) = self.context(fact.form.vars(), &path);
+        system.push(fact.clone());
+        if self.symbols.rule_out(&system) {
+            return true;
+        }
+        let decides = |choice: &Rc<Choice>| choice.results.iter().any(|var| vars.contains(var));
+        let Some(position) = path.choices.iter().rposition(decides).filter(|_| *splits > 0) else {
+            return false;
+        };
+        *splits -= 1;
+        path.choices.remove(position).cases.iter().all(|case| {
+            let mut path = path.clone();
+            path.extend(case);
+            self.excludes(fact, path, splits)
+        })
+    }
+
     /// The facts that bear on some variables and the counters, bounds included, and all their variables.
     pub fn context(
         &self,
         about: impl Iterator<Item = Var>,
         path: &Facts,
     ) -> (Vec<Fact>, BTreeSet<Var>) {
-        let mut vars: BTreeSet<Var> = about.chain(0..self.axes).collect();
-        let mut facts = Vec::new();
+        let mut vars: BTreeSet<Var> =
+            about.chain(0..self.axes).chain(self.symbols.vars()).collect();
+        let mut facts = self.symbols.given.clone();
         // Newest first: a fact defines or bounds its newest variable in terms of older ones.
         let mut unused: Vec<&Fact> = path.linear.iter().rev().map(|fact| &**fact).collect();
         for guards in [false, false, true] {
@@ -165,34 +201,41 @@ impl Trace {
                 self.accesses.iter().filter(|r| r.certain_len.is_some() && r.path() == cell);
             let certain: Vec<_> = certain.collect();
             let unread = usage.regions.get(buffer).is_some_and(|access| !access.read);
-            unread && certain.first().is_some_and(|first| self.covers(&certain, first.certain_len))
+            unread && self.covers(&certain).is_some()
         };
         usage.written.iter().filter(is_overwritten).cloned().collect()
     }
 
-    /// Whether the writes, each a run of consecutive cells, leave no gap in `0..len`.
-    fn covers(&self, writes: &[&Access], len: Option<i128>) -> bool {
-        let mut runs: Vec<_> =
-            writes.iter().filter_map(|r| self.run(&r.indices[0].start)).collect();
-        runs.sort_unstable();
-        let end =
-            runs.iter().fold(0, |end, run| if run.0 <= end { end.max(run.1 + 1) } else { end });
-        len.is_some_and(|len| end >= len)
+    /// `Some` if the writes, each a run of consecutive cells, leave no gap in their buffer.
+    fn covers(&self, writes: &[&Access]) -> Option<()> {
+        let (len, symbols) = (writes.first()?.certain_len.as_ref()?, &self.symbols);
+        let mut runs = Vec::from_iter(writes.iter().filter_map(|r| self.run(&r.indices[0].start)));
+        runs.sort_by_key(|run| symbols.value(&run[0]));
+        let mut end = Form::from(0);
+        for [first, last] in runs {
+            if symbols.is_at_most(&first, &end) && symbols.is_at_most(&end, &last) {
+                end = last.add_scaled(1, &1.into())?;
+            }
+        }
+        symbols.is_at_most(len, &end).then_some(())
     }
 
-    fn run(&self, form: &Form) -> Option<Interval> {
-        let form = &self.expanded(form)?;
-        let mut terms = form.terms.clone();
+    /// The first and last value of a form that takes all those between.
+    fn run(&self, form: &Form) -> Option<[Form; 2]> {
+        let (form, symbols) = (self.expanded(form)?, &self.symbols);
+        let (shared, mut terms): (_, Vec<_>) =
+            form.terms.into_iter().partition(|term| symbols.vars().contains(&term.0));
         terms.sort_unstable_by_key(|term| term.1.abs());
-        let mut span = 1;
+        let (mut first, mut reach) = (Form { terms: shared, ..form }, Form::from(0));
         for (var, stride) in terms {
-            let (low, high) = self.bounds[var];
-            if !self.exhaustive.contains(&var) || (stride.abs() > span && low < high) {
-                return None;
-            }
-            span = stride.abs().checked_mul(high - low)?.checked_add(span)?;
+            let (_, [low, high]) = self.exhaustive.iter().find(|known| known.0 == var)?;
+            let gap = Form::from(stride.abs() - 1);
+            (symbols.is_at_most(&gap, &reach) || symbols.is_at_most(high, low)).then_some(())?;
+            first = first.add_scaled(stride, if stride > 0 { low } else { high })?;
+            reach = reach.add_scaled(stride.abs(), &high.minus(low)?)?;
         }
-        Some(Facts::default().interval(form, &self.bounds))
+        let last = first.add_scaled(1, &reach)?;
+        Some([first, last])
     }
 
     pub fn rows(&self, usage: &Usage) -> HashMap<Path, (Option<Hull>, Option<Hull>)> {

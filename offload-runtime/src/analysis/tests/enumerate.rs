@@ -157,6 +157,7 @@ impl Machine<'_> {
     fn compute(&self, rvalue: &Rvalue) -> i128 {
         match *rvalue {
             Rvalue::Use(a) | Rvalue::Cast(a) => self.value(a),
+            Rvalue::Load(_) => self.nest.captured as i128,
             Rvalue::Len(_) => self.nest.len as i128,
             Rvalue::Unary(UnaryOp::Neg, a) => -self.value(a),
             Rvalue::Unary(UnaryOp::Not, a) => !self.value(a),

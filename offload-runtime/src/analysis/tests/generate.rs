@@ -18,6 +18,8 @@ pub enum Style {
     Wide,
     /// Irregular, and the inner loop is a team's.
     Teams,
+    /// Irregular, and a captured integer takes part as the counters do.
+    Capturing,
 }
 
 pub struct Nest {
@@ -25,6 +27,7 @@ pub struct Nest {
     pub counts: Vec<usize>,
     /// Of the buffer.
     pub len: usize,
+    pub captured: usize,
 }
 
 struct Builder {
@@ -75,15 +78,22 @@ impl Nest {
         let (block, open_scopes, is_own_array) = Default::default();
         let mut builder =
             Builder { rng, style, kernel, block, ty, terms, offset, open_scopes, is_own_array };
+        if style == Style::Capturing {
+            let load = Rvalue::Load(Place::new(Root::Capture(1), U64.into()));
+            let term = (builder.compute(U64, load), builder.pick(&[0, 1, -1, span]));
+            builder.terms.push(term);
+        }
         builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
-        Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len }
+        let captured = builder.rng.usize(..5);
+        Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len, captured }
     }
 }
 
 fn empty_kernel(axes: usize) -> Kernel {
     let buffer = Capture { name: "a".into(), ty: Ty::from(F32).slice().reference() };
     let writable = vec![Path { capture: 0, steps: Vec::new() }];
-    Kernel { writable, ..Kernel::new(AT, vec![buffer], axes) }
+    let integer = Capture { name: "k".into(), ty: U64.into() };
+    Kernel { writable, ..Kernel::new(AT, vec![buffer, integer], axes) }
 }
 
 fn constant(ty: Scalar, value: i128) -> Operand {
@@ -154,6 +164,9 @@ impl Builder {
             (self.scalar_local(U64, LocalKind::Temporary), Operand::index(extent));
         if self.irregular(4) {
             end = self.binary(Min, self.terms[0].0, end);
+        }
+        if self.style == Style::Capturing && self.one_in(3) {
+            end = self.terms[self.kernel.counters.len()].0;
         }
         self.terms.push((Operand::Local(counter), stride));
         if self.style == Style::Teams {

@@ -1,16 +1,21 @@
 //! The verdict against brute force, on random loop nests over one buffer.
 
 mod enumerate;
+mod general;
 mod generate;
 
 use rayon::prelude::*;
 
-use super::{HostValues, Key, Usage, judge};
+use super::{HostValues, Key, Usage, Varying, Verdict, judge};
 use generate::{Nest, Style};
 
 impl HostValues for &Nest {
-    fn read(&mut self, _: usize, path: &[Key]) -> Option<i128> {
-        (path == [Key::Deref]).then_some(self.len as i128)
+    fn read(&mut self, capture: usize, path: &[Key]) -> Option<i128> {
+        match (capture, path) {
+            (0, [Key::Deref]) => Some(self.len as i128),
+            (1, []) => Some(self.captured as i128),
+            _ => None,
+        }
     }
 }
 
@@ -26,20 +31,27 @@ fn check(style: Style, seed: u64) -> Outcome {
     let nest = Nest::random(style, seed);
     let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
     let seen = enumerate::run(&nest);
-    let verdict = match judge(&nest.kernel, &usage, &nest.counts, &mut &nest) {
+    let verdict = match judge(&nest.kernel, &usage, &nest.counts, &Varying::default(), &mut &nest) {
         Ok(verdict) => verdict,
         Err(_) if seen.has_conflict => return Outcome::Conflict,
         Err(_) => return Outcome::SafeButRefused,
     };
+    assert_true_of(&verdict, &nest, &seen, seed);
+    Outcome::Accepted { overwritten: !verdict.overwritten.is_empty() }
+}
+
+fn assert_true_of(verdict: &Verdict, nest: &Nest, seen: &enumerate::Seen, seed: u64) {
     assert!(!seen.has_conflict, "seed {seed}: a conflict was accepted");
     for &site in &seen.failed_sites {
         assert!(!verdict.proof.proven[site], "seed {seed}: a proven check failed");
     }
-    let overwritten = !verdict.overwritten.is_empty();
-    if overwritten && seen.failed_sites.is_empty() {
+    if !verdict.overwritten.is_empty() && seen.failed_sites.is_empty() {
         assert_eq!(seen.cells_written, nest.len, "seed {seed}: a cell was not overwritten");
     }
-    Outcome::Accepted { overwritten }
+    for (local, extremes) in seen.extremes.iter().enumerate() {
+        let fits = i32::try_from(extremes.0).is_ok() && i32::try_from(extremes.1).is_ok();
+        assert!(fits || !verdict.proof.small[local], "seed {seed}: local {local} does not fit");
+    }
 }
 
 /// Checks the nests, and returns the share of the safe ones that were refused. An unoptimised
@@ -80,7 +92,9 @@ fn only_integers_that_fit_32_bits_are_narrowed() {
         // Conflicts are beside the point here.
         nest.kernel.independent = nest.kernel.writable.clone();
         let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
-        let Ok(verdict) = judge(&nest.kernel, &usage, &nest.counts, &mut &nest) else {
+        let Ok(verdict) =
+            judge(&nest.kernel, &usage, &nest.counts, &Varying::default(), &mut &nest)
+        else {
             return (0, 0);
         };
         let (mut barely_fit, mut barely_miss) = (0, 0);
