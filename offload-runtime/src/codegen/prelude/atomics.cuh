@@ -54,6 +54,10 @@ template <class Op, class T> DEVICE T atomic_update(T* cell, T value) {
   if constexpr (FLOAT<T> && SAME<Op, Add>) {
     if (adds_natively(value)) return atomicAdd(cell, value);
   }
+  // In a loop, a swap would wait for as long as other threads keep adding to its cell.
+  if constexpr (SAME<Op, Replace> && sizeof(T) >= 4) {
+    return transmute<T>(atomicExch((Bits<T>*)cell, transmute<Bits<T>>(value)));
+  }
   if constexpr (!FLOAT<T> && sizeof(T) >= 4) {
     typedef Bits<T> B;
     if constexpr (SAME<Op, Add>) return atomicAdd((B*)cell, B(value));
@@ -61,7 +65,6 @@ template <class Op, class T> DEVICE T atomic_update(T* cell, T value) {
     if constexpr (SAME<Op, BitAnd>) return atomicAnd((B*)cell, B(value));
     if constexpr (SAME<Op, BitOr>) return atomicOr((B*)cell, B(value));
     if constexpr (SAME<Op, BitXor>) return atomicXor((B*)cell, B(value));
-    if constexpr (SAME<Op, Replace>) return atomicExch((B*)cell, B(value));
     if constexpr (SAME<Op, Min>) return atomicMin(cell, value);
     if constexpr (SAME<Op, Max>) return atomicMax(cell, value);
   }
