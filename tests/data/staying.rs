@@ -45,7 +45,8 @@ fn a_jagged_table_stays() {
     assert_eq!(Device::current().stats().bytes_in_use, in_use);
     materials[3].density = 2;
     assert_moves(table, 0, || assert_eq!(weigh(&materials), 71));
-    materials[1] = material(100);
+    // Its row may get the address of the one before, so only its density is sure to change the table.
+    materials[1] = Material { density: 2, ..material(50) };
     assert_moves(120 + table, 0, || assert_eq!(weigh(&materials), 170));
     materials.iter_mut().for_each(|one| one.nuclides.release_device(Device::current()));
     assert_eq!(Device::current().stats().bytes_in_use, 0);
