@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -376,7 +376,10 @@ impl Ty {
 
 impl From<Scalar> for Ty {
     fn from(scalar: Scalar) -> Ty {
-        Ty::intern(Kind::Scalar(scalar), scalar.size(), scalar.size())
+        // Lowering asks for one at nearly every step.
+        static SCALARS: [OnceLock<Ty>; Scalar::F64 as usize + 1] = [const { OnceLock::new() }; _];
+        let intern = || Ty::intern(Kind::Scalar(scalar), scalar.size(), scalar.size());
+        *SCALARS[scalar as usize].get_or_init(intern)
     }
 }
 

@@ -3,18 +3,19 @@
 mod crew;
 mod partials;
 mod rows;
+mod sharing;
 mod tasks;
 pub mod team;
 mod vectors;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use self::partials::Partials;
-use self::partials::{Portable, by_tree, has_lanes, in_turn};
+use self::partials::has_lanes;
 use self::rows::{Rows, Space};
+use self::sharing::{Job, Sharing};
 use self::tasks::Threads;
-use self::vectors::{Body, Choice};
+use self::vectors::{Blocks, Choice};
 use super::Launch;
 use crate::analysis::Usage;
 use crate::data::local::Settled;
@@ -117,19 +118,28 @@ impl Cpu<'_> {
         partials: P,
         body: impl Fn(Settled, Rows, &mut [P::State]) + Sync,
     ) {
-        let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
-        let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
-        let threads = Threads { count, large_stack: self.large_stack(size_of::<P::State>()) };
-        // Other cores' stacks may be too small for a loop that needs a large one.
-        let busy = threads.large_stack.map_or(count.min(self.iterations), |_| usize::MAX);
-        let teams = self.teams.map(|mode| mode.among(busy));
-        let may_reorder = !P::IS_ORDERED && self.chunk.is_none();
-        let space =
-            Space::new(self.counts, self.iterations, self.transposed.filter(|_| may_reorder));
-        let run = Run { cpu: self, space, teams, partials, body, threads };
-        match threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
+        let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
+        let body =
+            |blocks: Blocks, states: &mut [P::State]| self.choice.run::<P>(&body, blocks, states);
+        let run = Run { cpu: self, plan: &plan, partials, body: &body };
+        match plan.threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
             Some(bytes) => crew::run_on_large_stacks(bytes, 1, &|_| run.all()),
             None => run.all(),
+        }
+    }
+
+    #[inline]
+    fn plan(&self, state_bytes: usize, is_ordered: bool) -> Plan<'_> {
+        let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
+        let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
+        let threads = Threads { count, large_stack: self.large_stack(state_bytes) };
+        // Other cores' stacks may be too small for a loop that needs a large one.
+        let busy = threads.large_stack.map_or(count.min(self.iterations), |_| usize::MAX);
+        let transposed = self.transposed.filter(|_| !is_ordered && self.chunk.is_none());
+        Plan {
+            space: Space::new(self.counts, self.iterations, transposed),
+            teams: self.teams.map(|mode| mode.among(busy)),
+            threads,
         }
     }
 
@@ -151,85 +161,40 @@ impl Cpu<'_> {
     }
 }
 
-struct Run<'a, P, B> {
-    cpu: &'a Cpu<'a>,
+/// How one launch is cut up, and who runs it.
+struct Plan<'a> {
     space: Space<'a>,
     teams: Option<team::Mode>,
-    partials: P,
-    body: B,
     threads: Threads,
 }
 
-impl<P: Partials, B: Body<P>> Run<'_, P, B> {
-    /// Its frame holds states, so it must not become a part of one on a smaller stack.
-    #[inline(never)]
-    fn all(&self) {
-        let total = match self.cpu.chunk {
-            Some(len) => self.in_chunks(len),
-            None if self.threads.count == 1 => {
-                self.task(1, &mut std::iter::once(0..self.space.units))
-            }
-            None => self.in_tasks(),
-        };
-        // SAFETY: every task has ended, and `self` was made for this one call.
-        unsafe { self.partials.finish(total) }
+/// Only the body itself is compiled for each loop. The rest is reached through `dyn`, once a task.
+struct Run<'a, P: Partials> {
+    cpu: &'a Cpu<'a>,
+    plan: &'a Plan<'a>,
+    partials: P,
+    body: &'a (dyn Fn(Blocks, &mut [P::State]) + Sync),
+}
+
+// SAFETY: `Partials` promises that its states may change threads.
+unsafe impl<P: Partials> Job for Run<'_, P> {
+    type State = P::State;
+
+    fn merge(&self, state: &mut P::State, later: P::State) {
+        self.partials.merge(state, later);
     }
 
-    /// The tasks do not depend on which threads run them, so neither do the bits of a float sum.
-    fn in_tasks(&self) -> P::State {
-        let (units, options, threads) = (self.space.units, self.cpu.options, self.threads.count);
-        let each = if options.dynamic {
-            1
-        } else {
-            self.cpu.tasks_per_thread(threads, self.partials.weight())
-        };
-        let tasks = (threads * each).min(units);
-        let (next, batch) = (AtomicUsize::new(0), (units / tasks / 256).max(1));
-        let run = |task: usize| {
-            let first = |task: usize| (units as u128 * task as u128 / tasks as u128) as usize;
-            let take = || {
-                let start = next.fetch_add(batch, Relaxed);
-                (start < units).then(|| start..units.min(start + batch))
-            };
-            let (mut fixed, mut taken) =
-                (std::iter::once(first(task)..first(task + 1)), std::iter::from_fn(take));
-            Portable::<P>(self.task(tasks, if options.dynamic { &mut taken } else { &mut fixed }))
-        };
-        if size_of::<P::State>() == 0 && P::IS_SMALL {
-            self.threads.each(tasks, &|task| drop(run(task)));
-            return self.partials.start();
-        }
-        in_turn(&self.partials, self.threads.map(tasks, run).map(|state| state.0))
-    }
-
-    /// For `reproducible`. A task is a power of two of chunks, and so a whole branch of the tree.
-    fn in_chunks(&self, len: usize) -> P::State {
-        let (iterations, threads) = (self.cpu.iterations, self.threads.count);
-        let chunks = iterations.div_ceil(len);
-        let chunk = |number: usize| {
-            self.task(1, &mut std::iter::once(number * len..iterations.min((number + 1) * len)))
-        };
-        let branch = |numbers: Range<usize>| by_tree(&self.partials, numbers.map(chunk));
-        if threads == 1 {
-            return branch(0..chunks);
-        }
-        let each = chunks.div_ceil(16 * threads).next_power_of_two();
-        let run = |task: usize| Portable::<P>(branch(task * each..chunks.min((task + 1) * each)));
-        by_tree(&self.partials, self.threads.map(chunks.div_ceil(each), run).map(|state| state.0))
-    }
-
-    /// One of `tasks`, which runs these units of the space.
     fn task(&self, tasks: usize, ranges: &mut dyn Iterator<Item = Range<usize>>) -> P::State {
         let (cpu, mut range) = (self.cpu, 0..0);
         let mut blocks = std::iter::from_fn(|| {
             if range.is_empty() {
                 range = ranges.next()?;
             }
-            self.space.cut(&mut range)
+            self.plan.space.cut(&mut range)
         });
         let mut run = |states: &mut [P::State]| {
-            let _mode = self.teams.map(team::Mode::enter);
-            cpu.choice.run(&self.body, &mut blocks, states);
+            let _mode = self.plan.teams.map(team::Mode::enter);
+            (self.body)(&mut blocks, states);
         };
         if const { has_lanes::<P>() } && cpu.chunk.is_none() {
             return self.in_lanes(cpu.iterations / tasks, &mut run);
@@ -238,9 +203,30 @@ impl<P: Partials, B: Body<P>> Run<'_, P, B> {
         run(std::slice::from_mut(&mut state));
         state
     }
+}
+
+impl<P: Partials> Run<'_, P> {
+    /// Its frame holds states, so it must not become a part of one on a smaller stack.
+    #[inline(never)]
+    fn all(&self) {
+        let (cpu, &Plan { ref space, threads, .. }) = (self.cpu, self.plan);
+        let sharing = Sharing { job: self, units: space.units, threads };
+        let total = match cpu.chunk {
+            Some(len) => sharing.in_chunks(len),
+            None if threads.count == 1 => self.task(1, &mut std::iter::once(0..space.units)),
+            None => {
+                let each = cpu.tasks_per_thread(threads.count, self.partials.weight());
+                let is_stateless = size_of::<P::State>() == 0 && P::IS_SMALL;
+                let total = sharing.in_tasks(each, cpu.options.dynamic, is_stateless);
+                total.unwrap_or_else(|| self.partials.start())
+            }
+        };
+        // SAFETY: every task has ended, and `self` was made for this one call.
+        unsafe { self.partials.finish(total) }
+    }
 
     fn in_lanes(&self, iterations: usize, run: &mut impl FnMut(&mut [P::State])) -> P::State {
-        let (partials, width) = (&self.partials, self.space.longest_row());
+        let (partials, width) = (&self.partials, self.plan.space.longest_row());
         let count = (iterations / 32).min(width).clamp(FEW_LANES, LANES).next_power_of_two();
         // Some to spare, so that those in use can start on a cache line.
         let spare = if count > FEW_LANES { CACHE_LINE / size_of::<f32>() } else { 0 };

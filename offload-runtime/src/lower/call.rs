@@ -266,8 +266,7 @@ impl Lowerer {
     }
 
     pub(super) fn library_function(&self, class: &str, name: &str) -> Option<&'static Function> {
-        let mut entries = self.library.iter().copied().flatten();
-        entries.find(|entry| entry.1 == name && entry.0 == class).map(|entry| tree::parse(entry.2))
+        tree::library_function(self.library, class, name)
     }
 
     /// The library classes that a type belongs to, most specific first.

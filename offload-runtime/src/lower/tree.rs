@@ -5,7 +5,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use nanoserde::{DeJson, DeJson as Json};
 use parking_lot::Mutex;
@@ -89,11 +89,22 @@ impl Expr {
     }
 }
 
+/// A function of the device library, of which a program has only one.
+pub fn library_function(library: Library, class: &str, name: &str) -> Option<&'static Function> {
+    static INDEX: OnceLock<HashMap<(&str, &str), &str>> = OnceLock::new();
+    // Reversed, so that the first of two namesakes stays.
+    let entries = library.iter().copied().flatten().rev();
+    let index = INDEX.get_or_init(|| entries.map(|entry| ((entry.0, entry.1), entry.2)).collect());
+    let index: &HashMap<(&str, &str), &'static str> = index;
+    index.get(&(class, name)).map(|json| parse(json))
+}
+
 /// Decodes a tree, once for all instantiations.
 pub fn parse<T: DeJson + Send + Sync>(json: &'static str) -> &'static T {
     type Parsed = &'static (dyn std::any::Any + Send + Sync);
-    static TREES: LazyLock<Mutex<HashMap<&'static str, Parsed>>> = LazyLock::new(Mutex::default);
-    let parsed = *TREES.lock().entry(json).or_insert_with(|| {
+    static TREES: LazyLock<Mutex<HashMap<(usize, usize), Parsed>>> = LazyLock::new(Mutex::default);
+    // By address, as each call asks again and the text is long.
+    let parsed = *TREES.lock().entry((json.as_ptr().addr(), json.len())).or_insert_with(|| {
         let tree = T::deserialize_json(json).expect("the macros match this version of the library");
         Box::leak(Box::new(tree))
     });

@@ -31,25 +31,28 @@ impl<T> Reader<T> {
         reader.0.expect("the closure reads its constant")
     }
 
-    fn evaluate_on_another_thread(read: &(impl Fn(&mut Self) + Sync)) -> Reading {
-        let reading = std::thread::scope(|scope| scope.spawn(|| Self::evaluate(read)).join());
-        reading.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    }
-
     pub(super) fn probe(read: impl Fn(&mut Self) + Sync) -> Probe {
-        let (Reading { value, address, ty }, name) = (Self::evaluate(&read), type_name::<T>());
-        // A static has one address. Anything else is made anew at each use, and then dropped.
-        let is_static =
-            || size_of::<T>() > 0 && Self::evaluate_on_another_thread(&read).address == address;
-        match value {
-            Some(_) if ty.needs_drop() && !is_static() => Probe::Refused(format!(
-                "a `{name}` cannot be made in offloaded code, which runs no `Drop`; make it before the loop"
-            )),
-            Some(constant) => Probe::Const(constant),
-            None => Probe::Refused(format!(
-                "a constant or static `{name}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop"
-            )),
-        }
+        probe_of(&|| Self::evaluate(&read), type_name::<T>(), size_of::<T>())
+    }
+}
+
+/// Not generic, or each constant of a program would have its own copy of the code of threads.
+fn probe_of(evaluate: &(dyn Fn() -> Reading + Sync), name: &str, size: usize) -> Probe {
+    let Reading { value, address, ty } = evaluate();
+    let on_another_thread = || {
+        let reading = std::thread::scope(|scope| scope.spawn(evaluate).join());
+        reading.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    };
+    // A static has one address. Anything else is made anew at each use, and then dropped.
+    let is_static = || size > 0 && on_another_thread().address == address;
+    match value {
+        Some(_) if ty.needs_drop() && !is_static() => Probe::Refused(format!(
+            "a `{name}` cannot be made in offloaded code, which runs no `Drop`; make it before the loop"
+        )),
+        Some(constant) => Probe::Const(constant),
+        None => Probe::Refused(format!(
+            "a constant or static `{name}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop"
+        )),
     }
 }
 

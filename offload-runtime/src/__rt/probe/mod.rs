@@ -78,7 +78,12 @@ pub fn group<F: Fn() -> [Deferred; N] + Copy, const N: usize>(_: Slot<F>, _: F) 
 pub fn probes<F: Fn() -> [Deferred; N] + Copy, const N: usize>(
     _: Slot<F>,
 ) -> fn() -> Vec<Deferred> {
-    || conjure::<F>()().into()
+    || to_vec(&conjure::<F>()())
+}
+
+/// Not generic, so that it is compiled once and not for each length.
+fn to_vec(probes: &[Deferred]) -> Vec<Deferred> {
+    probes.to_vec()
 }
 
 pub fn source(

@@ -26,7 +26,7 @@ impl Interpreter<'_> {
             if let Stmt::Assign(place, _) = stmt
                 && let Some(local) = place.local()
                 && self.kernel.locals[local.0].kind == LocalKind::Variable
-                && let Some(Value::Int(before_loop)) = self.state.variables.get(&local)
+                && let Some(Value::Int(before_loop)) = self.state.variables.get(local)
                 && carried.iter().all(|known| known.local != local)
             {
                 let step = assumed.get(&(body.as_ptr(), local)).copied().flatten();
@@ -42,7 +42,7 @@ impl Interpreter<'_> {
             if let Some(value) = step.and_then(|step| before_loop.add_scaled(step, passes)) {
                 let ty = self.kernel.scalar(Operand::Local(*local));
                 self.assume_within(Some(value.clone()), ty.limits());
-                self.state.variables.insert(*local, Value::Int(value));
+                *self.state.variables.get_mut(*local) = Value::Int(value);
             }
         }
     }

@@ -1,6 +1,5 @@
 //! Where paths meet. What they agree on stays linear, and the rest becomes a choice between them.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Interpreter, State, Value};
@@ -16,13 +15,9 @@ impl Interpreter<'_> {
         let mut common = paths[0].clone();
         paths.iter().for_each(|path| common.keep_common(path));
         let is_visible = paths.iter().all(|path| self.tells_iterations_apart(&path.since(&common)));
-        let (mut variables, mut results) = (BTreeMap::new(), Vec::new());
-        for local in ends[0].variables.keys() {
-            let values: Option<Vec<_>> = ends.iter().map(|end| end.variables.get(local)).collect();
-            if let Some(values) = values {
-                variables.insert(*local, self.either(&values, &mut paths, &mut results));
-            }
-        }
+        let (mut all, mut results) = (ends.into_iter().map(|end| end.variables), Vec::new());
+        let (mut variables, others) = (all.next().expect("there are several"), Vec::from_iter(all));
+        variables.join(&others, |values| self.either(values, &mut paths, &mut results));
         results.iter().for_each(|&result| self.trace.opaque[result] |= !is_visible);
         let cases = paths.iter().map(|path| path.since(&common)).collect();
         self.state = State { variables, facts: common };

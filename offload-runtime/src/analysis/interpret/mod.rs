@@ -7,11 +7,13 @@ mod integers;
 mod joins;
 mod teams;
 mod trace;
+mod variables;
 
 use std::collections::{BTreeMap, HashMap};
 
 use induction::Steps;
 pub use trace::{Access, CountedLoop, Index, Trace};
+use variables::Variables;
 
 use super::linear::{FAR, Fact, Facts, Form};
 use super::symbols::{Symbols, Varying};
@@ -63,7 +65,7 @@ enum Value {
 
 #[derive(Clone, Default)]
 struct State {
-    variables: BTreeMap<LocalId, Value>,
+    variables: Variables,
     facts: Facts,
 }
 
@@ -226,7 +228,7 @@ impl Interpreter<'_> {
         let mut slot = match self.kernel.locals[local.0].kind {
             _ if !self.usage.relevant[local.0] => return,
             LocalKind::Temporary => &mut self.temporaries[local.0],
-            LocalKind::Join | LocalKind::Variable => self.state.variables.entry(local).or_default(),
+            LocalKind::Join | LocalKind::Variable => self.state.variables.get_mut(local),
             LocalKind::Escaped | LocalKind::Persistent | LocalKind::Shared => return,
         };
         for key in &keys {
@@ -326,7 +328,7 @@ impl Interpreter<'_> {
     fn part_of(&self, local: LocalId, keys: &[Key]) -> Value {
         let whole = match self.kernel.locals[local.0].kind {
             LocalKind::Temporary => Some(&self.temporaries[local.0]),
-            _ => self.state.variables.get(&local),
+            _ => self.state.variables.get(local),
         };
         let part = keys.iter().fold(whole, |value, key| match (value?, key) {
             (Value::Parts(parts), Key::Field(key) | Key::Index(key)) => parts.get(key),

@@ -74,32 +74,3 @@ unsafe impl<A: Partials, B: Partials> Partials for (A, B) {
 pub const fn has_lanes<P: Partials>() -> bool {
     P::WANTS_LANES && P::IS_SMALL
 }
-
-/// A task's result, on its way to the thread that merges.
-pub struct Portable<P: Partials>(pub P::State);
-
-// SAFETY: `Partials` promises that a state may change threads.
-unsafe impl<P: Partials> Send for Portable<P> {}
-
-/// Merges from left to right.
-pub fn in_turn<P: Partials>(partials: &P, mut states: impl Iterator<Item = P::State>) -> P::State {
-    let mut total = states.next().expect("at least one state");
-    states.for_each(|later| partials.merge(&mut total, later));
-    total
-}
-
-/// Merges by the tree that devices use, in which each left part is the largest power of two.
-pub fn by_tree<P: Partials>(partials: &P, states: impl Iterator<Item = P::State>) -> P::State {
-    // One subtree for each binary digit of the count so far, the largest first.
-    let mut subtrees = Vec::new();
-    let join_last = |subtrees: &mut Vec<P::State>| {
-        let right = subtrees.pop().expect("two subtrees");
-        partials.merge(subtrees.last_mut().expect("two subtrees"), right);
-    };
-    for (earlier, state) in states.enumerate() {
-        subtrees.push(state);
-        (0..earlier.trailing_ones()).for_each(|_| join_last(&mut subtrees));
-    }
-    (1..subtrees.len()).for_each(|_| join_last(&mut subtrees));
-    subtrees.pop().expect("at least one state")
-}

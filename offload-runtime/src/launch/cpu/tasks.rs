@@ -48,8 +48,8 @@ impl Threads {
     pub fn map<R: Send>(
         self,
         tasks: usize,
-        run: impl Fn(usize) -> R + Sync,
-    ) -> impl Iterator<Item = R> {
+        run: &(dyn Fn(usize) -> R + Sync),
+    ) -> impl Iterator<Item = R> + use<R> {
         let results = Vec::from_iter((0..tasks).map(|_| CachePadded::new(Mutex::new(None))));
         self.each(tasks, &|task| {
             let result = run(task);

@@ -19,7 +19,7 @@ pub struct Choice {
     pub may_be_cached: bool,
 }
 
-type Blocks<'a> = &'a mut dyn Iterator<Item = Block>;
+pub type Blocks<'a> = &'a mut dyn Iterator<Item = Block>;
 
 #[inline(always)]
 fn call<P: Partials>(
