@@ -30,7 +30,7 @@ fn codegen_switch(name: &str) -> Option<bool> {
 }
 
 /// rustc's arguments, with each `@file` replaced by its lines.
-fn arguments() -> Vec<String> {
+pub fn arguments() -> Vec<String> {
     let expand = |argument: std::ffi::OsString| {
         let argument = argument.to_string_lossy().into_owned();
         match argument.strip_prefix('@').map(std::fs::read_to_string) {

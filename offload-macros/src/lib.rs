@@ -6,6 +6,7 @@
 
 mod bisection;
 mod bounds;
+mod capped_lints;
 mod clause;
 mod configure;
 mod derive;
@@ -72,6 +73,7 @@ fn expand_attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     let (arguments, item) = (arguments.into(), fragments::parenthesise(item.into()));
     Errors::around(|errors| {
+        capped_lints::check(errors);
         configure::split(&arguments, &item).unwrap_or_else(|| item::expand(arguments, item, errors))
     })
 }

@@ -124,7 +124,7 @@ impl Library {
                     .predicates
                     .push(parse_quote!(Self: Sized));
             }
-            let header = sibling.method_header(&syn::Visibility::Inherited, origin);
+            let header = sibling.method_header(&syn::Visibility::Inherited, origin.clone());
             siblings.push(quote!(#header { #rt::library(#callee) }));
         }
         if let Some(target) = target {

@@ -39,13 +39,16 @@ fn is_unnamed(param: &syn::GenericParam) -> bool {
 }
 
 /// Where the function that a sibling stands for is defined, which decides what can hide it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Origin {
     Inherent,
     TraitOfStd,
-    MarkedTrait,
-    /// In an impl of a marked trait that itself looks for an inherent method of the same name.
-    CheckedImpl,
+    /// `kind` is its type in the runtime. Where its impl can look, `is_hidden` is a constant that tells
+    /// whether the type has an unmarked inherent method of the same name.
+    MarkedTrait {
+        kind: TokenStream,
+        is_hidden: Option<TokenStream>,
+    },
 }
 
 /// A function's signature, prepared for its sibling.
@@ -219,12 +222,13 @@ impl Sibling {
         let naming =
             if opaque_result(&self.signature).is_some() { quote!(Opaque) } else { quote!(Spelled) };
         let (kind, checked) = match origin {
-            Origin::Inherent => (quote!(Inherent), None),
-            Origin::TraitOfStd => (quote!(OfStdTrait), None),
-            Origin::MarkedTrait => (quote!(OfMarkedTrait), None),
-            Origin::CheckedImpl => (quote!(OfMarkedTrait), Some(quote!(+ #rt::ChecksItself))),
+            Origin::Inherent => (quote!(#rt::Inherent), None),
+            Origin::TraitOfStd => (quote!(#rt::OfStdTrait), None),
+            Origin::MarkedTrait { kind, is_hidden } => {
+                (kind, is_hidden.map(|is_hidden| quote!(+ #rt::RefusesItself<#is_hidden>)))
+            }
         };
-        let call = quote!(#rt::Call<#result, impl #rt::DeviceFn #checked, #effect, #rt::Found<#rt::#kind, Self, #this, #rt::#naming>>);
+        let call = quote!(#rt::Call<#result, impl #rt::DeviceFn #checked, #effect, #rt::Found<#kind, Self, #this, #rt::#naming>>);
         quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #call #bounds)
     }
 

@@ -49,6 +49,7 @@ mod closures;
 mod control;
 mod examples;
 mod generics;
+mod hidden_methods;
 mod hosts;
 mod idioms;
 mod iterators;

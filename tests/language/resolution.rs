@@ -3,6 +3,7 @@
 #![allow(clippy::non_canonical_clone_impl, clippy::non_canonical_partial_ord_impl)]
 #![allow(clippy::clone_on_copy, clippy::partialeq_ne_impl)]
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -31,6 +32,8 @@ offload_tests::on_every_device!(
     a_foreign_derive_is_refused,
     an_imported_derive_is_refused,
     a_default_that_counts_is_refused,
+    a_default_that_seldom_differs_is_refused,
+    a_default_of_one_thread_is_refused,
     a_constant_with_drop_is_refused,
     a_default_with_drop_is_refused,
     a_width_in_a_message_is_lowered,
@@ -252,6 +255,42 @@ refused!(a_default_that_counts_is_refused, ["Ticket::default()` gives another va
     Ticket::default().0 + i
 });
 
+#[derive(Offload)]
+struct Spin(bool);
+
+impl Default for Spin {
+    fn default() -> Spin {
+        static DRAWN: AtomicU32 = AtomicU32::new(1);
+        Spin(DRAWN.fetch_add(1, Relaxed).is_multiple_of(50))
+    }
+}
+
+refused!(a_default_that_seldom_differs_is_refused, ["Spin::default()` gives another"], |i| {
+    Spin::default().0 as u32 + i
+});
+
+thread_local!(static LEVEL: Cell<u32> = const { Cell::new(0) });
+
+#[derive(Offload, Default)]
+struct Levels([Level; 2]);
+
+#[derive(Offload)]
+struct Level(u32);
+
+impl Default for Level {
+    fn default() -> Level {
+        Level(LEVEL.get())
+    }
+}
+
+refused!(levels_are_refused, ["Levels::default()` gives another"], |i| Levels::default().0[1].0
+    + i);
+
+fn a_default_of_one_thread_is_refused() {
+    LEVEL.set(3);
+    levels_are_refused();
+}
+
 static SETTING: AtomicU32 = AtomicU32::new(1);
 
 #[derive(Offload)]
@@ -260,6 +299,12 @@ struct Setting(u32);
 impl Default for Setting {
     fn default() -> Setting {
         Setting(SETTING.load(Relaxed))
+    }
+}
+
+impl Level {
+    fn size_of() -> u32 {
+        SETTING.load(Relaxed)
     }
 }
 
@@ -274,9 +319,18 @@ fn a_default_that_changes_between_launches_is_refused() {
         }
         total
     };
-    assert_eq!(total(), 4);
+    let number = || {
+        let mut total = 0;
+        #[offload(reduction(+: total))]
+        for _ in 0..4 {
+            total += Level::size_of();
+        }
+        total
+    };
+    assert_eq!((total(), number()), (4, 4));
     SETTING.store(2, Relaxed);
     offload_tests::assert_panics(&["Setting::default()` gives another value"], total);
+    offload_tests::assert_panics(&["gives another value"], number);
 }
 
 #[derive(Offload, Default)]

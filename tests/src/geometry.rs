@@ -79,3 +79,24 @@ impl<T: Copy> Index<[usize; 3]> for Volume<T> {
 fn row_major(row: usize, width: usize, column: usize) -> usize {
     row * width + column
 }
+
+#[offload]
+pub trait Aged {
+    #[deprecated = "count days"]
+    fn years(&self) -> u32;
+
+    #[cfg_attr(all(), deprecated(since = "0.1.0"))]
+    fn oldest() -> u32 {
+        100
+    }
+
+    #[cfg_attr(any(), deprecated)]
+    #[allow(deprecated)]
+    fn days(&self) -> u32 {
+        365 * self.years()
+    }
+
+    fn hours(&self) -> u32 {
+        24 * self.days()
+    }
+}

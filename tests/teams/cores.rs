@@ -112,3 +112,65 @@ fn a_loop_that_borrows_a_whole_row_stays_on_its_core() {
         assert!(y.iter().enumerate().all(|(k, &value)| value == k as f32));
     });
 }
+
+/// Each iteration needs the one before it. No loop calls this, so nothing refuses it.
+#[offload]
+fn count_up(cells: &mut [u32]) {
+    #[offload(team)]
+    for k in 1..cells.len() {
+        cells[k] = cells[k - 1] + 1;
+    }
+}
+
+fn assert_counts_in_order() {
+    let mut cells = vec![0; 20_000];
+    count_up(&mut cells);
+    assert_eq!(cells.last(), Some(&19_999));
+}
+
+#[derive(Offload, Copy)]
+struct Unmarked(f32);
+
+impl Default for Unmarked {
+    fn default() -> Unmarked {
+        assert_counts_in_order();
+        Unmarked(1.0)
+    }
+}
+
+#[allow(clippy::non_canonical_clone_impl)]
+impl Clone for Unmarked {
+    fn clone(&self) -> Unmarked {
+        assert_counts_in_order();
+        *self
+    }
+}
+
+#[derive(Offload, Clone, Copy, Default)]
+struct Derived([f32; 2]);
+
+#[offload]
+fn spreads<T: Offload + Default, U: Offload + Clone>(original: U) -> bool {
+    let mut sums = [0.0];
+    let notes = profile(|| {
+        #[offload(map(from: sums))]
+        for i in 0..1 {
+            let (_made, _cloned, mut sum) = (T::default(), original.clone(), 0.0f32);
+            #[offload(team, reduction(+: sum))]
+            for k in 0..LONG {
+                sum += (k as f32).sin().abs().sqrt().exp().ln_1p();
+            }
+            sums[i] = sum;
+        }
+    });
+    notes.to_string().contains("uses the cores")
+}
+
+#[test]
+fn a_team_loop_in_unmarked_code_stays_on_its_core() {
+    on_four_cores(|| {
+        assert!(spreads::<(Derived, u8), _>(Derived::default()));
+        assert!(!spreads::<(Unmarked, u8), _>(0));
+        assert!(!spreads::<Derived, _>(Some(Unmarked(0.0))));
+    });
+}

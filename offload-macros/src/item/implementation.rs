@@ -3,12 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Generics, ImplItem, ImplItemFn, ItemImpl, PathArguments, Signature, Type, WherePredicate,
+    Generics, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Signature, Type, WherePredicate,
     parse_quote,
 };
 
 use super::twin::Twin;
-use super::{conditions, method_sibling, prepare, sibling_body, take_marker};
+use super::{conditions, method_sibling, namesakes, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
 use crate::scope::primitive_name;
 use crate::sibling::{Origin, Sibling, opaque_result};
@@ -33,7 +33,7 @@ pub fn expand(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Tok
         prepare_all(&mut item, true, errors);
         return item.into_token_stream();
     }
-    of_users_trait(item, all_on_host, errors)
+    of_users_trait(item, path, all_on_host, errors)
 }
 
 /// Prepares each method, and returns it with its body if that is for devices too.
@@ -72,7 +72,7 @@ fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Token
         let mut bounds = bounds::device_bounds(&item.generics);
         bounds.extend(deferred_bound(&method.sig).filter(|_| may_defer));
         let sibling = Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
-        let body = sibling_body(&sibling, Some(body), None, errors);
+        let body = sibling_body(&sibling, Some(body), false, errors);
         item.items.push(ImplItem::Verbatim(method_sibling(
             &sibling,
             &method.attrs,
@@ -110,19 +110,24 @@ fn of_twinned_trait(
     quote!(#item #twins)
 }
 
-fn of_users_trait(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> TokenStream {
+fn of_users_trait(
+    mut item: ItemImpl,
+    mut import: Path,
+    all_on_host: bool,
+    errors: &mut Errors,
+) -> TokenStream {
+    import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
     let methods = prepare_all(&mut item, all_on_host, errors);
     let serves_the_host = all_on_host || methods.iter().any(|(_, body)| body.is_none());
     let marked: TokenStream =
-        Errors::around(|errors| with_siblings(item.clone(), methods, all_on_host, errors));
-    let Some((_, path, _)) = item.trait_.as_ref().filter(|_| serves_the_host) else {
+        Errors::around(|errors| with_siblings(item.clone(), &import, methods, all_on_host, errors));
+    if !serves_the_host {
         return marked;
-    };
+    }
     // The trait may be unmarked, and then takes no siblings. A marked one has a macro of its name,
     // which `use` imports with it; where there is none, the outer one shows through. The call has a
     // block of its own, or the import would wait to see whether it defines that name.
-    let (rt, conditions, mut import) = (runtime(), conditions(&item.attrs), path.clone());
-    import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    let (rt, conditions) = (runtime(), conditions(&item.attrs));
     quote! {
         #conditions
         #[allow(unused_imports)]
@@ -138,6 +143,7 @@ fn of_users_trait(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) ->
 
 fn with_siblings(
     mut item: ItemImpl,
+    import: &Path,
     methods: Vec<(ImplItemFn, Option<syn::Block>)>,
     all_on_host: bool,
     errors: &mut Errors,
@@ -146,14 +152,17 @@ fn with_siblings(
     for (method, body) in
         methods.into_iter().filter(|(method, _)| Sibling::suits_a_trait(&method.sig))
     {
-        let can_check = is_plain_user_type(ty, &generics)
+        let can_check = body.is_some()
+            && is_plain_user_type(ty, &generics)
             && !is_generic(&method.sig)
             && opaque_result(&method.sig).is_none();
         let sibling = Sibling::new(&method.sig, &generics)
             .with_device_bounds(vec![parse_quote!(Self: Sized)]);
-        let origin =
-            if can_check && body.is_some() { Origin::CheckedImpl } else { Origin::MarkedTrait };
-        let body = sibling_body(&sibling, body, can_check.then_some(ty), errors);
+        let origin = Origin::MarkedTrait {
+            kind: namesakes::kind(import, &method.sig.ident),
+            is_hidden: can_check.then(|| namesakes::is_hidden(ty, &method.sig.ident)),
+        };
+        let body = sibling_body(&sibling, body, can_check, errors);
         item.items.push(ImplItem::Verbatim(method_sibling(
             &sibling,
             &method.attrs,

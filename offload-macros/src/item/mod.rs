@@ -4,6 +4,7 @@ mod closures;
 mod drivers;
 mod implementation;
 mod marked_closure;
+mod namesakes;
 pub mod standard;
 mod twin;
 
@@ -15,6 +16,7 @@ use syn::{
     Visibility, parse_quote,
 };
 
+use self::namesakes::Deprecations;
 use crate::names::{self, runtime};
 use crate::parallel::team;
 use crate::sibling::{Origin, Sibling, opaque_result};
@@ -180,7 +182,7 @@ fn lone_method(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> Tok
             &item.attrs,
             &item.vis,
             Origin::Inherent,
-            sibling_body(&sibling, Some(body), None, errors),
+            sibling_body(&sibling, Some(body), false, errors),
         )
     });
     quote!(#item #sibling)
@@ -197,44 +199,26 @@ fn method_sibling(
     quote!(#conditions #header #body)
 }
 
-/// A sibling's body: the function's own, or a refusal if it is the host's. `hidden_in` is a type
-/// whose inherent method of the same name, if it has one, must be marked too.
+/// A sibling's body: the function's own, or a refusal if it is the host's. Where the header
+/// looks for an inherent namesake, it `may_be_hidden`.
 fn sibling_body(
     sibling: &Sibling,
     body: Option<Block>,
-    hidden_in: Option<&Type>,
+    may_be_hidden: bool,
     errors: &mut Errors,
 ) -> TokenStream {
     let (rt, ident) = (runtime(), &sibling.signature.ident);
-    let (name, twin) = (ident.to_string(), names::sibling(ident));
+    let name = ident.to_string();
     let Some(body) = body else {
         let refusal = sibling.returning(quote!(Self::#ident), quote!(#rt::host_only(|| #name)));
         return quote!({ #refusal });
     };
     let source = sibling.source(&body, errors);
-    let Some(ty) = hidden_in else {
-        let marked = sibling.returning(quote!(Self::#ident), quote!(#rt::marked(#source)));
-        return quote!({ #marked });
+    let marked = match may_be_hidden {
+        true => quote!(#rt::marked_unless(|| #rt::hidden_method::<Self>(#name), #source)),
+        false => sibling.returning(quote!(Self::#ident), quote!(#rt::marked(#source))),
     };
-    // In a module with no other trait in scope, a name is either inherent or `Absent`'s. Only an
-    // `impl` of its own takes the trait around it out of scope.
-    quote!({
-        #[no_implicit_prelude]
-        mod __inherent {
-            pub(super) enum Key {}
-            pub(super) trait Names { type This: ?::core::marker::Sized; }
-            trait Absent { const #ident: u8 = 0; const #twin: u8 = 0; }
-            impl<T: ?::core::marker::Sized> Absent for T {}
-            type This = <Key as Names>::This;
-            impl Key {
-                pub(super) fn check() -> #rt::Objection {
-                    #rt::hidden_method::<This, _, _>(#name, &This::#ident, &This::#twin)
-                }
-            }
-        }
-        impl __inherent::Names for __inherent::Key { type This = #ty; }
-        #rt::marked_unless(__inherent::Key::check, #source)
-    })
+    quote!({ #marked })
 }
 
 /// Lets devices use the operators that some bounds give a type.
@@ -247,13 +231,6 @@ fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
     bounds.extend(twins.into_iter().map(TypeParamBound::Verbatim));
 }
 
-/// A method can have only one `#[deprecated]`, and the user's own serves as the tag.
-fn tag(attributes: &mut Vec<Attribute>) {
-    if !attributes.iter().any(|attribute| names::has_word(attribute, "deprecated")) {
-        attributes.extend(crate::shadow::tag_of_marked_traits());
-    }
-}
-
 fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
     let rt = runtime();
     add_twins(&mut item.supertraits, &parse_quote!(Self));
@@ -264,6 +241,7 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
         where
             Self: Sized;
     )];
+    let mut deprecations = Deprecations::default();
     for member in &mut item.items {
         match member {
             TraitItem::Type(associated) => {
@@ -287,27 +265,24 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                     let sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
                     let body = if method.default.is_some() {
-                        sibling_body(&sibling, body, None, errors)
+                        sibling_body(&sibling, body, false, errors)
                     } else {
                         quote!(;)
                     };
+                    let kind = deprecations.tag(method);
                     siblings.push(method_sibling(
                         &sibling,
                         &method.attrs,
                         &Visibility::Inherited,
-                        Origin::MarkedTrait,
+                        Origin::MarkedTrait { kind, is_hidden: None },
                         body,
                     ));
-                    tag(&mut method.attrs);
                 }
             }
             _ => {}
         }
     }
     item.items.extend(siblings.into_iter().map(TraitItem::Verbatim));
-    let (conditions, visibility, name) = (conditions(&item.attrs), &item.vis, &item.ident);
-    quote! {
-        #item
-        #conditions #[doc(hidden)] #[allow(unused_imports)] #visibility use #rt::trait_is_marked as #name;
-    }
+    let companions = deprecations.companions(&item);
+    quote!(#item #companions)
 }

@@ -1,4 +1,4 @@
-//! What a type's description says of its `==`, `<`, `clone` and `next`.
+//! What a type's description says of its `==`, `<`, `clone`, `next` and `default`.
 //!
 //! Devices compare and clone field by field only where that is what the type's impl does, which is
 //! where `std` derives it. rustc shows a derive no list of its neighbours, and stable Rust cannot
@@ -14,12 +14,13 @@ use syn::{DeriveInput, Meta, Path, Token, UseTree};
 use crate::names::{self, runtime};
 
 /// Each trait, and the attributes by which other crates' derives of its name are steered.
-const TRAITS: [(&str, &str); 5] = [
+const TRAITS: [(&str, &str); 6] = [
     ("PartialEq", "partial_eq eq"),
     ("PartialOrd", "partial_ord ord"),
     ("Ord", "ord"),
     ("Clone", "clone"),
     ("Iterator", ""),
+    ("Default", ""),
 ];
 
 /// Put into the source text just before this derive's name.
@@ -36,6 +37,7 @@ pub fn declaration(input: &DeriveInput) -> TokenStream {
             _ if file.derives_from_std(name) && !has_attribute(input, helpers) => {
                 quote!(#rt::Impl::Derived)
             }
+            "Default" => quote!(#rt::Impl::Unknown),
             "Clone" => quote!(#find.overload().or(#find.copied())),
             _ => quote!(#find.overload()),
         }

@@ -8,23 +8,14 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Attribute, Expr, ExprMethodCall, ExprPath, Ident, Pat, PatType, parse_quote};
+use syn::{Expr, ExprMethodCall, ExprPath, Ident, Index, Pat, PatType};
 
 use super::Shadow;
 use crate::names::{self, Runtime, hidden};
 use crate::place;
 use crate::scope::Arguments;
 
-/// Makes every call of a marked trait's method raise a lint that is off by default.
-pub fn tag_of_marked_traits() -> Option<Attribute> {
-    // An editor would strike the method's name through.
-    let is_editor = std::env::args_os()
-        .next()
-        .is_some_and(|program| program.to_string_lossy().contains("rust-analyzer"));
-    let note = "only a tag, by which `#[offload]` knows the methods of a marked trait";
-    (!is_editor)
-        .then(|| parse_quote!(#[cfg_attr(not(doc), deprecated(since = "TBD", note = #note))]))
-}
+pub const HIDDEN_METHOD_REMEDY: &str = "add `#[offload]` to it, or name the trait in the call";
 
 /// The arguments of the real call.
 pub struct StandIns {
@@ -156,13 +147,18 @@ fn decoy_of_arity(arity: usize) -> Ident {
 /// Calls a decoy on each type that method lookup tries before it reaches the sibling's `self`.
 /// A method of that name on one of them makes the call ambiguous, or of the wrong type.
 fn at_earlier_steps(name: &Ident, receiver: &Ident, call: &Ident) -> TokenStream {
-    let (rt, steps) = (names::runtime(), hidden("steps"));
-    let (first, second, third) = (quote!(#steps.0), quote!(#steps.1), quote!(#steps.2));
-    let calls = quote_spanned!(name.span()=> [#first.#name(), #second.#name(), #third.#name()]);
+    let (rt, unhidden) = (Runtime(name.span()), quote!(__decoys::NoUnmarkedMethodHidesThisOne));
+    let tried = quote_spanned!(name.span()=> #rt::lookup_of(#receiver, #call).earlier(#unhidden));
+    let (last, pointers) = (hidden("last"), hidden("pointers"));
+    // `earlier` gives two types, and three more for each of five pointers.
+    let steps = [(&last, 2), (&pointers, 3 * 5)].into_iter().flat_map(|(tuple, count)| {
+        (0..count).map(Index::from).map(move |step| quote!(#tuple.#step))
+    });
+    let calls = quote_spanned!(name.span()=> [#unhidden, #(#steps.#name()),*]);
     quote!({
-        use __decoys::{NoUnmarkedMethodHidesThisOne as __Unhidden, AnUnmarkedMethodHidesThisOne as _};
-        let #steps = #rt::lookup_of(#receiver, #call).earlier(__Unhidden);
-        let _: [__Unhidden; 3] = #calls;
+        use __decoys::AnUnmarkedMethodHidesThisOne as _;
+        let (#last, #pointers) = #tried;
+        #calls;
     })
 }
 
@@ -173,16 +169,16 @@ pub(super) fn at_the_same_step(name: &Ident, call: &Ident, real_call: TokenStrea
     let (rt, text) = (Runtime(name.span()), names::text(name));
     let reason = format!(
         "an unmarked `{text}` hides the trait's `{text}` here, and a device would run the trait's; \
-         add `#[offload]` to it, or name the trait in the call"
+         {HIDDEN_METHOD_REMEDY}"
     );
     quote_spanned! {name.span()=>
         #[deny(unused_imports, unfulfilled_lint_expectations, reason = #reason)]
         {
             use #rt::traits_of_std::*;
-            #[expect(deprecated_in_future, reason = #reason)]
+            #[expect(deprecated, deprecated_in_future, reason = #reason)]
             {
                 #real_call;
-                #rt::origin_of(#call).vouch();
+                #rt::origin_of(#call).vouch().0;
             }
         }
     }

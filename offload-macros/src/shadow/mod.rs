@@ -16,7 +16,7 @@ mod statement;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use agreement::tag_of_marked_traits;
+pub use agreement::HIDDEN_METHOD_REMEDY;
 pub use macros::{named_in_format, normalise_macros};
 use nanoserde::SerJson;
 pub use operator::Operation;
@@ -148,13 +148,16 @@ impl<'a> Shadow<'a> {
     /// A constant, which the runtime reads by value.
     fn constant(&mut self, expr: &mut Expr) -> Node {
         let span = place::start(expr);
-        let is_call = matches!(place::bare(expr), Expr::Call(_));
-        let read = Ident::new(if is_call { "constant_call" } else { "constant" }, span);
         let (slot, rt, reader) =
             (names::located(self.slot(), span), Runtime(span), hidden("reader"));
-        *expr = Expr::Verbatim(
-            quote_spanned!(span=> #rt::konst(#slot, |#reader| #reader.read(&#expr))),
-        );
+        let (read, reading) = match place::bare(expr) {
+            Expr::Call(syn::ExprCall { func, .. }) => {
+                ("constant_call", quote_spanned!(span=> #reader.call(#func)))
+            }
+            _ => ("constant", quote_spanned!(span=> #reader.read(&#expr))),
+        };
+        let read = Ident::new(read, span);
+        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::konst(#slot, |#reader| #reading)));
         Node::Const(self.probe(quote_spanned!(span=> #rt::#read(#slot))))
     }
 

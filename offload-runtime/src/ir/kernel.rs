@@ -154,7 +154,8 @@ pub struct Kernel {
     pub privates: Vec<(usize, LocalId)>,
     /// The locals that `team` loops write cells of: arrays, records that hold one, and scratch.
     pub team_shared: Vec<LocalId>,
-    /// On the CPU, a team loop changes something that other cores cannot share.
+    /// On the CPU, a team loop changes something that other cores cannot share, or the body runs
+    /// unmarked code.
     pub teams_keep_to_core: bool,
     /// Where a team loop updates floats of the outer loop's array reductions, in no fixed order.
     pub unordered_team_sum: Option<Location>,
@@ -354,7 +355,7 @@ impl Kernel {
     }
 }
 
-/// A call of `T::default()` whose value is compiled in. Each launch asks whether that still holds.
+/// A call of a hand-written `default()` whose value is compiled in. Each launch asks whether that still holds.
 #[derive(Clone, Copy, Debug)]
 pub struct Sampled {
     pub at: Location,
@@ -365,8 +366,8 @@ pub struct Sampled {
 impl Sampled {
     pub fn changed(ty: &str) -> String {
         format!(
-            "`{ty}::default()` gives another value from one call to the next, so it cannot be \
-             compiled in; call it before the loop"
+            "`{ty}::default()` gives another value from one call or thread to the next, so it \
+             cannot be compiled in; call it before the loop"
         )
     }
 

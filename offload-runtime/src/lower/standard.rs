@@ -20,6 +20,7 @@ pub(super) enum Trait {
     Ord,
     Clone,
     Iterator,
+    Default,
 }
 
 /// The provided methods that an impl overrides, each with its code if devices can run it.
@@ -49,12 +50,12 @@ impl Impl {
 }
 
 /// A type's impls, and whether it is `Copy`.
-type Declared = ([Impl; 5], bool);
+type Declared = ([Impl; 6], bool);
 
 static IMPLS: LazyLock<Mutex<HashMap<TypeId, Declared>>> = LazyLock::new(Mutex::default);
 
 /// Called as a type is described, and so before any kernel holds it.
-pub fn declare<T: ?Sized>(impls: [Impl; 5], is_copy: bool) {
+pub fn declare<T: ?Sized>(impls: [Impl; 6], is_copy: bool) {
     IMPLS.lock().insert(typeid::of::<T>(), (impls, is_copy));
 }
 
@@ -84,6 +85,14 @@ pub(super) fn impl_of(ty: Ty, wanted: Trait) -> Impl {
 
 pub(super) fn overrides_of(ty: Ty, wanted: Trait) -> Overrides {
     if let Impl::Marked { overrides, .. } = impl_of(ty, wanted) { overrides() } else { Vec::new() }
+}
+
+/// Whether `Default::default` makes this type by derives and the code of libraries alone.
+pub fn has_derived_default(ty: Ty) -> bool {
+    !ty.contains(&|part| {
+        let has_skipped = part.record().is_some_and(|record| !record.skipped.is_empty());
+        has_skipped || !matches!(impl_of(part, Trait::Default), Impl::Derived)
+    })
 }
 
 /// The first type, in this one or behind its pointers, that passes the test.
@@ -168,6 +177,12 @@ impl Lowerer {
         ))
     }
 
+    /// The CPU runs an unmarked `clone`, and nothing has proved the team loops that it may reach.
+    fn note_unmarked_clones(&mut self, ty: Ty) {
+        let is_unmarked = |part| matches!(impl_of(part, Trait::Clone), Impl::OfCopyType { .. });
+        self.kernel.teams_keep_to_core |= find_within(ty, &is_unmarked).is_some();
+    }
+
     /// The intrinsics that depend on a type's impls, and failing those the others.
     pub(super) fn standard_intrinsic(&mut self, name: &'static str, arguments: Vec<Value>) -> Flow {
         let argument = |index: usize| arguments[index].clone();
@@ -178,6 +193,7 @@ impl Lowerer {
                 if matches!(value.ty().kind, Kind::Ref(target) if !target.is_slice()) {
                     value = self.deref(value)?;
                 }
+                self.note_unmarked_clones(value.ty());
                 self.clone_of(value)
             }
             "own_next" => {
@@ -187,6 +203,7 @@ impl Lowerer {
                 self.call_with(next, arguments)
             }
             "clones_as_copy" => {
+                self.note_unmarked_clones(argument(0).ty());
                 self.check_clones_as_copy(argument(0).ty())?;
                 Ok(Value::UNIT)
             }

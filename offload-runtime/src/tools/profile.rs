@@ -218,8 +218,9 @@ fn notes(launch: &Launch, dispatch: Option<&Dispatch>) -> Vec<String> {
         notes.push(match launch.teams_may_spread() {
             true => "a long `team` loop uses the cores that the outer loop leaves idle".into(),
             false => {
-                "each `team` loop stays on one core, as its iterations borrow the same array; \
-                      to use more, write only as `a[k] = ..` to arrays and slices"
+                "each `team` loop stays on one core, as its iterations borrow the same array, or the \
+                 body calls an unmarked `default` or `clone`; to use more, write only as \
+                 `a[k] = ..` to arrays and slices, and derive those two"
                     .into()
             }
         });

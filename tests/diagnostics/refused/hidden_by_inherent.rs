@@ -31,7 +31,7 @@ impl<T: Weighted> Sampled for T {
     }
 }
 
-#[derive(Offload)]
+#[derive(Clone, Offload)]
 struct Mesh<T>(T);
 
 #[offload]
@@ -97,6 +97,49 @@ impl Letter for char {}
 #[offload]
 fn inherent_method_of_std(letter: char) -> bool {
     letter.is_alphabetic()
+}
+
+#[offload]
+trait Aged {
+    #[deprecated]
+    fn years(&self) -> u32;
+}
+
+#[offload]
+impl Aged for private::Relic {
+    fn years(&self) -> u32 {
+        1
+    }
+}
+
+/// The impl of the trait cannot see the method that hides its own.
+mod private {
+    use super::*;
+
+    #[derive(Offload)]
+    pub struct Relic;
+
+    impl Relic {
+        fn years(&self) -> u32 {
+            2
+        }
+    }
+
+    #[offload]
+    fn private_method_over_a_deprecated_one(relic: &Relic) -> u32 {
+        relic.years()
+    }
+}
+
+impl Mesh<u32> {
+    fn clone(&self) -> Mesh<u32> {
+        Mesh(0)
+    }
+}
+
+#[offload]
+fn over_a_trait_of_std(mesh: &Mesh<u32>) -> Mesh<u32> {
+    mesh.clone()
 }
 
 fn main() {}

@@ -73,7 +73,7 @@ unsafe impl<F> Offload for Code<F> {
         let offer = OFFERS.read().get(&typeid::of::<F>()).copied();
         let code =
             offer.map(|Offer { code, .. }| Callee::User { id: code.id, source: code.source });
-        declare::<Self>([Impl::Unknown; 5], false);
+        declare::<Self>([Impl::Unknown; 6], false);
         declare_callable::<Self>(code.ok_or(type_name::<F>()));
         let captures = offer.map(|offer| FieldInfo {
             name: "captures",

@@ -1,11 +1,11 @@
 //! The types behind the checks that a call and its sibling's call agree. See `README.md`.
 
-#![allow(clippy::type_complexity, clippy::borrowed_box, reason = "the types are the point")]
+#![allow(clippy::type_complexity, reason = "the types are the point")]
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{Call, Slot, ValueOf, dead};
+use super::{Call, Slot, dead};
 
 /// Where lookup found a sibling: its kind of impl, its `Self` and the type of its `self`; and
 /// whether its result is [`Spelled`] or [`Opaque`].
@@ -16,7 +16,7 @@ pub struct Found<Kind, Owner: ?Sized, This, Naming>(
 
 pub enum Inherent {}
 pub enum OfStdTrait {}
-pub enum OfMarkedTrait {}
+pub enum OfMarkedTrait<const IS_DEPRECATED: bool> {}
 
 /// A type that derives `Offload`, and so may have inherent methods that are not marked.
 pub trait UsersType {}
@@ -24,8 +24,9 @@ pub trait UsersType {}
 impl<T: UsersType + ?Sized> UsersType for &T {}
 impl<T: UsersType + ?Sized> UsersType for &mut T {}
 
-/// The code of a trait's method that refuses a launch if a [`UsersType`] has an unmarked namesake.
-pub trait ChecksItself {}
+/// The code of a trait's method whose impl has looked for an unmarked inherent namesake. If it has
+/// found one on a [`UsersType`], it refuses a launch.
+pub trait RefusesItself<const IS_HIDDEN: bool> {}
 
 pub fn agreeing<R, F, E, At>(
     _: Slot<Call<R, F, E, At>>,
@@ -96,9 +97,14 @@ pub fn origin_of<R, F, E, At>(_: Slot<Call<R, F, E, At>>) -> Unhideable<F, At> {
     dead()
 }
 
+/// The shadow reads the field of what `vouch` returns, and this one raises the lint `deprecated`.
+pub struct RaisesDeprecated(#[deprecated] pub ());
+
 impl<F, Owner: UsersType + ?Sized, This, N> Hideable<F, Found<OfStdTrait, Owner, This, N>> {
     #[deprecated(since = "TBD")]
-    pub fn vouch(&self) {}
+    pub fn vouch(&self) -> RaisesDeprecated {
+        dead()
+    }
 }
 
 impl<F, Owner: ?Sized, This, N> Unhideable<F, Found<Inherent, Owner, This, N>> {
@@ -124,72 +130,43 @@ pub mod traits_of_std {
 
     use super::*;
 
-    /// Uses the import, and raises the lint.
-    pub trait VouchesForBoth {
+    /// Uses the import, and raises both lints.
+    pub trait VouchesForAll {
         #[deprecated(since = "TBD")]
-        fn vouch(&self) {}
-    }
-
-    /// Uses the import.
-    pub trait VouchesForImport {
-        fn vouch(&self) {}
-    }
-
-    impl<F: ChecksItself, Owner: UsersType, This, N> VouchesForBoth
-        for Unhideable<F, Found<OfMarkedTrait, Owner, This, N>>
-    {
-    }
-
-    impl<F, Owner: ?Sized, This, N> VouchesForImport
-        for Hideable<F, Found<OfMarkedTrait, Owner, This, N>>
-    {
-    }
-
-    impl<F, At> VouchesForBoth for Unchecked<F, At> {}
-}
-
-cascade!(Direct OneStep Through Further Elsewhere);
-
-/// The way of method lookup from a receiver to the `self` of the sibling that it found.
-pub fn lookup_of<Receiver: ?Sized, R, F, E, Kind, Owner: ?Sized, This, N>(
-    _: Slot<Receiver>,
-    _: Slot<Call<R, F, E, Found<Kind, Owner, This, N>>>,
-) -> Direct<Receiver, This> {
-    dead()
-}
-
-/// Each row is a receiver, a `self`, and the types that lookup tries before it. `No` is none.
-macro_rules! steps {
-    ($($level:ident [$($generics:tt)*] $receiver:ty => $this:ty: $earlier:ty;)*) => {$(
-        impl<$($generics)*> $level<$receiver, $this> {
-            #[allow(clippy::mut_from_ref)]
-            pub fn earlier<No>(&self, _: No) -> $earlier {
-                dead()
-            }
+        fn vouch(&self) -> RaisesDeprecated {
+            dead()
         }
-    )*};
-}
+    }
 
-steps! {
-    Direct [T] T => T: (No, No, No);
-    OneStep [T] T => ValueOf<T>: (No, No, No);
-    OneStep ['a, T] T => &'a T: (T, No, No);
-    OneStep ['a, T] T => &'a mut T: (T, &'a T, No);
-    OneStep ['a, T] &'a T => T: (&'a T, &'a &'a T, No);
-    OneStep ['a, T] &'a mut T => T: (&'a mut T, &'a &'a mut T, No);
-    OneStep ['a, T] &'a mut T => &'a T: (&'a mut T, &'a &'a mut T, T);
-    OneStep ['a, T] &'a &'a T => T: (&'a &'a T, &'a T, No);
-    OneStep ['a, T] [T] => &'a mut [T]: (&'a [T], No, No);
-    OneStep ['a, T] Box<T> => &'a T: (Box<T>, &'a Box<T>, T);
-    OneStep ['a, T] Box<T> => &'a mut T: (&'a Box<T>, T, &'a T);
-    Through [T, S] Vec<T> => S: (Vec<T>, &Vec<T>, &mut Vec<T>);
-    Through ['a, T, S] &'a Vec<T> => S: (Vec<T>, &'a Vec<T>, &'a mut Vec<T>);
-    Through ['a, T, S] &'a mut Vec<T> => S: (Vec<T>, &'a Vec<T>, &'a mut Vec<T>);
-    Through [T, S, const N: usize] [T; N] => S: ([T; N], &[T; N], &mut [T; N]);
-    Through ['a, T, S, const N: usize] &'a [T; N] => S: ([T; N], &'a [T; N], &'a mut [T; N]);
-    Through ['a, T, S, const N: usize] &'a mut [T; N] => S: ([T; N], &'a [T; N], &'a mut [T; N]);
-    Further ['a, T, S] &'a T => S: (&'a T, &'a &'a T, No);
-    Further ['a, T: ?Sized, S] &'a mut T => S: (&'a mut T, No, No);
-    Further [T: ?Sized, S] Box<T> => S: (Box<T>, No, No);
-    Elsewhere [T: ?Sized, S] T => S: (No, No, No);
+    /// Leaves `deprecated_in_future` to the real call.
+    pub trait LeavesTheTag {
+        fn vouch(&self) -> RaisesDeprecated {
+            dead()
+        }
+    }
+
+    /// Leaves `deprecated` to the real call.
+    pub trait LeavesTheDeprecation {
+        #[deprecated(since = "TBD")]
+        fn vouch(&self) -> ((),) {
+            dead()
+        }
+    }
+
+    impl<F: RefusesItself<true>, Owner: UsersType, This, N, const IS_DEPRECATED: bool> VouchesForAll
+        for Unhideable<F, Found<OfMarkedTrait<IS_DEPRECATED>, Owner, This, N>>
+    {
+    }
+
+    impl<F, Owner: ?Sized, This, N> LeavesTheTag
+        for Hideable<F, Found<OfMarkedTrait<false>, Owner, This, N>>
+    {
+    }
+
+    impl<F, Owner: ?Sized, This, N> LeavesTheDeprecation
+        for Hideable<F, Found<OfMarkedTrait<true>, Owner, This, N>>
+    {
+    }
+
+    impl<F, At> VouchesForAll for Unchecked<F, At> {}
 }

@@ -12,6 +12,7 @@ use super::{Deferred, Slot, conjure, dead, slot};
 use crate::data::marshal::{self, each_field};
 use crate::data::shape::{Form, Offload, Shape, shape_of};
 use crate::ir::{Kind, LangItem, Sampled, Scalar, Ty};
+use crate::lower::standard::has_derived_default;
 use crate::lower::tree::{Constant, Probe};
 
 /// What one evaluation of an expression gave.
@@ -20,6 +21,8 @@ struct Reading {
     value: Option<Constant>,
     address: usize,
     ty: Ty,
+    /// The function that made the value, if one did.
+    function: &'static str,
 }
 
 pub struct Reader<T: ?Sized>(Option<Reading>, PhantomData<T>);
@@ -32,34 +35,90 @@ impl<T> Reader<T> {
     }
 
     pub(super) fn probe(read: impl Fn(&mut Self) + Sync) -> Probe {
-        probe_of(&|| Self::evaluate(&read), type_name::<T>(), size_of::<T>())
+        let evaluate = || Self::evaluate(&read);
+        Expression::of::<T>(&evaluate).probe(evaluate())
     }
 }
 
 /// Not generic, or each constant of a program would have its own copy of the code of threads.
-fn probe_of(evaluate: &(dyn Fn() -> Reading + Sync), name: &str, size: usize) -> Probe {
-    let Reading { value, address, ty } = evaluate();
-    let on_another_thread = || {
-        let reading = std::thread::scope(|scope| scope.spawn(evaluate).join());
-        reading.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    };
-    // A static has one address. Anything else is made anew at each use, and then dropped.
-    let is_static = || size > 0 && on_another_thread().address == address;
-    match value {
-        Some(_) if ty.needs_drop() && !is_static() => Probe::Refused(format!(
-            "a `{name}` cannot be made in offloaded code, which runs no `Drop`; make it before the loop"
-        )),
-        Some(constant) => Probe::Const(constant),
-        None => Probe::Refused(format!(
-            "a constant or static `{name}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop"
-        )),
+struct Expression<'a> {
+    evaluate: &'a (dyn Fn() -> Reading + Sync),
+    type_name: &'static str,
+    size: usize,
+}
+
+impl<'a> Expression<'a> {
+    fn of<T>(evaluate: &'a (dyn Fn() -> Reading + Sync)) -> Self {
+        Expression { evaluate, type_name: type_name::<T>(), size: size_of::<T>() }
+    }
+
+    /// `None` if it panics there.
+    fn on_another_thread(&self) -> Option<Reading> {
+        // A debug build copies the value from frame to frame.
+        let thread = std::thread::Builder::new().stack_size((2 << 20) + 16 * self.size);
+        std::thread::scope(|scope| {
+            let running = thread.spawn_scoped(scope, self.evaluate);
+            running.expect("a thread can be started").join().ok()
+        })
+    }
+
+    fn probe(&self, Reading { value, address, ty, .. }: Reading) -> Probe {
+        let name = self.type_name;
+        // A static has one address. Anything else is made anew at each use, and then dropped.
+        let is_static = || {
+            self.size > 0 && self.on_another_thread().is_some_and(|other| other.address == address)
+        };
+        match value {
+            Some(_) if ty.needs_drop() && !is_static() => Probe::Refused(format!(
+                "a `{name}` cannot be made in offloaded code, which runs no `Drop`; make it before the loop"
+            )),
+            Some(constant) => Probe::Const(constant),
+            None => Probe::Refused(format!(
+                "a constant or static `{name}` can change or owns memory, so it cannot be compiled in; borrow it into a variable before the loop"
+            )),
+        }
+    }
+
+    /// `key` names the call, for [`STEADY_VALUES`].
+    fn probe_call(&self, key: TypeId, is_unchanged: fn() -> bool) -> Probe {
+        let reading = (self.evaluate)();
+        let is_fixed = match reading.function.ends_with(" as core::default::Default>::default") {
+            true => has_derived_default(reading.ty),
+            false => reading.function.starts_with("core::mem::"),
+        };
+        let value = match self.probe(reading) {
+            Probe::Const(value) if !is_fixed => value,
+            probe => return probe,
+        };
+        let known = STEADY_VALUES.lock().get(&key).cloned();
+        let steady = known.unwrap_or_else(|| {
+            let steady = self.always_gives(&value).then_some(value);
+            STEADY_VALUES.lock().entry(key).or_insert(steady).clone()
+        });
+        match steady {
+            Some(value) => Probe::Sampled(value, self.type_name, is_unchanged),
+            None => Probe::Refused(Sampled::changed(self.type_name)),
+        }
+    }
+
+    /// Tries a hand-written function often enough to notice one that draws lots, and on another
+    /// thread, where one that reads a thread-local would give the CPU's workers another value.
+    fn always_gives(&self, value: &Constant) -> bool {
+        let agrees = |reading: Reading| reading.value.as_ref() == Some(value);
+        let tries = ((1 << 20) / self.size.max(1)).clamp(4, 256);
+        (0..tries).all(|_| agrees((self.evaluate)())) && self.on_another_thread().is_some_and(agrees)
     }
 }
 
 impl<T: Offload> Reader<T> {
     pub fn read(&mut self, value: &T) {
         let (address, ty) = (from_ref(value).addr(), shape_of::<T>().ty);
-        self.0 = Some(Reading { value: constant_in(value), address, ty });
+        self.0 = Some(Reading { value: constant_in(value), address, ty, function: "" });
+    }
+
+    pub fn call<F: FnOnce() -> T>(&mut self, function: F) {
+        self.read(&function());
+        self.0.as_mut().expect("it has just been read").function = type_name::<F>();
     }
 }
 
@@ -143,28 +202,18 @@ pub fn constant_of<T, F: Fn(&mut Reader<T>) + Copy>(_: F) -> Deferred {
 /// A call such as `T::default()`, whose value is compiled in although any code may compute it.
 pub fn constant_call<T, F: Fn(&mut Reader<T>) + Copy>(_: Slot<(F, T)>) -> Deferred {
     || {
-        let Probe::Const(value) = constant::<T, F>(slot())() else {
-            return constant::<T, F>(slot())();
-        };
-        let first = FIRST_VALUES.lock().entry(typeid::of::<F>()).or_insert(value).clone();
-        if !(0..4).all(|_| is_unchanged::<T, F>()) {
-            return Probe::Refused(Sampled::changed(type_name::<T>()));
-        }
-        // The `default` of a number is that of `std`.
-        let may_change = size_of::<T>() > 0 && !matches!(first, Constant::Scalar(..));
-        match may_change {
-            true => Probe::Sampled(first, type_name::<T>(), is_unchanged::<T, F>),
-            false => Probe::Const(first),
-        }
+        let evaluate = || Reader::evaluate(&conjure::<F>());
+        Expression::of::<T>(&evaluate).probe_call(typeid::of::<F>(), is_unchanged::<T, F>)
     }
 }
 
-/// What each such call gave first, by the type of its closure.
-static FIRST_VALUES: LazyLock<Mutex<HashMap<TypeId, Constant>>> = LazyLock::new(Mutex::default);
+/// What each such call gave when it was sampled, unless that varied, by the type of its closure.
+static STEADY_VALUES: LazyLock<Mutex<HashMap<TypeId, Option<Constant>>>> =
+    LazyLock::new(Mutex::default);
 
 fn is_unchanged<T, F: Fn(&mut Reader<T>) + Copy>() -> bool {
     let now = Reader::evaluate(&conjure::<F>()).value;
-    now.as_ref() == FIRST_VALUES.lock().get(&typeid::of::<F>())
+    STEADY_VALUES.lock().get(&typeid::of::<F>()) == Some(&now)
 }
 
 /// Whether the `clone` of a `Copy` type copies, as `Copy` requires, a value of zeros and one whose

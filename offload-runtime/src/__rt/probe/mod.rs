@@ -8,6 +8,7 @@ mod constant;
 mod receiver;
 mod resolve;
 mod standard;
+mod steps;
 
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -18,6 +19,7 @@ pub use constant::*;
 pub use receiver::*;
 pub use resolve::*;
 pub use standard::*;
+pub use steps::lookup_of;
 
 use super::library::LIBRARY;
 use crate::data::number::Operand;

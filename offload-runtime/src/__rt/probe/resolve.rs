@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Call, ChecksItself, Deferred, DeviceFn, Marked, Reader, Slot, conjure, dead};
+use super::{Call, Deferred, DeviceFn, Marked, Reader, RefusesItself, Slot, conjure, dead};
 use crate::data::shape::Offload;
 use crate::lower::tree::{Probe, Source};
 
@@ -12,32 +12,38 @@ use crate::lower::tree::{Probe, Source};
 pub type Objection = Option<String>;
 
 /// Each argument is an inherent method, which has no bytes, or else a byte that stands in for one.
-pub fn hidden_method<T: ?Sized, Method, Sibling>(name: &str, _: &Method, _: &Sibling) -> Objection {
+pub const fn lacks_sibling<Method, Sibling>(_: &Method, _: &Sibling) -> bool {
+    size_of::<Method>() == 0 && size_of::<Sibling>() != 0
+}
+
+/// The objection to a trait's method on a type that has an unmarked inherent namesake.
+pub fn hidden_method<T: ?Sized>(name: &str) -> Objection {
     let ty = type_name::<T>();
     let is_users = ty.contains("::") && !ty.starts_with("core::") && !ty.starts_with("alloc::");
-    (is_users && size_of::<Method>() == 0 && size_of::<Sibling>() != 0).then(|| {
+    is_users.then(|| {
         format!("method `{ty}::{name}` hides a trait's `{name}`, and is not marked; add `#[offload]` to it or rename it")
     })
 }
 
-pub struct MarkedUnless<Check, F>(Check, F);
+pub struct MarkedUnless<const IS_HIDDEN: bool, Why, F>(Why, F);
 
-impl<Check: Fn() -> Objection + Copy, F: Fn() -> Source + Copy> DeviceFn
-    for MarkedUnless<Check, F>
+impl<const IS_HIDDEN: bool, Why: Fn() -> Objection + Copy, F: Fn() -> Source + Copy> DeviceFn
+    for MarkedUnless<IS_HIDDEN, Why, F>
 {
     fn probe() -> Probe {
-        conjure::<Check>()().map_or_else(Marked::<F>::probe, Probe::Refused)
+        IS_HIDDEN.then(conjure::<Why>()).flatten().map_or_else(Marked::<F>::probe, Probe::Refused)
     }
 }
 
-pub fn marked_unless<R, E, At, Check, F: Fn() -> Source + Copy>(
-    _: Check,
+/// rustc infers `IS_HIDDEN` from the sibling's header.
+pub fn marked_unless<const IS_HIDDEN: bool, R, E, At, Why, F: Fn() -> Source + Copy>(
+    _: Why,
     _: F,
-) -> Call<R, MarkedUnless<Check, F>, E, At> {
+) -> Call<R, MarkedUnless<IS_HIDDEN, Why, F>, E, At> {
     dead()
 }
 
-impl<Check, F> ChecksItself for MarkedUnless<Check, F> {}
+impl<const IS_HIDDEN: bool, Why, F> RefusesItself<IS_HIDDEN> for MarkedUnless<IS_HIDDEN, Why, F> {}
 
 /// A receiver, one step of autoderef early. The siblings of a float's inherent methods are here as
 /// well, so they win over a user's trait as the methods themselves do.
@@ -162,11 +168,37 @@ where
 }
 
 /// A marked trait's name stands for this macro too. Of an `impl` with siblings and one without, it
-/// keeps the first.
+/// keeps the first. It also tells an impl the kind of each sibling.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __trait_is_marked {
     ({ $($marked:tt)* } $unmarked:tt) => { $($marked)* };
+    (kind of $($method:tt)*) => { $crate::__rt::OfMarkedTrait<false> };
+}
+
+/// The same, for a trait whose name is also that of a list of its deprecated methods.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __trait_has_deprecations {
+    ({ $($marked:tt)* } $unmarked:tt) => { $($marked)* };
+    (kind of $method:literal in $list:path) => {
+        $crate::__rt::OfMarkedTrait<{ $crate::__rt::is_deprecated($list, $method) }>
+    };
+}
+
+/// Each entry is a method, and whether the condition on its `#[deprecated]` holds.
+pub const fn is_deprecated(list: &[(&str, bool)], method: &str) -> bool {
+    let [(name, holds), rest @ ..] = list else { return false };
+    *holds && are_equal(name.as_bytes(), method.as_bytes()) || is_deprecated(rest, method)
+}
+
+const fn are_equal(mut left: &[u8], mut right: &[u8]) -> bool {
+    while let ([a, after_a @ ..], [b, after_b @ ..]) = (left, right)
+        && *a == *b
+    {
+        (left, right) = (after_a, after_b);
+    }
+    left.is_empty() && right.is_empty()
 }
 
 #[doc(hidden)]
@@ -175,7 +207,10 @@ macro_rules! __trait_is_unmarked {
     ($marked:tt { $($unmarked:tt)* }) => { $($unmarked)* };
 }
 
-pub use {__trait_is_marked as trait_is_marked, __trait_is_unmarked as trait_is_unmarked};
+pub use {
+    __trait_has_deprecations as trait_has_deprecations, __trait_is_marked as trait_is_marked,
+    __trait_is_unmarked as trait_is_unmarked,
+};
 
 /// The macros that offloaded code may call, under the names by which a shadow compares them.
 pub mod macros_of_std {
