@@ -92,6 +92,8 @@ pub struct Directive {
     pub specialize: Vec<FieldPath>,
     pub private: Vec<Expr>,
     pub reductions: Vec<(Operator, Expr)>,
+    /// Those of the reductions that are scans.
+    pub scans: Vec<Expr>,
     pub updates: Vec<(Update, FieldPath)>,
     pub collapse: Option<usize>,
     pub dynamic: bool,
@@ -106,10 +108,11 @@ const FLAGS: [&str; 7] =
     ["data", "refill", "team", "nowait", "fallible", "fast_math", "reproducible"];
 
 /// The other clauses, each with an example of its arguments.
-const WITH_ARGUMENTS: [(&str, &str); 13] = [
+const WITH_ARGUMENTS: [(&str, &str); 14] = [
     ("map", "tofrom: a, b"),
     ("present", "a, b"),
     ("reduction", "+: sum"),
+    ("scan", "+: total"),
     ("private", "scratch"),
     ("collapse", "2"),
     ("independent", "out"),
@@ -239,20 +242,24 @@ impl Directive {
             "independent" => self.independent.extend(paths(tokens)?),
             "specialize" => self.specialize.extend(paths(tokens)?),
             "private" => self.private.extend(whole_places(tokens)?),
-            "reduction" => {
-                let (symbol, span, rest) = labelled(tokens, "reduction(+: sum)")?;
+            "reduction" | "scan" => {
+                let (symbol, span, rest) = labelled(tokens, &format!("{word}(+: sum)"))?;
                 let Some(&(_, operator)) = OPERATORS.iter().find(|known| known.0 == symbol) else {
                     let advice = match symbol.as_str() {
                         "-" | "sum" => "write `+`, which also allows `-=`".into(),
                         _ => did_you_mean(&symbol, OPERATORS.map(|known| known.0)),
                     };
-                    return Err(Error::new(
-                        span,
-                        format!("`{symbol}` is not a reduction; {advice}"),
-                    ));
+                    return Err(Error::new(span, format!("`{symbol}` is not a {word}; {advice}")));
                 };
-                self.reductions
-                    .extend(whole_places(rest)?.into_iter().map(|place| (operator, place)));
+                let places = whole_places(rest)?;
+                if word == "scan" {
+                    if matches!(operator, Operator::MinLoc | Operator::MaxLoc) {
+                        let message = "a scan keeps a value and its position by `merge`, with a type of your own";
+                        return Err(Error::new(span, message));
+                    }
+                    self.scans.extend(places.iter().cloned());
+                }
+                self.reductions.extend(places.into_iter().map(|place| (operator, place)));
             }
             "update" => self.update(tokens)?,
             "collapse" => match syn::parse2::<syn::LitInt>(tokens)

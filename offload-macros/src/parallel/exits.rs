@@ -82,6 +82,30 @@ impl Visit<'_> for Exits<'_> {
     }
 }
 
+/// Whether a `break` or a `continue` may leave a statement.
+pub fn may_leave(stmt: &syn::Stmt) -> bool {
+    struct Search {
+        inner_loops: usize,
+        has_exit: bool,
+    }
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            if let Expr::Break(syn::ExprBreak { label, .. })
+            | Expr::Continue(syn::ExprContinue { label, .. }) = expr
+            {
+                self.has_exit |= label.is_some() || self.inner_loops == 0;
+            }
+            let is_loop = matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_));
+            self.inner_loops += usize::from(is_loop);
+            visit::visit_expr(self, expr);
+            self.inner_loops -= usize::from(is_loop);
+        }
+    }
+    let mut search = Search { inner_loops: 0, has_exit: false };
+    search.visit_stmt(stmt);
+    search.has_exit
+}
+
 /// Whether code has a `return` or a `?`, at any depth.
 pub fn has_return(code: &syn::Expr) -> bool {
     struct Search(bool);

@@ -10,6 +10,7 @@ mod header;
 mod native;
 mod partials;
 pub mod rayon;
+mod scan;
 pub mod team;
 mod uses;
 
@@ -205,7 +206,12 @@ fn partials(
         if partials.iter().any(overlaps) {
             host.errors.add(place, "this is already a reduction or `private`");
         }
-        partials.push(Partial::new(partials.len(), operator, place));
+        let mut partial = Partial::new(partials.len(), operator, place);
+        partial.is_scan = operator.is_some() && directive.scans.contains(place);
+        partials.push(partial);
+    }
+    if !directive.scans.is_empty() {
+        team::make_plain(&mut desugared.body, host.errors);
     }
     team::desugar(&mut desugared.body, &mut partials, host.errors);
     Partials { partials: &mut partials, errors: host.errors, scope: Scope::default() }
@@ -232,6 +238,14 @@ fn partials(
     }
     partials.retain(|partial| partial.is_used);
     partials
+}
+
+/// The runtime's handlers, and a pattern for a task's copies, each as nested pairs.
+fn as_pairs(partials: &[&Partial]) -> (TokenStream, TokenStream) {
+    partials.iter().rfold((quote!(()), quote!(())), |(handlers, copies), partial| {
+        let (handler, copy) = (partial.native(), &partial.copy);
+        (quote!((unsafe { #handler }, #handlers)), quote!((#copy, #copies)))
+    })
 }
 
 struct Launch<'l, 'a> {
@@ -308,6 +322,12 @@ impl Launch<'_, '_> {
     fn shadow(&mut self) -> (TokenStream, TokenStream) {
         let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let (iteration, mut body) = (hidden("iteration"), self.desugared.body.clone());
+        let first = self.borrows.captures().len();
+        let scans = (first..).zip(self.partials).filter(|(_, partial)| partial.is_scan);
+        let scans = Vec::from_iter(scans.map(|(capture, _)| capture));
+        if !scans.is_empty() {
+            body = scan::mark_omitted(&body, self.partials);
+        }
         let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
         (shadow.captured, shadow.writable) = (shadow.scope.depth(), writable);
         let mapped = |path: &FieldPath| CaptureSpec {
@@ -345,6 +365,7 @@ impl Launch<'_, '_> {
             independent: paths(&self.directive.independent),
             present: paths(&self.directive.present),
             specialized: paths(&self.directive.specialize),
+            scans,
             body: shadow.block(&mut body, None),
         };
         let label = label.iter();
@@ -404,36 +425,52 @@ impl Launch<'_, '_> {
         let (rt, Desugared { counters, label, writable, .. }) = (runtime(), self.desugared);
         let mut body = self.desugared.body.clone();
         clause::strip(&mut body);
+        let (scans, others): (Vec<_>, Vec<_>) = self.partials.iter().partition(|own| own.is_scan);
+        if !scans.is_empty() {
+            let counting = scan::counting_body(&body, self.partials);
+            body = parse_quote!({ #counting; #body; });
+            scan::guard_counters(&mut body, &scans);
+        }
         let own: Vec<_> =
             self.partials.iter().map(|partial| &partial.copy).chain(counters).collect();
         let native::Rewritten { handles, guards, specialized } =
             native::rewrite(&mut body, &self.uses, &self.borrows, writable, self.directive, &own);
-        let (mut handlers, mut copies) = (quote!(()), quote!(()));
-        for partial in self.partials.iter().rev() {
-            let (handler, copy) = (partial.native(), &partial.copy);
-            (handlers, copies) =
-                (quote!((unsafe { #handler }, #handlers)), quote!((#copy, #copies)));
+        let (mut handlers, mut copies) = as_pairs(&others);
+        if !scans.is_empty() {
+            let (scanners, scanned) = as_pairs(&scans);
+            (handlers, copies) = (quote!((#scanners, #handlers)), quote!((_, (#scanned, #copies))));
         }
         let private = self.partials.iter().filter(|partial| partial.operator.is_none());
-        let scratch = private.map(|partial| &partial.copy);
+        let scratch = Vec::from_iter(private.map(|partial| &partial.copy));
         let [cpu, settled, rows, row, states, iteration] =
             ["cpu", "settled", "rows", "row", "states", "iteration"].map(hidden);
         let (innermost, outer) = counters.split_last().expect("at least one loop");
-        let (axes, label) = (0..outer.len(), label.iter());
+        let (axes, label) = (Vec::from_iter(0..outer.len()), Vec::from_iter(label));
         // Where rustc reports a type that does not suit its clause.
         let at =
             self.partials.first().map_or(self.directive.span(), |first| place::start(&first.place));
-        let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
-        let mut all_rows = quote! {
-            while let ::core::option::Option::Some(#row) = #rows.take() {
-                #(let #outer = #row.outer[#axes];)*
-                #(#label:)* for #innermost in #row.counters.clone() {
-                    let #iteration = #row.base + #innermost;
-                    let #copies = #rows.state(#states, &#row, #innermost);
-                    #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
-                    #body
+        let (run, handlers) = (
+            Ident::new(if scans.is_empty() { "run" } else { "scan" }, at),
+            names::argument(handlers, at),
+        );
+        let rows_of = |body: &dyn ToTokens| {
+            quote! {
+                while let ::core::option::Option::Some(#row) = #rows.take() {
+                    #(let #outer = #row.outer[#axes];)*
+                    #(#label:)* for #innermost in #row.counters.clone() {
+                        let #iteration = #row.base + #innermost;
+                        let #copies = #rows.state(#states, &#row, #innermost);
+                        #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
+                        #body
+                    }
                 }
             }
+        };
+        let mut all_rows = match &body.stmts[..] {
+            [counting, whole] if !scans.is_empty() => {
+                scan::either_pass(rows_of(counting), rows_of(whole))
+            }
+            _ => rows_of(&body),
         };
         if let Some(variable) = specialized {
             all_rows = quote!(#rt::specialized(#variable, #settled, #[inline(always)] |#variable| { #all_rows }););

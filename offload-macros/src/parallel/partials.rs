@@ -30,6 +30,7 @@ pub struct Partial {
     /// The body updates it under an `if`, which unlike `min` and `max` would keep a first NaN.
     is_compared: bool,
     pub is_array: bool,
+    pub is_scan: bool,
 }
 
 /// The operator's name in the IR, and its function in the runtime's `Reducer`.
@@ -67,6 +68,7 @@ impl Partial {
             is_used: false,
             is_compared: false,
             is_array: false,
+            is_scan: false,
         }
     }
 
@@ -136,14 +138,26 @@ impl Partial {
             Some(Operator::MinLoc | Operator::MaxLoc) => {
                 quote_spanned!(span=> #rt::partials::located(#rt::op::#op, #pointer))
             }
-            _ if self.is_array => {
+            _ if self.is_array && !self.is_scan => {
                 quote_spanned!(span=> #rt::partials::array(#rt::op::#op, #rt::grid(#pointer.get())))
             }
             _ => quote_spanned!(span=> #rt::partials::scalar(#rt::op::#op, #pointer)),
         }
     }
 
-    fn own(&self, at: &Expr) -> Expr {
+    /// How the body may update it.
+    pub(super) fn forms(&self) -> String {
+        let name = names::spelled(&self.place);
+        match self.operator.expect("a reduction") {
+            Operator::MinLoc => format!("`if v < {name}.0 {{ {name} = (v, i) }}`"),
+            Operator::MaxLoc => format!("`if v > {name}.0 {{ {name} = (v, i) }}`"),
+            op @ (Operator::Min | Operator::Max) => format!("`{name} = {name}.{}(e)`", op.symbol()),
+            op @ (Operator::And | Operator::Or) => format!("`{name} = {name} {} e`", op.symbol()),
+            op => format!("`{name} {0}= e` or `{name} = {name} {0} e`", op.symbol()),
+        }
+    }
+
+    pub(super) fn own(&self, at: &Expr) -> Expr {
         let copy = located(self.copy.clone(), place::start(at));
         let target = quote_spanned!(copy.span()=> *#copy);
         parse_quote_spanned!(copy.span()=> (#target))
@@ -157,7 +171,7 @@ pub struct Partials<'a> {
 }
 
 impl Partials<'_> {
-    fn named(&self, expr: &Expr) -> Option<usize> {
+    pub(super) fn named(&self, expr: &Expr) -> Option<usize> {
         self.partials.iter().position(|partial| self.means(expr, &partial.place))
     }
 
@@ -303,6 +317,7 @@ impl Partials<'_> {
         }
         let method = Ident::new(operator.symbol(), place::start(target));
         if stmts.len() > 1 {
+            self.named(target).filter(|&number| !self.partials[number].is_scan)?;
             let (value, sign) =
                 (names::spelled(value), if operator == Operator::Min { '<' } else { '>' });
             self.errors.add(&branch.cond, format!(
@@ -456,6 +471,10 @@ impl Rewriter for Partials<'_> {
         &mut self.scope
     }
 
+    fn stmt(&mut self, stmt: &mut Stmt) {
+        self.call_on_scan(stmt);
+    }
+
     fn expr(&mut self, expr: &mut Expr) {
         if let Some(update) = self.update(expr) {
             *expr = update;
@@ -486,27 +505,17 @@ impl Rewriter for Partials<'_> {
         {
             return place::each_index(&mut call.receiver, &mut |index| self.expr(index));
         }
+        self.change_scan(expr);
         let Some(number) = self.named(expr) else {
             return self.other_cell(expr).unwrap_or_else(|| self.descend(expr));
         };
         let partial = &mut self.partials[number];
-        let name = names::spelled(&partial.place);
-        let forms = match partial.operator {
-            None | Some(Operator::Merge) => {
-                partial.is_used = true;
-                *expr = partial.own(expr);
-                return;
-            }
-            Some(Operator::MinLoc) => format!("`if v < {name}.0 {{ {name} = (v, i) }}`"),
-            Some(Operator::MaxLoc) => format!("`if v > {name}.0 {{ {name} = (v, i) }}`"),
-            Some(op @ (Operator::Min | Operator::Max)) => {
-                format!("`{name} = {name}.{}(e)`", op.symbol())
-            }
-            Some(op @ (Operator::And | Operator::Or)) => {
-                format!("`{name} = {name} {} e`", op.symbol())
-            }
-            Some(op) => format!("`{name} {0}= e` or `{name} = {name} {0} e`", op.symbol()),
-        };
+        if partial.is_scan || matches!(partial.operator, None | Some(Operator::Merge)) {
+            partial.is_used = true;
+            *expr = if partial.is_scan { partial.observed(expr) } else { partial.own(expr) };
+            return;
+        }
+        let (name, forms) = (names::spelled(&partial.place), partial.forms());
         let message = format!(
             "each thread holds only a part of the reduction `{name}`, so the body may only use it as {forms}"
         );

@@ -32,6 +32,8 @@ pub struct Loop {
     pub independent: Vec<Vec<String>>,
     pub present: Vec<Vec<String>>,
     pub specialized: Vec<Vec<String>>,
+    /// The captures that are scans.
+    pub scans: Vec<usize>,
     pub body: Expr,
 }
 

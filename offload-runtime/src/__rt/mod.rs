@@ -8,6 +8,7 @@ mod native;
 pub mod partials;
 mod probe;
 mod region;
+pub mod scan;
 pub mod team;
 
 pub use directive::*;

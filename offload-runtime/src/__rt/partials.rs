@@ -23,7 +23,7 @@ use crate::lower::tree::Probe;
 /// A type for `reduction(merge: ..)`. Its `impl` takes `#[offload]`.
 ///
 /// Each thread starts from `identity`, and the threads' values are merged in no fixed order. So
-/// `merge` must be associative and commutative.
+/// `merge` must be associative and commutative. In `scan(merge: ..)` it need not commute.
 #[crate::offload]
 #[diagnostic::on_unimplemented(
     message = "`reduction(merge: ..)` needs `{Self}` to implement `Reduce`",
@@ -111,6 +111,11 @@ pub trait Numbers {
 
     fn starting(&self, op: BinaryOp) -> Self;
     fn merge(&mut self, op: BinaryOp, other: &Self);
+
+    /// Whether it may grow by `other` as a scan's counter, which only an integer is.
+    fn has_room(&self, _other: &Self) -> bool {
+        true
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -130,6 +135,11 @@ impl<T: Primitive> Numbers for T {
     #[inline(always)]
     fn merge(&mut self, op: BinaryOp, other: &T) {
         *self = self.__combine(op, *other);
+    }
+
+    fn has_room(&self, other: &T) -> bool {
+        let [before, growth] = [self, other].map(|number| T::__SCALAR.decode(number.__to_word()));
+        super::scan::has_room(T::__SCALAR, before, growth)
     }
 }
 
@@ -166,27 +176,27 @@ fn merge_cells<T: Numbers>(op: BinaryOp, cells: &mut [T], later: &[T]) {
 }
 
 /// The user's variable, which tasks only read.
-struct Original<T: ?Sized>(Lent<T>);
+pub(super) struct Original<T: ?Sized>(Lent<T>);
 
 // SAFETY: the variable is plain data, so a `&` to it reaches only numbers, which threads can share.
 unsafe impl<T: ?Sized> Sync for Original<T> {}
 
 impl<T: ?Sized> Original<T> {
     #[inline(always)]
-    fn get(&self) -> &T {
+    pub(super) fn get(&self) -> &T {
         // SAFETY: the variable is lent for the launch, and `change` waits for this borrow to end.
         unsafe { &*self.0.get() }
     }
 
     /// # Safety
     /// No result of `get` is in use, on any thread.
-    unsafe fn change(&self, change: impl FnOnce(&mut T)) {
+    pub(super) unsafe fn change(&self, change: impl FnOnce(&mut T)) {
         // SAFETY: the variable is lent for the launch, and no other reference to it is in use.
         change(unsafe { &mut *self.0.get() });
     }
 }
 
-pub struct Scalar<Op, T>(Original<T>, PhantomData<Op>);
+pub struct Scalar<Op, T>(pub(super) Original<T>, PhantomData<Op>);
 
 pub unsafe fn scalar<Op: Operator, T: Numbers>(_: Op, total: Lent<T>) -> Scalar<Op, T> {
     Scalar(Original(total), PhantomData)
@@ -334,7 +344,7 @@ pub(super) fn keep_better<V: Primitive, I>(
     }
 }
 
-pub struct Merged<T>(Original<T>);
+pub struct Merged<T>(pub(super) Original<T>);
 
 pub unsafe fn merged<T: Reduce>(total: Lent<T>) -> Merged<T> {
     Merged(Original(total))
@@ -353,7 +363,7 @@ unsafe impl<T: Reduce> Partials for Merged<T> {
     }
 
     unsafe fn finish(&self, state: T) {
-        // SAFETY: a merged variable is never read through `get`.
+        // SAFETY: a reduction never reads its merged variable through `get`.
         unsafe { self.0.change(|total| total.merge(state)) }
     }
 }

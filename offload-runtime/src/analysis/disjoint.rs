@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::compaction::Compaction;
 use super::interpret::{Access, Trace};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::usage::{Usage, writes};
@@ -24,9 +25,17 @@ pub struct Rivals<'a> {
     pub shared: &'a Range<Var>,
 }
 
-pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusal> {
+pub fn prove(
+    kernel: &Kernel,
+    usage: &Usage,
+    trace: &Trace,
+    compaction: &Compaction,
+) -> Result<(), Refusal> {
     let counters = Vec::from_iter(0..trace.axes);
     let rivals = Rivals { counters: &counters, shared: &trace.symbols.vars() };
+    let by_counter = |path: &Path| {
+        compaction.buffers.iter().find(|(buffer, _)| buffer.contains(path)).map(|found| found.1)
+    };
     let mut uses: Vec<(Path, &Access)> = Vec::new();
     for access in &trace.accesses {
         let path = access.path();
@@ -35,6 +44,7 @@ pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusa
         if direct
             && usage.written.iter().any(|buffer| buffer.contains(&path))
             && !is_by_value(kernel, &path, access)
+            && !matches!(by_counter(&path), Some(None))
         {
             uses.push((path, access));
         }
@@ -43,7 +53,8 @@ pub fn prove(kernel: &Kernel, usage: &Usage, trace: &Trace) -> Result<(), Refusa
         for (other_index, (other_path, other)) in uses.iter().enumerate() {
             let done = other_index < index && writes(other.touch.usage);
             if !done && path.overlaps(other_path) && may_conflict(trace, rivals, write, other) {
-                return Err(refusal(kernel, trace, write, other));
+                let stray = by_counter(path).and_then(Option::clone);
+                return Err(stray.unwrap_or_else(|| refusal(kernel, trace, write, other)));
             }
         }
     }

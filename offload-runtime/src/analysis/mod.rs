@@ -5,8 +5,10 @@
 //! hand every useful index is linear, so no symbolic algebra is needed.
 
 mod alignment;
+mod compaction;
 mod cost;
 mod disjoint;
+pub mod foresight;
 pub mod front;
 mod interpret;
 mod linear;
@@ -36,7 +38,7 @@ pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
 pub use symbols::{Condition, Route, Varying};
-pub use usage::Usage;
+pub use usage::{Usage, writes};
 
 use crate::ir::*;
 
@@ -115,8 +117,10 @@ pub fn judge(
     host: &mut dyn HostValues,
 ) -> Result<Verdict, Refusal> {
     let mut trace = interpret::run(kernel, usage, counts, varying, host, false);
+    let compaction = compaction::prove(kernel, counts, varying, host);
     let prove = |trace: &_| {
-        disjoint::prove(kernel, usage, trace).and_then(|()| teams::prove(kernel, trace))
+        disjoint::prove(kernel, usage, trace, &compaction)
+            .and_then(|()| teams::prove(kernel, trace))
     };
     let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
@@ -147,7 +151,7 @@ pub fn judge(
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         // Last, as the others add to it.
-        condition: trace.symbols.condition(),
+        condition: trace.symbols.condition().and(compaction.condition),
         proof: Proof { proven: trace.proven, small },
     })
 }

@@ -6,7 +6,7 @@ use crate::ir::*;
 pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
     let mut sources = vec![Vec::new(); kernel.locals.len()];
     let mut pending = Vec::new();
-    walk(&kernel.body, &mut |stmt| match stmt {
+    let mut visit = |stmt: &Stmt| match stmt {
         Stmt::Assign(Place { root: Root::Local(local), .. }, rvalue) if is_followed(rvalue) => {
             sources[local.0].extend(rvalue.operands());
             if let Some(Place { root: Root::Local(from), .. }) = rvalue.place() {
@@ -17,7 +17,9 @@ pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
         Stmt::For { start, end, .. } => pending.extend([start, end]),
         Stmt::Touch(touch) => pending.extend(touch.place.operands()),
         _ => {}
-    });
+    };
+    walk(&kernel.body, &mut visit);
+    kernel.scan.iter().for_each(|scan| walk(&scan.terms, &mut visit));
     let mut relevant = vec![false; kernel.locals.len()];
     while let Some(operand) = pending.pop() {
         if let Operand::Local(local) = operand

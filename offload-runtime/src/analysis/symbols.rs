@@ -27,6 +27,11 @@ pub struct Varying {
 pub struct Condition(Vec<Fact>);
 
 impl Condition {
+    pub fn and(mut self, other: Condition) -> Condition {
+        self.0.extend(other.0);
+        self
+    }
+
     #[inline]
     pub fn holds(&self, values: &[i128]) -> bool {
         let sample = Sample { first: 0, values };

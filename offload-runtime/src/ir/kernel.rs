@@ -149,6 +149,7 @@ pub struct Kernel {
     /// `None` while the body is one iteration.
     pub threads: Option<Threads>,
     pub reductions: Option<Reductions>,
+    pub scan: Option<Scan>,
     pub array_reductions: Vec<ArrayReduction>,
     /// The captures that only give the type and length of each thread's scratch, and that scratch.
     pub privates: Vec<(usize, LocalId)>,
@@ -185,6 +186,7 @@ impl Kernel {
             counters: (1..=axes).map(LocalId).collect(),
             body: Vec::new(),
             reductions: None,
+            scan: None,
             array_reductions: Vec::new(),
             privates: Vec::new(),
             team_shared: Vec::new(),
@@ -256,7 +258,8 @@ impl Kernel {
         let steps = self.reductions.iter().flat_map(|all| [&all.start, &all.merge, &all.finish]);
         let jammed = self.jammed.iter().map(|jammed| &jammed.body);
         let functions = self.functions.iter().map(|function| &function.body);
-        [&self.body].into_iter().chain(steps).chain(jammed).chain(functions)
+        let scan = self.scan.iter().flat_map(Scan::blocks);
+        [&self.body].into_iter().chain(scan).chain(steps).chain(jammed).chain(functions)
     }
 
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
@@ -264,7 +267,8 @@ impl Kernel {
         let steps = steps.flat_map(|all| [&mut all.start, &mut all.merge, &mut all.finish]);
         let jammed = self.jammed.iter_mut().map(|jammed| &mut jammed.body);
         let functions = self.functions.iter_mut().map(|function| &mut function.body);
-        [&mut self.body].into_iter().chain(steps).chain(jammed).chain(functions)
+        let scan = self.scan.iter_mut().flat_map(Scan::blocks_mut);
+        [&mut self.body].into_iter().chain(scan).chain(steps).chain(jammed).chain(functions)
     }
 
     pub fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
@@ -341,7 +345,8 @@ impl Kernel {
 
     pub fn touches(&self) -> Vec<&Touch> {
         let mut touches = Vec::new();
-        let reductions = self.reductions.iter().flat_map(|all| [&all.start, &all.finish]);
+        let steps = self.reductions.iter().chain(self.scan.iter().map(|scan| &scan.steps));
+        let reductions = steps.flat_map(|all| [&all.start, &all.finish]);
         for block in reductions.chain([&self.body]) {
             walk(block, &mut |stmt| {
                 if let Stmt::Touch(touch) = stmt

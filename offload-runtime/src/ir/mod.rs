@@ -15,6 +15,7 @@ mod program;
 mod rvalue;
 #[cfg(test)]
 pub mod samples;
+mod scan;
 mod stmt;
 mod team;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub use math::Math;
 pub use place::{Path, Place, Proj, Root, Space, Step};
 pub use program::*;
 pub use rvalue::*;
+pub use scan::{Scan, Scanned};
 pub use stmt::*;
 pub use team::*;
 pub use term::{Arithmetic, Term};

@@ -40,6 +40,12 @@ impl Display for Kernel {
                 printer.unit(f, &format!("{name} reductions"), step)?;
             }
         }
+        for (name, block) in ["terms of", "start", "merge", "initial", "guard"]
+            .iter()
+            .zip(self.scan.iter().flat_map(Scan::blocks))
+        {
+            printer.unit(f, &format!("{name} scans"), block)?;
+        }
         if let Some(Jammed { parts, body }) = &self.jammed {
             let parts = listed(parts.iter().map(|part| printer.counters(part)));
             printer.unit(f, &format!("jammed iterations {parts}"), body)?;

@@ -25,8 +25,11 @@ pub enum Setting {
     RowLen,
     /// and began this many early.
     RowLead,
-    /// The iterations that a thread takes at a time, under a dynamic schedule or in chunks.
+    /// The iterations that a thread takes at a time, under a dynamic schedule or in chunks, or that
+    /// a warp takes in a scan.
     Batch,
+    /// Where a scan's totals start among the partial results, in bytes.
+    ScanOffset,
     /// The number by which a fault names the kernel. It is never 0.
     KernelId,
     Mailbox(Mailbox),

@@ -3,6 +3,7 @@
 mod crew;
 mod partials;
 mod rows;
+mod scan;
 mod sharing;
 mod tasks;
 pub mod team;
@@ -13,6 +14,8 @@ use std::ops::Range;
 pub use self::partials::Partials;
 use self::partials::has_lanes;
 use self::rows::{Rows, Space};
+use self::scan::ScanProfile;
+pub use self::scan::Scans;
 use self::sharing::{Job, Sharing};
 use self::tasks::Threads;
 use self::vectors::{Blocks, Choice};
@@ -45,6 +48,7 @@ pub struct Profile {
     keeps_to_caller: bool,
     /// It writes an array that lies inline in a part of a capture, which a task's copy could include.
     writes_inline: bool,
+    scans: ScanProfile,
 }
 
 impl Profile {
@@ -61,6 +65,7 @@ impl Profile {
             frame,
             keeps_to_caller: kernel.formats_host_values,
             writes_inline,
+            scans: ScanProfile::of(kernel),
         }
     }
 }
@@ -130,17 +135,22 @@ impl Cpu<'_> {
 
     #[inline]
     fn plan(&self, state_bytes: usize, is_ordered: bool) -> Plan<'_> {
-        let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
-        let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
-        let threads = Threads { count, large_stack: self.large_stack(state_bytes) };
+        let threads = self.threads(state_bytes);
         // Other cores' stacks may be too small for a loop that needs a large one.
-        let busy = threads.large_stack.map_or(count.min(self.iterations), |_| usize::MAX);
+        let busy = threads.large_stack.map_or(threads.count.min(self.iterations), |_| usize::MAX);
         let transposed = self.transposed.filter(|_| !is_ordered && self.chunk.is_none());
         Plan {
             space: Space::new(self.counts, self.iterations, transposed),
             teams: self.teams.map(|mode| mode.among(busy)),
             threads,
         }
+    }
+
+    #[inline]
+    fn threads(&self, state_bytes: usize) -> Threads {
+        let is_shared = self.work >= SERIAL_WORK && self.iterations > 1;
+        let count = if is_shared && !self.profile.keeps_to_caller { crew::size() } else { 1 };
+        Threads { count, large_stack: self.large_stack(state_bytes) }
     }
 
     /// The stack for a loop that could overflow the usual one. Values are copied from frame to frame

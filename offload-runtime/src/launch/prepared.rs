@@ -8,7 +8,7 @@ use super::{Captured, Request};
 use crate::analysis::{Structure, Usage};
 use crate::device::register_sites;
 use crate::ir::*;
-use crate::lower;
+use crate::{lower, passes};
 
 pub struct Prepared {
     pub kernel: Kernel,
@@ -33,7 +33,8 @@ impl Prepared {
         let (at, body, types) = (request.directive.at, request.body, types.collect());
         // Inlining recurses as deep as the calls and expressions nest.
         let lowering = std::thread::Builder::new().stack_size(1 << 28).spawn(move || {
-            let kernel = lower::lower(at, (body.source)(), types, body.library)?;
+            let mut kernel = lower::lower(at, (body.source)(), types, body.library)?;
+            passes::find_terms(&mut kernel)?;
             let usage = Usage::of(&kernel)?;
             Ok((Structure::of(&kernel, &usage), usage, kernel))
         });
@@ -47,6 +48,16 @@ impl Prepared {
                            the outer loop reduces. Let the team reduce into an array of the outer \
                            body, and add that to the total after the team loop";
             return Err(Refusal { at, message: message.into() });
+        }
+        let is_serial = kernel.scan.as_ref().is_some_and(|scan| !scan.counts_natively);
+        if let Some(name) =
+            kernel.float_scan().filter(|_| is_serial && request.directive.options.reproducible)
+        {
+            let message = format!(
+                "under `reproducible`, what is added to the scan `{name}` must be computed by statements that \
+                 do nothing else. Put it in a variable first, as in `let v = ..; y[i] = v; {name} += v;`"
+            );
+            return Err(Refusal { at, message });
         }
         Prepared::assemble(kernel, usage, structure, inputs)
     }

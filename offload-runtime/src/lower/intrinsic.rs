@@ -85,6 +85,11 @@ impl Lowerer {
                 self.touch(&cell, Use::Shared);
                 self.initialise(cell.place, argument(1)).map(|()| Value::UNIT)
             }
+            "observe" => self
+                .deref(argument(0))
+                .and_then(|own| self.spill(own))
+                .and_then(|own| self.observe(own)),
+            "omit" => self.mark_omitted(argument(0)),
             "from_fn" => self.array_from_fn(self.result_ty(), |this, index| {
                 this.invoke(argument(0), vec![this.value(index)])
             }),
@@ -173,7 +178,13 @@ impl Lowerer {
         } else {
             let before = self.operand(Value::At(cell.clone()))?;
             let value = self.operand(arguments[1].clone())?;
-            let after = self.binary(operator(op).expect("an operator"), before, value);
+            let op = operator(op).expect("an operator");
+            // A scan's update is one statement, by which it is found again.
+            if self.scan_at(&cell.place).is_some() {
+                self.emit(Stmt::Assign(cell.place, Rvalue::Binary(op, before, value)));
+                return Ok(Value::UNIT);
+            }
+            let after = self.binary(op, before, value);
             self.initialise(cell.place, self.value(after))?;
         }
         Ok(Value::UNIT)

@@ -17,6 +17,7 @@ mod outline;
 mod parallel;
 mod pattern;
 mod place;
+mod scan;
 pub mod standard;
 mod team;
 pub mod tree;

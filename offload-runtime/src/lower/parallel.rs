@@ -63,8 +63,9 @@ impl Lowerer {
         self.kernel.specialized = self.clause_paths(&spec.specialized)?;
         self.bind_privates()?;
         self.teams.are_plain = true;
+        self.bind_scans()?;
         self.bind_reductions()?;
-        self.teams.are_plain = false;
+        self.teams.are_plain = self.kernel.scan.is_some();
         for (number, name) in [&spec.iteration].into_iter().chain(&spec.counters).enumerate() {
             let counter = self.kernel.local(LocalId(number));
             self.frame.names.push((name, Binding::Value(counter.into())));
@@ -142,7 +143,7 @@ impl Lowerer {
         Ok(paths)
     }
 
-    fn bind_role(&mut self, capture: usize, place: Place) {
+    pub(super) fn bind_role(&mut self, capture: usize, place: Place) {
         let name = self.spec.captures[capture].path[0].as_str();
         let lvalue = Lvalue { borrowed_at: Some(place.path.len()), place };
         self.frame.names.push((name, Binding::Value(Value::Ref(lvalue, true))));
@@ -177,6 +178,7 @@ impl Lowerer {
             let ty = self.inputs[capture].ty;
             match spec.role {
                 Role::Mapped | Role::Private => {}
+                _ if self.spec.scans.contains(&capture) => parts.push((capture, ty)),
                 Role::Reduction(op) if ty.has_pointers || ty.size > SMALL_ARRAY_BYTES => {
                     self.kernel.array_reductions.push(ArrayReduction { capture, op });
                     self.kernel.writable.push(Path { capture, steps: Vec::new() });
@@ -199,30 +201,40 @@ impl Lowerer {
         let captures: Vec<_> = parts.iter().map(|&(capture, _)| capture).collect();
         let state = self.kernel.add_local(ty, "reduced", LocalKind::Persistent);
         let other = self.kernel.add_local(ty, "other", LocalKind::Persistent);
-        let (state_place, other_place) = (self.kernel.local(state), self.kernel.local(other));
-        let each = |this: &mut Self, build: fn(&mut Self, usize, Place, Place) -> Flow<()>| {
-            this.piece(|this| {
-                captures.iter().enumerate().try_for_each(|(index, &capture)| {
-                    let part = |place: &Place| place.clone().project(Proj::Field(index));
-                    build(this, capture, part(&state_place), part(&other_place))
-                })
-            })
-        };
-        let start = each(self, |this, capture, state, _| this.start_reduction(capture, state))?;
-        let merge = each(self, Self::merge_reduction)?;
-        let finish = each(self, |this, capture, state, other| {
+        let is_scan = |(_, capture): &(usize, usize)| self.spec.scans.contains(capture);
+        let parts =
+            Vec::from_iter(captures.iter().copied().enumerate().filter(|part| !is_scan(part)));
+        let mut step = |build| self.step_of_parts(&parts, [state, other], build);
+        let start = step(|this, capture, state, _| this.start_reduction(capture, state))?;
+        let merge = step(Self::merge_reduction)?;
+        let finish = step(|this, capture, state, other| {
             this.initialise(other.clone(), state.clone().into())?;
             this.initial_value(capture, state.clone())?;
             this.merge_reduction(capture, state, other)
         })?;
-        for (index, &capture) in captures.iter().enumerate() {
-            self.bind_role(capture, state_place.clone().project(Proj::Field(index)));
+        for (index, capture) in parts {
+            self.bind_role(capture, self.kernel.local(state).field(index));
         }
         self.kernel.reductions = Some(Reductions { state, other, captures, start, merge, finish });
         Ok(())
     }
 
-    fn initial_value(&mut self, capture: usize, state: Place) -> Flow<()> {
+    /// One step for some parts of two states, each given by its position and its capture.
+    pub(super) fn step_of_parts(
+        &mut self,
+        parts: &[(usize, usize)],
+        states: [LocalId; 2],
+        build: fn(&mut Self, usize, Place, Place) -> Flow<()>,
+    ) -> Flow<Block> {
+        self.piece(|this| {
+            parts.iter().try_for_each(|&(index, capture)| {
+                let [state, other] = states.map(|local| this.kernel.local(local).field(index));
+                build(this, capture, state, other)
+            })
+        })
+    }
+
+    pub(super) fn initial_value(&mut self, capture: usize, state: Place) -> Flow<()> {
         let mut value = self.read(self.capture_place(capture).into())?;
         if let Role::Location(_) = self.spec.captures[capture].role {
             value = Value::Tuple(vec![value, self.value(Operand::index(0))]);
@@ -230,7 +242,7 @@ impl Lowerer {
         self.initialise(state, value)
     }
 
-    fn start_reduction(&mut self, capture: usize, state: Place) -> Flow<()> {
+    pub(super) fn start_reduction(&mut self, capture: usize, state: Place) -> Flow<()> {
         match self.spec.captures[capture].role {
             Role::Reduction(op) if op.identity(Scalar::U8).is_some() => {
                 self.each_scalar(state.clone(), state, &|this, cell, _| {
@@ -247,7 +259,12 @@ impl Lowerer {
         }
     }
 
-    fn merge_reduction(&mut self, capture: usize, state: Place, other: Place) -> Flow<()> {
+    pub(super) fn merge_reduction(
+        &mut self,
+        capture: usize,
+        state: Place,
+        other: Place,
+    ) -> Flow<()> {
         self.merge_by(self.spec.captures[capture].role, state, other)
     }
 

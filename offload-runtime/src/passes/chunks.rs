@@ -14,7 +14,7 @@ pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
     if schedule.mapping != Mapping::Chunks {
         return;
     }
-    let first = &mut program.kernels[0];
+    let first = program.kernels.last_mut().expect("the loop's own kernel");
     schedule.give_threads(first);
     let (merging, body) = first.rebuild(|b, body| (Merging::take(b), body));
     let mut second = Kernel { privates: Vec::new(), ..first.clone() };

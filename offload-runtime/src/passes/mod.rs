@@ -19,6 +19,7 @@ mod privatise;
 mod reciprocal_roots;
 mod reductions;
 mod refill;
+mod scan;
 mod scratch;
 mod settings;
 mod share_copies;
@@ -27,6 +28,7 @@ mod simplify;
 mod specialise;
 mod team_loops;
 mod teams;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -34,6 +36,7 @@ mod unroll;
 mod widen;
 mod workarounds;
 
+pub use self::terms::find_terms;
 use crate::analysis::{Proof, Usage};
 use crate::ir::*;
 use crate::schedule::Schedule;
@@ -74,6 +77,7 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel widen,
     OnEachKernel faults,
     // One of these makes it the body of a thread.
+    OnProgram scan,
     OnEachKernel tile,
     OnEachKernel refill,
     OnProgram chunks,

@@ -10,7 +10,8 @@ use crate::ir::*;
 pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
     for (path, capacity) in &schedule.privatised {
         let array = kernel.array_reductions.iter().find(|array| array.capture == path.capture);
-        let array = array.expect("the schedule names a reduced array").clone();
+        // A scan's first kernels reduce nothing.
+        let Some(array) = array.cloned() else { continue };
         kernel.rebuild(|b, body| {
             let flat = FlatArray::of(b, &array);
             let copy = b.local(Ty::from(flat.number).array(*capacity), "copy", LocalKind::Shared);

@@ -22,8 +22,10 @@ impl Schedule {
         let shared = teams.filter(|teams| teams.size > 1);
         let (tile, unrolled) = Tile::choose(facts, limits).unzip();
         let (filter, window) = Jam::of_filter(facts, limits).unzip();
+        let spans = Mapping::of_scan(facts, limits);
         let mapping = match filter.or_else(|| jam(facts, limits)) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
+            _ if spans.is_some() => spans.expect("just tested"),
             _ if shared.is_some() && !dynamic => Mapping::Static,
             _ if shared.is_some() => Mapping::Dynamic,
             _ if facts.structure.has_refill && limits.lanes_can_meet => {
@@ -51,11 +53,13 @@ impl Schedule {
             may_shrink: threads.is_none()
                 && block.is_none()
                 && shared.is_none()
+                && spans.is_none()
                 && mapping.jam().is_none()
                 && is_grid_free,
             scratch: facts.scratch(shared.is_some()).collect(),
             privatised,
-            fast_math,
+            // A scan computes its terms more than once, and must find the same each time.
+            fast_math: fast_math && spans.is_none(),
             exact_sums: reproducible,
         }
     }

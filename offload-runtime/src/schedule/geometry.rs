@@ -45,6 +45,8 @@ pub struct Geometry {
     pub scratch_bytes: Vec<(usize, usize)>,
     /// The room that partial results need.
     pub partial_bytes: usize,
+    /// `Setting::ScanOffset`.
+    pub scan_offset: usize,
 }
 
 impl Geometry {
@@ -82,7 +84,20 @@ impl Geometry {
             ),
         };
         let (blocks, threads) = (blocks as u32, occupancy.block);
-        Geometry { blocks, threads, row_len, row_lead, batch, scratch_bytes, partial_bytes }
+        let mut geometry = Geometry {
+            blocks,
+            threads,
+            row_len,
+            row_lead,
+            batch,
+            scratch_bytes,
+            partial_bytes,
+            scan_offset: 0,
+        };
+        if let Some(state) = kernel.scanned_state() {
+            geometry.fit_scan(schedule, state, facts.iterations);
+        }
+        geometry
     }
 }
 
@@ -115,6 +130,7 @@ fn blocks(
             (layers.div_ceil(parts) * middle.iter().product::<usize>() * row_len).div_ceil(threads)
         }
         _ => match schedule.mapping {
+            Mapping::Spans { parts } => return scans::blocks(schedule, parts, facts, limits),
             Mapping::Tiled(tile) => tile.count(facts.counts),
             _ => facts.iterations.div_ceil(threads / schedule.team_size() as usize * parts),
         },

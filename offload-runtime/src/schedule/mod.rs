@@ -7,6 +7,7 @@ mod advice;
 mod choose;
 mod geometry;
 mod reductions;
+mod scans;
 #[cfg(test)]
 mod team_tests;
 mod teams;
@@ -20,6 +21,7 @@ use std::fmt;
 
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
+pub use scans::SCAN_GROUP;
 pub use teams::{FIXED_LANES, Teams};
 pub use tiles::{Sharing, Tile};
 
@@ -112,6 +114,8 @@ pub enum Mapping {
     Refilled { dynamic: bool },
     /// A thread runs a fixed chunk in serial order, and a second kernel merges the chunks.
     Chunks,
+    /// For scans: a warp takes consecutive ones, and loads for this many in each lane at a time.
+    Spans { parts: usize },
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -156,6 +160,10 @@ impl Mapping {
 }
 
 impl Schedule {
+    pub fn warps(&self) -> u32 {
+        self.block / self.lanes
+    }
+
     pub fn team_size(&self) -> u32 {
         self.teams.map_or(1, |teams| teams.size)
     }
@@ -175,6 +183,9 @@ impl fmt::Display for Schedule {
             }
             Mapping::Tiled(tile) => write!(f, "{tile}")?,
             Mapping::Chunks => write!(f, "fixed chunks, merged in a fixed order")?,
+            Mapping::Spans { parts } => {
+                write!(f, "a scan in two passes, {parts} iterations a thread at a time")?
+            }
             Mapping::Jammed(Jam { parts, spacing, shares_loop, is_wide }) => {
                 let spacing = match spacing {
                     Spacing::Strips => "along the outermost loop",

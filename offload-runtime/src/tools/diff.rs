@@ -294,6 +294,15 @@ impl Case<'_> {
             ));
             return false;
         }
+        if let Some(scan) = expectation.regrouped_scan.as_ref().filter(|_| tolerance.is_none()) {
+            let Difference { file, line, .. } = &self.blank;
+            findings.add_note(format!(
+                "`{variable}` differs after the loop at {file}:{line}, and cannot be judged: each \
+                 device groups the floats of the scan `{scan}` in its own way. Add `reproducible` \
+                 to the loop, or give a tolerance"
+            ));
+            return false;
+        }
         let mut probed = false;
         // Terms that cancel leave a sum whose error is large beside it. Only a run can tell.
         if is_reordered && tolerance.is_none() && outcome.worst.mismatch.ulps.is_some() {

@@ -19,6 +19,8 @@ pub struct Expectation {
     reproducible: bool,
     /// A team loop regroups a float reduction.
     pub regroups: bool,
+    /// The name of a scan whose floats are regrouped.
+    pub regrouped_scan: Option<String>,
     has_promises: bool,
     /// What an `Atomic` returned steers the loop, so any result may depend on the schedule.
     follows_atomics: bool,
@@ -97,6 +99,7 @@ impl Expectation {
             fast_math: if options.fast_math { coarsest } else { 0.0 },
             reproducible: options.reproducible,
             regroups: !options.reproducible && super::probe::regroups(kernel),
+            regrouped_scan: kernel.float_scan().filter(|_| !options.reproducible).map(String::from),
             has_promises: !kernel.independent.is_empty() || !kernel.privates.is_empty(),
             follows_atomics: follows_atomics(kernel),
             replaced,

@@ -214,6 +214,11 @@ fn notes(launch: &Launch, dispatch: Option<&Dispatch>) -> Vec<String> {
         notes
             .push(format!("stores to `{}` are atomic because of `independent`", kernel.name(path)));
     }
+    if dispatch.is_none() && kernel.scan.as_ref().is_some_and(|scan| !scan.counts_natively) {
+        notes.push(
+            "the scan stays on one core; to use more, compute what is added in statements that do nothing else".into(),
+        );
+    }
     if dispatch.is_none() && kernel.has_teams() {
         notes.push(match launch.teams_may_spread() {
             true => "a long `team` loop uses the cores that the outer loop leaves idle".into(),

@@ -43,6 +43,11 @@ pub(super) fn desugar(body: &mut Block, outer: &mut [Partial], errors: &mut Erro
     Desugarer { scope: Scope::default(), outer, errors }.block(body);
 }
 
+/// Makes plain loops of them, as a team of one thread runs them.
+pub(super) fn make_plain(body: &mut Block, errors: &mut Errors) {
+    Nested(errors).visit_block_mut(body);
+}
+
 struct Desugarer<'a> {
     /// The variables of the function or of the outer body, without those that it captures.
     scope: Scope,

@@ -116,6 +116,8 @@ offload_macros::device_library! {
         fn and<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_and(total, term) }
         fn or<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_or(total, term) }
         fn xor<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_xor(total, term) }
+        fn observe<T>(variable: &T) -> &T { intrinsic::observe(variable) }
+        fn omit(is_start: bool) { intrinsic::omit(is_start) }
     }
 
     impl Located {

@@ -106,7 +106,8 @@ impl<'a> Expression<'a> {
     fn always_gives(&self, value: &Constant) -> bool {
         let agrees = |reading: Reading| reading.value.as_ref() == Some(value);
         let tries = ((1 << 20) / self.size.max(1)).clamp(4, 256);
-        (0..tries).all(|_| agrees((self.evaluate)())) && self.on_another_thread().is_some_and(agrees)
+        (0..tries).all(|_| agrees((self.evaluate)()))
+            && self.on_another_thread().is_some_and(agrees)
     }
 }
 

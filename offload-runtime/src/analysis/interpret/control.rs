@@ -7,7 +7,8 @@ use crate::ir::*;
 impl Interpreter<'_> {
     /// Whether control can reach the end of the block.
     pub(super) fn block(&mut self, block: &[Stmt]) -> bool {
-        block.iter().all(|stmt| self.stmt(stmt))
+        let run = if self.follows_counters() { Self::with_counters } else { Self::stmt };
+        block.iter().all(|stmt| run(self, stmt))
     }
 
     /// How many paths have left for a scope that is still open.
@@ -15,7 +16,7 @@ impl Interpreter<'_> {
         self.leaving.values().map(Vec::len).sum()
     }
 
-    fn stmt(&mut self, stmt: &Stmt) -> bool {
+    pub(super) fn stmt(&mut self, stmt: &Stmt) -> bool {
         match stmt {
             Stmt::Assign(place, rvalue) => self.assign(place, rvalue),
             Stmt::If(condition, then, otherwise) => {

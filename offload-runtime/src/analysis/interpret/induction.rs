@@ -57,6 +57,7 @@ impl Interpreter<'_> {
         if !self.block(body) {
             return;
         }
+        self.linger();
         for ((variable, before), after) in carried.iter().zip(before).zip(values(self)) {
             let step = after.minus(&before).and_then(|step| step.as_constant());
             let known = self.observed.entry((body.as_ptr(), variable.local)).or_insert(step);

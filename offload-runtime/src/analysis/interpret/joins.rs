@@ -15,12 +15,13 @@ impl Interpreter<'_> {
         let mut common = paths[0].clone();
         paths.iter().for_each(|path| common.keep_common(path));
         let is_visible = paths.iter().all(|path| self.tells_iterations_apart(&path.since(&common)));
+        let claims = super::counters::open_claims(&ends);
         let (mut all, mut results) = (ends.into_iter().map(|end| end.variables), Vec::new());
         let (mut variables, others) = (all.next().expect("there are several"), Vec::from_iter(all));
         variables.join(&others, |values| self.either(values, &mut paths, &mut results));
         results.iter().for_each(|&result| self.trace.opaque[result] |= !is_visible);
         let cases = paths.iter().map(|path| path.since(&common)).collect();
-        self.state = State { variables, facts: common };
+        self.state = State { variables, facts: common, claims };
         self.choose(cases, results, partial);
         true
     }

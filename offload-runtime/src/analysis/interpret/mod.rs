@@ -2,6 +2,7 @@
 //! fresh variables that stand for whatever is not linear; branches and checks become facts.
 
 mod control;
+mod counters;
 mod induction;
 mod integers;
 mod joins;
@@ -67,6 +68,7 @@ enum Value {
 struct State {
     variables: Variables,
     facts: Facts,
+    claims: Vec<std::rc::Rc<counters::Claim>>,
 }
 
 /// Inner loops up to this length are unrolled on request, within a total of passes.
@@ -91,6 +93,7 @@ struct Interpreter<'a> {
     observed: Steps,
     /// Those of the team loop that is being run.
     team_counters: Vec<LocalId>,
+    counters: counters::Counters,
 }
 
 /// Each round finds the stepped variables of one more level of nested loops.
@@ -145,11 +148,18 @@ fn run_once(
         assumed,
         observed: Steps::new(),
         team_counters: Vec::new(),
+        counters: Default::default(),
     };
     this.enter(counts);
+    this.start_counters();
     this.block(&kernel.body);
+    this.end_counters();
+    if let Some(scan) = &kernel.scan {
+        (this.state, this.counters) = Default::default();
+        this.block(&scan.terms);
+    }
     // The reductions' steps and the called functions run on values that are not followed.
-    for block in kernel.blocks().skip(1) {
+    for block in kernel.blocks().skip(1 + usize::from(kernel.scan.is_some())) {
         walk(block, &mut |stmt| {
             if let Stmt::Check { site, .. } = stmt {
                 this.trace.proven[*site] = false;

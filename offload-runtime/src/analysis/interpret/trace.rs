@@ -80,6 +80,9 @@ pub struct Trace {
     pub team_visits: Vec<TeamVisit>,
     /// Inner ones first.
     pub loops: Vec<CountedLoop>,
+    /// For each written buffer, if a scan's counter is followed: what that owns of it, unless its
+    /// first access is not by a counter.
+    pub claimed: HashMap<Path, Option<super::counters::Claimed>>,
     pub proven: Vec<bool>,
     /// For the counter of each `For`, its trip count, unless that varies.
     pub trips: HashMap<LocalId, Option<usize>>,
@@ -101,6 +104,7 @@ impl Trace {
             team_visits: Vec::new(),
             loops: Vec::new(),
             trips: HashMap::new(),
+            claimed: HashMap::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }

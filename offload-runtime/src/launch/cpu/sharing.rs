@@ -64,28 +64,29 @@ impl<S> Sharing<'_, S> {
         let chunk = |number: usize| {
             job.task(1, &mut std::iter::once(number * len..units.min((number + 1) * len)))
         };
-        let branch = |numbers: Range<usize>| self.by_tree(&mut numbers.map(chunk));
+        let merge = |state: &mut S, later| job.merge(state, later);
+        let branch = |numbers: Range<usize>| by_tree(&mut numbers.map(chunk), &merge);
         if threads.count == 1 {
             return branch(0..chunks);
         }
         let each = chunks.div_ceil(16 * threads.count).next_power_of_two();
         let run = |task: usize| Portable(branch(task * each..chunks.min((task + 1) * each)));
-        self.by_tree(&mut threads.map(chunks.div_ceil(each), &run).map(|state| state.0))
+        by_tree(&mut threads.map(chunks.div_ceil(each), &run).map(|state| state.0), &merge)
     }
+}
 
-    /// Merges by the tree that devices use, in which each left part is the largest power of two.
-    fn by_tree(&self, states: &mut dyn Iterator<Item = S>) -> S {
-        // One subtree for each binary digit of the count so far, the largest first.
-        let mut subtrees = Vec::new();
-        let join_last = |subtrees: &mut Vec<S>| {
-            let right = subtrees.pop().expect("two subtrees");
-            self.job.merge(subtrees.last_mut().expect("two subtrees"), right);
-        };
-        for (earlier, state) in states.enumerate() {
-            subtrees.push(state);
-            (0..earlier.trailing_ones()).for_each(|_| join_last(&mut subtrees));
-        }
-        (1..subtrees.len()).for_each(|_| join_last(&mut subtrees));
-        subtrees.pop().expect("at least one state")
+/// Merges by the tree that devices use, in which each left part is the largest power of two.
+pub fn by_tree<S>(states: &mut dyn Iterator<Item = S>, merge: &dyn Fn(&mut S, S)) -> S {
+    // One subtree for each binary digit of the count so far, the largest first.
+    let mut subtrees = Vec::new();
+    let join_last = |subtrees: &mut Vec<S>| {
+        let right = subtrees.pop().expect("two subtrees");
+        merge(subtrees.last_mut().expect("two subtrees"), right);
+    };
+    for (earlier, state) in states.enumerate() {
+        subtrees.push(state);
+        (0..earlier.trailing_ones()).for_each(|_| join_last(&mut subtrees));
     }
+    (1..subtrees.len()).for_each(|_| join_last(&mut subtrees));
+    subtrees.pop().expect("at least one state")
 }

@@ -16,9 +16,14 @@ pub struct Merging {
 }
 
 impl Merging {
-    /// Takes the reductions out of the kernel. A fault in a step merely ends that step.
+    /// Takes the reductions out of the kernel.
     pub fn take(b: &mut Builder) -> Option<Merging> {
-        let Reductions { state, other, start, merge, finish, .. } = b.kernel.reductions.take()?;
+        b.kernel.reductions.take().map(|reductions| Merging::of(b, reductions))
+    }
+
+    /// A fault in a step merely ends that step.
+    pub fn of(b: &mut Builder, reductions: Reductions) -> Merging {
+        let Reductions { state, other, start, merge, finish, .. } = reductions;
         let pointer = b.kernel.locals[state.0].ty.reference();
         let mut function = |name, mut step: Block| {
             b.function(name, [("state", pointer), ("other", pointer)], |b, parameters| {
@@ -37,13 +42,12 @@ impl Merging {
         };
         let (start, merge, finish) =
             (function("start", start), function("merge", merge), function("finish", finish));
-        Some(Merging {
-            state: b.kernel.local(state),
-            other: b.kernel.local(other),
-            start,
-            merge,
-            finish,
-        })
+        Merging { state: b.kernel.local(state), other: b.kernel.local(other), start, merge, finish }
+    }
+
+    /// The same steps on other states.
+    pub fn on(&self, state: &Place, other: &Place) -> Merging {
+        Merging { state: state.clone(), other: other.clone(), ..*self }
     }
 
     fn call(&self, b: &mut Builder, step: FunctionId) {
@@ -63,10 +67,14 @@ impl Merging {
         self.call(b, self.merge);
     }
 
+    pub fn finish(&self, b: &mut Builder) {
+        self.call(b, self.finish);
+    }
+
     /// The first thread of the block folds the variables' initial values in, and tells the host.
     pub fn report(&self, b: &mut Builder) {
         b.when(ThreadId::InBlock.equals(0), |b| {
-            self.call(b, self.finish);
+            self.finish(b);
             let results = b.recast(Mailbox::Results.place(), self.state.ty, Operand::index(1));
             b.assign(results.index(Operand::index(0)), Rvalue::Load(self.state.clone()));
             b.emit(Stmt::Fence(Fence::Host));

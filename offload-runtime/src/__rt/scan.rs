@@ -1,0 +1,87 @@
+//! Scans on the CPU.
+
+use super::partials::{Merged, Numbers, Operator, Reduce, Reducer, Scalar, Term};
+use crate::data::number::Number;
+use crate::ir::{BinaryOp, Scan};
+use crate::launch::cpu::Scans;
+
+impl Reducer {
+    /// Marks a read of a scan's variable.
+    #[inline(always)]
+    pub fn observe<T>(variable: &T) -> &T {
+        variable
+    }
+
+    /// Marks the start or the end of a statement that the CPU leaves out when it counts.
+    pub fn omit(_is_start: bool) {}
+}
+
+#[cold]
+#[track_caller]
+fn overflow(name: &str) -> ! {
+    panic!("{}", Scan::overflow(name))
+}
+
+/// Whether a counter of this type may grow so.
+#[inline(always)]
+pub(super) fn has_room(ty: crate::ir::Scalar, before: i128, growth: i128) -> bool {
+    before >= 0 && growth >= 0 && before + growth <= Scan::limit(ty)
+}
+
+macro_rules! updates {
+    ($($name:ident $op:ident $sign:literal),*) => {$(
+        /// `counter` is the variable's name, if it must only grow.
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name<T: Number, V: Term<T>>(total: &mut T, term: V, counter: Option<&str>) {
+            let (term, ty) = (term.value(), T::__SCALAR);
+            if let Some(name) = counter.filter(|_| ty.is_int())
+                && !has_room(ty, ty.decode(total.__to_word()), $sign * ty.decode(term.__to_word()))
+            {
+                overflow(name);
+            }
+            *total = total.__combine(BinaryOp::$op, term);
+        }
+    )*};
+}
+
+updates!(add Add 1, sub Sub -1);
+
+impl<Op: Operator, T: Numbers + Clone> Scans for Scalar<Op, T> {
+    fn initial(&self) -> T {
+        self.0.get().clone()
+    }
+
+    fn copy(state: &T) -> T {
+        state.clone()
+    }
+
+    fn has_room(state: &T, later: &T, counters: &[bool]) -> bool {
+        !counters[0] || state.has_room(later)
+    }
+
+    unsafe fn set(&self, state: T) {
+        // SAFETY: `get` is used only within `start` and `initial`, which no other thread is in.
+        unsafe { self.0.change(|total| *total = state) }
+    }
+}
+
+impl<T: Reduce> Scans for Merged<T> {
+    fn initial(&self) -> T {
+        Self::copy(self.0.get())
+    }
+
+    fn copy(state: &T) -> T {
+        // SAFETY: lowering accepts a scan only of plain data, which owns nothing and has no `Drop`.
+        unsafe { std::ptr::read(state) }
+    }
+
+    fn has_room(_: &T, _: &T, _: &[bool]) -> bool {
+        true
+    }
+
+    unsafe fn set(&self, state: T) {
+        // SAFETY: `get` is used only within `initial`, which no other thread is in.
+        unsafe { self.0.change(|total| *total = state) }
+    }
+}

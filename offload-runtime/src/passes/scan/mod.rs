@@ -1,0 +1,80 @@
+//! Runs a loop with scans as three kernels, none of which ever waits for another block. `README.md`
+//! beside this file has the design.
+
+mod spans;
+mod totals;
+
+use self::totals::Totals;
+use super::Context;
+use super::parts::position::Position;
+use crate::ir::Scalar::{U32, U64};
+use crate::ir::*;
+use crate::schedule::{Mapping, Schedule};
+
+pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
+    let Some(scan) = program.kernels[0].scan.take() else { return };
+    let main = &mut program.kernels[0];
+    let mut counting = Kernel { reductions: None, array_reductions: Vec::new(), ..main.clone() };
+    schedule.give_threads(&mut counting);
+    let mut adding = Kernel { privates: Vec::new(), ..counting.clone() };
+    adding.threads = counting.threads.map(|threads| Threads { is_one_block: true, ..threads });
+
+    counting.rebuild(|b, _| {
+        let totals = Totals::guarded(b, schedule, &scan);
+        match schedule.mapping {
+            Mapping::Spans { parts } => spans::count(b, &totals, parts),
+            _ => count_chunks(b, schedule, &totals),
+        }
+    });
+    adding.rebuild(|b, _| Totals::guarded(b, schedule, &scan).accumulate(b));
+    if schedule.mapping != Mapping::Chunks {
+        schedule.give_threads(main);
+    }
+    main.rebuild(|b, body| {
+        let totals = Totals::new(b, schedule, &scan, Vec::new());
+        match schedule.mapping {
+            Mapping::Spans { parts } => spans::run(b, &totals, parts, body),
+            _ => in_chunk(b, schedule, &totals, body),
+        }
+        totals.report(b);
+    });
+    program.kernels.splice(..0, [counting, adding]);
+}
+
+/// Under `reproducible` a thread folds a chunk in serial order.
+fn count_chunks(b: &mut Builder, schedule: &Schedule, totals: &Totals) {
+    b.stride(schedule.thread_in_grid(U64), totals.pieces, schedule.grid_size(U64), |b, chunk| {
+        totals.restart(b);
+        let first = b.eval(chunk * Setting::Batch);
+        b.scope_of(Label::FAILED, |b| {
+            b.stride(first, (first + Setting::Batch).lesser(Setting::Iterations), 1, |b, k| {
+                let flat = b.eval(k.to(schedule.index));
+                Position::of(b, flat).run(b, totals.scan.terms.clone());
+            });
+        });
+        let piece = totals.piece(b, chunk);
+        totals.save(b, &piece);
+    });
+}
+
+/// The body stays one iteration, for the pass `chunks`.
+fn in_chunk(b: &mut Builder, schedule: &Schedule, totals: &Totals, body: Block) {
+    let iteration = Operand::Local(b.kernel.iteration);
+    let (flat, len) =
+        (b.eval(iteration.to(schedule.index)), b.eval(Setting::Batch.to(schedule.index)));
+    b.when((flat % len).equals(0), |b| {
+        let has_failed = has_failed(b);
+        b.leave_unless(!has_failed, Label::FAILED);
+        let chunk = b.eval((flat / len).to(U64));
+        let piece = totals.piece(b, chunk);
+        totals.resume(b, &piece);
+    });
+    b.append(body);
+    totals.keep_if_last(b, iteration);
+}
+
+/// After a fault in an earlier kernel the totals mean nothing, so no body may run.
+fn has_failed(b: &mut Builder) -> Operand {
+    let claimed = b.compute(U32, Rvalue::Atomic(AtomicOp::Load, Mailbox::FaultClaimed.place()));
+    b.eval(claimed.differs(0))
+}
