@@ -21,7 +21,7 @@ fn check(style: Style, seed: u64) -> [usize; 4] {
     let is_as_good = general.is_as_good(&exact, &Structure::default());
     let (counts, len, captured) = (nest.counts.clone(), nest.len, nest.captured);
     let mut outcome = [1, is_as_good.into(), 0, 0];
-    for launch in 0..12 {
+    for launch in 0..24 {
         let values = varying.axes.iter().map(|&axis| nest.counts[axis]);
         let values = Vec::from_iter(values.chain([nest.len, nest.captured]).map(|v| v as i128));
         let holds = general.condition.holds(&values);
