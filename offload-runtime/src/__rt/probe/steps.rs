@@ -23,8 +23,27 @@ impl<T: Deref, This, Passed> Deref for At<T, This, Passed> {
 pub fn lookup_of<Receiver: ?Sized, R, F, E, Kind, Owner: ?Sized, This, N>(
     _: Slot<Receiver>,
     _: Slot<Call<R, F, E, Found<Kind, Owner, This, N>>>,
-) -> At<Receiver, This, ()> {
+) -> Start<Receiver, This> {
     dead()
+}
+
+pub struct Start<T: ?Sized, This>(PhantomData<This>, PhantomData<T>);
+
+impl<T: ?Sized, This> Deref for Start<T, This> {
+    type Target = At<T, This, ()>;
+
+    fn deref(&self) -> &Self::Target {
+        dead()
+    }
+}
+
+/// What rustc makes of `This` if there is no sibling. It has reported that, and one error is enough.
+pub enum NoSibling {}
+
+impl<T: ?Sized> Start<T, NoSibling> {
+    pub fn earlier<'a, No>(self, _: No) -> ((No, No), <() as Pointers<'a, No>>::Tried) {
+        dead()
+    }
 }
 
 /// Each row is a type and a `self`; the last two types that lookup tries before that `self`, where
