@@ -22,10 +22,12 @@ fn symbol(op: BinaryOp) -> &'static str {
 
 impl Printer<'_> {
     pub(super) fn local(&self, id: LocalId) -> String {
-        match types::identifier(self.kernel.locals[id.0].name).trim_start_matches('_') {
+        let name = || match types::identifier(self.kernel.locals[id.0].name).trim_start_matches('_')
+        {
             "" => format!("v{}", id.0),
             name => format!("v{}_{name}", id.0),
-        }
+        };
+        self.names[id.0].get_or_init(name).clone()
     }
 
     /// The name of a capture or a setting in `Arguments`.

@@ -5,7 +5,8 @@ mod expressions;
 mod statements;
 mod types;
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::HashMap;
 
 use crate::ir::*;
 
@@ -35,6 +36,9 @@ struct Printer<'a> {
     /// Its name, which those of its functions start with.
     entry: String,
     types: types::Types,
+    /// The C++ name of each of its locals, and each file's name as it is safe to print.
+    names: Vec<OnceCell<String>>,
+    files: HashMap<&'static str, String>,
     text: String,
     line: Location,
     printed_line: Option<Location>,
@@ -52,6 +56,8 @@ pub fn source(program: &Program) -> Source {
         kernel,
         entry,
         types,
+        names: Vec::new(),
+        files: HashMap::new(),
         text,
         line: kernel.at,
         printed_line,
@@ -92,6 +98,7 @@ impl<'a> Printer<'a> {
 
     fn kernel(&mut self, kernel: &'a Kernel, entry: String) {
         (self.kernel, self.entry, self.shared_bytes, self.private_bytes) = (kernel, entry, 0, 0);
+        self.names = vec![OnceCell::new(); kernel.locals.len()];
         let functions = kernel.functions.iter().enumerate();
         let heads = Vec::from_iter(
             functions.map(|(number, function)| self.head(FunctionId(number), function)),
@@ -162,8 +169,10 @@ impl<'a> Printer<'a> {
 
     /// All locals are declared first, since a `goto` cannot cross a declaration.
     fn body(&mut self, body: &[Stmt], parameters: &[LocalId], result: Option<LocalId>) {
-        let mut locals = BTreeSet::from_iter(result);
-        walk(body, &mut |stmt| locals.extend(stmt.locals()));
+        let mut locals = Vec::from_iter(result);
+        walk(body, &mut |stmt| locals.extend_from_slice(&stmt.locals()));
+        locals.sort_unstable();
+        locals.dedup();
         for id in locals.into_iter().filter(|id| !parameters.contains(id)) {
             let Local { ty, kind, .. } = self.kernel.locals[id.0];
             let (ty_name, name) = (self.types.name(ty), self.local(id));
@@ -171,7 +180,7 @@ impl<'a> Printer<'a> {
                 self.text += &format!("  SHARED({name}, {}, {ty_name});\n", self.shared_bytes);
                 self.shared_bytes += ty.size.next_multiple_of(16);
             } else if ty.size > 0 {
-                self.text += &format!("  {ty_name} {name};\n");
+                self.text.extend(["  ", &ty_name, " ", &name, ";\n"]);
                 self.private_bytes += ty.size;
             }
         }

@@ -5,7 +5,8 @@ use crate::ir::*;
 
 impl Printer<'_> {
     fn print(&mut self, depth: usize, code: &str) {
-        self.text += &format!("{:1$}{code}\n", "", 2 * depth.min(20));
+        const INDENT: &str = "                                        ";
+        self.text.extend([&INDENT[..INDENT.len().min(2 * depth)], code, "\n"]);
     }
 
     /// Prints one Rust line's statements on one C++ line, so that a single directive covers them.
@@ -13,11 +14,14 @@ impl Printer<'_> {
         let here = Location { column: 0, ..self.line };
         if self.printed_line == Some(here) && self.text.ends_with(";\n") {
             self.text.pop();
-            self.text += &format!(" {code}\n");
+            self.text.extend([" ", code, "\n"]);
         } else {
             let safe = |c: char| if c == '"' || c == '\\' || c.is_control() { '/' } else { c };
-            let file: String = here.file.chars().map(safe).collect();
-            self.text += &format!("#line {} \"{file}\"\n", here.line.max(1));
+            let file = self
+                .files
+                .entry(here.file)
+                .or_insert_with(|| here.file.chars().map(safe).collect());
+            self.text.extend(["#line ", &here.line.max(1).to_string(), " \"", file, "\"\n"]);
             self.print(depth, code);
         }
         self.printed_line = Some(here);
@@ -80,7 +84,7 @@ impl Printer<'_> {
     fn simple(&mut self, stmt: &Stmt) -> Option<String> {
         let code = match stmt {
             Stmt::Assign(to, rvalue) if to.ty.size > 0 => {
-                format!("{} = {}", self.place(to), self.rvalue(rvalue, to.ty))
+                [&self.place(to), " = ", &self.rvalue(rvalue, to.ty)].concat()
             }
             Stmt::Assign(to, rvalue) if rvalue.has_effect() => self.rvalue(rvalue, to.ty),
             Stmt::If(condition, then, otherwise) => {

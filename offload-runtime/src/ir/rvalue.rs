@@ -1,6 +1,7 @@
 //! What an assignment computes.
 
 use nanoserde::DeJson;
+use smallvec::{SmallVec, smallvec};
 
 use super::{FunctionId, LocalId, Math, Place, Scalar};
 
@@ -167,6 +168,9 @@ pub enum Rvalue {
     Warp(WarpOp, Vec<Operand>),
 }
 
+/// Every pass lists each statement's operands, so those lists stay off the heap.
+pub type Few<T> = SmallVec<[T; 4]>;
+
 /// The operands that an rvalue has beside its place's, by `&` or by `&mut` as it is given.
 macro_rules! own_operands {
     ($rvalue:expr) => {{
@@ -178,14 +182,14 @@ macro_rules! own_operands {
             | Resize(a)
             | Transmute(a)
             | Recast(_, a)
-            | Hide(_, a) => vec![a],
-            Atomic(Store(a) | Swap(a) | Update(_, a) | AddAndForget(a), _) => vec![a],
-            Binary(_, a, b) | Fits(_, a, b) | NoWrap(_, a, b) => vec![a, b],
-            Atomic(CompareExchange(a, b), _) => vec![a, b],
-            Select(condition, a, b) => vec![condition, a, b],
-            Math(_, all) | Call(_, all) | Warp(_, all) => Vec::from_iter(all),
-            Rvalue::Load(_) | Atomic(AtomicOp::Load, _) => Vec::new(),
-            Address(_) | Len(_) | Zeroed | Thread(_) => Vec::new(),
+            | Hide(_, a) => smallvec![a],
+            Atomic(Store(a) | Swap(a) | Update(_, a) | AddAndForget(a), _) => smallvec![a],
+            Binary(_, a, b) | Fits(_, a, b) | NoWrap(_, a, b) => smallvec![a, b],
+            Atomic(CompareExchange(a, b), _) => smallvec![a, b],
+            Select(condition, a, b) => smallvec![condition, a, b],
+            Math(_, all) | Call(_, all) | Warp(_, all) => Few::from_iter(all),
+            Rvalue::Load(_) | Atomic(AtomicOp::Load, _) => Few::new(),
+            Address(_) | Len(_) | Zeroed | Thread(_) => Few::new(),
         }
     }};
 }
@@ -212,13 +216,17 @@ impl Rvalue {
     }
 
     /// The operands that it reads, those of its place included.
-    pub fn operands(&self) -> Vec<Operand> {
-        let own = own_operands!(self).into_iter().copied();
-        own.chain(self.place().into_iter().flat_map(Place::operands)).collect()
+    pub fn operands(&self) -> Few<Operand> {
+        let own: Few<&Operand> = own_operands!(self);
+        let mut all = Few::from_iter(own.iter().copied().copied());
+        if let Some(place) = self.place() {
+            all.extend(place.operands());
+        }
+        all
     }
 
     /// The operands that it reads, but for those of its place.
-    pub fn own_operands_mut(&mut self) -> Vec<&mut Operand> {
+    pub fn own_operands_mut(&mut self) -> Few<&mut Operand> {
         own_operands!(self)
     }
 

@@ -98,31 +98,35 @@ pub enum Fence {
 
 impl Stmt {
     /// The locals that the statement itself names. The destination of an assignment is the first.
-    pub fn locals(&self) -> Vec<LocalId> {
-        let (places, operands) = match self {
+    pub fn locals(&self) -> Few<LocalId> {
+        let mut locals = Few::new();
+        let mut add = |operand: Operand| locals.extend(operand.local());
+        match self {
             Stmt::Assign(to, rvalue) => {
-                let operands = to.operands().chain(rvalue.operands()).collect();
-                ([Some(to), rvalue.place()], operands)
+                for place in [Some(to), rvalue.place()] {
+                    if let Some(&Place { root: Root::Local(root), .. }) = place {
+                        add(Operand::Local(root));
+                    }
+                }
+                to.operands().for_each(&mut add);
+                rvalue.operands().iter().copied().for_each(add);
             }
             Stmt::If(only, ..)
             | Stmt::Guard { holds: only, .. }
-            | Stmt::Barrier(Barrier::Lanes(only)) => ([None; 2], vec![*only]),
+            | Stmt::Barrier(Barrier::Lanes(only)) => add(*only),
             Stmt::For { counter, start, end, pace, .. } => {
-                let operands = [Operand::Local(*counter), *start, *end].into_iter();
-                ([None; 2], operands.chain(pace.step).collect())
+                [Operand::Local(*counter), *start, *end].into_iter().chain(pace.step).for_each(add);
             }
             Stmt::Team(team) => {
                 let named = team.reductions.iter().flat_map(|all| [all.other, all.state]);
-                ([None; 2], named.map(Operand::Local).collect())
+                named.map(Operand::Local).for_each(add);
             }
-            Stmt::Check { holds, values, .. } => ([None; 2], [&[*holds], &values[..]].concat()),
-            _ => ([None; 2], Vec::new()),
-        };
-        let roots = places.into_iter().flatten().filter_map(|place| match place.root {
-            Root::Local(local) => Some(local),
-            _ => None,
-        });
-        roots.chain(operands.into_iter().filter_map(Operand::local)).collect()
+            Stmt::Check { holds, values, .. } => {
+                [holds].into_iter().chain(values).copied().for_each(add)
+            }
+            _ => {}
+        }
+        locals
     }
 
     /// Those of its locals whose values it needs.
@@ -157,14 +161,12 @@ impl Stmt {
             Stmt::Assign(_, rvalue) => rvalue.own_operands_mut(),
             Stmt::If(only, ..)
             | Stmt::Guard { holds: only, .. }
-            | Stmt::Barrier(Barrier::Lanes(only)) => {
-                vec![only]
-            }
+            | Stmt::Barrier(Barrier::Lanes(only)) => Few::from_iter([only]),
             Stmt::For { start, end, pace, .. } => {
                 [start, end].into_iter().chain(&mut pace.step).collect()
             }
             Stmt::Check { holds, values, .. } => [holds].into_iter().chain(values).collect(),
-            _ => Vec::new(),
+            _ => Few::new(),
         };
         own.into_iter().for_each(visit);
     }

@@ -13,7 +13,7 @@ pub fn run(kernel: &mut Kernel, _: Context) {
         }
         _ => None,
     };
-    let mut sources = vec![Vec::new(); kernel.locals.len()];
+    let mut sources = vec![Few::new(); kernel.locals.len()];
     let mut pending =
         Vec::from_iter(kernel.functions.iter().filter_map(|function| function.result));
     kernel.walk(|stmt| match only_set(stmt) {
@@ -23,7 +23,7 @@ pub fn run(kernel: &mut Kernel, _: Context) {
     let mut is_needed = vec![false; kernel.locals.len()];
     while let Some(local) = pending.pop() {
         is_needed[local.0] = true;
-        pending.append(&mut sources[local.0]);
+        pending.extend(sources[local.0].drain(..));
     }
     kernel.retain(|stmt| only_set(stmt).is_none_or(|local| is_needed[local.0]));
     kernel.blocks_mut().for_each(drop_idle_lines);
