@@ -120,7 +120,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let offloads: Vec<_> = mapped.iter().map(|field| field.as_offload()).collect();
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
+    let is_struct = matches!(input.data, Data::Struct(_));
+    let numbers = (is_struct && is_whole).then(|| numbers(input, &mapped));
     quote! {
+        #numbers
+
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
             type __Same = Self;
@@ -146,6 +150,37 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                 false #(|| #offloads::__INTERIOR)* #(|| !(#kept::__IS_COPY || #kept::__IS_HEADER))*
             };
             #body
+        }
+    }
+}
+
+/// Lets a reduction work field by field. The bounds are higher-ranked, since a plain one that does not
+/// hold would be an error.
+fn numbers(input: &DeriveInput, fields: &[&Field]) -> TokenStream {
+    let (rt, ident, mut generics) = (runtime(), &input.ident, input.generics.clone());
+    let (numbers, op) = (quote!(#rt::partials::Numbers), quote!(#rt::partials::BinaryOp));
+    let members = Vec::from_iter(fields.iter().map(|field| &field.member));
+    let types = Vec::from_iter(fields.iter().map(|field| field.ty));
+    for ty in &types {
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #numbers));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
+        #[allow(private_bounds)]
+        impl #parameters #numbers for #ident #arguments #bounds {
+            const HAS_FLOATS: bool = false #(|| <#types as #numbers>::HAS_FLOATS)*;
+
+            #[inline]
+            fn starting(&self, __op: #op) -> Self {
+                Self { #(#members: #numbers::starting(&self.#members, __op)),* }
+            }
+
+            #[inline]
+            fn merge(&mut self, __op: #op, __other: &Self) {
+                #(#numbers::merge(&mut self.#members, __op, &__other.#members);)*
+            }
         }
     }
 }

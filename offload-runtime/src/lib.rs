@@ -103,6 +103,11 @@ type Watcher = tools::Tools;
 #[allow(rustdoc::private_intra_doc_links)]
 pub mod __rt;
 
+mod algorithms;
+
+/// The same goes for the loop by which `launch` checks offsets on a device.
+type OffsetChecker = algorithms::OffsetChecker;
+
 mod doctor;
 
 pub mod math;
@@ -149,7 +154,7 @@ pub use offload_macros::Offload;
 /// | `#[offload(data, map(..))]` | A block or a host loop | Keeps variables on the device meanwhile. |
 /// | `#[offload(update(host: a))]` | A block in such a region | Lets the host read `a`, or with `mut a` change it. |
 /// | `#[offload(team)]` | A `for` loop in offloaded code | The threads of one outer iteration share its iterations out. It takes `reduction` and `collapse`. |
-/// | `#[offload(refill)]` | A `while` or `loop` in offloaded code | A GPU lane that is done starts its next iteration. |
+/// | `#[offload(refill)]` | A loop in offloaded code | A GPU lane that is done starts its next iteration. |
 ///
 /// | Clause of a loop | Meaning |
 /// |---|---|

@@ -1,11 +1,13 @@
-//! Scans, compactions and sorts.
+//! What particle codes and sparse solvers need: scans, sorts, rows by offsets and sums into structs.
 
 #![deny(warnings)]
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern, clippy::explicit_counter_loop)]
 
 mod compaction;
+mod fields;
 mod refusals;
+mod rows;
 mod tools;
 mod totals;
 

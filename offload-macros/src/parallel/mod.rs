@@ -9,6 +9,7 @@ mod guard;
 mod header;
 mod native;
 mod partials;
+mod promises;
 pub mod rayon;
 mod scan;
 pub mod team;
@@ -47,6 +48,7 @@ pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -
     let depth = host.scope.depth();
     let device = host.device(&mut directive);
     directive.threads.iter_mut().chain(&mut directive.team_size).for_each(|n| host.expr(n));
+    promises::drop_for_slices(&mut directive, &looped.body);
     declare_named(host, &directive);
     let mut desugared = desugar(host, &directive, looped);
     let (mut setup, sections) = sections(host, &directive);

@@ -218,7 +218,7 @@ impl Partials<'_> {
         Some(())
     }
 
-    /// The reduction that this is, or is a cell of.
+    /// The reduction that this is, or is a cell or a field of.
     fn updated(&self, target: &Expr) -> Option<(usize, Operator)> {
         match (self.named(target), bare(target)) {
             (Some(number), _) => {
@@ -228,6 +228,7 @@ impl Partials<'_> {
                 Some(number).zip(self.partials[number].operator.filter(is_simple))
             }
             (None, Expr::Index(cell)) => self.updated(&cell.expr),
+            (None, Expr::Field(field)) => self.updated(&field.base),
             _ => None,
         }
     }
@@ -237,10 +238,15 @@ impl Partials<'_> {
         match bare(target) {
             Expr::Index(cell) if self.named(target).is_none() => {
                 let mut cell = cell.clone();
+                self.partials[number].is_array |= self.named(&cell.expr).is_some();
                 *cell.expr = self.own_cell(&cell.expr, number);
                 self.expr(&mut cell.index);
-                self.partials[number].is_array = true;
                 Expr::Index(cell)
+            }
+            Expr::Field(field) if self.named(target).is_none() => {
+                let mut field = field.clone();
+                *field.base = self.own_cell(&field.base, number);
+                Expr::Field(field)
             }
             _ => self.partials[number].own(target),
         }
@@ -495,7 +501,8 @@ impl Rewriter for Partials<'_> {
             && let Some((number, _)) =
                 self.updated(&call.receiver).filter(|_| place::asks_size(call))
         {
-            (self.partials[number].is_used, self.partials[number].is_array) = (true, true);
+            self.partials[number].is_used = true;
+            self.partials[number].is_array |= self.named(&call.receiver).is_some();
             *call.receiver = self.own_cell(&call.receiver, number);
             return;
         }

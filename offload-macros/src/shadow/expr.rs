@@ -81,14 +81,14 @@ impl Shadow<'_> {
 
     /// Takes an expression's directives, of which device code may only have `refill`.
     fn refills(&mut self, expr: &mut Expr) -> bool {
-        let is_open_loop = matches!(expr, Expr::While(_) | Expr::Loop(_));
+        let is_loop = matches!(expr, Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_));
         let needs_no_mark = matches!(expr, Expr::Closure(_) | Expr::Path(_));
         let Some(attributes) = clause::attributes_of(expr) else { return false };
         let directives = clause::take(attributes);
         let Some(first) = directives.first().filter(|_| !needs_no_mark) else { return false };
         match Directive::parse(&directives, self.errors).kind() {
-            Kind::Refill if is_open_loop => return true,
-            Kind::Refill => self.errors.add(first, "`refill` goes on a `while` or a `loop`"),
+            Kind::Refill if is_loop => return true,
+            Kind::Refill => self.errors.add(first, "`refill` goes on a loop"),
             Kind::Team => self.errors.add(first, "`team` goes on a `for` loop"),
             _ => self.errors.add(
                 first,
@@ -193,7 +193,7 @@ impl Shadow<'_> {
                 let sort = if counts { Sort::Primitive } else { Sort::Unknown };
                 let pattern = this.binding_pattern(&mut looped.pat, false, sort);
                 let name = label(looped.label.as_ref().map(|l| &l.name));
-                Node::For(name, pattern, Box::new(iterable), Box::new(this.block(&mut looped.body, None)))
+                Node::For(name, refill, pattern, Box::new(iterable), Box::new(this.block(&mut looped.body, None)))
             }),
             Expr::Break(jump) => Node::Break(label(jump.label.as_ref()), self.optional(&mut jump.expr)),
             Expr::Continue(jump) => Node::Continue(label(jump.label.as_ref())),

@@ -109,7 +109,7 @@ pub enum Expr {
     Match(Box<Expr>, Vec<(Pat, Option<Expr>, Expr)>),
     /// A label, whether to refill, and the body.
     Loop(Option<String>, bool, Box<Expr>),
-    For(Option<String>, Pat, Box<Expr>, Box<Expr>),
+    For(Option<String>, bool, Pat, Box<Expr>, Box<Expr>),
     Team(Box<Team>),
     Break(Option<String>, Option<Box<Expr>>),
     Continue(Option<String>),

@@ -16,7 +16,8 @@ use super::probe::{Call, DeviceFn, Slot, dead};
 use crate::data::cells::{Grid, Position};
 use crate::data::number::{Number, Primitive};
 use crate::data::shape::Offload;
-use crate::ir::{BinaryOp, Operand};
+pub use crate::ir::BinaryOp;
+use crate::ir::Operand;
 use crate::launch::cpu::Partials;
 use crate::lower::tree::Probe;
 
@@ -61,14 +62,14 @@ pub trait Term<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Primitive> Term<T> for T {
+impl<T: Numbers + Copy> Term<T> for T {
     #[inline(always)]
     fn value(self) -> T {
         self
     }
 }
 
-impl<T: Primitive> Term<T> for &T {
+impl<T: Numbers + Copy> Term<T> for &T {
     #[inline(always)]
     fn value(self) -> T {
         *self
@@ -86,6 +87,57 @@ impl Reducer {
     }
 }
 
+impl Reducer {
+    #[inline(always)]
+    #[allow(clippy::should_implement_trait)]
+    pub fn add<T: Summed, V: Term<T>>(total: &mut T, term: V) {
+        total.merge(BinaryOp::Add, &term.value());
+    }
+
+    #[inline(always)]
+    #[allow(clippy::should_implement_trait)]
+    pub fn sub<T: Summed, V: Term<T>>(total: &mut T, term: V) {
+        total.merge(BinaryOp::Sub, &term.value());
+    }
+}
+
+/// A type whose `+` and `-` are known to work number by number.
+#[diagnostic::on_unimplemented(
+    message = "a reduction cannot add a whole `{Self}`, as its `+` could do anything",
+    note = "update each field by itself, as in `p.x += v.x`, or use `reduction(merge: ..)`"
+)]
+pub trait Summed: Numbers {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> Summed for T {}
+
+/// Lets another crate's type be reduced, and added whole. Its `+` is that of these fields.
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+macro_rules! summed_by_fields {
+    ([$($generics:tt)*] $ty:ty, $part:ty, $($field:ident)*) => {
+        impl<$($generics)*> crate::__rt::partials::Numbers for $ty {
+            const HAS_FLOATS: bool = <$part>::HAS_FLOATS;
+
+            #[inline(always)]
+            fn starting(&self, op: crate::ir::BinaryOp) -> Self {
+                let mut start = *self;
+                $(start.$field = self.$field.starting(op);)*
+                start
+            }
+
+            #[inline(always)]
+            fn merge(&mut self, op: crate::ir::BinaryOp, other: &Self) {
+                $(self.$field.merge(op, &other.$field);)*
+            }
+        }
+
+        impl<$($generics)*> crate::__rt::partials::Summed for $ty {}
+    };
+}
+
+#[cfg(any(feature = "glam", feature = "num-complex"))]
+pub(super) use summed_by_fields;
+
 macro_rules! updates {
     ($($name:ident $op:ident $bound:ident),*) => {
         impl Reducer {$(
@@ -98,13 +150,13 @@ macro_rules! updates {
     };
 }
 
-updates!(add Add Number, sub Sub Number, mul Mul Number, min Min Primitive, max Max Primitive,
+updates!(mul Mul Number, min Min Primitive, max Max Primitive,
     and BitAnd Primitive, or BitOr Primitive, xor BitXor Primitive);
 
-/// A number, or arrays of them.
+/// A number, or arrays or structs of them. The derive implements it for each struct whose fields do.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be reduced by an operator",
-    note = "reduce numbers, or cells of an array as in `h[k] += 1`; for a type of your own, use `reduction(merge: ..)`"
+    note = "reduce numbers, or arrays or structs of them, as in `h[k] += 1` or `f[k].x += v`; for any other type, use `reduction(merge: ..)`"
 )]
 pub trait Numbers {
     const HAS_FLOATS: bool;
@@ -112,8 +164,8 @@ pub trait Numbers {
     fn starting(&self, op: BinaryOp) -> Self;
     fn merge(&mut self, op: BinaryOp, other: &Self);
 
-    /// Whether it may grow by `other` as a scan's counter, which only an integer is.
-    fn has_room(&self, _other: &Self) -> bool {
+    /// Whether it may grow by `sign * other` as a scan's counter, which only an integer is.
+    fn has_room(&self, _sign: i128, _other: &Self) -> bool {
         true
     }
 }
@@ -137,9 +189,10 @@ impl<T: Primitive> Numbers for T {
         *self = self.__combine(op, *other);
     }
 
-    fn has_room(&self, other: &T) -> bool {
+    #[inline(always)]
+    fn has_room(&self, sign: i128, other: &T) -> bool {
         let [before, growth] = [self, other].map(|number| T::__SCALAR.decode(number.__to_word()));
-        super::scan::has_room(T::__SCALAR, before, growth)
+        !T::__SCALAR.is_int() || super::scan::has_room(T::__SCALAR, before, sign * growth)
     }
 }
 

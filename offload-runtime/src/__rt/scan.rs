@@ -1,7 +1,6 @@
 //! Scans on the CPU.
 
-use super::partials::{Merged, Numbers, Operator, Reduce, Reducer, Scalar, Term};
-use crate::data::number::Number;
+use super::partials::{Merged, Numbers, Operator, Reduce, Reducer, Scalar, Summed, Term};
 use crate::ir::{BinaryOp, Scan};
 use crate::launch::cpu::Scans;
 
@@ -33,14 +32,14 @@ macro_rules! updates {
         /// `counter` is the variable's name, if it must only grow.
         #[inline(always)]
         #[track_caller]
-        pub fn $name<T: Number, V: Term<T>>(total: &mut T, term: V, counter: Option<&str>) {
-            let (term, ty) = (term.value(), T::__SCALAR);
-            if let Some(name) = counter.filter(|_| ty.is_int())
-                && !has_room(ty, ty.decode(total.__to_word()), $sign * ty.decode(term.__to_word()))
+        pub fn $name<T: Summed, V: Term<T>>(total: &mut T, term: V, counter: Option<&str>) {
+            let term = term.value();
+            if let Some(name) = counter
+                && !total.has_room($sign, &term)
             {
                 overflow(name);
             }
-            *total = total.__combine(BinaryOp::$op, term);
+            total.merge(BinaryOp::$op, &term);
         }
     )*};
 }
@@ -57,7 +56,7 @@ impl<Op: Operator, T: Numbers + Clone> Scans for Scalar<Op, T> {
     }
 
     fn has_room(state: &T, later: &T, counters: &[bool]) -> bool {
-        !counters[0] || state.has_room(later)
+        !counters[0] || state.has_room(1, later)
     }
 
     unsafe fn set(&self, state: T) {

@@ -4,10 +4,11 @@
 //! indices, and different counters. The loop is safe if no system has a solution. One that seems to
 //! have one is split by the choices on its two paths.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::compaction::Compaction;
-use super::interpret::{Access, Trace};
+use super::interpret::{Access, Trace, among};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::usage::{Usage, writes};
 use crate::ir::*;
@@ -108,14 +109,14 @@ impl Pair<'_> {
         let Rivals { counters, shared } = self.rivals;
         let about = |side: usize| index_vars(self.accesses[side]).chain(counters.iter().copied());
         let [(first, first_vars), (second, second_vars)] =
-            [0, 1].map(|side| self.trace.context(about(side), &paths[side]));
+            [0, 1].map(|side| self.trace.context_of_lookups(about(side), &paths[side]));
         let copy = self.trace.bounds.len();
         let shift = |fact: Fact| Fact { form: fact.form.shifted(shared, copy), ..fact };
         let system = first.into_iter().chain(second.into_iter().map(shift));
-        if !self.may_be_two_iterations(system.chain(self.same_cell.iter().cloned()).collect()) {
+        let vars = [first_vars, second_vars];
+        if !self.may_be_two_iterations(system.chain(self.same_cell.clone()).collect(), &vars) {
             return false;
         }
-        let vars = [first_vars, second_vars];
         let find = |wanted: &dyn Fn(usize, &Choice) -> bool| {
             let newest = |side: usize| paths[side].choices.iter().rposition(|c| wanted(side, c));
             (0..2).find_map(|side| Some((side, newest(side)?)))
@@ -132,14 +133,14 @@ impl Pair<'_> {
         })
     }
 
-    fn may_be_two_iterations(&self, mut system: Vec<Fact>) -> bool {
+    fn may_be_two_iterations(&self, mut system: Vec<Fact>, vars: &[BTreeSet<Var>; 2]) -> bool {
         let (copy, [a, b]) = (self.trace.bounds.len(), self.accesses);
         for &axis in self.rivals.counters {
             let apart = Form { terms: vec![(axis, 1), (axis + copy, -1)], constant: 0 };
             let orders = [(1, FAR), (-FAR, -1)];
             for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
                 system.push(Fact { form: apart.clone(), interval });
-                if !self.trace.symbols.rule_out(&system) {
+                if !self.trace.symbols.rule_out(&system) && !self.are_in_other_rows(&system, vars) {
                     return true;
                 }
                 system.pop();
@@ -148,9 +149,41 @@ impl Pair<'_> {
         }
         false
     }
+
+    /// Whether the system has no solution in which the rising columns are in the order of their indices.
+    fn are_in_other_rows(&self, system: &[Fact], [ours, theirs]: &[BTreeSet<Var>; 2]) -> bool {
+        let (trace, mut open) = (self.trace, Vec::new());
+        let copy = |form: &Form| form.shifted(self.rivals.shared, trace.bounds.len());
+        for own in among(&trace.lookups, ours).filter(|own| own.is_rising) {
+            for other in among(&trace.lookups, theirs).filter(|other| other.column == own.column) {
+                let gap = copy(&other.index).minus(&own.index);
+                let rise = copy(&Form::var(other.value)).minus(&Form::var(own.value));
+                let Some((gap, rise)) = gap.zip(rise) else { continue };
+                for (excluded, follows) in [((-FAR, -1), (0, FAR)), ((1, FAR), (-FAR, 0))] {
+                    let unless = Fact { form: gap.clone(), interval: excluded };
+                    open.push((unless, Fact { form: rise.clone(), interval: follows }));
+                }
+            }
+        }
+        // One column's order can settle that of the indices into another.
+        let mut system = if open.is_empty() { return false } else { system.to_vec() };
+        loop {
+            let known = system.len();
+            open.retain(|(unless, follows)| {
+                system.push(unless.clone());
+                let is_implied = trace.symbols.rule_out(&system);
+                system.pop();
+                system.extend(is_implied.then(|| follows.clone()));
+                !is_implied
+            });
+            if system.len() == known || trace.symbols.rule_out(&system) {
+                return system.len() > known;
+            }
+        }
+    }
 }
 
-fn index_vars(access: &Access) -> impl Iterator<Item = Var> {
+pub fn index_vars(access: &Access) -> impl Iterator<Item = Var> {
     access.indices.iter().flat_map(|index| index.start.vars().chain(index.len.vars()))
 }
 

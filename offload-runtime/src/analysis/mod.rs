@@ -13,6 +13,7 @@ pub mod front;
 mod interpret;
 mod linear;
 pub mod memory;
+mod offsets;
 mod relevance;
 pub mod reuse;
 mod solver;
@@ -34,6 +35,7 @@ use std::collections::HashMap;
 pub use alignment::Alignment;
 pub use cost::{CALL_COST, cost};
 pub use interpret::{HostValues, Key};
+pub use offsets::Offsets;
 pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
@@ -76,6 +78,8 @@ impl Proof {
 pub struct Verdict {
     /// For which values of what varies all this is true.
     pub condition: Condition,
+    /// All this is true only if these never fall, which each launch has to check.
+    pub offsets: Vec<Offsets>,
     pub proof: Proof,
     pub alignment: Alignment,
     /// On the CPU, the iterations of team loops may run on several cores at once.
@@ -103,6 +107,7 @@ impl Verdict {
         self.proof.implies(&other.proof)
             && (self.run_length, self.transposed) == (other.run_length, other.transposed)
             && (&self.overwritten, &self.rows) == (&other.overwritten, &other.rows)
+            && self.offsets.len() <= other.offsets.len()
             && self.teams_may_spread >= other.teams_may_spread
             && (!reads_trips || other.trips.iter().all(|trips| self.trips.contains(trips)))
             && (self.strides.teams.is_empty() || self.strides == other.strides && !is_ragged)
@@ -125,7 +130,22 @@ pub fn judge(
     let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
         trace = interpret::run(kernel, usage, counts, varying, host, true);
-        prove(&trace).map_err(|_| refusal)
+        prove(&trace).or_else(|_| {
+            let run = |hypothesis: interpret::Hypothesis, thorough| {
+                interpret::run_under(
+                    Some(hypothesis),
+                    kernel,
+                    usage,
+                    counts,
+                    varying,
+                    host,
+                    thorough,
+                )
+            };
+            let teams_may_spread;
+            (trace, teams_may_spread) = offsets::prove(usage, run, prove).ok_or(refusal)?;
+            Ok(teams_may_spread)
+        })
     })?;
     let is_small = |(number, seen): (usize, &Option<bool>)| {
         let local = &kernel.locals[number];
@@ -139,6 +159,7 @@ pub fn judge(
     let small = trace.small.iter().enumerate().map(is_small).collect();
     Ok(Verdict {
         teams_may_spread,
+        offsets: Offsets::of(&trace),
         alignment: Alignment::of(&trace),
         strides: Strides::of(kernel, &trace, counts, host),
         trips: trace

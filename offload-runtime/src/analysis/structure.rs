@@ -28,7 +28,7 @@ impl Structure {
         let mut structure = Structure { cost: cost(&kernel.body), ..Structure::default() };
         walk(&kernel.body, &mut |stmt| {
             structure.has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
-            structure.has_refill |= matches!(stmt, Stmt::Loop { refill: true, .. });
+            structure.has_refill |= stmt.refills();
         });
         structure.teamwork = Teamwork::of(kernel);
         if (structure.has_loops || kernel.counters.len() > 1) && !structure.has_refill {

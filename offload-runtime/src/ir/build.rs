@@ -181,7 +181,7 @@ pub trait Build: Sized {
     ) -> T {
         let [start, end, step] =
             Term::flatten_alike([start.into(), end.into(), step.into()], self, None);
-        self.for_each_at(start, end, Pace { step: Some(step), unroll: Some(1) }, build)
+        self.for_each_at(start, end, Pace { step: Some(step), ..Pace::unrolled(Some(1)) }, build)
     }
 
     fn for_each_at<T>(

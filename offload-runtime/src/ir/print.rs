@@ -130,12 +130,13 @@ impl Printer<'_> {
             Stmt::Scope(name, _) => format!("{}:", label(name)),
             Stmt::Break(name) => format!("break {}", label(name)),
             Stmt::Loop { refill, .. } => if *refill { "refill loop" } else { "loop" }.into(),
-            Stmt::For { counter, start, end, pace: Pace { step, unroll }, .. } => {
+            Stmt::For { counter, start, end, pace: Pace { step, unroll, refill }, .. } => {
                 let step =
                     step.map_or(String::new(), |step| format!(" step {}", self.operand(step)));
                 let unroll = unroll.map_or(String::new(), |passes| format!(" unroll {passes}"));
                 let [start, end] = [start, end].map(|bound| self.operand(*bound));
-                format!("for {} in {start}..{end}{step}{unroll}", self.local(*counter))
+                let refill = if *refill { "refill " } else { "" };
+                format!("{refill}for {} in {start}..{end}{step}{unroll}", self.local(*counter))
             }
             Stmt::Team(team) => {
                 let reduced = team.reductions.as_ref().map_or(String::new(), |all| {

@@ -43,6 +43,7 @@ pub enum UnaryOp {
 
 /// Integer arithmetic wraps, a shift takes its count modulo the width, and a divisor is never 0.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, DeJson)]
+#[doc(hidden)]
 pub enum BinaryOp {
     Add,
     Sub,

@@ -74,13 +74,20 @@ pub enum Stmt {
     Fence(Fence),
 }
 
-/// How a `For` goes through its range. Only passes set one.
+/// How a `For` goes through its range. Only passes set its step and its unrolling.
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
 pub struct Pace {
     /// What each pass adds to the counter, if not 1.
     pub step: Option<Operand>,
     /// How many passes to unroll, unless the device's compiler is to choose.
     pub unroll: Option<u32>,
+    pub refill: bool,
+}
+
+impl Pace {
+    pub fn unrolled(unroll: Option<u32>) -> Pace {
+        Pace { unroll, ..Pace::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -132,6 +139,14 @@ impl Stmt {
     /// Those of its locals whose values it needs.
     pub fn locals_read(&self) -> impl Iterator<Item = LocalId> {
         self.locals().into_iter().skip(self.local_set().is_some().into())
+    }
+
+    /// Whether it is a loop that is marked `refill`.
+    pub fn refills(&self) -> bool {
+        matches!(
+            self,
+            Stmt::Loop { refill: true, .. } | Stmt::For { pace: Pace { refill: true, .. }, .. }
+        )
     }
 
     /// The local that it sets, in whole or in part.

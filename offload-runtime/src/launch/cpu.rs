@@ -38,6 +38,19 @@ const STREAMED_ITERATIONS: usize = 1 << 22;
 /// What a loop may take of a thread's stack, which is 2 MiB unless the program says otherwise.
 const USUAL_STACK: usize = 1 << 19;
 
+/// The first thing that `find` finds in any part of `0..len`. A long range is shared among the cores.
+pub fn find_first(
+    len: usize,
+    find: &(dyn Fn(Range<usize>) -> Option<usize> + Sync),
+) -> Option<usize> {
+    if len < SERIAL_WORK {
+        return find(0..len);
+    }
+    let count = crew::size();
+    let part = |task: usize| find(len * task / count..len * (task + 1) / count);
+    Threads { count, large_stack: None }.map(count, &part).flatten().next()
+}
+
 /// What the CPU needs to know of a kernel.
 pub struct Profile {
     /// `None` if it has no team loops.

@@ -19,12 +19,23 @@ pub struct Observation {
     pub value: i128,
 }
 
+/// A place in a capture.
+pub struct Spot {
+    pub shape: &'static Shape,
+    pub host: *mut u8,
+    /// What the last pointer on the way points to.
+    pub extent: Extent,
+    pub in_element: bool,
+    /// The variant, if the place is the tag of the enum at `host`.
+    pub tag: Option<usize>,
+}
+
 pub struct Reader<'a> {
     inputs: &'a [Input],
     captures: &'a [Captured<'a>],
     /// Whether to bring a stale buffer up to date, and to read all of a large array, or to call their
     /// cells unknown.
-    may_fetch: bool,
+    pub may_fetch: bool,
     pub observations: Vec<Observation>,
     /// Made only for a proof, as each launch makes a reader.
     index: Option<Box<Index>>,
@@ -54,6 +65,23 @@ impl<'a> Reader<'a> {
     /// The bits of the scalar at a place, or the length of the slice there.
     #[inline(always)]
     pub fn value(&self, capture: usize, path: &[Key]) -> Option<i128> {
+        let Spot { shape, host, extent, tag, .. } = self.find(capture, path)?;
+        let Some(scalar) = shape.ty.scalar() else {
+            return Some(tag.unwrap_or(extent.len) as i128);
+        };
+        // SAFETY: the spot is a scalar of this size, and is current.
+        Some(scalar.decode(unsafe {
+            match scalar.size() {
+                1 => host.read().into(),
+                2 => host.cast::<u16>().read().into(),
+                4 => host.cast::<u32>().read().into(),
+                _ => host.cast::<u64>().read(),
+            }
+        }))
+    }
+
+    #[inline(always)]
+    pub fn find(&self, capture: usize, path: &[Key]) -> Option<Spot> {
         let (input, captured) = (&self.inputs[capture], &self.captures[capture]);
         // SAFETY: each step stays within a valid value, and stale cells are not entered.
         unsafe {
@@ -62,7 +90,8 @@ impl<'a> Reader<'a> {
             for key in path {
                 match (key, &shape.form) {
                     (Key::Field(0), Form::Enum { .. }) => {
-                        return each_field(shape, host, |_, _, _| ()).map(|tag| tag as i128);
+                        let tag = Some(each_field(shape, host, |_, _, _| ())?);
+                        return Some(Spot { shape, host, extent, in_element, tag });
                     }
                     (&Key::Field(number), _) => (shape, host) = field_of(shape, host, number)?,
                     (Key::Deref, Form::Pointer { target, open, .. }) => {
@@ -87,13 +116,7 @@ impl<'a> Reader<'a> {
                     _ => return None,
                 }
             }
-            let Some(scalar) = shape.ty.scalar() else { return Some(extent.len as i128) };
-            Some(scalar.decode(match scalar.size() {
-                1 => host.read().into(),
-                2 => host.cast::<u16>().read().into(),
-                4 => host.cast::<u32>().read().into(),
-                _ => host.cast::<u64>().read(),
-            }))
+            Some(Spot { shape, host, extent, in_element, tag: None })
         }
     }
 

@@ -5,6 +5,7 @@ mod dispatch;
 mod dump;
 mod host_values;
 mod input;
+mod offsets;
 mod on_device;
 mod prepared;
 mod variants;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 pub(crate) use dispatch::Dispatch;
 use dispatch::FirstDispatch;
 use host_values::Reader;
+pub(crate) use offsets::CheckOnDevice;
 pub(crate) use prepared::Prepared;
 pub(crate) use watch::WatchLaunches;
 
@@ -181,10 +183,13 @@ impl Request<'_> {
         // SAFETY: the captures are borrowed for this call, and `prepared` was made for this body's.
         let reader = |may_fetch| unsafe { Reader::new(&prepared.inputs, self.captures, may_fetch) };
         let is_watched = may_be_watched();
-        let verdict = match prepared.verdict(self.counts, is_watched, reader) {
+        let mut verdict = match prepared.verdict(self.counts, is_watched, reader) {
             Ok(verdict) => verdict,
             Err(refusal) => refuse(self.directive, &refusal),
         };
+        if !verdict.verdict.offsets.is_empty() {
+            verdict = self.with_checked_offsets(prepared, verdict, &reader, device)?;
+        }
         let (first_dispatch, verdict) =
             (verdict.first_dispatch.as_ref().filter(|_| !is_watched), &verdict.verdict);
         let checked =

@@ -171,6 +171,23 @@ impl Prepared {
         known.map_or_else(|| self.new_verdict(counts, needs_exact, &reader), Ok)
     }
 
+    /// A verdict that no cache is asked for, or told of.
+    pub(super) fn judge(
+        &self,
+        counts: &[usize],
+        mut reader: Reader,
+        varying: Option<Varying>,
+    ) -> Result<Arc<CachedVerdict>, Refusal> {
+        let (may_fetch, symbols) = (reader.may_fetch, varying.clone().unwrap_or_default());
+        let verdict = analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
+        let (counts, mut observations) = (counts.to_vec(), reader.observations);
+        observations.retain(|seen| !symbols.places.contains(&seen.route));
+        let first_dispatch = varying.is_none().then(FirstDispatch::default);
+        let new =
+            CachedVerdict { counts, observations, varying, may_fetch, verdict, first_dispatch };
+        Ok(Arc::new(new))
+    }
+
     #[cold]
     fn new_verdict<'a>(
         &self,
@@ -178,17 +195,7 @@ impl Prepared {
         needs_exact: bool,
         reader: &dyn Fn(bool) -> Reader<'a>,
     ) -> Result<Arc<CachedVerdict>, Refusal> {
-        let judge = |may_fetch, varying: Option<Varying>| {
-            let (mut reader, symbols) = (reader(may_fetch), varying.clone().unwrap_or_default());
-            let verdict =
-                analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
-            let (counts, mut observations) = (counts.to_vec(), reader.observations);
-            observations.retain(|seen| !symbols.places.contains(&seen.route));
-            let first_dispatch = varying.is_none().then(FirstDispatch::default);
-            let new =
-                CachedVerdict { counts, observations, varying, may_fetch, verdict, first_dispatch };
-            Ok(Arc::new(new))
-        };
+        let judge = |may_fetch, varying| self.judge(counts, reader(may_fetch), varying);
         // A stride that a device computed is fetched only if the proof fails without it.
         let exact = judge(false, None).or_else(|_: Refusal| judge(true, None))?;
         let key = exact.key(counts, &reader(exact.may_fetch));

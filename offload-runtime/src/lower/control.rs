@@ -275,7 +275,17 @@ impl Lowerer {
         end: Operand,
         pass: impl FnOnce(&mut Self, Operand) -> Flow<()>,
     ) -> Flow<()> {
-        reached(self.for_each(start, end, pass)).map(drop)
+        self.count_with(start, end, false, pass)
+    }
+
+    pub(super) fn count_with(
+        &mut self,
+        start: Operand,
+        end: Operand,
+        refill: bool,
+        pass: impl FnOnce(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
+        reached(self.for_each_at(start, end, Pace { refill, ..Pace::default() }, pass)).map(drop)
     }
 
     pub(super) fn jump(&mut self, name: Option<&str>, again: bool, value: Value) -> Flow {

@@ -200,8 +200,8 @@ impl Lowerer {
                     this.pass(name.as_deref(), exit, |this| this.expr(body, None))
                 })
             }),
-            Expr::For(name, pattern, iterable, body) => {
-                self.for_loop(name.as_deref(), pattern, iterable, body)
+            Expr::For(name, refill, pattern, iterable, body) => {
+                self.for_loop(name.as_deref(), *refill, pattern, iterable, body)
             }
             Expr::Team(team) => self.team_loop(team),
             Expr::Break(name, value) => {

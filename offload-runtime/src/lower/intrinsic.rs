@@ -172,21 +172,34 @@ impl Lowerer {
 
     /// One update of a reduction: in the thread's own state, or in a shared array.
     fn reduce(&mut self, op: &str, arguments: &[Value]) -> Flow {
-        let cell = self.target(arguments[0].clone())?;
-        if matches!(cell.place.root, Root::Capture(_)) {
-            self.atomic(op, Use::Reduce, arguments)?;
+        let (cell, op) = (self.target(arguments[0].clone())?, operator(op).expect("an operator"));
+        if cell.place.ty.scalar().is_some() {
+            self.reduce_number(op, cell, arguments[1].clone())?;
         } else {
-            let before = self.operand(Value::At(cell.clone()))?;
-            let value = self.operand(arguments[1].clone())?;
-            let op = operator(op).expect("an operator");
-            // A scan's update is one statement, by which it is found again.
-            if self.scan_at(&cell.place).is_some() {
-                self.emit(Stmt::Assign(cell.place, Rvalue::Binary(op, before, value)));
-                return Ok(Value::UNIT);
-            }
-            let after = self.binary(op, before, value);
-            self.initialise(cell.place, self.value(after))?;
+            let term = self.target(arguments[1].clone())?;
+            let whole = self.read(Value::At(term))?;
+            let term = self.spill(whole)?.place;
+            self.each_scalar(cell.place.clone(), term, &|this, place, term| {
+                this.reduce_number(op, Lvalue { place, ..cell.clone() }, term.into())
+            })?;
         }
         Ok(Value::UNIT)
+    }
+
+    fn reduce_number(&mut self, op: BinaryOp, cell: Lvalue, term: Value) -> Flow<()> {
+        if matches!(cell.place.root, Root::Capture(_)) {
+            let value = self.operand(term)?;
+            self.touch(&cell, Use::Reduce);
+            self.compute(cell.place.ty, Rvalue::Atomic(AtomicOp::Update(op, value), cell.place));
+            return Ok(());
+        }
+        let (before, value) = (self.operand(Value::At(cell.clone()))?, self.operand(term)?);
+        // A scan's update is one statement, by which it is found again.
+        if self.scan_at(&cell.place).is_some() {
+            self.emit(Stmt::Assign(cell.place, Rvalue::Binary(op, before, value)));
+            return Ok(());
+        }
+        let after = self.binary(op, before, value);
+        self.initialise(cell.place, self.value(after))
     }
 }

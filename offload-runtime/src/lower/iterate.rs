@@ -11,13 +11,14 @@ impl Lowerer {
     pub(super) fn for_loop(
         &mut self,
         name: Option<&'static str>,
+        refill: bool,
         pattern: &'static Pat,
         iterable: &'static Expr,
         body: &'static Expr,
     ) -> Flow {
         let iterable = self.expr(iterable, None)?;
         self.join(None, |this, exit| {
-            this.each(iterable, &mut |this, item| {
+            this.each(iterable, refill, &mut |this, item| {
                 this.pass(name, exit, |this| {
                     this.matches(pattern, item, None)?;
                     this.expr(body, None)
@@ -30,7 +31,7 @@ impl Lowerer {
     /// Ranges and indexed iterators become counted loops, which the proof can bound and the device
     /// compiler can unroll, and the commonest adaptors push their items on from there. Any other
     /// iterator is pulled.
-    fn each(&mut self, mut iterator: Value, visit: Visit) -> Flow<()> {
+    fn each(&mut self, mut iterator: Value, refill: bool, visit: Visit) -> Flow<()> {
         if !iterator.ty().is(LangItem::Range) {
             iterator = self.iterator(iterator)?;
         }
@@ -42,7 +43,7 @@ impl Lowerer {
             Some(kind @ (LangItem::Range | LangItem::Indexed)) => {
                 let (start, end) = (part(self, "start")?, part(self, "end")?);
                 let (start, end) = (self.operand(start)?, self.operand(end)?);
-                self.count(start, end, |this, position| {
+                self.count_with(start, end, refill, |this, position| {
                     let mut item = this.value(position);
                     if kind == LangItem::Indexed {
                         let source = this.field(iterator.clone(), "source")?;
@@ -53,14 +54,14 @@ impl Lowerer {
             }
             Some(LangItem::Map) => {
                 let (inner, map) = (part(self, "inner")?, self.state(&iterator, "f")?);
-                self.each(inner, &mut |this, item| {
+                self.each(inner, refill, &mut |this, item| {
                     let item = this.invoke(map.clone(), vec![item])?;
                     visit(this, item)
                 })
             }
             Some(LangItem::Filter) => {
                 let (inner, keep) = (part(self, "inner")?, self.state(&iterator, "keep")?);
-                self.each(inner, &mut |this, item| {
+                self.each(inner, refill, &mut |this, item| {
                     this.attempt(|this, dropped| {
                         let borrowed = this.borrow(item.clone(), false)?;
                         let kept = this.invoke(keep.clone(), vec![borrowed])?;
@@ -72,7 +73,7 @@ impl Lowerer {
             }
             Some(LangItem::Enumerate) => {
                 let (inner, count) = (part(self, "inner")?, self.state(&iterator, "count")?);
-                self.each(inner, &mut |this, item| {
+                self.each(inner, refill, &mut |this, item| {
                     let position = this.operand(count.clone())?;
                     let next = this.binary(BinaryOp::Add, position, Operand::index(1));
                     let counter = this.spill(count.clone())?;
@@ -82,12 +83,12 @@ impl Lowerer {
             }
             Some(LangItem::Flatten) => {
                 let outer = part(self, "inner")?;
-                self.each(outer, &mut |this, inner| this.each(inner, visit))
+                self.each(outer, false, &mut |this, inner| this.each(inner, refill, visit))
             }
             _ => {
                 let state = self.store_new(iterator.clone(), "", LocalKind::Variable)?;
                 self.attempt(|this, done| {
-                    this.repeat(false, |this| {
+                    this.repeat(refill, |this| {
                         let next = this.method(None, "next", state.into(), Vec::new())?;
                         let item = this.payload(next, 1, done)?;
                         visit(this, item)

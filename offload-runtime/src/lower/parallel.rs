@@ -21,6 +21,14 @@ pub struct Input {
 /// Array reductions up to this size stay in each thread's registers.
 const SMALL_ARRAY_BYTES: usize = 64;
 
+/// Whether a reduction is an array whose cells are updated where they are.
+fn is_reduced_in_place(ty: Ty) -> bool {
+    match ty.record() {
+        Some(record) => record.origin == Origin::Library && ty.has_pointers,
+        None => ty.has_pointers || ty.size > SMALL_ARRAY_BYTES,
+    }
+}
+
 pub fn lower(
     at: Location,
     source: Source,
@@ -179,7 +187,14 @@ impl Lowerer {
             match spec.role {
                 Role::Mapped | Role::Private => {}
                 _ if self.spec.scans.contains(&capture) => parts.push((capture, ty)),
-                Role::Reduction(op) if ty.has_pointers || ty.size > SMALL_ARRAY_BYTES => {
+                Role::Reduction(op) if is_reduced_in_place(ty) => {
+                    let cells = self.kernel.reduced_cells(&ArrayReduction { capture, op }).ty;
+                    if cells.contains(&|part| part.record().is_some() && part.is_tied_to_host()) {
+                        return self.refuse(format!(
+                            "`{}` cannot be reduced, as its cells are not plain data; use arrays in them",
+                            spec.name
+                        ));
+                    }
                     self.kernel.array_reductions.push(ArrayReduction { capture, op });
                     self.kernel.writable.push(Path { capture, steps: Vec::new() });
                     self.bind_role(capture, self.capture_place(capture));

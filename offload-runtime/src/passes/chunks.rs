@@ -39,6 +39,9 @@ impl Rows {
             (b.recast(Mailbox::Partials.place(), U8.into(), chunks), Operand::index(0));
         let mut take = |b: &mut Builder, ty: Ty, len: Operand| {
             let total = b.eval(chunks * len);
+            if ty.align > 8 {
+                taken = b.eval(taken.parts_of(ty.align) * ty.align);
+            }
             let rows = b.recast(memory.index(taken), ty, total);
             taken = b.eval(taken + chunks * ((len * ty.size).parts_of(8) * 8));
             rows
@@ -49,7 +52,7 @@ impl Rows {
         });
         let arrays = b.kernel.array_reductions.clone().into_iter().map(|array| {
             let flat = FlatArray::of(b, &array);
-            let rows = take(b, flat.number.into(), flat.len);
+            let rows = take(b, flat.item, flat.len);
             (flat, rows)
         });
         Rows { chunks, states, arrays: arrays.collect() }
@@ -88,7 +91,9 @@ impl Rows {
     fn merge(&self, b: &mut Builder, schedule: &Schedule) {
         for (flat, rows) in &self.arrays {
             let fold = |b: &mut Builder, into: Place, later: Place| {
-                b.store(into.clone(), Term::from(into).with(flat.op, later));
+                b.zip_scalars([into, later], &|b, [into, later]| {
+                    b.store(into.clone(), Term::from(into).with(flat.op, later));
+                });
             };
             self.by_tree(b, schedule, rows, flat.len, fold);
             schedule.across_block(b, flat.len, |b, n| fold(b, flat.totals.index(n), rows.index(n)));
@@ -136,8 +141,8 @@ impl Rows {
 fn start_row(b: &mut Builder, flat: &FlatArray, rows: &Place, chunk: Operand) -> (Path, Place) {
     let first = b.eval(chunk * flat.len);
     b.for_each(0, flat.len, |b, n| {
-        let (number, value) = (b.cell(rows, first + n), flat.starting_value(b, n));
-        b.store(number, value);
+        let item = b.cell(rows, first + n);
+        flat.start(b, item, n);
     });
     let (cell, count) = (Step::Element.apply(flat.cells.ty), b.length(&flat.cells));
     (Path::of(&flat.cells).expect("a capture"), b.recast(rows.index(first), cell, count))

@@ -21,18 +21,13 @@ pub fn run(kernel: &mut Kernel, context: Context) {
             copies.iter_mut().for_each(|copy| copy.emit(b, front));
             if let Some(Stmt::For { counter, start, end, body, .. }) = shared {
                 let [start, end] = [start, end].map(|bound| copies[0].operand(b.kernel, *bound));
-                b.for_each_at(
-                    start,
-                    end,
-                    Pace { step: None, unroll: Some(SHARED_UNROLL) },
-                    |b, pass| {
-                        for copy in &mut copies {
-                            let own = copy.local(b.kernel, *counter);
-                            b.set(Operand::Local(own), pass);
-                            copy.emit(b, body);
-                        }
-                    },
-                );
+                b.for_each_at(start, end, Pace::unrolled(Some(SHARED_UNROLL)), |b, pass| {
+                    for copy in &mut copies {
+                        let own = copy.local(b.kernel, *counter);
+                        b.set(Operand::Local(own), pass);
+                        copy.emit(b, body);
+                    }
+                });
             }
             copies.iter_mut().for_each(|copy| copy.emit(b, rest));
         });

@@ -14,20 +14,19 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         let Some(array) = array.cloned() else { continue };
         kernel.rebuild(|b, body| {
             let flat = FlatArray::of(b, &array);
-            let copy = b.local(Ty::from(flat.number).array(*capacity), "copy", LocalKind::Shared);
+            let copy = b.local(flat.item.array(*capacity), "copy", LocalKind::Shared);
             let len = b.eval(flat.len.to(Scalar::U32));
-            schedule.across_block(b, len, |b, n| {
-                let value = flat.starting_value(b, n);
-                b.store(copy.index(n), value);
-            });
+            schedule.across_block(b, len, |b, n| flat.start(b, copy.index(n), n));
             barrier(b);
             let body = redirect(b, body, &[(path.clone(), copy.clone())]);
             b.append(body);
             barrier(b);
             schedule.across_block(b, len, |b, n| {
-                let value = b.eval(copy.index(n));
-                let is_changed = is_changed(b, value, flat.op.identity(flat.number));
-                b.when(is_changed, |b| _ = b.update(flat.totals.index(n), flat.op, value));
+                b.zip_scalars([copy.index(n), flat.totals.index(n)], &|b, [own, total]| {
+                    let value = b.eval(own);
+                    let is_changed = is_changed(b, value, flat.op.identity(b.kernel.scalar(value)));
+                    b.when(is_changed, |b| _ = b.update(total, flat.op, value));
+                });
             });
         });
     }

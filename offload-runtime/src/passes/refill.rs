@@ -115,7 +115,7 @@ struct Step<'a> {
 }
 
 fn has_refill(stmt: &Stmt) -> bool {
-    stmt.contains(&|stmt| matches!(stmt, Stmt::Loop { refill: true, .. }))
+    stmt.contains(&Stmt::refills)
 }
 
 impl Step<'_> {
@@ -150,14 +150,17 @@ impl Step<'_> {
         match stmt {
             Stmt::Loop { body, refill: true } => self.marked_loop(b, body),
             // A `For` would start again, so its counter is stepped by hand.
-            Stmt::For { counter, start, end, body, .. } => {
+            Stmt::For { counter, start, end, pace, body } => {
                 let counter = Operand::Local(counter);
                 let (by_hand, ()) = b.nested(|b| {
                     b.set(counter, start);
-                    b.until_left(|b, done| {
-                        b.leave_unless(counter.below(end), done);
-                        b.append(body);
-                        b.set(counter, counter + 1);
+                    b.scope(|b, done| {
+                        let (body, ()) = b.nested(|b| {
+                            b.leave_unless(counter.below(end), done);
+                            b.append(body);
+                            b.set(counter, counter + 1);
+                        });
+                        b.emit(Stmt::Loop { body, refill: pace.refill });
                     });
                 });
                 self.block(b, by_hand);

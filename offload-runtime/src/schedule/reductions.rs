@@ -30,7 +30,8 @@ pub fn privatised(arrays: &[ReducedArray]) -> Vec<(Path, usize)> {
     let mut room = SHARED_MEMORY_BYTES;
     let fit = |array: &ReducedArray| {
         let capacity = array.len.next_power_of_two().max(256);
-        room = room.checked_sub(capacity.checked_mul(array.cell.scalar()?.size())?)?;
+        let is_flat = array.cell.scalar().is_some() || array.cell.record().is_some();
+        room = room.checked_sub(capacity.checked_mul(array.cell.size).filter(|_| is_flat)?)?;
         Some((array.path.clone(), capacity))
     };
     arrays.iter().filter_map(fit).collect()
@@ -52,6 +53,7 @@ impl Facts<'_> {
         let most = (CHUNKS_BYTES / each.max(1)).clamp(1, MAX_CHUNKS);
         let len = self.iterations.div_ceil(most);
         let count = self.iterations.div_ceil(len);
-        Some(Chunks { len, count, bytes: count * each })
+        let gaps: usize = self.arrays.iter().map(|array| array.cell.align.saturating_sub(8)).sum();
+        Some(Chunks { len, count, bytes: count * each + gaps })
     }
 }

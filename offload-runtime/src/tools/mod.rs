@@ -44,5 +44,6 @@ pub use profile::{LoopProfile, Profile, Transfers, dump, profile};
 pub use races::check_races;
 pub use report::{Difference, DifferenceKind, Iteration, Mismatch, Race, RaceKind, Report};
 pub use saved::save;
+pub(crate) use session::only_timed;
 pub use tolerance::Tolerance;
 pub use trace::trace;

@@ -14,7 +14,7 @@ use super::profile::Profile;
 use super::report::Findings;
 use super::saved::Recording;
 use super::trace::Timeline;
-use crate::device::watch::WATCHERS;
+use crate::device::watch::{WATCHERS, may_be_watched};
 use crate::error::Result;
 
 #[derive(Clone, Default)]
@@ -76,4 +76,13 @@ impl Session {
         let _restore = Restore(SCOPED.with(|scoped| scoped.replace(Some(session))));
         work();
     }
+}
+
+/// Runs loops that are not the program's own, so that no tool compares or records them.
+pub fn only_timed(work: impl FnOnce()) {
+    if !may_be_watched() {
+        return work();
+    }
+    let hide = |all: &mut Session| (all.comparison, all.recording, all.races) = (None, None, None);
+    Session::scope(hide, work);
 }

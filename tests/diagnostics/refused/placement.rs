@@ -47,7 +47,7 @@ fn refill(n: usize) {
     #[offload]
     for i in 0..n {
         #[offload(refill)]
-        for j in 0..i {}
+        if i > 0 {}
     }
 }
 

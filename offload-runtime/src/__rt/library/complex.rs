@@ -4,9 +4,10 @@ use std::mem::offset_of;
 
 use num_complex::Complex;
 
+use crate::__rt::partials::summed_by_fields;
 use crate::__rt::{FieldInfo, Known, Shape};
 use crate::Offload;
-use crate::data::number::{Operand, Primitive};
+use crate::data::number::{Number, Operand, Primitive};
 use crate::ir::Origin;
 
 impl<T> Known for Complex<T> {
@@ -16,6 +17,8 @@ impl<T> Known for Complex<T> {
 impl<T: Primitive> Operand for Complex<T> {
     const __COMPOSITE: bool = true;
 }
+
+summed_by_fields!([T: Number] Complex<T>, T, re im);
 
 // SAFETY: these are all its fields, and the offsets are rustc's.
 unsafe impl<T: Offload> Offload for Complex<T> {

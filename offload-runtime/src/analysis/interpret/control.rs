@@ -52,7 +52,7 @@ impl Interpreter<'_> {
             }
             Stmt::Touch(touch @ Touch { usage: Use::InTeam(_), .. }) => self.touch_in_team(touch),
             Stmt::Touch(touch) => self.touch(touch),
-            Stmt::Line(_) => {}
+            Stmt::Line(at) => self.at = *at,
             Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) => {
                 unreachable!("only passes make these")
             }

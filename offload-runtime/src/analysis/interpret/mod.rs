@@ -6,6 +6,7 @@ mod counters;
 mod induction;
 mod integers;
 mod joins;
+mod lookups;
 mod teams;
 mod trace;
 mod variables;
@@ -13,6 +14,7 @@ mod variables;
 use std::collections::{BTreeMap, HashMap};
 
 use induction::Steps;
+pub use lookups::{Column, Hypothesis, Lookup, among};
 pub use trace::{Access, CountedLoop, Index, Trace};
 use variables::Variables;
 
@@ -94,6 +96,9 @@ struct Interpreter<'a> {
     /// Those of the team loop that is being run.
     team_counters: Vec<LocalId>,
     counters: counters::Counters,
+    /// `None` unless this run follows what is looked up in arrays.
+    hypothesis: Option<Hypothesis<'a>>,
+    at: Location,
 }
 
 /// Each round finds the stepped variables of one more level of nested loops.
@@ -108,9 +113,21 @@ pub fn run(
     host: &mut dyn HostValues,
     thorough: bool,
 ) -> Trace {
+    run_under(None, kernel, usage, counts, varying, host, thorough)
+}
+
+pub fn run_under(
+    hypothesis: Option<Hypothesis>,
+    kernel: &Kernel,
+    usage: &Usage,
+    counts: &[usize],
+    varying: &Varying,
+    host: &mut dyn HostValues,
+    thorough: bool,
+) -> Trace {
     let mut assumed = Steps::new();
     let (mut trace, mut observed) =
-        run_once(kernel, usage, counts, varying, host, thorough.then_some(&assumed));
+        run_once(hypothesis, kernel, usage, counts, varying, host, thorough.then_some(&assumed));
     for _ in 0..INDUCTION_ROUNDS {
         observed.retain(|_, step| step.is_some());
         if observed == assumed {
@@ -118,7 +135,8 @@ pub fn run(
         }
         assumed = observed;
         let stepped;
-        (stepped, observed) = run_once(kernel, usage, counts, varying, host, Some(&assumed));
+        (stepped, observed) =
+            run_once(hypothesis, kernel, usage, counts, varying, host, Some(&assumed));
         if induction::is_borne_out(&assumed, &observed) {
             trace = stepped;
         }
@@ -127,6 +145,7 @@ pub fn run(
 }
 
 fn run_once(
+    hypothesis: Option<Hypothesis>,
     kernel: &Kernel,
     usage: &Usage,
     counts: &[usize],
@@ -149,6 +168,8 @@ fn run_once(
         observed: Steps::new(),
         team_counters: Vec::new(),
         counters: Default::default(),
+        hypothesis,
+        at: kernel.at,
     };
     this.enter(counts);
     this.start_counters();
@@ -205,7 +226,8 @@ impl Interpreter<'_> {
 
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) {
         if let Some(local) = place.local().filter(|local| self.usage.relevant[local.0]) {
-            let value = match rvalue {
+            let looked_up = self.look_up(place.ty, rvalue);
+            let value = looked_up.unwrap_or_else(|| match rvalue {
                 Rvalue::Use(operand) => self.value(*operand),
                 Rvalue::Load(from) => self.load(from),
                 Rvalue::Zeroed => zeroed(place.ty),
@@ -216,7 +238,7 @@ impl Interpreter<'_> {
                     Value::Parts(len.into_iter().chain(fixed).collect())
                 }
                 _ => place.ty.scalar().map_or(Value::Unknown, |ty| self.compute(ty, rvalue)),
-            };
+            });
             self.note_range(local, if let Value::Int(form) = &value { Some(form) } else { None });
             self.write(local, &place.path, value, true);
         }

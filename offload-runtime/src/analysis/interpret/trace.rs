@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use super::{Lookup, among};
 use crate::analysis::Hull;
 use crate::analysis::linear::{Choice, FAR, Fact, Facts, Form, Interval, Var};
 use crate::analysis::symbols::Symbols;
@@ -83,6 +84,7 @@ pub struct Trace {
     /// For each written buffer, if a scan's counter is followed: what that owns of it, unless its
     /// first access is not by a counter.
     pub claimed: HashMap<Path, Option<super::counters::Claimed>>,
+    pub lookups: Vec<Lookup>,
     pub proven: Vec<bool>,
     /// For the counter of each `For`, its trip count, unless that varies.
     pub trips: HashMap<LocalId, Option<usize>>,
@@ -105,6 +107,7 @@ impl Trace {
             loops: Vec::new(),
             trips: HashMap::new(),
             claimed: HashMap::new(),
+            lookups: Vec::new(),
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }
@@ -189,6 +192,30 @@ impl Trace {
         let bound = |&var: &Var| Fact { form: Form::var(var), interval: self.bounds[var] };
         facts.extend(vars.iter().map(bound));
         (facts, vars)
+    }
+
+    /// The same, with the lookups that bound any of those variables, and with the indices of all lookups.
+    pub fn context_of_lookups(
+        &self,
+        about: impl Iterator<Item = Var>,
+        path: &Facts,
+    ) -> (Vec<Fact>, BTreeSet<Var>) {
+        let mut about = Vec::from_iter(about);
+        loop {
+            let (known, (facts, vars)) = (about.len(), self.context(about.iter().copied(), path));
+            let indices = among(&self.lookups, &vars).flat_map(|lookup| lookup.index.vars());
+            // In `if k < start[i + 1]` the lookup comes after the index that it bounds.
+            let is_computed = |var: Var| var >= self.symbols.vars().end && vars.contains(&var);
+            let is_limit = |&value: &Var| {
+                let mut forms = path.linear.iter().map(|fact| &fact.form);
+                forms.any(|form| form.vars().last() == Some(value) && form.vars().any(is_computed))
+            };
+            let limits = self.lookups.iter().map(|lookup| lookup.value).filter(is_limit);
+            about.extend(indices.chain(limits).filter(|var| !vars.contains(var)));
+            if about.len() == known {
+                return (facts, vars);
+            }
+        }
     }
 
     /// The least and greatest cell that an access can select at one level.

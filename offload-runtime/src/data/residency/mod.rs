@@ -3,12 +3,14 @@
 //! The host copy goes stale only through exclusive access to the buffer, so no reference into it
 //! exists when a later reader brings it up to date. `README.md` beside this file has the design.
 
+mod rises;
 mod tracked;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
+pub use rises::Rise;
 pub use tracked::{Sent, Tracked};
 
 use super::images::SentImages;
@@ -49,6 +51,8 @@ struct State {
     /// The last write: who made it, and where.
     written: Option<(Option<Device>, Location)>,
     unchecked: Unchecked,
+    /// What launches have checked of the present contents.
+    rises: Vec<Rise>,
 }
 
 const STALE: u8 = 0;
@@ -126,13 +130,16 @@ impl Residency {
         self.publish(state);
     }
 
-    fn publish(&self, state: MutexGuard<State>) {
+    fn publish(&self, mut state: MutexGuard<State>) {
         let alone = state.blank.is_none() && state.replicas.iter().all(|replica| !replica.current);
         let summary = match state.host_current {
             true if alone => EXCLUSIVE,
             true => READABLE,
             false => STALE,
         };
+        if summary == EXCLUSIVE || state.blank.is_some() {
+            state.rises.clear();
+        }
         self.host.store(summary, Ordering::Release);
     }
 
@@ -167,6 +174,7 @@ impl Residency {
             self.exposed.store(false, Ordering::Release);
         }
         (state.blank, state.written) = (None, Some((writer, at)));
+        state.rises.clear();
         self.publish(state);
     }
 

@@ -201,6 +201,7 @@ impl<'a> Tracked<'a> {
             self.fetch_locked(&mut state)?;
         }
         state.blank = None;
+        state.rises.clear();
         let new = Cells { shape: cell, segments: &[values] };
         for memory in state.current_memory() {
             // SAFETY: the values are valid cells, and `upload` checks the device's range.

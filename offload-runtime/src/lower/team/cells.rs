@@ -21,7 +21,11 @@ impl Kernel {
         walk_mut(&mut body, &mut |stmt| {
             let has_team = stmt.contains(&Stmt::is_team);
             match stmt {
-                Stmt::Loop { refill, .. } if has_team => *refill = false,
+                Stmt::Loop { refill, .. } | Stmt::For { pace: Pace { refill, .. }, .. }
+                    if has_team =>
+                {
+                    *refill = false
+                }
                 Stmt::Team(team) if outcome.is_ok() => {
                     outcome = Nest::new(&before, &pointers, team).check(team, self);
                 }

@@ -134,13 +134,13 @@ impl Merging {
     }
 }
 
-/// An array reduction, seen as a flat run of numbers.
+/// An array reduction, seen as a flat run of numbers, or of structs of them.
 pub struct FlatArray {
     pub op: BinaryOp,
     /// The array or slice as the body indexes it.
     pub cells: Place,
-    pub number: Scalar,
-    /// The numbers that the launch's results go into.
+    pub item: Ty,
+    /// The items that the launch's results go into.
     pub totals: Place,
     pub len: Operand,
 }
@@ -149,17 +149,20 @@ impl FlatArray {
     pub fn of(b: &mut Builder, array: &ArrayReduction) -> FlatArray {
         let cells = b.kernel.reduced_cells(array);
         let first = cells.index(Operand::index(0));
-        let innermost = std::iter::successors(Some(first.ty), |ty| ty.element()).last();
-        let number = innermost.and_then(Ty::scalar).expect("reductions are of numbers");
+        let item = std::iter::successors(Some(first.ty), |ty| ty.element()).last().expect("a cell");
         let count = b.length(&cells);
-        let len = b.eval(count * (first.ty.size / number.size()));
-        FlatArray { op: array.op, cells, number, totals: b.recast(first, number.into(), len), len }
+        let len = b.eval(count * (first.ty.size / item.size.max(1)));
+        FlatArray { op: array.op, cells, item, totals: b.recast(first, item, len), len }
     }
 
-    /// What a copy of a number starts from. An operator without an identity is idempotent, so it
-    /// can start from the total so far.
-    pub fn starting_value(&self, b: &mut Builder, index: Operand) -> Operand {
-        let total = Rvalue::Atomic(AtomicOp::Load, self.totals.index(index));
-        self.op.identity(self.number).unwrap_or_else(|| b.compute(self.number, total))
+    /// Gives a copy of an item what it starts from. An operator without an identity is idempotent, so
+    /// it can start from the total so far.
+    pub fn start(&self, b: &mut Builder, copy: Place, index: Operand) {
+        b.zip_scalars([copy, self.totals.index(index)], &|b, [number, total]| {
+            let identity = number.ty.scalar().and_then(|ty| self.op.identity(ty));
+            let value = identity
+                .unwrap_or_else(|| b.compute(total.ty, Rvalue::Atomic(AtomicOp::Load, total)));
+            b.store(number, value);
+        });
     }
 }

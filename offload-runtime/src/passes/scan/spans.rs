@@ -157,7 +157,7 @@ fn by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place) ->
     copy(b, &earlier, carry);
     b.when(lane.equals(0), take_in);
     let [first, end] = [0, steps].map(|step| Operand::int(U32, step.into()));
-    b.for_each_at(first, end, Pace { step: None, unroll: Some(steps) }, |b, step| {
+    b.for_each_at(first, end, Pace::unrolled(Some(steps)), |b, step| {
         let distance = b.eval(Term::from(1) << step);
         shuffle(b, totals, &earlier, term, lane - distance);
         b.when(distance.at_most(lane), take_in);

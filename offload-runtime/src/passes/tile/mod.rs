@@ -150,21 +150,16 @@ impl Corner<'_> {
                 );
                 let (count, unroll) =
                     (b.eval((trips - first).lesser(passes)), Some(passes.min(8) as u32));
-                b.for_each_at(
-                    Operand::int(I32, 0),
-                    count,
-                    Pace { step: None, unroll },
-                    |b, slot| {
-                        let pass = exact(b, Add, first, slot);
-                        for part in &mut parts {
-                            let [own_slot, counter] = [template.slots.pass, shared.counter]
-                                .map(|own| part.operand(b.kernel, own));
-                            b.set(own_slot, slot);
-                            set_counter(b, counter, start, pass);
-                            part.emit(b, &shared.pass);
-                        }
-                    },
-                );
+                b.for_each_at(Operand::int(I32, 0), count, Pace::unrolled(unroll), |b, slot| {
+                    let pass = exact(b, Add, first, slot);
+                    for part in &mut parts {
+                        let [own_slot, counter] = [template.slots.pass, shared.counter]
+                            .map(|own| part.operand(b.kernel, own));
+                        b.set(own_slot, slot);
+                        set_counter(b, counter, start, pass);
+                        part.emit(b, &shared.pass);
+                    }
+                });
             });
         }
         parts.iter_mut().for_each(|part| part.emit(b, &template.rest));

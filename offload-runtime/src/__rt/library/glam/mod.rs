@@ -5,6 +5,7 @@ pub mod vectors;
 
 use glam::*;
 
+use crate::__rt::partials::summed_by_fields;
 use crate::__rt::{FieldInfo, Indexing, Known, Overload, Probe, Shape, op};
 use crate::Offload;
 use crate::data::number::Operand;
@@ -23,8 +24,14 @@ pub mod methods {
 
 /// Gives a type the shape of consecutive parts. The name is that of its `f32` form.
 macro_rules! consecutive {
-    ($name:literal [$($field:literal)*] $($ty:ident of $part:ident),*) => {
-        consecutive!(@each $name [$($field),*] $($ty $part)*);
+    ($name:literal [$($field:ident)*] $($ty:ident of $part:ident),*) => {
+        consecutive!(@each $name [$(stringify!($field)),*] $($ty $part)*);
+        consecutive!(@sum [$($field)*] $($ty $part)*);
+    };
+    (@sum $fields:tt) => {};
+    (@sum [$($field:ident)*] $ty:ident $part:ident $($more:ident)*) => {
+        summed_by_fields!([] $ty, $part, $($field)*);
+        consecutive!(@sum [$($field)*] $($more)*);
     };
     (@each $name:literal $fields:tt $($ty:ident $part:ident)*) => {$(
         impl Known for $ty {
@@ -56,13 +63,13 @@ macro_rules! consecutive {
     )*};
 }
 
-consecutive!("Vec2" ["x" "y"] Vec2 of f32, DVec2 of f64, IVec2 of i32, UVec2 of u32);
-consecutive!("Vec3" ["x" "y" "z"] Vec3 of f32, DVec3 of f64, IVec3 of i32, UVec3 of u32);
-consecutive!("Vec4" ["x" "y" "z" "w"] Vec4 of f32, DVec4 of f64, IVec4 of i32, UVec4 of u32);
-consecutive!("Quat" ["x" "y" "z" "w"] Quat of f32, DQuat of f64);
-consecutive!("Mat2" ["x_axis" "y_axis"] Mat2 of Vec2, DMat2 of DVec2);
-consecutive!("Mat3" ["x_axis" "y_axis" "z_axis"] Mat3 of Vec3, DMat3 of DVec3);
-consecutive!("Mat4" ["x_axis" "y_axis" "z_axis" "w_axis"] Mat4 of Vec4, DMat4 of DVec4);
+consecutive!("Vec2" [x y] Vec2 of f32, DVec2 of f64, IVec2 of i32, UVec2 of u32);
+consecutive!("Vec3" [x y z] Vec3 of f32, DVec3 of f64, IVec3 of i32, UVec3 of u32);
+consecutive!("Vec4" [x y z w] Vec4 of f32, DVec4 of f64, IVec4 of i32, UVec4 of u32);
+consecutive!("Quat" [x y z w] Quat of f32, DQuat of f64);
+consecutive!("Mat2" [x_axis y_axis] Mat2 of Vec2, DMat2 of DVec2);
+consecutive!("Mat3" [x_axis y_axis z_axis] Mat3 of Vec3, DMat3 of DVec3);
+consecutive!("Mat4" [x_axis y_axis z_axis w_axis] Mat4 of Vec4, DMat4 of DVec4);
 
 /// The types that go with a vector.
 pub trait Vector: Offload + Sized {

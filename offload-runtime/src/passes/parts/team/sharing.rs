@@ -58,7 +58,7 @@ pub fn emit(b: &mut Builder, member: &Member, team: &Team) {
     let span = Operand::int(ty, (size * batch).into());
     let passes = |b: &mut Builder, passes: Term, pass: &dyn Fn(&mut Builder, Operand)| {
         let (passes, unroll) = (b.eval(passes), (batch > 1).then_some(1));
-        b.for_each_at(Operand::int(ty, 0), passes, Pace { step: None, unroll }, |b, number| {
+        b.for_each_at(Operand::int(ty, 0), passes, Pace::unrolled(unroll), |b, number| {
             let done = exactly(b, Mul, number, span);
             pass(b, done);
         });

@@ -1,0 +1,5 @@
+//! The loops that the library runs for itself. They are written as a user would write them.
+
+mod offsets;
+
+pub use offsets::OffsetChecker;
