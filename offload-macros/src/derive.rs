@@ -65,7 +65,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         }
     };
     let is_packed = |attribute: &&syn::Attribute| matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("repr") && list.tokens.to_string().contains("packed"));
-    if let Some(packed) = input.attrs.iter().find(is_packed) {
+    let packed = input.attrs.iter().find(is_packed);
+    if let Some(packed) = packed {
         errors.add(packed, "a GPU cannot read unaligned fields; remove `packed`");
     }
     let (skipped, mapped): (Vec<_>, Vec<_>) =
@@ -121,7 +122,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
-    let numbers = (is_struct && is_whole).then(|| numbers(input, &mapped));
+    let numbers = (is_struct && is_whole && packed.is_none()).then(|| numbers(input, &mapped));
     quote! {
         #numbers
 

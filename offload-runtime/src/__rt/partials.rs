@@ -115,6 +115,7 @@ impl<T: Number> Summed for T {}
 #[cfg(any(feature = "glam", feature = "num-complex"))]
 macro_rules! summed_by_fields {
     ([$($generics:tt)*] $ty:ty, $part:ty, $($field:ident)*) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> crate::__rt::partials::Numbers for $ty {
             const HAS_FLOATS: bool = <$part>::HAS_FLOATS;
 
@@ -131,6 +132,7 @@ macro_rules! summed_by_fields {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> crate::__rt::partials::Summed for $ty {}
     };
 }
