@@ -106,7 +106,7 @@ scanned_and_serial! {
         let (mut y, mut total) = (Vec::from_iter(x.iter().map(|&v| [v, 0])), 0);
         #[offload(map(tofrom: y), scan(+: total))]
         for i in (0..x.len()) {
-            if x[i] % 2 == 0 {
+            if x[i].is_multiple_of(2) {
                 y[i][0] += 3;
             }
             total += y[i][0];
@@ -221,7 +221,7 @@ fn a_scan_goes_past_32_bits_on_cuda() {
     let (mut marks, mut total) = ([0; 17], 0);
     #[offload(device(Device::cuda(0).unwrap()), map(tofrom: marks), scan(+: total))]
     for i in 0..(1usize << 32) + 77 {
-        if i % (1 << 28) == 0 {
+        if i.is_multiple_of(1 << 28) {
             marks[i >> 28] = total;
         }
         total += i % 4;

@@ -11,6 +11,7 @@ mod headers;
 mod reductions;
 mod shapes;
 mod sharing;
+mod slices;
 mod tools;
 
 /// Small whole numbers, whose float sums are exact in any order.

@@ -24,6 +24,8 @@ pub struct Teamwork {
     pub may_wait: bool,
     /// Up to its first `team` loop an iteration leaves no trace, so it can be started again.
     pub can_restart: bool,
+    /// All but the `team` loops, up to the last of them, can be run again and does the same.
+    pub can_slice: bool,
 }
 
 impl Teamwork {
@@ -47,6 +49,7 @@ impl Teamwork {
             needs_one_thread: memory.shared.iter().any(|&local| ty(local).has_pointers),
             may_wait: may_wait(&kernel.body, &memory, false),
             can_restart: is_first_team_traceless(&kernel.body, &memory) == Some(true),
+            can_slice: can_slice(kernel, &teams, &memory),
             ..Teamwork::default()
         };
         let is_reduced = |effect: &Effect| {
@@ -96,6 +99,37 @@ fn is_first_team_traceless(block: &[Stmt], memory: &Memory) -> Option<bool> {
         _ if memory.is_visible(stmt) => Some(false),
         _ => stmt.blocks().find_map(|inner| is_first_team_traceless(inner, memory)),
     })
+}
+
+fn can_slice(kernel: &Kernel, teams: &[&Team], memory: &Memory) -> bool {
+    let mut changed = Vec::from_iter(teams.iter().flat_map(|team| memory.effects(&team.nest)));
+    changed.retain(|effect| effect.action != Action::Read && memory.is_common(&effect.region));
+    let reduced = kernel.reductions.as_ref().map(|all| Region::Local(all.state));
+    let is_reduced = |effect: &Effect| Some(&effect.region) == reduced.as_ref();
+    let can_repeat = |stmt: &Stmt| match stmt {
+        Stmt::Team(team) => !memory.effects(&team.nest).iter().any(is_reduced),
+        Stmt::For { .. } | Stmt::Loop { .. } if stmt.contains(&Stmt::is_team) => false,
+        Stmt::Assign(_, Rvalue::Atomic(..)) => false,
+        _ => {
+            let is_changed = |own: &Effect| changed.iter().any(|other| own.conflicts(other));
+            !memory.is_visible(stmt)
+                && !memory.own_effects(stmt).iter().any(|own| is_reduced(own) || is_changed(own))
+        }
+    };
+    let mut outside = Vec::new();
+    outside_teams(&kernel.body, &mut outside);
+    let last = outside.iter().rposition(|stmt| stmt.is_team()).unwrap_or(0);
+    kernel.privates.is_empty()
+        && kernel.team_shared.is_empty()
+        && outside[..=last].iter().all(|stmt| can_repeat(stmt))
+}
+
+/// Lists the statements as they are written, with the `team` loops but not what is in those.
+fn outside_teams<'a>(block: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
+    for stmt in block {
+        all.push(stmt);
+        stmt.blocks().filter(|_| !stmt.is_team()).for_each(|inner| outside_teams(inner, all));
+    }
 }
 
 /// The body of a `team` loop in two parts that together do what it does. The first makes as many

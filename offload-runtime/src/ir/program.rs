@@ -28,6 +28,8 @@ pub enum Setting {
     /// The iterations that a thread takes at a time, under a dynamic schedule or in chunks, or that
     /// a warp takes in a scan.
     Batch,
+    /// How many parts each `team` loop is cut into.
+    Slices,
     /// Where a scan's totals start among the partial results, in bytes.
     ScanOffset,
     /// The number by which a fault names the kernel. It is never 0.

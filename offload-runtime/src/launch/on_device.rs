@@ -182,6 +182,7 @@ impl Launch<'_> {
             Setting::RowLen => geometry.row_len as u64,
             Setting::RowLead => geometry.row_lead as u64,
             Setting::Batch => geometry.batch as u64,
+            Setting::Slices => geometry.slices as u64,
             Setting::ScanOffset => geometry.scan_offset as u64,
             Setting::KernelId => self.prepared.fault_id,
             Setting::Mailbox(part) => channel.address(part),

@@ -25,6 +25,7 @@ mod settings;
 mod share_copies;
 mod share_loads;
 mod simplify;
+mod slices;
 mod specialise;
 mod team_loops;
 mod teams;
@@ -82,6 +83,7 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel refill,
     OnProgram chunks,
     OnProgram long_rows,
+    OnProgram slices,
     OnEachKernel map_to_threads,
     // These add what a thread does before and after its iterations.
     OnEachKernel scratch,

@@ -40,7 +40,7 @@ impl Schedule {
         }
         let (threads, room) = (
             (geometry.blocks as usize * geometry.threads as usize)
-                .min(facts.iterations * self.team_size() as usize),
+                .min(facts.iterations * geometry.slices * self.team_size() as usize),
             (limits.threads_each * limits.multiprocessors) as usize,
         );
         let is_serial = |access: &Stride| !access.is_in_team;

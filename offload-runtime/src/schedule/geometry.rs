@@ -41,6 +41,7 @@ pub struct Geometry {
     pub row_len: usize,
     pub row_lead: usize,
     pub batch: usize,
+    pub slices: usize,
     /// For each `private` capture whose rows are in global memory, their total size.
     pub scratch_bytes: Vec<(usize, usize)>,
     /// The room that partial results need.
@@ -60,7 +61,9 @@ impl Geometry {
         // A team takes iterations and scratch as one thread would.
         let (kernel, threads) = (facts.kernel, (occupancy.block / schedule.team_size()) as usize);
         let (row_len, row_lead) = row(schedule, facts);
-        let mut blocks = blocks(schedule, occupancy, row_len, facts, limits);
+        let sliced = schedule.teams.filter(|teams| teams.is_sliced);
+        let slices = sliced.map_or(1, |teams| teams.slices(facts, limits));
+        let mut blocks = blocks(schedule, occupancy, row_len, slices, facts, limits);
         let chunks = facts.chunks();
         if let Some(chunks) = &chunks {
             blocks = blocks.min(chunks.count.div_ceil(threads));
@@ -90,12 +93,16 @@ impl Geometry {
             row_len,
             row_lead,
             batch,
+            slices,
             scratch_bytes,
             partial_bytes,
             scan_offset: 0,
         };
         if let Some(state) = kernel.scanned_state() {
             geometry.fit_scan(schedule, state, facts.iterations);
+        }
+        if sliced.is_some() {
+            geometry.fit_slices(facts);
         }
         geometry
     }
@@ -120,6 +127,7 @@ fn blocks(
     schedule: &Schedule,
     occupancy: Occupancy,
     row_len: usize,
+    slices: usize,
     facts: &Facts,
     limits: &Limits,
 ) -> usize {
@@ -132,7 +140,8 @@ fn blocks(
         _ => match schedule.mapping {
             Mapping::Spans { parts } => return scans::blocks(schedule, parts, facts, limits),
             Mapping::Tiled(tile) => tile.count(facts.counts),
-            _ => facts.iterations.div_ceil(threads / schedule.team_size() as usize * parts),
+            _ => (facts.iterations * slices)
+                .div_ceil(threads / schedule.team_size() as usize * parts),
         },
     };
     let has_setup = !schedule.scratch.is_empty() || !schedule.privatised.is_empty();

@@ -8,6 +8,7 @@ mod choose;
 mod geometry;
 mod reductions;
 mod scans;
+mod slices;
 #[cfg(test)]
 mod team_tests;
 mod teams;
@@ -22,6 +23,7 @@ use std::fmt;
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
 pub use scans::SCAN_GROUP;
+pub use slices::SLICE_ALIGN;
 pub use teams::{FIXED_LANES, Teams};
 pub use tiles::{Sharing, Tile};
 

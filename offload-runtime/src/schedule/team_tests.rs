@@ -28,8 +28,15 @@ fn a_team_grows_with_its_row() {
 
 #[test]
 fn a_short_outer_loop_gets_large_teams() {
-    assert_eq!(shape(&rows(1 << 20), 10), [1024, 1, 10, 1024]);
+    assert_eq!(shape(&rows(1 << 16), 10), [1024, 1, 10, 1024]);
     assert_eq!(shape(&rows(512), 10), [128, 1, 10, 128]);
+}
+
+#[test]
+fn a_few_long_rows_or_columns_are_cut_into_slices() {
+    assert_eq!(shape(&rows(1 << 20), 10), [256, 1, 10 * 211, 256]);
+    assert_eq!(shape(&sums(1 << 20, 1, 64), 64), [32, 32, 2 * 264, 1024]);
+    assert_eq!(shape(&rows(1 << 20), 100), [1024, 1, 100, 1024]);
 }
 
 #[test]

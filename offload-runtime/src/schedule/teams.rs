@@ -10,7 +10,7 @@ const SHARED_BYTES_A_THREAD: usize = 128;
 /// Memory moves in pieces of this size.
 pub(super) const SECTOR_BYTES: usize = 32;
 /// So many loads in flight for each thread keep memory busy.
-const BATCH: usize = 8;
+pub(super) const BATCH: usize = 8;
 /// The lanes that a reproducible reduction is grouped by, on every device.
 pub const FIXED_LANES: u32 = 32;
 
@@ -29,6 +29,8 @@ pub struct Teams {
     pub index: Scalar,
     /// An outer iteration whose first `team` loop is longer than this is left to the whole block.
     pub long_row: Option<u32>,
+    /// Each `team` loop is cut into slices, which teams in different blocks run.
+    pub is_sliced: bool,
     /// Floats are reduced as [`FIXED_LANES`] lanes would.
     pub has_fixed_grouping: bool,
 }
@@ -47,7 +49,7 @@ impl Teams {
     /// `None` unless the loop holds `team` loops.
     pub(super) fn choose(facts: &Facts, limits: &Limits) -> Option<Teams> {
         let (work, loops) = (facts.structure.teamwork.as_ref()?, &facts.verdict.strides.teams);
-        let trips = loops.iter().map(|trips| trips.usual).max().unwrap_or(1);
+        let trips = facts.team_trips();
         let has_floats =
             |state: &Ty| state.contains(&|part| part.scalar().is_some_and(Scalar::is_float));
         let has_fixed_grouping = facts.clauses.reproducible && work.states.iter().any(has_floats);
@@ -89,6 +91,7 @@ impl Teams {
                 Scalar::U64
             },
             long_row: None,
+            is_sliced: false,
             has_fixed_grouping,
         };
         while teams.size > 1 && teams.block(facts, limits).is_none() {
@@ -97,9 +100,14 @@ impl Teams {
         let has_no_state = facts.kernel.reductions.is_none()
             && facts.kernel.privates.is_empty()
             && facts.kernel.team_shared.is_empty();
-        let is_free =
-            facts.clauses.team_size.is_none() && !facts.clauses.dynamic && !has_fixed_grouping;
-        if is_ragged && work.can_restart && has_no_state && is_free && facts.chunks().is_none() {
+        let is_free = facts.clauses.team_size.is_none()
+            && !facts.clauses.dynamic
+            && !has_fixed_grouping
+            && facts.chunks().is_none();
+        if let Some(sliced) = is_free.then(|| teams.sliced(work, facts, limits)).flatten() {
+            return Some(sliced);
+        }
+        if is_ragged && work.can_restart && has_no_state && is_free {
             let helped = Teams {
                 long_row: Some((16 * teams.size * batch).max(limits.usual_block)),
                 ..teams
@@ -145,6 +153,11 @@ impl Teams {
 }
 
 impl Facts<'_> {
+    /// The usual length of the longest `team` loop.
+    pub(super) fn team_trips(&self) -> usize {
+        self.verdict.strides.teams.iter().map(|trips| trips.usual).max().unwrap_or(1)
+    }
+
     /// The shared memory of one team.
     fn team_bytes(&self, work: &Teamwork) -> usize {
         let slices =
@@ -177,7 +190,7 @@ fn goes_across(facts: &Facts) -> bool {
 }
 
 /// The threads for each outer iteration that would fill the device.
-fn filling(facts: &Facts, limits: &Limits) -> usize {
+pub(super) fn filling(facts: &Facts, limits: &Limits) -> usize {
     (limits.threads_each * limits.multiprocessors) as usize / facts.iterations
 }
 
@@ -226,6 +239,9 @@ impl fmt::Display for Teams {
         }
         if self.abreast > 1 {
             write!(f, ", {} teams side by side in the lanes", self.abreast)?;
+        }
+        if self.is_sliced {
+            write!(f, ", many of which share each `team` loop")?;
         }
         self.long_row.map_or(Ok(()), |len| write!(f, ", or a block for a row longer than {len}"))
     }

@@ -79,6 +79,12 @@ pub fn barrier(b: &mut Builder) {
     b.emit(Stmt::Barrier(Barrier::Block));
 }
 
+/// After a fault in an earlier kernel what that has handed on means nothing, so no body may run.
+pub fn has_launch_failed(b: &mut Builder) -> Operand {
+    let claimed = b.compute(U32, Rvalue::Atomic(AtomicOp::Load, Mailbox::FaultClaimed.place()));
+    b.eval(claimed.differs(0))
+}
+
 /// True in the block that finishes last, which also clears the counters for the next launch. It sees
 /// what the first thread of every other block has written.
 pub fn is_last_block(b: &mut Builder) -> Operand {

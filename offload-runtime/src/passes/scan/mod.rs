@@ -7,7 +7,8 @@ mod totals;
 use self::totals::Totals;
 use super::Context;
 use super::parts::position::Position;
-use crate::ir::Scalar::{U32, U64};
+use super::parts::threads::has_launch_failed;
+use crate::ir::Scalar::U64;
 use crate::ir::*;
 use crate::schedule::{Mapping, Schedule};
 
@@ -63,7 +64,7 @@ fn in_chunk(b: &mut Builder, schedule: &Schedule, totals: &Totals, body: Block) 
     let (flat, len) =
         (b.eval(iteration.to(schedule.index)), b.eval(Setting::Batch.to(schedule.index)));
     b.when((flat % len).equals(0), |b| {
-        let has_failed = has_failed(b);
+        let has_failed = has_launch_failed(b);
         b.leave_unless(!has_failed, Label::FAILED);
         let chunk = b.eval((flat / len).to(U64));
         let piece = totals.piece(b, chunk);
@@ -71,10 +72,4 @@ fn in_chunk(b: &mut Builder, schedule: &Schedule, totals: &Totals, body: Block) 
     });
     b.append(body);
     totals.keep_if_last(b, iteration);
-}
-
-/// After a fault in an earlier kernel the totals mean nothing, so no body may run.
-fn has_failed(b: &mut Builder) -> Operand {
-    let claimed = b.compute(U32, Rvalue::Atomic(AtomicOp::Load, Mailbox::FaultClaimed.place()));
-    b.eval(claimed.differs(0))
 }

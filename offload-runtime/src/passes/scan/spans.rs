@@ -1,12 +1,11 @@
 //! Each warp takes a *span* of consecutive iterations, in *rounds* of one for each lane.
 
-use super::has_failed;
 use super::totals::{Totals, copy};
 use crate::analysis::uniformity::is_ordered;
 use crate::ir::Scalar::{U32, U64};
 use crate::ir::*;
 use crate::passes::parts::position::Position;
-use crate::passes::parts::threads::barrier;
+use crate::passes::parts::threads::{barrier, has_launch_failed};
 
 /// One lane's iteration in a round.
 struct Turn {
@@ -44,7 +43,7 @@ pub fn count(b: &mut Builder, totals: &Totals, parts: usize) {
 /// Runs each iteration's body, with the values that it starts from.
 pub fn run(b: &mut Builder, totals: &Totals, parts: usize, body: Block) {
     let (schedule, body) = (totals.schedule, [Stmt::Scope(Label::FAILED, body)]);
-    let has_failed = has_failed(b);
+    let has_failed = has_launch_failed(b);
     let failed_lanes = schedule.vote(b, has_failed);
     b.when(failed_lanes.equals(0), |b| {
         let (carry, block) = (totals.variable(b, "carry"), b.eval(ThreadId::Block));

@@ -163,6 +163,7 @@ snapshots! {
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
     long_rows: Case { is_proven: false, count: 1 << 24, ..usual(ragged_sums()) };
+    slices: Case { count: 2, ..usual(sums(1 << 20, 1 << 20, 1)) };
     map_to_threads: plain(scale(2)), with(scale(1), dynamic), usual(sum()), usual(scale(2));
     scratch: plain(samples::scratch());
     teams: with(sums(8, 8, 1), in_fours), with(sums(8, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
