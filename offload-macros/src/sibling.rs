@@ -43,6 +43,8 @@ fn is_unnamed(param: &syn::GenericParam) -> bool {
 pub enum Origin {
     Inherent,
     TraitOfStd,
+    /// The `dyn` of a marked trait.
+    Object,
     /// `kind` is its type in the runtime. Where its impl can look, `is_hidden` is a constant that tells
     /// whether the type has an unmarked inherent method of the same name.
     MarkedTrait {
@@ -57,6 +59,8 @@ pub struct Sibling {
     pub signature: Signature,
     /// The opaque type parameters of the enclosing `impl`.
     opaque: Vec<Ident>,
+    /// Another spelling of the type of `self`.
+    pub receiver_in_header: Option<Type>,
 }
 
 impl Sibling {
@@ -64,8 +68,12 @@ impl Sibling {
     pub fn obstacle(signature: &Signature) -> Option<(TokenStream, &'static str)> {
         let Signature { asyncness, unsafety, abi, inputs, output, .. } = signature;
         let word = |tokens: TokenStream, word| names::find_word(tokens, &|ident| ident == word);
-        let (returns_impl, dynamic) =
-            (word(quote!(#output), "impl").is_some(), word(quote!(#inputs), "dyn"));
+        let returns_impl = word(quote!(#output), "impl").is_some();
+        let is_closure = |input: &&FnArg| {
+            let text = names::spelled(input);
+            ["Fn(", "FnMut(", "FnOnce("].iter().any(|name| text.contains(&format!("dyn {name}")))
+        };
+        let dynamic = inputs.iter().find(is_closure).and_then(|input| word(quote!(#input), "dyn"));
         let obstacles = [
             (asyncness.is_some(), quote!(#asyncness), "an `async` function"),
             (unsafety.is_some(), quote!(#unsafety), "an `unsafe` function"),
@@ -73,7 +81,7 @@ impl Sibling {
             (
                 dynamic.is_some(),
                 quote!(#dynamic),
-                "a function that takes `dyn` (an enum or a generic works)",
+                "a function that takes a `dyn Fn` (an `impl Fn` works)",
             ),
             (
                 returns_impl && opaque_result(signature).is_none(),
@@ -104,7 +112,7 @@ impl Sibling {
         let (mut signature, mut named) = (signature.clone(), NameImpls(Vec::new()));
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
         signature.generics.params.extend(named.0.into_iter().map(syn::GenericParam::Type));
-        Sibling { signature, opaque: opaque_parameters(outer) }
+        Sibling { signature, opaque: opaque_parameters(outer), receiver_in_header: None }
     }
 
     pub fn with_device_bounds(mut self, more: Vec<WherePredicate>) -> Sibling {
@@ -213,16 +221,24 @@ impl Sibling {
         let Signature { ident, generics, .. } = &self.signature;
         let (rt, name, result, bounds) =
             (runtime(), names::sibling(ident), self.result(), &generics.where_clause);
-        let (names, types) = (self.arguments(), self.parameter_types());
+        let (names, mut types) = (self.arguments(), self.parameter_types());
+        if let Some(receiver) = &self.receiver_in_header {
+            types[0] = receiver;
+        }
         let is_mutating = |receiver: &syn::Receiver| matches!(&*receiver.ty, Type::Reference(to) if to.mutability.is_some());
         let mutates = self.signature.receiver().is_some_and(is_mutating);
         let (quiet, effect) = (quiet(), if mutates { quote!(#rt::Mutates) } else { quote!(()) });
-        let this =
-            self.signature.receiver().map_or(quote!(()), |receiver| receiver.ty.to_token_stream());
+        let this = match self.signature.receiver() {
+            Some(syn::Receiver { ty, .. }) if matches!(origin, Origin::Object) => {
+                quote!(#rt::OnObject<#ty>)
+            }
+            Some(receiver) => receiver.ty.to_token_stream(),
+            None => quote!(()),
+        };
         let naming =
             if opaque_result(&self.signature).is_some() { quote!(Opaque) } else { quote!(Spelled) };
         let (kind, checked) = match origin {
-            Origin::Inherent => (quote!(#rt::Inherent), None),
+            Origin::Inherent | Origin::Object => (quote!(#rt::Inherent), None),
             Origin::TraitOfStd => (quote!(#rt::OfStdTrait), None),
             Origin::MarkedTrait { kind, is_hidden } => {
                 (kind, is_hidden.map(|is_hidden| quote!(+ #rt::RefusesItself<#is_hidden>)))

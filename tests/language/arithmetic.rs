@@ -1,7 +1,7 @@
 //! Rust's arithmetic and its panics. Operands come from buffers, as literals would fold.
 
 use offload::prelude::*;
-use offload_tests::{assert_panics, on_copying_devices, on_every_device};
+use offload_tests::{assert_panics, on_every_device};
 
 on_every_device!(
     nothing_is_fused_unless_asked,
@@ -13,7 +13,6 @@ on_every_device!(
     too_many_threads_still_give_the_result,
     assertions_keep_their_messages,
 );
-on_copying_devices!(recursion_is_refused_by_its_cycle);
 agree_with_native!(order_of_evaluation, narrow_types, inferred_literals, awkward_names);
 
 /// The results of an expression, for each input.
@@ -104,21 +103,6 @@ fn assertions_keep_their_messages() {
     assert_panics(&["entered unreachable code: x = 3"], || run(&[3]));
     assert_panics(&["not four"], || run(&[4]));
     assert_eq!(run(&[5]), [5]);
-}
-
-#[offload]
-fn is_even(n: u32) -> bool {
-    n == 0 || is_odd(n - 1)
-}
-
-#[offload]
-fn is_odd(n: u32) -> bool {
-    n != 0 && is_even(n - 1)
-}
-
-fn recursion_is_refused_by_its_cycle() {
-    mapped!(parity: |n: u32| -> bool { is_even(n) });
-    assert_panics(&["recursive", "is_even -> is_odd -> is_even"], || parity(&[4]));
 }
 
 #[offload]

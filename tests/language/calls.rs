@@ -1,9 +1,35 @@
-//! Large functions are called and not inlined, and mean the same.
+//! Large functions are called and not inlined, and mean the same. Results are coerced.
 
 use offload::prelude::*;
 use offload_tests::{assert_panics, on_every_device};
 
 on_every_device!(a_deep_tree_of_calls_stays_small, a_panic_in_a_called_function_ends_the_loop);
+agree_with_native!(results_are_coerced);
+
+#[derive(Offload)]
+struct Digits([i32; 3]);
+
+#[offload]
+impl Digits {
+    fn all(&self) -> &[i32; 3] {
+        &self.0
+    }
+
+    fn as_slice(&self) -> &[i32] {
+        self.all()
+    }
+
+    fn sum(numbers: &[i32]) -> i32 {
+        numbers.iter().sum()
+    }
+}
+
+#[offload]
+fn results_are_coerced(seed: u32) -> i32 {
+    let digits = Digits(crate::digits(seed));
+    let some: Option<&[i32]> = (seed > 3).then_some(&digits.0);
+    Digits::sum(digits.all()) + digits.as_slice()[1] + some.unwrap_or(&[7])[0]
+}
 
 #[derive(Clone, Copy, PartialEq, Debug, Offload)]
 struct Point {

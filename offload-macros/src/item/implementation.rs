@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::twin::Twin;
-use super::{conditions, method_sibling, namesakes, prepare, sibling_body, take_marker};
+use super::{conditions, method_sibling, namesakes, objects, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
 use crate::scope::primitive_name;
 use crate::sibling::{Origin, Sibling, opaque_result};
@@ -148,6 +148,8 @@ fn with_siblings(
     all_on_host: bool,
     errors: &mut Errors,
 ) -> TokenStream {
+    let concrete = objects::concrete_type(&item, import, &methods).filter(|_| !all_on_host);
+    item.items.extend(concrete);
     let (generics, ty) = (item.generics.clone(), &*item.self_ty);
     for (method, body) in
         methods.into_iter().filter(|(method, _)| Sibling::suits_a_trait(&method.sig))

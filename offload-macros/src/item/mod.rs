@@ -5,6 +5,8 @@ mod drivers;
 mod implementation;
 mod marked_closure;
 mod namesakes;
+mod objects;
+mod recursion;
 pub mod standard;
 mod twin;
 
@@ -141,6 +143,9 @@ fn prepare(
     let mut parameters = crate::scope::Scope::default();
     parameters.bind_parameters(signature);
     crate::optimise::body(block, parameters);
+    if !on_host {
+        recursion::count_calls(signature, block);
+    }
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
         return None;
@@ -232,7 +237,7 @@ fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
 }
 
 fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
-    let rt = runtime();
+    let (rt, mut objects) = (runtime(), objects::Objects::of(&item));
     add_twins(&mut item.supertraits, &parse_quote!(Self));
     // Without this, an unmarked impl could override a default method on the host alone.
     let mut siblings = vec![quote!(
@@ -262,8 +267,9 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                 if Sibling::suits_a_trait(&method.sig) {
                     let own = [parse_quote!(Self: Sized + #rt::Offload)].into_iter();
                     let bounds = own.chain(bounds::device_bounds(&item.generics)).collect();
-                    let sibling =
+                    let mut sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
+                    objects.add(method, &mut sibling);
                     let body = if method.default.is_some() {
                         sibling_body(&sibling, body, false, errors)
                     } else {
@@ -282,7 +288,8 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
             _ => {}
         }
     }
-    item.items.extend(siblings.into_iter().map(TraitItem::Verbatim));
+    let (members, beside) = objects.finish(&item);
+    item.items.extend(siblings.into_iter().chain([members]).map(TraitItem::Verbatim));
     let companions = deprecations.companions(&item);
-    quote!(#item #companions)
+    quote!(#item #companions #beside)
 }

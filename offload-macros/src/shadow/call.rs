@@ -1,6 +1,6 @@
 //! Calls. The shadow calls the callee's sibling, so rustc resolves it as it does the original.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
@@ -19,6 +19,9 @@ const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip
 const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
     tan asin acos atan atan2 sinh cosh tanh powi powf hypot mul_add min max clamp recip signum \
     copysign is_nan is_finite";
+
+/// Functions of `std` whose argument may be coerced to what is expected of their result.
+const RETURNS_ITS_ARGUMENT: &str = "then_some map_or ok_or fold min max identity once repeat";
 
 /// Traits of `std` whose methods have siblings, though not in the trait itself.
 const STD_TRAITS: &str =
@@ -147,9 +150,19 @@ impl Shadow<'_> {
         }
     }
 
-    fn probe_callee(&mut self, expr: &mut Expr, sibling_call: TokenStream, span: Span) -> ProbeId {
+    fn probe_callee(
+        &mut self,
+        expr: &mut Expr,
+        sibling_call: TokenStream,
+        name: &Ident,
+    ) -> ProbeId {
+        let span = name.span();
         let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
-        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::call(#slot, #sibling_call)));
+        let call = quote_spanned!(span=> #rt::call(#slot, #sibling_call));
+        // rustc would demand of the sibling the very type that the result is to be coerced to. It
+        // expects nothing of a field.
+        let is_bare = is_among(RETURNS_ITS_ARGUMENT, name);
+        *expr = Expr::Verbatim(if is_bare { call } else { quote_spanned!(span=> (#call,).0) });
         let slot = names::argument(slot, span);
         self.probe(quote_spanned!(span=> #rt::callee(#slot)))
     }
@@ -183,7 +196,7 @@ impl Shadow<'_> {
             let (rt, check) = (Runtime(span), Ident::new(check, span));
             sibling_call = quote_spanned!(span=> #rt::#check(#sibling_call));
         }
-        let probe = self.probe_callee(expr, sibling_call, span);
+        let probe = self.probe_callee(expr, sibling_call, &name);
         self.at(span, Node::Method(names::text(&name), Some(probe), receiver, arguments))
     }
 
@@ -258,7 +271,7 @@ impl Shadow<'_> {
         if let Some((path, stand_ins)) = real {
             sibling_call = self.agreeing_function(&name, sibling_call, &path, stand_ins);
         }
-        let probe = self.probe_callee(expr, sibling_call, span);
+        let probe = self.probe_callee(expr, sibling_call, &name);
         self.at(start, Node::Call(probe, arguments))
     }
 

@@ -24,9 +24,10 @@ pub use probe::*;
 pub use region::*;
 
 pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space};
+pub use crate::data::objects::Concrete;
 pub use crate::data::region::Region;
 pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};
 pub use crate::error::or_panic;
-pub use crate::launch::cpu::Cpu;
+pub use crate::launch::cpu::{ActiveCall, Cpu};
 pub use crate::launch::{Captured, Directive, Options, Request};
-pub use crate::lower::tree::{Callee, Probe};
+pub use crate::lower::tree::{Callee, MethodList, Probe};

@@ -40,7 +40,7 @@ pub use streams::WIDE_BYTES;
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
 pub use symbols::{Condition, Route, Varying};
-pub use usage::{Usage, writes};
+pub use usage::{Usage, is_shared_write, writes};
 
 use crate::ir::*;
 

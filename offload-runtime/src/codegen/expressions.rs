@@ -111,7 +111,9 @@ impl Printer<'_> {
             Rvalue::Len(ref place) => format!("{}.len", self.place(place)),
             Rvalue::Recast(ref place, len) => {
                 let cell = self.types.name(Step::Element.apply(Step::Deref.apply(ty)));
-                format!("{name}{{({cell}*)&{}, {}}}", self.place(place), self.operand(len))
+                let (address, cells) = if place.ty.is_slice() { ("", ".at") } else { ("&", "") };
+                let (start, len) = (self.place(place), self.operand(len));
+                format!("{name}{{({cell}*){address}{start}{cells}, {len}}}")
             }
             Rvalue::Unary(op, a) => format!("{op:?}::of({})", self.operand(a)),
             Rvalue::Binary(op, a, b) if op.is_comparison() => infix(op, a, b),

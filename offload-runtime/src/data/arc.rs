@@ -17,7 +17,8 @@ unsafe impl<T: Offload + ?Sized> Offload for Arc<T> {
         Shape::pointer::<Self, T>(PointerKind::Counted, |arc| {
             // SAFETY: a shape's functions are given the address of a live value of its type.
             let target = Arc::as_ptr(unsafe { &*arc.cast::<Self>() });
-            Extent { data: target.cast_mut().cast(), len: T::__count(target), resident: None }
+            // SAFETY: the `Arc` keeps its target alive.
+            Extent::on_host(target.cast_mut().cast(), unsafe { T::__count(target) })
         })
     }
 }

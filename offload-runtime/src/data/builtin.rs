@@ -33,7 +33,8 @@ known!([T, E] Result<T, E>, [T] Range<T>, [T: ?Sized] PhantomData<T>, [] Orderin
 unsafe fn open_pointer<T: Offload + ?Sized>(pointer: *const u8) -> Extent {
     // SAFETY: the caller passes the address of such a pointer.
     let target = unsafe { pointer.cast::<*mut T>().read() };
-    Extent::on_host(target.cast(), T::__count(target))
+    // SAFETY: a live pointer of these kinds has a live target.
+    Extent::on_host(target.cast(), unsafe { T::__count(target) })
 }
 
 macro_rules! pointers {
@@ -74,7 +75,7 @@ unsafe impl<T: Offload> Offload for [T] {
         let element = shape_of::<T>();
         Shape::converted::<()>(element.ty.slice(), Form::Slice(element))
     }
-    fn __count(slice: *const Self) -> usize {
+    unsafe fn __count(slice: *const Self) -> usize {
         slice.len()
     }
 }

@@ -13,6 +13,7 @@ pub mod marshal;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 pub mod number;
+pub mod objects;
 pub mod plan;
 pub mod region;
 pub mod residency;

@@ -66,6 +66,18 @@ impl Buffer {
         buffers
     }
 
+    /// This buffer of trait objects, as one of those that have this shape. All of them is read.
+    pub fn of_object(&self, shape: &'static Shape) -> Buffer {
+        // No path of a kernel leads past a cell of an object, so no verdict speaks of these.
+        let path = self.path.join(Step::Element);
+        let mut inner = Buffer::under(shape, &path, false);
+        Buffer::each_mut(&mut inner, &mut |buffer| {
+            (buffer.name, buffer.used) = (self.name.clone(), buffer.target().is_some());
+        });
+        let (route, name) = (Vec::new(), self.name.clone());
+        Buffer { path, route, inner, name, written: false, present: false, ..*self }
+    }
+
     /// What its pointer points to; a sink has nothing.
     pub fn target(&self) -> Option<&'static Shape> {
         if let Form::Pointer { target, .. } = self.holder.form { Some(target) } else { None }

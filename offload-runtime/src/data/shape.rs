@@ -55,9 +55,9 @@ pub unsafe trait Offload: Known<__Same = Self> {
     #[doc(hidden)]
     fn __describe() -> Shape;
 
-    /// The number of elements, if this is a slice.
+    /// The number of elements, if this live value is a slice. For a trait object, that of its type.
     #[doc(hidden)]
-    fn __count(_: *const Self) -> usize {
+    unsafe fn __count(_: *const Self) -> usize {
         1
     }
 
@@ -219,6 +219,8 @@ pub struct Shape {
     pub mirrored: bool,
     /// It is an `Atomic` or has one inline, so another thread may be writing it even through a `&`.
     pub is_interior: bool,
+    /// It is a trait object, or leads to one.
+    pub has_objects: bool,
 }
 
 /// One field, as the derive sees it.
@@ -361,7 +363,15 @@ impl Shape {
             Form::Array(element, _) => element.is_interior,
             _ => false,
         };
-        Shape { ty, host_size: size_of::<T>(), form, mirrored: false, is_interior }
+        let has_objects = match &form {
+            Form::Fields(fields) => fields.iter().any(|field| field.1.has_objects),
+            Form::Enum { fields, .. } => fields.iter().any(|field| field.has_objects),
+            Form::Array(inner, _) | Form::Slice(inner) | Form::Pointer { target: inner, .. } => {
+                inner.has_objects
+            }
+            Form::Scalar | Form::Sink(_) => false,
+        };
+        Shape { ty, host_size: size_of::<T>(), form, mirrored: false, is_interior, has_objects }
     }
 
     pub(super) fn pointer<P, T: Offload + ?Sized>(

@@ -167,6 +167,8 @@ pub struct Kernel {
     pub specialized: Vec<Path>,
     /// A panic's message shows a value that is not plain data, by code that lowering has not seen.
     pub formats_host_values: bool,
+    /// It has recursion, which on the CPU must be stopped at the limit.
+    pub recurses: bool,
     /// How many labels have been given out.
     pub labels: usize,
 }
@@ -197,6 +199,7 @@ impl Kernel {
             present: Vec::new(),
             specialized: Vec::new(),
             formats_host_values: false,
+            recurses: false,
             functions: Vec::new(),
             jammed: None,
             threads: None,

@@ -19,6 +19,8 @@ pub enum LangItem {
     Atomic,
     Tally,
     Append,
+    /// The cell of a trait object, which is a slice of them.
+    Object,
 }
 
 impl LangItem {

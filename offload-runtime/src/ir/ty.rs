@@ -324,6 +324,15 @@ impl Ty {
         matches!(self.kind, Kind::Slice(_))
     }
 
+    pub fn is_closure(self) -> bool {
+        self.record().is_some_and(|record| matches!(record.origin, Origin::Closure(_)))
+    }
+
+    /// Whether this is a `dyn Trait`.
+    pub fn is_object(self) -> bool {
+        matches!(self.kind, Kind::Slice(cell) if cell.is(LangItem::Object))
+    }
+
     pub fn scalar(self) -> Option<Scalar> {
         if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
     }
@@ -415,10 +424,11 @@ impl std::fmt::Display for Ty {
             }
             Kind::Record(record) => f.write_str(record.name),
             Kind::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Kind::Slice(cell) if self.is_object() => cell.fmt(f),
             Kind::Slice(element) => write!(f, "[{element}]"),
             Kind::Ref(target) => write!(f, "&{target}"),
             Kind::Owned(target) => match target.kind {
-                Kind::Slice(element) => write!(f, "Vec<{element}>"),
+                Kind::Slice(element) if !target.is_object() => write!(f, "Vec<{element}>"),
                 _ => write!(f, "Box<{target}>"),
             },
         }

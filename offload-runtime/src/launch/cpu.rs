@@ -1,6 +1,7 @@
 //! Runs a loop's native body: cuts it into tasks, shares those out, and merges what they reduce.
 
 mod crew;
+mod depth;
 mod partials;
 mod rows;
 mod scan;
@@ -11,6 +12,7 @@ mod vectors;
 
 use std::ops::Range;
 
+pub use self::depth::ActiveCall;
 pub use self::partials::Partials;
 use self::partials::has_lanes;
 use self::rows::{Rows, Space};
@@ -61,6 +63,7 @@ pub struct Profile {
     keeps_to_caller: bool,
     /// It writes an array that lies inline in a part of a capture, which a task's copy could include.
     writes_inline: bool,
+    recurses: bool,
     scans: ScanProfile,
 }
 
@@ -78,6 +81,7 @@ impl Profile {
             frame,
             keeps_to_caller: kernel.formats_host_values,
             writes_inline,
+            recurses: kernel.recurses,
             scans: ScanProfile::of(kernel),
         }
     }
@@ -124,7 +128,11 @@ impl Launch<'_> {
             options: self.request.directive.options,
             teams: self.team_mode(),
             chunk: self.chunks().map(|chunks| chunks.len),
-            choice: Choice { settled, may_be_cached: self.iterations < STREAMED_ITERATIONS },
+            choice: Choice {
+                settled,
+                may_be_cached: self.iterations < STREAMED_ITERATIONS,
+                recurses: profile.recurses,
+            },
         }
     }
 }

@@ -92,7 +92,8 @@ impl Input {
             buffer.used = access.is_some();
             buffer.written = buffer.exclusive && access.is_some_and(|access| access.changes());
             buffer.present = kernel.present.iter().any(|path| path.contains(&buffer.path));
-            is_tracked |= buffer.used && (buffer.present || buffer.may_be_resident());
+            let is_object = buffer.target().is_some_and(|target| target.ty.is_object());
+            is_tracked |= buffer.used && (buffer.present || buffer.may_be_resident() || is_object);
             if let Some(access) =
                 access.filter(|access| !buffer.exclusive && (access.write || access.shared))
             {
@@ -128,8 +129,9 @@ pub fn parameters(kernel: &Kernel, usage: &Usage, inputs: &[Input]) -> Parameter
     for (input, buffer) in
         inputs.iter().flat_map(|input| input.buffers.iter().map(move |b| (input, b)))
     {
-        let is_plain_slice =
-            buffer.target().is_some_and(|cells| cells.ty.is_slice() && !cells.ty.has_pointers);
+        let is_plain_slice = buffer.target().is_some_and(|cells| {
+            cells.ty.is_slice() && !cells.ty.has_pointers && !cells.has_objects
+        });
         let is_direct =
             usage.regions.get(&buffer.path).is_some_and(|access| !access.shared && !access.loaded)
                 && !kernel.independent.iter().any(|path| path.overlaps(&buffer.path))

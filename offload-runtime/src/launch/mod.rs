@@ -13,6 +13,7 @@ mod verdicts;
 mod watch;
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
@@ -27,6 +28,7 @@ pub(crate) use watch::WatchLaunches;
 use crate::analysis::{Key, Verdict};
 use crate::data::mapper::{Mapper, Scope};
 use crate::data::marshal::blank_image;
+use crate::data::objects::Survey;
 use crate::data::plan::{Buffer, Run};
 use crate::data::region::Table;
 use crate::data::shape::Shape;
@@ -46,6 +48,8 @@ pub struct Directive {
 
 struct Instance {
     body: TypeId,
+    /// If the captures can hold trait objects, the numbers of the types that it was prepared for.
+    objects: Option<BTreeSet<usize>>,
     prepared: std::result::Result<Prepared, Refusal>,
     next: OnceLock<Box<Instance>>,
 }
@@ -141,19 +145,63 @@ fn refuse(directive: &Directive, refusal: &Refusal) -> ! {
 }
 
 impl Request<'_> {
+    /// # Safety
+    /// The captures are borrowed for the call.
     #[inline]
-    fn prepared(&self, device: Device) -> &'static std::result::Result<Prepared, Refusal> {
-        let mut slot = &self.directive.instances;
+    #[track_caller]
+    unsafe fn prepared(&self, device: Device) -> &'static std::result::Result<Prepared, Refusal> {
+        let (mut slot, mut found) = (&self.directive.instances, None);
         loop {
-            let instance = slot.get_or_init(|| {
-                let prepared = device.compiling(|| Prepared::new(self));
-                Box::new(Instance { body: self.body.id, prepared, next: OnceLock::new() })
-            });
+            let instance = match slot.get() {
+                Some(instance) => instance,
+                // SAFETY: the caller has borrowed the captures.
+                None => self.first_instance(slot, unsafe { self.objects() }, device),
+            };
             if instance.body == self.body.id {
-                return &instance.prepared;
+                let Some(known) = &instance.objects else { return &instance.prepared };
+                // SAFETY: the caller has borrowed the captures.
+                let objects =
+                    found.unwrap_or_else(|| unsafe { self.objects() }.unwrap_or_default());
+                if objects == *known || instance.prepared.is_ok() && objects.is_subset(known) {
+                    return &instance.prepared;
+                }
+                found = Some(objects);
             }
             slot = &instance.next;
         }
+    }
+
+    #[cold]
+    fn first_instance(
+        &self,
+        slot: &'static OnceLock<Box<Instance>>,
+        objects: Option<BTreeSet<usize>>,
+        device: Device,
+    ) -> &'static Instance {
+        slot.get_or_init(|| {
+            let numbers = objects.iter().flatten().copied();
+            let prepared = device.compiling(|| Prepared::new(self, numbers));
+            Box::new(Instance { body: self.body.id, objects, prepared, next: OnceLock::new() })
+        })
+    }
+
+    /// The numbers of the types behind the captures' trait objects, if they can hold any.
+    ///
+    /// # Safety
+    /// The captures are borrowed for the call.
+    #[cold]
+    #[track_caller]
+    unsafe fn objects(&self) -> Option<BTreeSet<usize>> {
+        let mut survey = None::<Survey>;
+        for captured in self.captures.iter().filter(|captured| (captured.shape)().has_objects) {
+            // SAFETY: a capture is a live value of its shape.
+            let added =
+                unsafe { survey.get_or_insert_default().add((captured.shape)(), captured.value) };
+            if let Err(message) = added {
+                refuse(self.directive, &Refusal { at: self.directive.at, message });
+            }
+        }
+        survey.map(|survey| survey.numbers)
     }
 
     /// Runs the loop.
@@ -164,7 +212,8 @@ impl Request<'_> {
     #[track_caller]
     pub unsafe fn run(&self, native: Native) -> Result<()> {
         let device = self.device.map_or_else(Device::try_current, Ok)?;
-        let prepared = match self.prepared(device) {
+        // SAFETY: the captures are borrowed for this call.
+        let prepared = match unsafe { self.prepared(device) } {
             Ok(prepared) => prepared,
             Err(refusal) => refuse(self.directive, refusal),
         };

@@ -6,6 +6,7 @@ use super::variants::Variants;
 use super::verdicts::Verdicts;
 use super::{Captured, Request};
 use crate::analysis::{Structure, Usage};
+use crate::data::objects::implementor;
 use crate::device::register_sites;
 use crate::ir::*;
 use crate::{lower, passes};
@@ -27,13 +28,18 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(request: &Request) -> Result<Prepared, Refusal> {
+    /// `objects` are the numbers of the types behind the captures' trait objects.
+    pub fn new(
+        request: &Request,
+        objects: impl Iterator<Item = usize>,
+    ) -> Result<Prepared, Refusal> {
+        let implementors = objects.map(implementor).collect();
         let inputs = Input::all(request.captures);
         let types = inputs.iter().map(Input::for_lowering);
         let (at, body, types) = (request.directive.at, request.body, types.collect());
         // Inlining recurses as deep as the calls and expressions nest.
         let lowering = std::thread::Builder::new().stack_size(1 << 28).spawn(move || {
-            let mut kernel = lower::lower(at, (body.source)(), types, body.library)?;
+            let mut kernel = lower::lower(at, (body.source)(), types, implementors, body.library)?;
             passes::find_terms(&mut kernel)?;
             let usage = Usage::of(&kernel)?;
             Ok((Structure::of(&kernel, &usage), usage, kernel))

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::composite::family;
+use super::recursion::Types;
 use super::standard::{Impl, Trait, callable, impl_of};
 use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
 use super::value::Value;
-use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS};
+use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS, objects};
 use crate::ir::*;
 
 const ITERATOR: &str = "Iterator";
@@ -72,6 +73,10 @@ impl Lowerer {
     ) -> Flow {
         let mut values = Vec::new();
         match callee {
+            Callee::Library { class: objects::CLASS, name, .. } => {
+                values.extend(receiver.into_iter().chain(self.exprs(arguments)?));
+                self.call_object(name, values)
+            }
             Callee::Library { class, name, result } => {
                 if let Some(receiver) = receiver.as_ref().filter(|_| class == ITERATOR)
                     && let Some(own) = self.own_iterator_method(receiver.ty(), name)?
@@ -127,22 +132,26 @@ impl Lowerer {
         let Callee::User { id, source } = callee else { unreachable!("a marked function") };
         let source = source();
         let function = tree::parse::<Function>(source.tree);
-        if let Some(first) = self.calls.iter().position(|(caller, _)| *caller == id) {
-            let names = self.calls[first..].iter().map(|(_, name)| *name);
-            let cycle: Vec<_> = names.chain([function.name.as_str()]).collect();
-            return self.refuse(format!(
-                "offloaded code cannot be recursive ({}); write it as a loop, with an array for a \
-                 stack",
-                cycle.join(" -> ")
-            ));
-        }
-        self.calls.push((id, &function.name));
-        let frame = Frame { source: Rc::new(source), ..Frame::default() };
-        let result = self.inline_or_call(id, &function.name, arguments, |this, arguments| {
-            this.inline(frame, &function.params, function.result, &function.body, arguments)
-        });
-        self.calls.pop();
-        result
+        let (name, frame) =
+            (&*function.name, Frame { source: Rc::new(source), ..Frame::default() });
+        self.enter(
+            (id, name),
+            |this| this.types_of(callee),
+            arguments,
+            |this, arguments| {
+                this.inline_or_call(id, name, arguments, |this, arguments| {
+                    this.inline(frame, &function.params, function.result, &function.body, arguments)
+                })
+            },
+        )
+    }
+
+    pub(super) fn types_of(&self, callee: Callee) -> Flow<Types> {
+        let Callee::User { source, .. } = callee else { unreachable!("a marked function") };
+        let source = source();
+        let function = tree::parse::<Function>(source.tree);
+        let parameters = function.params.iter().map(|(_, ty)| self.probed_ty_in(&source, *ty));
+        Ok((parameters.collect::<Flow<_>>()?, self.probed_ty_in(&source, function.result)?))
     }
 
     /// Autoderef, then autoref, to a `self` parameter of type `to`.
@@ -235,6 +244,9 @@ impl Lowerer {
         };
         let (code, mut frame) = match self.closures[*number].clone() {
             Code::Closure(code, frame) => (code, frame),
+            Code::Function(Callee::Library { class: objects::CLASS, name, .. }) => {
+                return self.call_object(name, arguments);
+            }
             Code::Function(Callee::Library { class, name, result }) => {
                 let function = self.library_function(class, name).expect("its sibling exists");
                 return self.inline_library(function, arguments, result);
@@ -279,6 +291,7 @@ impl Lowerer {
             (Kind::Scalar(scalar), _) if scalar.is_int() => vec![scalar.name(), "int", "number"],
             (Kind::Scalar(scalar), _) => vec![scalar.name(), "number"],
             (Kind::Array(..), _) => vec!["array", "slice"],
+            (Kind::Slice(_), _) if ty.is_object() => vec!["Object"],
             (Kind::Slice(_), _) => vec!["slice"],
             (_, Some(name)) if self.library_function(name, "next").is_some() => {
                 vec![name, ITERATOR]

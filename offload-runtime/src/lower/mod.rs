@@ -12,11 +12,13 @@ mod control;
 mod expr;
 mod intrinsic;
 mod iterate;
+pub mod objects;
 mod operator;
 mod outline;
 mod parallel;
 mod pattern;
 mod place;
+pub mod recursion;
 mod scan;
 pub mod standard;
 mod team;
@@ -38,6 +40,8 @@ enum Stop {
     /// Control cannot get there either.
     Diverged,
     Refused(Refusal),
+    /// It has learnt of recursion, and has to start again.
+    Again,
 }
 
 type Flow<T = Value> = Result<T, Stop>;
@@ -74,7 +78,8 @@ struct Lowerer {
     block: Block,
     at: Location,
     frame: Frame,
-    calls: Vec<(TypeId, &'static str)>,
+    implementors: Rc<[tree::Implementor]>,
+    recursion: recursion::Recursion,
     large: HashMap<TypeId, outline::Large>,
     closures: Vec<call::Code>,
     deferred: Vec<Option<LocalId>>,

@@ -20,9 +20,7 @@ pub struct Large {
 }
 
 fn is_plain(ty: Ty) -> bool {
-    let is_closure =
-        |ty: Ty| ty.record().is_some_and(|record| matches!(record.origin, Origin::Closure(_)));
-    !ty.contains(&|part| part.is_tied_to_host() || is_closure(part))
+    !ty.contains(&|part| part.is_tied_to_host() || part.is_closure())
 }
 
 impl Lowerer {
@@ -34,6 +32,10 @@ impl Lowerer {
         arguments: Vec<Value>,
         inline: impl FnOnce(&mut Self, Vec<Value>) -> Flow,
     ) -> Flow {
+        // It may call the function that is becoming a loop.
+        if self.recursion.is_open() {
+            return inline(self, arguments);
+        }
         let parameters = Vec::from_iter(arguments.iter().map(Value::ty));
         if let Some(large) = self.large.get(&id).filter(|large| large.parameters == parameters) {
             let (result, known) = (large.result, large.function);
@@ -85,7 +87,7 @@ impl Lowerer {
         Ok(FunctionId(self.kernel.functions.len() - 1))
     }
 
-    fn whole_local(&mut self, value: Value) -> Flow<LocalId> {
+    pub(super) fn whole_local(&mut self, value: Value) -> Flow<LocalId> {
         Ok(self.store_new(value, "", LocalKind::Temporary)?.local().expect("a new local"))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::recursion::{Heads, Recursion};
 use super::standard::find_within;
 use super::tree::{self, Expr, Library, Role, Source};
 use super::value::{Lvalue, Value};
@@ -33,32 +34,44 @@ pub fn lower(
     at: Location,
     source: Source,
     inputs: Vec<Input>,
+    implementors: Vec<tree::Implementor>,
     library: Library,
 ) -> Result<Kernel, Refusal> {
     let spec = tree::parse::<tree::Loop>(source.tree);
     let captures = spec.captures.iter().zip(&inputs);
     let captures = captures.map(|(c, input)| Capture { name: c.name.clone(), ty: input.ty });
     let kernel = Kernel::new(at, captures.collect(), spec.counters.len());
-    let mut lowerer = Lowerer {
-        kernel,
-        library,
-        spec,
-        inputs,
-        block: Vec::new(),
-        at,
-        frame: Frame { source: Rc::new(source), sees_captures: true, ..Frame::default() },
-        calls: Vec::new(),
-        large: Default::default(),
-        closures: Vec::new(),
-        deferred: Vec::new(),
-        exits: Default::default(),
-        patches: Default::default(),
-        teams: Default::default(),
-    };
-    match lowerer.parallel_loop() {
-        Err(Stop::Refused(refusal)) => Err(refusal),
-        _ => lowerer.kernel.check_teams().map(|()| lowerer.kernel),
+    let (source, implementors) = (Rc::new(source), Rc::<[_]>::from(implementors));
+    let mut heads = Heads::default();
+    loop {
+        let mut lowerer = Lowerer {
+            kernel: kernel.clone(),
+            library,
+            spec,
+            inputs: inputs.clone(),
+            block: Vec::new(),
+            at,
+            frame: Frame { source: source.clone(), sees_captures: true, ..Frame::default() },
+            implementors: implementors.clone(),
+            recursion: Recursion::knowing(heads),
+            large: Default::default(),
+            closures: Vec::new(),
+            deferred: Vec::new(),
+            exits: Default::default(),
+            patches: Default::default(),
+            teams: Default::default(),
+        };
+        match lowerer.parallel_loop() {
+            Err(Stop::Again) => heads = lowerer.recursion.heads,
+            Err(Stop::Refused(refusal)) => return Err(refusal),
+            _ => return lowerer.kernel.check_teams().map(|()| lowerer.kernel),
+        }
     }
+}
+
+/// A device has a `StdRng` of its own making, and nothing of the host's can be read.
+pub(super) fn is_private(ty: Ty) -> bool {
+    ty.record().is_some_and(|record| (record.origin, record.name) == (Origin::Library, "StdRng"))
 }
 
 impl Lowerer {
@@ -85,10 +98,7 @@ impl Lowerer {
         Ok(())
     }
 
-    /// A device has a `StdRng` of its own making, and nothing of the host's can be read.
     fn refuse_private_state(&self) -> Flow<()> {
-        let is_private =
-            |ty: Ty| ty.record().is_some_and(|r| (r.origin, r.name) == (Origin::Library, "StdRng"));
         match self.kernel.captures.iter().find(|c| find_within(c.ty, &is_private).is_some()) {
             Some(capture) => self.refuse(format!(
                 "`{}` holds a `StdRng`, whose state cannot be copied; seed one inside the loop, or \

@@ -52,6 +52,9 @@ impl Lowerer {
                     let whole = Proj::Range { start: Operand::index(0), len: Operand::index(len) };
                     Value::At(self.spill(value)?.project(whole))
                 }
+                _ if to.is_object() && value.ty().target().is_none() => {
+                    return self.refuse_new_object(value.ty(), to);
+                }
                 _ => self.deref(value)?,
             };
         }

@@ -65,6 +65,22 @@ pub enum Callee {
     },
 }
 
+/// The name and the code of each method of a trait that takes `&self`, for one type.
+pub type MethodList = Vec<(&'static str, fn() -> Probe)>;
+
+pub type Methods = fn() -> MethodList;
+
+/// A type that lies behind a `dyn`.
+pub struct Implementor {
+    /// The type `dyn Trait`.
+    pub object: TypeId,
+    /// What a pointer to such an object holds beside the address.
+    pub number: usize,
+    pub name: &'static str,
+    /// `None` if only the host can use it.
+    pub described: Option<(Ty, Methods)>,
+}
+
 /// One instantiation of a function or loop body.
 #[derive(Clone, Default)]
 pub struct Source {

@@ -46,8 +46,8 @@ trait Shape {
 }
 
 #[offload]
-fn dynamic(shape: &dyn Shape) -> f32 {
-    shape.area()
+fn dynamic(shape: &dyn Fn() -> f32) -> f32 {
+    shape()
 }
 
 macro_rules! two_of_one_name {

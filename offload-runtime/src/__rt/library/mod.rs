@@ -18,6 +18,7 @@ mod ndarray;
 #[cfg(feature = "num-traits")]
 pub mod num_traits;
 mod numbers;
+mod objects;
 #[cfg(feature = "rand")]
 mod rand;
 mod shared;
@@ -37,6 +38,7 @@ pub const LIBRARY: Library = &[
     traits::FUNCTIONS,
     functions::FUNCTIONS,
     numbers::FUNCTIONS,
+    objects::FUNCTIONS,
     wrappers::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::FUNCTIONS,
@@ -77,6 +79,7 @@ pub mod methods {
     pub use super::numbers::{
         Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _, Reals as _,
     };
+    pub use super::objects::{BoxedObjects as _, SharedObjects as _};
     #[cfg(feature = "rand")]
     pub use super::rand::{Generators as _, Seeded as _};
     pub use super::shared::{

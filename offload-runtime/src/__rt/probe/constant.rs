@@ -128,9 +128,11 @@ fn constant_in<T: Offload>(value: &T) -> Option<Constant> {
     unsafe { read_constant(shape_of::<T>(), from_ref(value).cast()) }
 }
 
-/// Whether a value of this shape can change through a `&`, or owns memory.
+/// Whether a value of this shape can change through a `&`, owns memory, or holds trait objects.
 fn is_live(shape: &Shape) -> bool {
-    shape.ty.is(LangItem::Atomic) || shape.ty.needs_drop() && shape.ty.target().is_some()
+    shape.has_objects
+        || shape.ty.is(LangItem::Atomic)
+        || shape.ty.needs_drop() && shape.ty.target().is_some()
 }
 
 /// # Safety

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod constant;
+mod objects;
 mod receiver;
 mod resolve;
 mod standard;
@@ -16,6 +17,7 @@ use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 pub use agreement::*;
 pub use constant::*;
+pub use objects::*;
 pub use receiver::*;
 pub use resolve::*;
 pub use standard::*;

@@ -144,7 +144,7 @@ unsafe impl Offload for str {
         <[u8]>::__describe()
     }
 
-    fn __count(text: *const str) -> usize {
+    unsafe fn __count(text: *const str) -> usize {
         (text as *const [u8]).len()
     }
 }

@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{Call, Found, Slot, ValueOf, dead};
+use super::{Call, Found, OnObject, Slot, ValueOf, dead};
 
 /// Lookup has followed the pointers `Passed` to a `T`, and looks for a `self` of type `This`.
 ///
@@ -66,6 +66,9 @@ stops! {
     [T] T => ValueOf<T>: (No, No), P;
     [T] T => &'a T: (T, No), P;
     [T] T => &'a mut T: (T, &'a T), P;
+    [T] T => OnObject<T>: (No, No), P;
+    [T: ?Sized] T => OnObject<&'a T>: (No, No), P;
+    [T: ?Sized] T => OnObject<&'a mut T>: (&'a T, No), P;
     [] str => &'a str: (No, No), P;
     [T] [T] => &'a [T]: (No, No), P;
     [T] [T] => &'a mut [T]: (&'a [T], No), P;

@@ -1,6 +1,7 @@
 //! Puts what one loop can touch on its device, and brings back what it wrote.
 
 mod fixed;
+mod objects;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -260,6 +261,10 @@ impl<'a> Mapper<'a> {
         runs: &[Run],
         scope: Scope<'a>,
     ) -> Result<Few<Address>> {
+        if target.ty.is_object() {
+            // SAFETY: the runs are this buffer's, and are borrowed as the caller's are.
+            return unsafe { self.place_objects(buffer, runs, scope) };
+        }
         let cell = target.cell();
         let mut addresses = smallvec![0; runs.len()];
         let bundles = match buffer.inner.is_empty() {

@@ -1,6 +1,7 @@
 //! Compiles a loop's body for each width of vector, with bounds checks and without, and picks one
 //! copy at run time. Rust never fuses a multiply and an add, so all give the same bits.
 
+use super::depth::Limited;
 use super::partials::{Partials, has_lanes};
 use super::rows::{Block, Rows};
 use crate::data::local::Settled;
@@ -17,6 +18,7 @@ pub struct Choice {
     pub settled: Settled,
     /// Its data may fit in the caches. Beyond them, unaligned 512-bit accesses only cost time.
     pub may_be_cached: bool,
+    pub recurses: bool,
 }
 
 pub type Blocks<'a> = &'a mut dyn Iterator<Item = Block>;
@@ -45,6 +47,7 @@ fn general<P: Partials>(
 impl Choice {
     #[inline]
     pub fn run<P: Partials>(self, body: &impl Body<P>, blocks: Blocks, states: &mut [P::State]) {
+        let _limited = self.recurses.then(Limited::start);
         #[cfg(not(debug_assertions))]
         if self.settled != Settled::Nothing {
             macro_rules! run_with {
