@@ -123,6 +123,13 @@ impl Rewriter for Host<'_> {
                 self.note_loop(&directive, looped);
                 parallel::expand(self, directive, looped)
             }
+            (Kind::Target, Expr::Block(_) | Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_)) => {
+                self.note_target(&directive, expr);
+                parallel::expand_target(self, directive, expr)
+            }
+            (Kind::Target, _) => {
+                return self.errors.add(first, "`target` goes on a block, a `for`, a `while` or a `loop`; put braces around this");
+            }
             (Kind::Team, Expr::ForLoop(_)) => {
                 self.expr(expr);
                 quote::quote!(#expr)

@@ -80,6 +80,7 @@ pub enum Kind {
     Update,
     Refill,
     Team,
+    Target,
 }
 
 #[derive(Default)]
@@ -104,8 +105,8 @@ pub struct Directive {
     pub span: Option<Span>,
 }
 
-const FLAGS: [&str; 7] =
-    ["data", "refill", "team", "nowait", "fallible", "fast_math", "reproducible"];
+const FLAGS: [&str; 8] =
+    ["data", "refill", "team", "target", "nowait", "fallible", "fast_math", "reproducible"];
 
 /// The other clauses, each with an example of its arguments.
 const WITH_ARGUMENTS: [(&str, &str); 14] = [
@@ -155,18 +156,34 @@ impl Directive {
             Kind::Team => &["team", "reduction", "collapse"],
             Kind::Update => &["update"],
             Kind::Data => &["data", "map", "device", "if", "fallible"],
+            Kind::Target => &[
+                "target",
+                "map",
+                "present",
+                "independent",
+                "specialize",
+                "device",
+                "if",
+                "threads",
+                "nowait",
+                "fallible",
+                "fast_math",
+                "reproducible",
+            ],
             Kind::Loop => return directive,
         };
         for clause in
             directive.clauses.iter().filter(|clause| !allowed.iter().any(|name| clause == name))
         {
-            errors.add(
-                clause,
-                format!(
-                    "`{clause}` does not go with `{}`; put it on the parallel loop",
-                    allowed[0]
-                ),
-            );
+            let remedy = match (directive.kind(), clause.to_string().as_str()) {
+                (Kind::Target, "reduction" | "scan" | "collapse" | "team") => {
+                    "put it on a `team` loop inside"
+                }
+                (Kind::Target, "private") => "declare the variable inside",
+                (Kind::Target, _) => "remove it",
+                _ => "put it on the parallel loop",
+            };
+            errors.add(clause, format!("`{clause}` does not go with `{}`; {remedy}", allowed[0]));
         }
         directive
     }
@@ -184,6 +201,7 @@ impl Directive {
             ("refill", Kind::Refill),
             ("data", Kind::Data),
             ("update", Kind::Update),
+            ("target", Kind::Target),
             ("team", Kind::Team),
         ];
         kinds.iter().find(|(name, _)| self.has(name)).map_or(Kind::Loop, |&(_, kind)| kind)

@@ -21,6 +21,7 @@ pub struct Borrows<'a> {
     partials: &'a [Partial],
     /// What is borrowed exclusively because the body may write its cells.
     lent: Vec<FieldPath>,
+    assigned: Vec<FieldPath>,
 }
 
 /// The places that lead from `outer`, which is the first of them, to `inner`.
@@ -41,13 +42,19 @@ impl<'a> Borrows<'a> {
         // `map(tofrom: self)` also covers fields that cannot be lent, such as those behind a `&`.
         // Of those, only the ones that the body assigns are.
         let named = writable.iter().filter(|path| captures.iter().any(|all| all.contains(path)));
-        let assigned = captures.iter().filter(|capture| uses.written.contains(capture));
+        let assigned = captures
+            .iter()
+            .filter(|capture| uses.written.contains(capture) || uses.assigned.contains(capture));
         let lent = outermost(named.chain(assigned));
-        Borrows { captures, writable, partials, lent }
+        Borrows { captures, writable, partials, lent, assigned: uses.assigned.clone() }
     }
 
     pub fn captures(&self) -> &[FieldPath] {
         &self.captures
+    }
+
+    pub fn is_lent(&self, capture: &FieldPath) -> bool {
+        self.lent.contains(capture)
     }
 
     /// The variable that holds the address of a capture, and the fields that lead on to `path`.
@@ -80,7 +87,10 @@ impl<'a> Borrows<'a> {
         let mut statements = quote!(#(let _ = #lends;)*);
         for path in &self.captures {
             let (variable, name) = (self.within(path).0, path.to_string());
-            let address = quote_spanned!(path.root.span()=> &raw const #path);
+            let address = match self.assigned.contains(path) {
+                true => quote_spanned!(path.root.span()=> (&raw mut #path).cast_const()),
+                false => quote_spanned!(path.root.span()=> &raw const #path),
+            };
             statements.extend(if self.lent.contains(path) && !path.fields.is_empty() {
                 let (lent, rt) = (region::lend(path), names::Runtime(path.root.span()));
                 let agreed = quote_spanned!(path.root.span()=> #rt::agreed(#lent, #address, #name));

@@ -21,6 +21,12 @@ pub fn check_team(body: &Block, own_label: Option<&Lifetime>, errors: &mut Error
     check_as("`team`", body, own_label, errors);
 }
 
+pub fn check_target(body: &Block, errors: &mut Errors) {
+    check_as(TARGET, body, None, errors);
+}
+
+const TARGET: &str = "`target`";
+
 fn check_as(kind: &'static str, body: &Block, own_label: Option<&Lifetime>, errors: &mut Errors) {
     Exits { errors, kind, own_label, inner_labels: Vec::new(), inner_loops: 0 }.visit_block(body);
 }
@@ -32,6 +38,13 @@ impl Exits<'_> {
 
     fn refuse(&mut self, at: impl quote::ToTokens, what: &str) {
         let kind = self.kind;
+        if kind == TARGET {
+            let remedy = "set a variable that it maps `tofrom`, leave its own loop by `break`, and test the variable after it";
+            return self.errors.add(
+                at,
+                format!("{what} cannot leave a `target`, which runs on the device; {remedy}"),
+            );
+        }
         self.errors.add(
             at,
             format!(
@@ -50,7 +63,7 @@ impl Visit<'_> for Exits<'_> {
             Expr::Closure(_) => return,
             // Nothing leaves a team loop, which has a check of its own.
             Expr::ForLoop(e)
-                if e.attrs.iter().any(crate::clause::is_team) && self.kind == "parallel" =>
+                if e.attrs.iter().any(crate::clause::is_team) && self.kind != "`team`" =>
             {
                 return self.visit_expr(&e.expr);
             }
@@ -70,6 +83,9 @@ impl Visit<'_> for Exits<'_> {
                 if !self.stays_inside(Some(label)) && Some(label) != self.own_label =>
             {
                 self.refuse(label, "a `continue` of an outer loop");
+            }
+            Expr::Continue(jump) if self.kind == TARGET && self.inner_loops == 0 => {
+                self.refuse(jump.continue_token, "`continue`")
             }
             _ => {}
         }

@@ -12,6 +12,7 @@ mod partials;
 mod promises;
 pub mod rayon;
 mod scan;
+mod target;
 pub mod team;
 mod uses;
 
@@ -23,7 +24,7 @@ use self::borrows::Borrows;
 use self::cells::Meeting;
 use self::header::Header;
 use self::partials::{Partial, Partials};
-use self::uses::{Collector, Uses};
+use self::uses::{Collector, Level, Uses};
 use crate::clause::{self, Direction, Directive};
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
@@ -42,18 +43,37 @@ struct Desugared {
     label: Option<Lifetime>,
     body: Block,
     writable: Vec<FieldPath>,
+    /// A target, as the serial program has it. It is a loop of one iteration here.
+    target: Option<Block>,
 }
 
 pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -> TokenStream {
+    promises::drop_for_slices(&mut directive, &looped.body);
+    expand_with(host, directive, |host, directive| desugar(host, directive, looped))
+}
+
+pub fn expand_target(host: &mut Host, mut directive: Directive, statement: &Expr) -> TokenStream {
+    promises::drop_for_slices(&mut directive, &parse_quote!({ #statement }));
+    expand_with(host, directive, |host, directive| target::desugar(host, directive, statement))
+}
+
+fn expand_with(
+    host: &mut Host,
+    mut directive: Directive,
+    desugar: impl FnOnce(&mut Host, &Directive) -> Desugared,
+) -> TokenStream {
     let depth = host.scope.depth();
     let device = host.device(&mut directive);
     directive.threads.iter_mut().chain(&mut directive.team_size).for_each(|n| host.expr(n));
-    promises::drop_for_slices(&mut directive, &looped.body);
     declare_named(host, &directive);
-    let mut desugared = desugar(host, &directive, looped);
+    let mut desugared = desugar(host, &directive);
     let (mut setup, sections) = sections(host, &directive);
-    let partials = partials(host, &directive, &mut desugared, &mut setup);
+    let (partials, level) = match desugared.target {
+        Some(_) => (Vec::new(), Level::Target),
+        None => (partials(host, &directive, &mut desugared, &mut setup), Level::Loop),
+    };
     let mut collector = Collector {
+        level,
         outside: host.scope.depth(),
         scope: host.scope.clone(),
         errors: host.errors,
@@ -63,6 +83,10 @@ pub fn expand(host: &mut Host, mut directive: Directive, looped: &ExprForLoop) -
     };
     collector.block(&mut desugared.body);
     let uses = collector.uses;
+    if let Some((nowait, path)) = directive.find("nowait").zip(uses.changed.first()) {
+        let remedy = "remove `nowait`, or keep the value in a cell of an `Array`";
+        host.errors.add(nowait, format!("the host has to wait for the new `{path}`; {remedy}"));
+    }
     let reduced = partials.iter().filter(|partial| partial.operator.is_some());
     let reduced = reduced.filter_map(|partial| FieldPath::before_index(&partial.place));
     let changed: Vec<_> = reduced.chain(uses.written.iter().cloned()).collect();
@@ -159,7 +183,7 @@ fn desugar(host: &mut Host, directive: &Directive, looped: &ExprForLoop) -> Desu
     normalise_macros(&mut body);
     let writable = uses::outermost(header.written.iter());
     let inner_headers = nest[1..].iter().map(|inner| (*inner.expr).clone()).collect();
-    Desugared { axes, inner_headers, counters, label, body, writable }
+    Desugared { axes, inner_headers, counters, label, body, writable, target: None }
 }
 
 /// The loop's sections and, where it has none of its own, its regions'.
@@ -266,7 +290,11 @@ impl Launch<'_, '_> {
         let (shadow, body) = self.shadow();
         let (tracking, captures) = self.captures();
         let addresses = self.borrows.addresses(self.host.errors);
-        let ((hold, release), native) = (self.borrows.hold(), self.native());
+        let (hold, release) = self.borrows.hold();
+        let (native, [before, after]) = match &self.desugared.target {
+            Some(serial) => (self.native_target(), self.around_target(serial)),
+            None => (self.native(), Default::default()),
+        };
         let (line, column) = names::position(directive.span());
         let file = quote_spanned!(directive.span()=> ::core::file!());
         let flags = ["fast_math", "nowait", "reproducible"].map(|flag| {
@@ -312,11 +340,13 @@ impl Launch<'_, '_> {
                 threads: #block,
                 team_size: #team,
             };
+            #before
             #hold
             #native
             let #outcome = unsafe { #request.#run };
             #release
             #settled;
+            #after
         }
     }
 
@@ -330,7 +360,9 @@ impl Launch<'_, '_> {
         if !scans.is_empty() {
             body = scan::mark_omitted(&body, self.partials);
         }
+        let (is_target, held) = (self.desugared.target.is_some(), self.held_by_regions());
         let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
+        shadow.is_in_target = is_target;
         (shadow.captured, shadow.writable) = (shadow.scope.depth(), writable);
         let mapped = |path: &FieldPath| CaptureSpec {
             name: path.to_string(),
@@ -368,6 +400,8 @@ impl Launch<'_, '_> {
             present: paths(&self.directive.present),
             specialized: paths(&self.directive.specialize),
             scans,
+            is_target,
+            held,
             body: shadow.block(&mut body, None),
         };
         let label = label.iter();
@@ -414,9 +448,10 @@ impl Launch<'_, '_> {
                 (names::Runtime(path.root.span()), held.iter().map(|variable| &variable.region));
             let regions = quote!(&[#(#regions.table()),*]);
             let is_owned = partial.map_or_else(|| borrows.is_owned(&path), |_| quote!(true));
+            let is_assigned = self.uses.assigned.contains(&path);
             let address = names::argument(address, path.root.span());
             captures.push(quote_spanned! {path.root.span()=>
-                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, section: #section, regions: #regions }
+                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, is_assigned: #is_assigned, section: #section, regions: #regions }
             });
         }
         (tracking, captures)
@@ -433,10 +468,13 @@ impl Launch<'_, '_> {
             body = parse_quote!({ #counting; #body; });
             scan::guard_counters(&mut body, &scans);
         }
-        let own: Vec<_> =
-            self.partials.iter().map(|partial| &partial.copy).chain(counters).collect();
+        let mut own = Scope::default();
+        for variable in self.partials.iter().map(|partial| &partial.copy).chain(counters) {
+            own.add(variable.clone(), Sort::Unknown);
+        }
+        let address = |path: &FieldPath| self.borrows.address(path);
         let native::Rewritten { handles, guards, specialized } =
-            native::rewrite(&mut body, &self.uses, &self.borrows, writable, self.directive, &own);
+            native::rewrite(&mut body, &self.uses, &address, writable, self.directive, own);
         let (mut handlers, mut copies) = as_pairs(&others);
         if !scans.is_empty() {
             let (scanners, scanned) = as_pairs(&scans);

@@ -8,7 +8,6 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
-use super::borrows::Borrows;
 use super::guard::Guard;
 use super::uses::{Uses, outermost};
 use crate::clause::Directive;
@@ -61,13 +60,14 @@ fn covers(places: &[FieldPath], path: &FieldPath) -> bool {
     places.iter().any(|place| place.contains(path))
 }
 
+/// `around` has the variables outside the body that are not captures.
 pub fn rewrite(
     body: &mut Block,
     uses: &Uses,
-    borrows: &Borrows,
+    address: &dyn Fn(&FieldPath) -> TokenStream,
     writable: &[FieldPath],
     directive: &Directive,
-    own: &[&Ident],
+    mut around: Scope,
 ) -> Rewritten {
     let independent = &directive.independent;
     let is_short_nest =
@@ -87,7 +87,6 @@ pub fn rewrite(
     };
     native.block(body);
     super::team::expand_for_cpu(body);
-    let mut around = Scope::default();
     let (mut handles, mut guards) = (TokenStream::new(), TokenStream::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
@@ -99,7 +98,7 @@ pub fn rewrite(
                 _ if uses.written.contains(path) => quote_spanned!(span=> #rt::grid(#handle)),
                 _ => quote_spanned!(span=> (&#rt::Indexed(#handle)).hold()),
             };
-            let address = borrows.address(path);
+            let address = address(path);
             handles.extend(quote!(let #handle = #address; let #handle = unsafe { #held };));
             // A buffer that is written must not be copied, even for code that never runs.
             guards.extend(match kind == "read_only" && native.written.contains(path) {
@@ -113,7 +112,6 @@ pub fn rewrite(
         let variable = name("written", number);
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
-    own.iter().for_each(|variable| around.add((*variable).clone(), Sort::Unknown));
     optimise::body(body, around);
     let held = |path| native.whole.iter().position(|whole| whole == path);
     let specialized = directive.specialize.iter().find_map(held).filter(|_| is_short_nest);
@@ -122,7 +120,7 @@ pub fn rewrite(
 
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.
 
-fn target_of(handle: Ident, at: Span) -> Expr {
+pub(super) fn target_of(handle: Ident, at: Span) -> Expr {
     let target = quote_spanned!(handle.span()=> *#handle);
     parse_quote_spanned!(at=> (#target))
 }

@@ -4,10 +4,11 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Expr, Ident, parse_quote, parse_quote_spanned};
 
+use super::team::Shared;
 use crate::Errors;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
-use crate::scope::{Rewriter, Scope};
+use crate::scope::{Rewriter, Scope, free_paths};
 use crate::shadow::{NUMERIC_METHODS, Operation};
 
 #[derive(Default)]
@@ -19,11 +20,15 @@ pub struct Uses {
     pub written: Vec<FieldPath>,
     /// The writable ones on whose cells it calls a method that may take `&mut self`.
     called: Vec<FieldPath>,
+    /// The variables that a target assigns, or borrows mutably, themselves.
+    pub assigned: Vec<FieldPath>,
+    /// Those that it plainly assigns, also through a `*`.
+    pub changed: Vec<FieldPath>,
 }
 
 impl Uses {
     pub fn may_write(&self) -> impl Iterator<Item = &FieldPath> {
-        self.written.iter().chain(&self.called)
+        self.written.iter().chain(&self.called).chain(&self.assigned)
     }
 
     /// The shortest paths that cover every use.
@@ -48,7 +53,17 @@ fn add(paths: &mut Vec<FieldPath>, path: &FieldPath) {
     }
 }
 
+/// How often code may run at once.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Loop,
+    /// A target's serial code.
+    Target,
+    TeamOfTarget,
+}
+
 pub struct Collector<'a> {
+    pub level: Level,
     pub errors: &'a mut Errors,
     /// The host's variables, and from `outside` on the body's own.
     pub scope: Scope,
@@ -84,6 +99,20 @@ impl Collector<'_> {
         let name = names::spelled(target);
         let message = match (place::is_indexed(target), self.is_writable(&path)) {
             (true, true) => return add(&mut self.uses.written, &path),
+            (false, _) if self.level == Level::TeamOfTarget && assigns => return,
+            (false, true) if self.level == Level::Target => {
+                self.uses.changed.extend(assigns.then_some(path));
+                return FieldPath::of(target)
+                    .iter()
+                    .for_each(|path| add(&mut self.uses.assigned, path));
+            }
+            (is_cell, false)
+                if self.level == Level::Target || is_cell && self.level != Level::Loop =>
+            {
+                format!(
+                    "this `target` only reads `{path}`; to change it, list it in `map(tofrom: {path})`"
+                )
+            }
             (true, false) => {
                 format!(
                     "this loop only reads `{path}`; to write it, list it in `map(tofrom: {path})`"
@@ -139,6 +168,26 @@ impl Rewriter for Collector<'_> {
     }
 
     fn expr(&mut self, expr: &mut Expr) {
+        if self.level == Level::Target && Shared::is(expr) {
+            self.level = Level::TeamOfTarget;
+            self.descend(expr);
+            self.level = Level::Target;
+            return;
+        }
+        if let (Expr::Closure(closure), Level::Target) = (&*expr, self.level)
+            && closure.capture.is_some()
+        {
+            let is_changed = |path: &&FieldPath| {
+                self.scope.find(&path.root).is_some_and(|depth| depth < self.outside)
+                    && self.writable.iter().any(|other| other.overlaps(path))
+            };
+            if let Some(path) = free_paths(expr).iter().find(is_changed) {
+                let message = format!(
+                    "in a `target`, a `move` closure cannot take `{path}`, which is mapped `tofrom`; remove `move`, or copy it into a variable first"
+                );
+                self.errors.add(path, message);
+            }
+        }
         if let Some(swap) = self.swap(expr) {
             *expr = swap;
         }

@@ -130,6 +130,15 @@ impl Host<'_> {
         }
     }
 
+    pub fn note_target(&mut self, directive: &Directive, statement: &Expr) {
+        let mapped = directive.maps.iter().filter(|mapped| mapped.direction != Direction::To);
+        let written =
+            Vec::from_iter(mapped.map(|mapped| &mapped.path).chain(&directive.independent));
+        for path in scope::free_paths(statement) {
+            self.note_use(&path, !written.iter().any(|place| place.overlaps(&path)));
+        }
+    }
+
     /// Whether some tokens call a macro that may have been defined, unseen, with this name in it.
     pub fn may_hide(&self, tokens: TokenStream, name: &Ident) -> bool {
         let mut given = self.seen.given.iter().filter(|(given, _)| given == name);

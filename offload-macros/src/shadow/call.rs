@@ -142,6 +142,9 @@ impl Shadow<'_> {
     fn receiver_check(&self, receiver: &Expr) -> Option<&'static str> {
         let path = FieldPath::before_index(receiver)?;
         self.scope.find(&path.root).filter(|depth| *depth < self.captured)?;
+        if self.is_in_target && self.writable.iter().any(|mapped| mapped.overlaps(&path)) {
+            return None;
+        }
         match place::is_indexed(receiver) {
             true => {
                 (!self.writable.iter().any(|mapped| mapped.contains(&path))).then_some("on_cell")

@@ -90,6 +90,11 @@ impl Shadow<'_> {
             Kind::Refill if is_loop => return true,
             Kind::Refill => self.errors.add(first, "`refill` goes on a loop"),
             Kind::Team => self.errors.add(first, "`team` goes on a `for` loop"),
+            _ if self.is_in_target => self.errors.add(
+                first,
+                "inside a `target`, a loop runs in parallel by `#[offload(team)]`, which takes `reduction` \
+                 and `collapse`; clauses for data and devices go on the `target`",
+            ),
             _ => self.errors.add(
                 first,
                 "a directive cannot stand inside a parallel loop; to run nested loops in parallel, \

@@ -52,6 +52,8 @@ pub struct Shadow<'a> {
     /// In a loop, how much of the scope is the host's, and what of that the body may write.
     pub captured: usize,
     pub writable: &'a [FieldPath],
+    /// The code is a target's, which may also change those as a whole.
+    pub is_in_target: bool,
     /// Where the code itself bound a variable, by its depth in the scope.
     bound_at: HashMap<usize, Span>,
     /// The methods that the code calls, and with how many arguments.
@@ -72,6 +74,7 @@ impl<'a> Shadow<'a> {
             opaque,
             captured: 0,
             writable: &[],
+            is_in_target: false,
             bound_at,
             decoys: BTreeMap::new(),
             group,

@@ -34,6 +34,10 @@ pub struct Loop {
     pub specialized: Vec<Vec<String>>,
     /// The captures that are scans.
     pub scans: Vec<usize>,
+    pub is_target: bool,
+    /// For a target, the variables that a data region holds, each with the number of its region.
+    /// One of which only a section is mapped has a number to itself.
+    pub held: Vec<(Vec<String>, usize)>,
     pub body: Expr,
 }
 

@@ -9,6 +9,7 @@ pub mod partials;
 mod probe;
 mod region;
 pub mod scan;
+pub mod target;
 pub mod team;
 
 pub use directive::*;

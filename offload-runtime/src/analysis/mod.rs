@@ -124,8 +124,10 @@ pub fn judge(
     let mut trace = interpret::run(kernel, usage, counts, varying, host, false);
     let compaction = compaction::prove(kernel, counts, varying, host);
     let prove = |trace: &_| {
-        disjoint::prove(kernel, usage, trace, &compaction)
-            .and_then(|()| teams::prove(kernel, trace))
+        if kernel.target.is_none() {
+            disjoint::prove(kernel, usage, trace, &compaction)?;
+        }
+        teams::prove(kernel, trace)
     };
     let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.

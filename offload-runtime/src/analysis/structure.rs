@@ -31,7 +31,8 @@ impl Structure {
             structure.has_refill |= stmt.refills();
         });
         structure.teamwork = Teamwork::of(kernel);
-        if (structure.has_loops || kernel.counters.len() > 1) && !structure.has_refill {
+        let is_nest = structure.has_loops || kernel.counters.len() > 1;
+        if is_nest && !structure.has_refill && kernel.target.is_none() {
             let body = flattened(kernel.body.clone());
             let pass_cost = |differing| {
                 Some(cost(body[shared_loop(kernel, &body, differing)?].blocks().next()?))

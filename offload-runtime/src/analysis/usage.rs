@@ -1,5 +1,7 @@
 //! Which memory a kernel can touch, and whether its clauses allow that.
 
+mod target;
+
 use std::collections::HashMap;
 
 use super::relevance::relevant_locals;
@@ -27,7 +29,7 @@ impl RegionUse {
 
 pub struct Usage {
     pub regions: HashMap<Path, RegionUse>,
-    /// The outermost arrays and slices whose elements are written.
+    /// The outermost arrays and slices whose elements are written, and what a target writes whole.
     pub written: Vec<Path>,
     /// Places above any index whose pointers were copied, so that all below them may be used.
     pub handed_out: Vec<Path>,
@@ -77,6 +79,9 @@ impl Usage {
         for touch in &touches {
             usage.record(kernel, touch).map_err(|message| Refusal { at: touch.at, message })?;
         }
+        if let Some(target) = &kernel.target {
+            return usage.of_target(kernel, target);
+        }
         for touch in &touches {
             usage
                 .check_route(kernel, touch)
@@ -94,9 +99,15 @@ impl Usage {
 
     fn record(&mut self, kernel: &Kernel, touch: &Touch) -> Result<(), String> {
         let (path, at) = (Path::of(&touch.place).expect("only captures are touched"), touch.at);
+        if kernel.target.is_some() && matches!(touch.usage, Use::Borrow { .. }) {
+            // Each use that is made of the reference follows, and no other iteration can object to it.
+            return Ok(());
+        }
         if writes(touch.usage) {
             check_writable(kernel, &path)?;
-            let Some(cells) = path.steps.iter().position(|step| *step == Step::Element) else {
+            let cells = path.steps.iter().position(|step| *step == Step::Element);
+            // A target has only one iteration.
+            let Some(cells) = cells.or(kernel.target.as_ref().map(|_| path.steps.len())) else {
                 let name = kernel.name(&path);
                 return Err(format!(
                     "every iteration may write all of `{name}`. Index it in the loop body, or use \

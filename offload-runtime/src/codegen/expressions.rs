@@ -172,6 +172,7 @@ impl Printer<'_> {
             AtomicOp::Swap(a) => ("atomic_update<Replace>".into(), vec![a]),
             AtomicOp::Update(op, a) => (format!("atomic_update<{op:?}>"), vec![a]),
             AtomicOp::CompareExchange(a, b) => ("atomic_compare_exchange".into(), vec![a, b]),
+            AtomicOp::Arrive(a, b) => ("arrive".into(), vec![a, b]),
             AtomicOp::AddAndForget(a) => ("atomic_add_and_forget".into(), vec![a]),
         };
         let ty = self.types.name(if result.size > 0 { result } else { cell.ty });

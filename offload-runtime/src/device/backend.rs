@@ -51,4 +51,13 @@ pub trait CompiledKernel: Send + Sync {
         threads: u32,
         parameters: &[MaybeUninit<u64>],
     ) -> Result<()>;
+    /// As `launch`, for blocks that wait for each other: it fails unless all can run at once. The
+    /// first `buffers` words are a parameter each, and the rest are one.
+    unsafe fn launch_together(
+        &self,
+        blocks: u32,
+        threads: u32,
+        parameters: &[MaybeUninit<u64>],
+        buffers: usize,
+    ) -> Result<()>;
 }

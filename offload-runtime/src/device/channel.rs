@@ -69,13 +69,16 @@ unsafe impl Send for Channel {}
 pub struct Channels(Mutex<Vec<Channel>>);
 
 impl Channel {
+    /// The room that every channel has for partial results.
+    pub const LEAST_PARTIAL_BYTES: usize = 1 << 16;
+
     pub(super) fn new(
         device: Device,
         result_bytes: usize,
         partial_bytes: usize,
     ) -> Result<Channel> {
         let result_bytes = result_bytes.next_power_of_two().max(1 << 10);
-        let partial_bytes = partial_bytes.next_power_of_two().max(1 << 16);
+        let partial_bytes = partial_bytes.next_power_of_two().max(Channel::LEAST_PARTIAL_BYTES);
         let (backend, bytes) = (device.backend(), 2 * LINE_BYTES + partial_bytes);
         let name = "the partial results of a reduction".into();
         let scratch = backend.allocate(bytes)?.ok_or(Error::OutOfMemory { name, bytes })?;

@@ -13,6 +13,7 @@ use std::ptr::null_mut;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use self::context::Context;
 use self::discovery::Card;
@@ -270,6 +271,26 @@ impl CompiledKernel for Kernel {
                 gpu.stream,
                 null_mut(),
                 extra,
+            )
+        }
+        .check()
+    }
+
+    unsafe fn launch_together(
+        &self,
+        blocks: u32,
+        threads: u32,
+        parameters: &[MaybeUninit<u64>],
+        buffers: usize,
+    ) -> Result<()> {
+        let starts = parameters[..=buffers].iter().map(|word| word.as_ptr().cast_mut().cast());
+        let mut starts = SmallVec::<[*mut c_void; 8]>::from_iter(starts);
+        let (gpu, function, starts) = (self.context.enter()?, self.function.0, starts.as_mut_ptr());
+        // SAFETY: there is an address for each of the source's parameters, and the driver has copied
+        // them when it returns.
+        unsafe {
+            gpu.cuLaunchCooperativeKernel(
+                function, blocks, 1, 1, threads, 1, 1, 0, gpu.stream, starts,
             )
         }
         .check()

@@ -150,6 +150,7 @@ pub struct Kernel {
     pub threads: Option<Threads>,
     pub reductions: Option<Reductions>,
     pub scan: Option<Scan>,
+    pub target: Option<Target>,
     pub array_reductions: Vec<ArrayReduction>,
     /// The captures that only give the type and length of each thread's scratch, and that scratch.
     pub privates: Vec<(usize, LocalId)>,
@@ -189,6 +190,7 @@ impl Kernel {
             body: Vec::new(),
             reductions: None,
             scan: None,
+            target: None,
             array_reductions: Vec::new(),
             privates: Vec::new(),
             team_shared: Vec::new(),

@@ -17,6 +17,7 @@ mod rvalue;
 pub mod samples;
 mod scan;
 mod stmt;
+mod target;
 mod team;
 #[cfg(test)]
 pub mod team_samples;
@@ -38,6 +39,7 @@ pub use program::*;
 pub use rvalue::*;
 pub use scan::{Scan, Scanned};
 pub use stmt::*;
+pub use target::{Target, TeamChunks};
 pub use team::*;
 pub use term::{Arithmetic, Term};
 pub use ty::{Field, Kind, Origin, Record, Scalar, Ty};

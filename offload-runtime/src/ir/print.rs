@@ -153,6 +153,9 @@ impl Printer<'_> {
             Stmt::Touch(touch) => format!("touch {:?} {}", touch.usage, self.place(&touch.place)),
             Stmt::Line(at) => format!("line {}:{}", at.line, at.column),
             Stmt::Guard { holds, .. } => format!("guard {} else", self.operand(*holds)),
+            Stmt::Swap(pair) => {
+                format!("swap {}, {}", self.0.name(&pair[0]), self.0.name(&pair[1]))
+            }
             Stmt::Barrier(Barrier::Block) => "barrier block".into(),
             Stmt::Barrier(Barrier::Lanes(lanes)) => {
                 format!("barrier lanes {}", self.operand(*lanes))
@@ -185,6 +188,7 @@ impl Printer<'_> {
             Atomic(AtomicOp::Update(op, _), _) => format!("atomic.{op:?}"),
             Atomic(AtomicOp::CompareExchange(..), _) => "atomic.CompareExchange".into(),
             Atomic(AtomicOp::AddAndForget(_), _) => "atomic.AddAndForget".into(),
+            Atomic(AtomicOp::Arrive(..), _) => "atomic.Arrive".into(),
             Select(..) => "Select".into(),
             Recast(..) => "Recast".into(),
             Hide(how, _) => format!("{how:?}"),

@@ -40,7 +40,8 @@ pub enum Setting {
 /// The memory through which a launch's threads agree and report. Each setting is an address.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Mailbox {
-    /// The first iteration that no thread has claimed. It is 0 between launches.
+    /// The first iteration that no thread has claimed, or in a target how often blocks have come to
+    /// meet. It is 0 between launches.
     NextIteration,
     /// It is 0 between launches.
     FinishedBlocks,

@@ -98,6 +98,9 @@ pub enum AtomicOp {
     CompareExchange(Operand, Operand),
     /// An addition in global memory that yields nothing, so that the thread does not wait for it.
     AddAndForget(Operand),
+    /// Adds the first to a `u64` in global memory, and waits until that is at least the second. It
+    /// yields what it then finds. Writes that came before another's addition are visible after it.
+    Arrive(Operand, Operand),
 }
 
 /// Where a thread is. Each is a `u32`.
@@ -186,7 +189,7 @@ macro_rules! own_operands {
             | Hide(_, a) => smallvec![a],
             Atomic(Store(a) | Swap(a) | Update(_, a) | AddAndForget(a), _) => smallvec![a],
             Binary(_, a, b) | Fits(_, a, b) | NoWrap(_, a, b) => smallvec![a, b],
-            Atomic(CompareExchange(a, b), _) => smallvec![a, b],
+            Atomic(CompareExchange(a, b) | Arrive(a, b), _) => smallvec![a, b],
             Select(condition, a, b) => smallvec![condition, a, b],
             Math(_, all) | Call(_, all) | Warp(_, all) => Few::from_iter(all),
             Rvalue::Load(_) | Atomic(AtomicOp::Load, _) => Few::new(),

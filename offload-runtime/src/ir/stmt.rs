@@ -55,6 +55,8 @@ pub enum Stmt {
         body: Block,
     },
     Team(Box<Team>),
+    /// Exchanges two variables of a target that hold buffers. No cell moves.
+    Swap(Box<[Path; 2]>),
     /// Panics unless `holds`. The values fill the `{}` of the site's message.
     Check {
         holds: Operand,

@@ -114,6 +114,10 @@ impl Verifier<'_> {
             }
             Stmt::Touch(touch) => self.place(&touch.place),
             Stmt::Barrier(_) => self.needs_threads(),
+            Stmt::Swap(pair) => {
+                let [a, b] = pair.each_ref().map(|path| kernel.ty_at(path));
+                require(a == b && kernel.target.is_some(), "a target swaps variables of one type")
+            }
             Stmt::Loop { .. } | Stmt::Line(_) | Stmt::Fence(_) => Ok(()),
         }
     }

@@ -24,7 +24,7 @@ use self::vectors::{Blocks, Choice};
 use super::Launch;
 use crate::analysis::Usage;
 use crate::data::local::Settled;
-use crate::ir::{Kernel, Path, Step};
+use crate::ir::{Kernel, Kind, Path, Step, Ty};
 
 /// Sharing a loop out costs about as much as this many operations.
 const SERIAL_WORK: usize = 100_000;
@@ -73,7 +73,9 @@ impl Profile {
         let frame = sizes.filter(|&size| size >= 1024).fold(0, usize::saturating_add);
         let is_inline = |buffer: &Path| {
             let is_in_field = buffer.steps.iter().any(|step| matches!(step, Step::Field(_)));
-            is_in_field && !kernel.ty_at(buffer).is_slice()
+            let (ty, is_array) =
+                (kernel.ty_at(buffer), |ty: Ty| matches!(ty.kind, Kind::Array(..)));
+            (is_in_field || ty.record().is_some()) && !ty.is_slice() && ty.contains(&is_array)
         };
         let writes_inline = usage.written.iter().any(is_inline);
         Profile {

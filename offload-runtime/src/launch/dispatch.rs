@@ -107,7 +107,8 @@ impl Launch<'_> {
         let constants =
             self.prepared.specialized.iter().filter_map(|place| place.constant(&reader));
         let variant = self.variant(Schedule::choose(&facts, &limits), constants.collect())?;
-        let geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
+        let mut geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
+        geometry.partial_bytes += variant.scratch_bytes;
         Ok(Dispatch { variant, geometry })
     }
 

@@ -35,7 +35,7 @@ impl Input {
                 target,
                 kind: kind @ (PointerKind::Shared | PointerKind::Unique),
                 ..
-            } if !target.ty.is_slice() => (target, Some(kind)),
+            } if !target.ty.is_slice() && !captured.is_assigned => (target, Some(kind)),
             _ => (shape, None),
         };
         let root = Path { capture: number, steps: Vec::new() };
@@ -102,6 +102,12 @@ impl Input {
         });
         self.is_tracked = is_tracked;
         let root = Path { capture: number, steps: Vec::new() };
+        let target = kernel.target.iter();
+        let mut changed =
+            target.flat_map(|target| target.assigned.iter().chain(target.all_swapped()));
+        if let Some(path) = changed.find(|path| path.capture == number && !self.is_exclusive) {
+            return Err(behind_shared(path, kernel.at));
+        }
         if let Some(access) = usage.regions.get(&root).filter(|access| access.changes()) {
             if !self.is_exclusive {
                 return Err(behind_shared(&root, access.at));

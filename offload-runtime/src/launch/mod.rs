@@ -8,6 +8,7 @@ mod input;
 mod offsets;
 mod on_device;
 mod prepared;
+mod target;
 mod variants;
 mod verdicts;
 mod watch;
@@ -23,6 +24,7 @@ use dispatch::FirstDispatch;
 use host_values::Reader;
 pub(crate) use offsets::CheckOnDevice;
 pub(crate) use prepared::Prepared;
+pub(crate) use target::Arrangement;
 pub(crate) use watch::WatchLaunches;
 
 use crate::analysis::{Key, Verdict};
@@ -78,6 +80,8 @@ pub struct Captured<'a> {
     pub shape: fn() -> &'static Shape,
     /// False if a `&` or a `Deref` lies between it and the place that a clause has borrowed.
     pub is_owned: bool,
+    /// A target may assign or swap the variable itself, even if that is a reference.
+    pub is_assigned: bool,
     pub section: Option<Range<usize>>,
     /// The data regions that hold some part of it.
     pub regions: &'a [&'a Table],

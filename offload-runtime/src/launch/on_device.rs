@@ -12,7 +12,7 @@ use crate::data::plan::Run;
 use crate::device::{Allocation, Channel, Fault};
 use crate::error::Result;
 use crate::ir::{Passing, Setting};
-use crate::schedule::Geometry;
+use crate::schedule::{Geometry, Mapping};
 
 type Words = SmallVec<[MaybeUninit<u64>; 64]>;
 
@@ -36,28 +36,33 @@ impl Launch<'_> {
         // SAFETY: the words are this dispatch's, and the mapper keeps what they point to until it
         // finishes, which is after the launch is in the device's queue.
         let mut start = |channel: &Channel| unsafe { self.start(dispatch, &mut words, channel) };
-        if may_defer && mapper.transients == 0 && written_inline.is_empty() {
+        let partials = dispatch.geometry.partial_bytes;
+        let fits = partials <= Channel::LEAST_PARTIAL_BYTES;
+        if may_defer && mapper.transients == 0 && written_inline.is_empty() && fits {
             self.device.with_deferred_channel(start)?;
             return mapper.finish(false, self.reduced_addresses());
         }
-        let state = kernel.reduced_state().map_or(0, |state| state.size);
-        let partials = dispatch.geometry.partial_bytes;
-        let fault: Option<Fault> = self.device.with_channel(state, partials, |channel| {
-            start(channel)?;
-            channel.wait(kernel.reductions.is_some())?;
-            let fault = channel.take_fault()?;
-            mapper.finish(fault.is_some(), self.reduced_addresses())?;
-            if fault.is_none() {
-                for (capture, memory) in &written_inline {
-                    // SAFETY: `parameters` has put this capture's image there.
-                    unsafe { self.fetch_inline(*capture, memory)? };
+        let report = self.prepared.report_bytes;
+        let fault: Option<Fault> =
+            self.device.with_channel(report.unwrap_or(0), partials, |channel| {
+                start(channel)?;
+                channel.wait(report.is_some())?;
+                let fault = channel.take_fault()?;
+                mapper.finish(fault.is_some(), self.reduced_addresses())?;
+                if fault.is_none() {
+                    for (capture, memory) in &written_inline {
+                        // SAFETY: `parameters` has put this capture's image there.
+                        unsafe { self.fetch_inline(*capture, memory)? };
+                    }
+                    // Last, as a reduced cell may lie in something that has just come back.
+                    // SAFETY: the kernel has reported its state there.
+                    unsafe {
+                        self.store_reductions(channel.result());
+                        self.store_target_report(channel.result());
+                    }
                 }
-                // Last, as a reduced cell may lie in something that has just come back.
-                // SAFETY: the kernel has reported its state there.
-                unsafe { self.store_reductions(channel.result()) };
-            }
-            Ok(fault)
-        })?;
+                Ok(fault)
+            })?;
         match self.device.deferred_fault()?.or(fault) {
             Some(fault) => fault.raise(),
             None => Ok(()),
@@ -165,7 +170,17 @@ impl Launch<'_> {
         variant.kernels.iter().try_for_each(|(kernel, is_one_block)| {
             let blocks = if *is_one_block { 1 } else { geometry.blocks };
             // SAFETY: the words and the kernel's source were both derived from `variant.parameters`.
-            unsafe { kernel.launch(blocks, geometry.threads, words) }
+            unsafe {
+                match variant.schedule.mapping {
+                    Mapping::Whole { blocks: 2.. } => kernel.launch_together(
+                        blocks,
+                        geometry.threads,
+                        words,
+                        variant.parameters.buffers.len(),
+                    ),
+                    _ => kernel.launch(blocks, geometry.threads, words),
+                }
+            }
         })
     }
 

@@ -19,6 +19,8 @@ pub struct Prepared {
     pub inputs: Vec<Input>,
     /// The captures that are reductions.
     pub reduced: Vec<usize>,
+    /// The size of what a device tells the host at the end, if it does.
+    pub report_bytes: Option<usize>,
     pub parameters: Parameters,
     pub specialized: Vec<HostPlace>,
     pub fault_id: u64,
@@ -55,6 +57,7 @@ impl Prepared {
                            body, and add that to the total after the team loop";
             return Err(Refusal { at, message: message.into() });
         }
+        super::target::check(&kernel, &structure, request.directive.options)?;
         let is_serial = kernel.scan.as_ref().is_some_and(|scan| !scan.counts_natively);
         if let Some(name) =
             kernel.float_scan().filter(|_| is_serial && request.directive.options.reproducible)
@@ -96,6 +99,10 @@ impl Prepared {
             reduced: in_state
                 .chain(kernel.array_reductions.iter().map(|array| array.capture))
                 .collect(),
+            report_bytes: kernel
+                .reduced_state()
+                .or_else(|| kernel.target_report())
+                .map(|ty| ty.size),
             cpu: super::cpu::Profile::of(&kernel, &usage),
             kernel,
             structure,

@@ -22,6 +22,8 @@ pub struct Variant {
     pub occupancy: Occupancy,
     pub parameters: Parameters,
     pub source: String,
+    /// What the kernels need of `Mailbox::Partials`, whatever the launch.
+    pub scratch_bytes: usize,
     /// In the order in which they run, each with whether its grid is one block.
     pub kernels: Vec<(Box<dyn CompiledKernel>, bool)>,
 }
@@ -86,6 +88,8 @@ impl Launch<'_> {
             Occupancy::fullest(&schedule, |threads| compiled[0].resident_blocks(threads))?;
         let grids =
             program.kernels.iter().map(|kernel| kernel.threads.is_some_and(|all| all.is_one_block));
+        let scratch_bytes =
+            program.kernels[0].target.as_ref().map_or(0, |target| target.scratch_bytes);
         let (kernels, parameters) = (compiled.into_iter().zip(grids).collect(), program.parameters);
         Ok(Variant {
             device: self.device,
@@ -95,6 +99,7 @@ impl Launch<'_> {
             occupancy,
             parameters,
             source: source.text,
+            scratch_bytes,
             kernels,
         })
     }

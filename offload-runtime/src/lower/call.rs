@@ -378,6 +378,9 @@ impl Lowerer {
         arguments: Vec<Value>,
         result: Option<Ty>,
     ) -> Flow {
+        if let Some(swapped) = self.swap_in_target(function, &arguments) {
+            return swapped;
+        }
         // As in `core`, overflow checks follow the caller.
         let overflow_checks = self.frame.source.overflow_checks;
         let source = Rc::new(Source { overflow_checks, ..Source::default() });

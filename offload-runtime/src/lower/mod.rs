@@ -21,6 +21,7 @@ mod place;
 pub mod recursion;
 mod scan;
 pub mod standard;
+mod target;
 mod team;
 pub mod tree;
 mod value;

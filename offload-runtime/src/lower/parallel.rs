@@ -91,11 +91,12 @@ impl Lowerer {
             let counter = self.kernel.local(LocalId(number));
             self.frame.names.push((name, Binding::Value(counter.into())));
         }
+        let variables = self.start_target();
         self.kernel.body = self.piece(|this| {
             let never_taken = this.label();
             this.pass(spec.label.as_deref(), never_taken, |this| this.expr(&spec.body, None))
         })?;
-        Ok(())
+        variables.map_or(Ok(()), |variables| self.finish_target(variables))
     }
 
     fn refuse_private_state(&self) -> Flow<()> {
@@ -144,7 +145,7 @@ impl Lowerer {
     }
 
     /// The parts of captures that a clause's places cover.
-    fn clause_paths(&mut self, places: &[Vec<String>]) -> Flow<Vec<Path>> {
+    pub(super) fn clause_paths(&mut self, places: &[Vec<String>]) -> Flow<Vec<Path>> {
         let mut paths = Vec::new();
         for place in places {
             for (capture, spec) in self.spec.captures.iter().enumerate() {

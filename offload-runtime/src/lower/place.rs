@@ -62,6 +62,11 @@ impl Lowerer {
     }
 
     pub(super) fn borrow(&mut self, value: Value, mutable: bool) -> Flow {
+        if self.spec.is_target && mutable && matches!(value, Value::Referent(_)) {
+            return self.refuse(
+                "this may change a reference from outside the `target`; borrow what it points to",
+            );
+        }
         let mut lvalue = self.spill(value)?;
         if mutable {
             self.check_packed_write(&lvalue)?;

@@ -225,6 +225,12 @@ impl Lowerer {
                  `Drop`; assign its elements or fields instead"
             ));
         }
+        if self.spec.is_target && ty.has_pointers && lvalue.place.local().is_none() {
+            return self.refuse(format!(
+                "a `target` cannot assign this `{ty}`, which holds a reference; to exchange two mapped \
+                 buffers, write `std::mem::swap(&mut a, &mut b)`"
+            ));
+        }
         if ty.contains(&Ty::is_tied_to_host) && matches!(lvalue.place.root, Root::Capture(_)) {
             return self.refuse(format!(
                 "a `{ty}` holds a reference or a skipped field, so it cannot come back from a device; \

@@ -27,6 +27,7 @@ mod share_loads;
 mod simplify;
 mod slices;
 mod specialise;
+mod target;
 mod team_loops;
 mod teams;
 mod terms;
@@ -78,6 +79,7 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel widen,
     OnEachKernel faults,
     // One of these makes it the body of a thread.
+    OnProgram target,
     OnProgram scan,
     OnEachKernel tile,
     OnEachKernel refill,

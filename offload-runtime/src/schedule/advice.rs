@@ -11,6 +11,9 @@ const LONG_LOOP: usize = 16;
 impl Schedule {
     /// Sentences for the profile.
     pub fn advice(&self, geometry: &Geometry, facts: &Facts, limits: &Limits) -> Vec<String> {
+        if facts.kernel.target.is_some() {
+            return Vec::new();
+        }
         let is_along = self.teams.is_some_and(|teams| teams.size > 1 && teams.abreast == 1);
         let has_gaps = |bytes: Option<usize>| bytes.is_none_or(|bytes| bytes > SECTOR_BYTES);
         let long = facts.verdict.strides.accesses.iter().filter(|access| access.times >= LONG_LOOP);

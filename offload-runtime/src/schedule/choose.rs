@@ -17,6 +17,9 @@ const SHARED_SCRATCH_BYTES: usize = 32 << 10;
 impl Schedule {
     #[inline]
     pub fn choose(facts: &Facts, limits: &Limits) -> Schedule {
+        if facts.kernel.target.is_some() {
+            return Schedule::of_target(facts, limits);
+        }
         let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
         let teams = Teams::choose(facts, limits);
         let shared = teams.filter(|teams| teams.size > 1);

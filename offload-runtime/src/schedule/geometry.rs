@@ -59,7 +59,8 @@ impl Geometry {
         limits: &Limits,
     ) -> Geometry {
         // A team takes iterations and scratch as one thread would.
-        let (kernel, threads) = (facts.kernel, (occupancy.block / schedule.team_size()) as usize);
+        let (kernel, threads) =
+            (facts.kernel, (occupancy.block / schedule.team_size()).max(1) as usize);
         let (row_len, row_lead) = row(schedule, facts);
         let sliced = schedule.teams.filter(|teams| teams.is_sliced);
         let slices = sliced.map_or(1, |teams| teams.slices(facts, limits));
@@ -131,6 +132,9 @@ fn blocks(
     facts: &Facts,
     limits: &Limits,
 ) -> usize {
+    if let Mapping::Whole { blocks } = schedule.mapping {
+        return blocks as usize;
+    }
     let (jam, threads) = (schedule.mapping.jam(), occupancy.block as usize);
     let parts = jam.map_or(1, |jam| jam.parts);
     let enough = match (jam.map(|jam| jam.spacing), facts.counts) {

@@ -9,6 +9,7 @@ mod geometry;
 mod reductions;
 mod scans;
 mod slices;
+mod target;
 #[cfg(test)]
 mod team_tests;
 mod teams;
@@ -118,6 +119,8 @@ pub enum Mapping {
     Chunks,
     /// For scans: a warp takes consecutive ones, and loads for this many in each lane at a time.
     Spans { parts: usize },
+    /// A target: one team of this many blocks, which all run at once.
+    Whole { blocks: u32 },
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -182,6 +185,10 @@ impl fmt::Display for Schedule {
             Mapping::Refilled { dynamic: false } => write!(f, "lanes are refilled")?,
             Mapping::Refilled { dynamic: true } => {
                 write!(f, "lanes are refilled with what they claim")?
+            }
+            Mapping::Whole { blocks: 1 } => write!(f, "one block runs the whole statement")?,
+            Mapping::Whole { blocks } => {
+                write!(f, "{blocks} blocks run the whole statement together")?
             }
             Mapping::Tiled(tile) => write!(f, "{tile}")?,
             Mapping::Chunks => write!(f, "fixed chunks, merged in a fixed order")?,

@@ -200,10 +200,13 @@ impl Case<'_> {
                 self.blank.clone(),
             ));
         } else if first.is_ok() {
-            let on_a = subject.read()?;
+            let (on_a, arrangement) = (subject.read()?, subject.launch.arrangement());
             if self.judge([&on_a, &on_b]) {
-                // SAFETY: `read` returned these, for the same pieces.
-                unsafe { subject.write(&on_a)? };
+                // SAFETY: both are of this launch, and `read` returned these for the same pieces.
+                unsafe {
+                    subject.launch.rearrange(&arrangement);
+                    subject.write(&on_a)?;
+                }
             }
         }
         Ok(first)
@@ -218,7 +221,7 @@ impl Case<'_> {
         if outcome.is_err() {
             return Ok(outcome);
         }
-        let results = subject.read()?;
+        let (results, arrangement) = (subject.read()?, subject.launch.arrangement());
         match playback.next(subject, &results) {
             Ok(Some(saved)) => {
                 if self.judge([&saved, &results]) || saved != results {
@@ -227,8 +230,12 @@ impl Case<'_> {
                     let saved = Vec::from_iter(
                         both.map(|(saved, own)| if saved == own { own } else { saved }),
                     );
-                    // SAFETY: the playback has checked them against the pieces.
-                    unsafe { subject.write(&saved)? };
+                    // SAFETY: the arrangement is this launch's, and the playback has checked the
+                    // contents against the pieces.
+                    unsafe {
+                        subject.launch.rearrange(&arrangement);
+                        subject.write(&saved)?;
+                    }
                 }
             }
             Ok(None) => {}

@@ -161,7 +161,10 @@ impl Pieces {
         let inputs = launch.prepared.inputs.iter().zip(launch.request.captures);
         for (capture, (input, captured)) in inputs.enumerate() {
             let in_state = kernel.reductions.iter().any(|all| all.captures.contains(&capture));
-            let routes = input.written.iter().cloned().chain(in_state.then(Vec::new));
+            let assigned = kernel.target.iter().flat_map(|target| &target.assigned);
+            let assigned = assigned.filter(|path| path.capture == capture).map(|path| &path.steps);
+            let routes =
+                input.written.iter().chain(assigned).cloned().chain(in_state.then(Vec::new));
             let written = Vec::from_iter(routes.map(|steps| Path { capture, steps }));
             let is_reduced =
                 in_state || kernel.array_reductions.iter().any(|a| a.capture == capture);

@@ -8,7 +8,7 @@ use super::probe::Probes;
 use super::snapshot::Pieces;
 use crate::data::shape::Contents;
 use crate::error::Result;
-use crate::launch::{Launch, Prepared};
+use crate::launch::{Arrangement, Launch, Prepared};
 
 /// What the tools work out once for a loop.
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub struct Subject<'a> {
     pub pieces: Pieces,
     /// What the pieces held at first.
     pub inputs: Vec<Contents>,
+    /// A piece keeps the name that it has here, wherever a target's swaps take it.
+    arrangement: Arrangement,
 }
 
 /// The result of a run that may have panicked.
@@ -50,7 +52,8 @@ impl<'a> Subject<'a> {
     pub unsafe fn new(launch: Launch<'a>) -> Result<Subject<'a>> {
         // SAFETY: the captures are valid, and the pieces do not outlive the subject.
         let pieces = unsafe { Pieces::of(&launch) };
-        let mut subject = Subject { launch, pieces, inputs: Vec::new() };
+        let mut subject =
+            Subject { launch, pieces, inputs: Vec::new(), arrangement: launch.arrangement() };
         subject.inputs = subject.read()?;
         Ok(subject)
     }
@@ -86,7 +89,10 @@ impl<'a> Subject<'a> {
 
     /// Undoes what the loop did.
     pub fn rewind(&self) -> Result<()> {
-        // SAFETY: `read` returned these.
-        unsafe { self.write(&self.inputs) }
+        // SAFETY: the arrangement is this launch's, and `read` returned the contents.
+        unsafe {
+            self.launch.rearrange(&self.arrangement);
+            self.write(&self.inputs)
+        }
     }
 }

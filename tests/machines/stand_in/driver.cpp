@@ -270,6 +270,15 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* count, Context* function, i
   *count = 2048 / threads;
   return 0;
 }
+int cuLaunchCooperativeKernel(Context* function, unsigned blocks, unsigned, unsigned, unsigned threads,
+                              unsigned, unsigned, unsigned, Stream* stream, void** parameters) {
+  ENTER;
+  require_current(function);
+  require(blocks > 0 && threads > 0 && threads <= 1024, "a grid that cannot run");
+  require(parameters && parameters[0], "malformed parameters");
+  return enqueue(stream, [] {});
+}
+
 int cuLaunchKernel(Context* function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
                    unsigned, unsigned, Stream* stream, void** parameters, void** extra) {
   ENTER;

@@ -35,12 +35,17 @@ use crate::{Errors, clause};
 pub fn desugar_function(signature: &syn::Signature, body: &mut Block, errors: &mut Errors) {
     let mut scope = Scope::default();
     scope.bind_parameters(signature);
-    Desugarer { scope, outer: &mut [], errors }.block(body);
+    Desugarer { scope, captured: 0, outer: &mut [], errors }.block(body);
 }
 
 /// Desugars those of a parallel loop's body. `outer` has that loop's reductions.
 pub(super) fn desugar(body: &mut Block, outer: &mut [Partial], errors: &mut Errors) {
-    Desugarer { scope: Scope::default(), outer, errors }.block(body);
+    Desugarer { scope: Scope::default(), captured: 0, outer, errors }.block(body);
+}
+
+/// Desugars those of a target, to which the variables of the host's `scope` are as its own.
+pub(super) fn desugar_target(body: &mut Block, scope: Scope, errors: &mut Errors) {
+    Desugarer { captured: scope.depth(), scope, outer: &mut [], errors }.block(body);
 }
 
 /// Makes plain loops of them, as a team of one thread runs them.
@@ -51,6 +56,8 @@ pub(super) fn make_plain(body: &mut Block, errors: &mut Errors) {
 struct Desugarer<'a> {
     /// The variables of the function or of the outer body, without those that it captures.
     scope: Scope,
+    /// In a target the scope has those too, up to this depth.
+    captured: usize,
     outer: &'a mut [Partial],
     errors: &'a mut Errors,
 }
@@ -104,7 +111,9 @@ impl Desugarer<'_> {
         }
         // Any other name may be a constant's.
         let mut variables = values::copied(&body);
-        variables.retain(|name| name != "self" && around.find(name).is_some());
+        variables.retain(|name| {
+            name != "self" && around.find(name).is_some_and(|depth| depth >= self.captured)
+        });
         let variables = variables.iter().map(|name| quote!(specialize(#name),));
         let mut code = quote! {
             #before

@@ -29,11 +29,17 @@ pub struct Shared {
 }
 
 impl Shared {
+    pub fn is(expr: &Expr) -> bool {
+        let Expr::ForLoop(looped) = expr else { return false };
+        looped.attrs.first().is_some_and(|attribute| attribute.path().is_ident("__team"))
+    }
+
     pub fn of(expr: &Expr) -> Option<Shared> {
-        let Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. }) = expr else {
+        let (true, Expr::ForLoop(ExprForLoop { attrs, label, pat, expr, body, .. })) =
+            (Shared::is(expr), expr)
+        else {
             return None;
         };
-        attrs.first().filter(|attribute| attribute.path().is_ident("__team"))?;
         let directive = Directive::parse(attrs, &mut Errors::default());
         let Expr::Tuple(extents) = &**expr else { unreachable!("as it was desugared") };
         let partial = |(number, (operator, copy)): (usize, &(Operator, Expr))| {

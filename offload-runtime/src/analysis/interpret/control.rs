@@ -53,6 +53,8 @@ impl Interpreter<'_> {
             Stmt::Touch(touch @ Touch { usage: Use::InTeam(_), .. }) => self.touch_in_team(touch),
             Stmt::Touch(touch) => self.touch(touch),
             Stmt::Line(at) => self.at = *at,
+            // What is known of a swapped variable is true of its whole group.
+            Stmt::Swap(_) => {}
             Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) => {
                 unreachable!("only passes make these")
             }

@@ -7,6 +7,7 @@ mod induction;
 mod integers;
 mod joins;
 mod lookups;
+mod swaps;
 mod teams;
 mod trace;
 mod variables;
@@ -19,7 +20,7 @@ pub use trace::{Access, CountedLoop, Index, Trace};
 use variables::Variables;
 
 use super::linear::{FAR, Fact, Facts, Form};
-use super::symbols::{Symbols, Varying};
+use super::symbols::{Route, Symbols, Varying};
 use super::usage::Usage;
 use crate::ir::*;
 
@@ -217,6 +218,14 @@ impl Interpreter<'_> {
 
     /// The integer at a place in a capture, or the length of the slice there.
     fn read(&mut self, capture: usize, keys: &[Key]) -> Option<Form> {
+        let mut aliases = swaps::aliases(self.kernel, capture, keys).into_iter();
+        let own = self.read_at_launch(capture, keys)?;
+        let is_alike =
+            |(capture, keys): Route| self.read_at_launch(capture, &keys).as_ref() == Some(&own);
+        aliases.all(is_alike).then_some(own)
+    }
+
+    fn read_at_launch(&mut self, capture: usize, keys: &[Key]) -> Option<Form> {
         let Varying { axes, places } = self.varying;
         match places.iter().position(|place| place.0 == capture && place.1 == keys) {
             Some(number) => Some(Form::var(self.trace.axes + axes.len() + number)),

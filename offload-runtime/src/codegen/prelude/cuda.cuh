@@ -31,6 +31,23 @@ DEVICE void sync_lanes(u32 lanes) { __syncwarp(lanes); }
 DEVICE void fence() { __threadfence(); }
 DEVICE void fence_for_host() { __threadfence_system(); }
 
+// The load that acquires also empties this multiprocessor's cache of what other blocks have changed.
+DEVICE u64 arrive(u64* count, u64 amount, u64 goal) {
+  u64 seen;
+#if __CUDA_ARCH__ >= 700
+  asm volatile("red.release.gpu.add.u64 [%0], %1;" ::"l"(count), "l"(amount) : "memory");
+  do asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(count) : "memory");
+  while (seen < goal);
+#else
+  fence();
+  atomicAdd(count, amount);
+  do seen = *(volatile u64*)count;
+  while (seen < goal);
+  fence();
+#endif
+  return seen;
+}
+
 DEVICE u32 lanes_where(u32 lanes, bool vote) { return __ballot_sync(lanes, vote); }
 DEVICE u32 lanes_here() { return __activemask(); }
 DEVICE u32 count_lanes_here() { return __popc(__activemask()); }

@@ -28,6 +28,13 @@
 DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 DEVICE void fence_for_host() { fence(); }
 
+#define arrive(count, amount, goal) arrive_and_wait(emu, count, amount, goal)
+DEVICE u64 arrive_and_wait(Thread* emu, u64* count, u64 amount, u64 goal) {
+  u64 seen = __atomic_add_fetch(count, amount, __ATOMIC_SEQ_CST);
+  for (u64 tries = 0; seen < goal; seen = __atomic_load_n(count, __ATOMIC_ACQUIRE)) emu->meet(emu, Meeting::Idle, 0, 0, tries++, 0);
+  return seen;
+}
+
 #define lanes_where(lanes, vote) u32(MEET(Vote, lanes, vote, 0))
 #define lanes_here() u32(MEET(Active, 0, 0, 0))
 // To count them would take a switch for each lane and pass. A few seem to be away, at random.

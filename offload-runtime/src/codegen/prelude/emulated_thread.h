@@ -2,8 +2,8 @@
 
 #ifndef __CUDACC__
 
-// Why a thread hands control to the others of its block.
-enum class Meeting { Pause, Block, Lanes, Vote, Active, Shuffle };
+// Why a thread hands control to the others of its block. `Idle` hands it to other blocks.
+enum class Meeting { Pause, Block, Lanes, Vote, Active, Shuffle, Idle };
 
 // A statement at which threads meet.
 struct Site { const char* file; int line; };

@@ -164,6 +164,26 @@ impl<'a> Region<'a> {
         self.table.variables.lock()[variable].tracked = false;
     }
 
+    /// Tracks a variable again when the result is dropped, since a target may have swapped it.
+    ///
+    /// # Safety
+    /// As for [`track`](Self::track), at that time.
+    pub unsafe fn follow_swaps<T: Offload>(
+        &self,
+        variable: usize,
+        value: *const T,
+    ) -> impl Drop + use<'_, 'a, T> {
+        struct Follower<'r, 'a, T: Offload>(&'r Region<'a>, usize, *const T);
+        impl<T: Offload> Drop for Follower<'_, '_, T> {
+            fn drop(&mut self) {
+                self.0.rearranged(self.1);
+                // SAFETY: the pointer is to the variable, whose buffers the host has left alone.
+                unsafe { self.0.track(self.1, self.2) };
+            }
+        }
+        Follower(self, variable, value)
+    }
+
     /// Refuses a loop's section that reaches outside the region's.
     #[track_caller]
     pub fn require_section(&self, variable: usize, inner: Option<Range<usize>>) {

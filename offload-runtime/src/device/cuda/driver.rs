@@ -161,4 +161,9 @@ functions! {
         threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared_bytes: c_uint,
         stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
     );
+    cuLaunchCooperativeKernel(
+        function: CUfunction, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,
+        threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared_bytes: c_uint,
+        stream: CUstream, parameters: *mut *mut c_void
+    );
 }

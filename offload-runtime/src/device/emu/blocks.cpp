@@ -1,10 +1,12 @@
 // Runs a kernel's blocks, each on one host thread, with its threads as fibres. README.md explains how.
 
 // Only C's headers, as those of C++ would triple the time to build this.
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 typedef unsigned u32;
 typedef unsigned long long u64;
@@ -27,13 +29,15 @@ struct Job {
   const u64* words;
   u64 seed;
   u32 blocks, threads;
-  u32 claimed;
+  u32 claimed, has_failed;
 };
 
 namespace {
 
 constexpr u32 MAX_THREADS = 1024, WORKERS = 3;
 constexpr int PASSES_AT_A_TIME = 64;
+// A block that has waited for others this many times goes to sleep.
+constexpr u64 YIELDS = 200;
 constexpr u64 SHARED_BYTES = 48 << 10, GUARD_BYTES = 64 << 10, LEAST_STACK_BYTES = 256 << 10;
 constexpr unsigned char POISON = 0xA5;
 
@@ -214,6 +218,11 @@ u64 meet(Thread* thread, Meeting how, const Site* site, u32 lanes, u64 value, u3
   Lane* lane = static_cast<Lane*>(thread);
   Worker* worker = lane->worker;
   u32 warp = lane->index / LANES, own = 1u << lane->index % LANES;
+  if (how == Meeting::Idle) {
+    // The block that it is waiting for will never come.
+    if (__atomic_load_n(&worker->job->has_failed, __ATOMIC_RELAXED)) resume(worker->home);
+    return value < YIELDS ? sched_yield() : usleep(50);
+  }
   if (how == Meeting::Pause) {
     lane->passes_left = PASSES_AT_A_TIME;
     worker->ring[(worker->front + worker->queued++) % MAX_THREADS] = lane->index;
@@ -289,7 +298,10 @@ extern "C" bool offload_run_blocks(Job* job, u32 number, char* message, u64 room
   for (u32 claim; (claim = __atomic_fetch_add(&job->claimed, 1, __ATOMIC_RELAXED)) < job->blocks;) {
     // Backwards, or forwards from a seeded block.
     u32 block = job->seed % 2 ? (claim + job->seed) % job->blocks : job->blocks - 1 - claim;
-    if (!worker.run_block(block, number)) return worker.describe_failure(message, room), false;
+    if (worker.run_block(block, number)) continue;
+    // Only the first block to stop has something to tell.
+    if (__atomic_exchange_n(&job->has_failed, 1, __ATOMIC_RELAXED)) break;
+    return worker.describe_failure(message, room), false;
   }
   return true;
 }

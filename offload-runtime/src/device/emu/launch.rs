@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -24,6 +24,7 @@ struct Job {
     blocks: u32,
     threads: u32,
     claimed: AtomicU32,
+    has_failed: AtomicU32,
 }
 
 type RunBlocks = unsafe extern "C" fn(&Job, u32, *mut u8, usize) -> bool;
@@ -89,13 +90,41 @@ impl CompiledKernel for Kernel {
         threads: u32,
         parameters: &[MaybeUninit<u64>],
     ) -> Result<()> {
+        // SAFETY: the trait asks for the same.
+        unsafe { self.run(blocks, threads, parameters, false) }
+    }
+
+    unsafe fn launch_together(
+        &self,
+        blocks: u32,
+        threads: u32,
+        parameters: &[MaybeUninit<u64>],
+        _buffers: usize,
+    ) -> Result<()> {
+        assert!(blocks <= WORKERS, "internal error: so many blocks cannot run at once");
+        // SAFETY: the trait asks for the same.
+        unsafe { self.run(blocks, threads, parameters, true) }
+    }
+}
+
+impl Kernel {
+    /// # Safety
+    /// The parameters match the entry, and a block is whole warps within the limits.
+    unsafe fn run(
+        &self,
+        blocks: u32,
+        threads: u32,
+        parameters: &[MaybeUninit<u64>],
+        needs_all: bool,
+    ) -> Result<()> {
         let _stream = STREAM.lock();
         let (&Kernel { entry, seed, .. }, words) = (self, parameters.as_ptr().expose_provenance());
-        let job = Job { entry, words, seed, blocks, threads, claimed: AtomicU32::new(0) };
+        let (claimed, has_failed) = Default::default();
+        let job = Job { entry, words, seed, blocks, threads, claimed, has_failed };
         let work = |worker| {
             let mut message = [0; 1024];
-            // SAFETY: the trait asks for parameters that match the entry, and a block of whole warps
-            // within the limits. Under the stream's lock, no other thread has this worker's number.
+            // SAFETY: the parameters match the entry, and a block is whole warps within the
+            // limits. Under the stream's lock, no other thread has this worker's number.
             if unsafe { (self.run_blocks)(&job, worker, message.as_mut_ptr(), message.len()) } {
                 return Ok(());
             }
@@ -108,6 +137,12 @@ impl CompiledKernel for Kernel {
                 |worker| std::thread::Builder::new().spawn_scoped(scope, move || work(worker));
             // If a thread cannot be started, the others take its blocks.
             let others = Vec::from_iter((1..blocks.min(WORKERS)).flat_map(start));
+            if needs_all && others.len() + 1 < blocks as usize {
+                job.has_failed.store(1, Relaxed);
+                return Err(Error::Device {
+                    message: "emu cannot start a thread for each block of a `target`".into(),
+                });
+            }
             work(0)?;
             others.into_iter().try_for_each(|other| other.join().expect("a worker does not panic"))
         })

@@ -13,7 +13,7 @@ use crate::ir::*;
 pub struct Teams {
     /// Here a team loop is a plain one: inside another, or in a reduction's steps.
     pub are_plain: bool,
-    is_in_nest: bool,
+    pub is_in_nest: bool,
     /// How many have been met, plain ones included.
     pub met: usize,
 }

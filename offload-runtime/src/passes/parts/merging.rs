@@ -75,12 +75,7 @@ impl Merging {
     pub fn report(&self, b: &mut Builder) {
         b.when(ThreadId::InBlock.equals(0), |b| {
             self.finish(b);
-            let results = b.recast(Mailbox::Results.place(), self.state.ty, Operand::index(1));
-            b.assign(results.index(Operand::index(0)), Rvalue::Load(self.state.clone()));
-            b.emit(Stmt::Fence(Fence::Host));
-            let reported =
-                Rvalue::Atomic(AtomicOp::Store(Operand::index(1)), Mailbox::Reported.place());
-            b.compute(Scalar::U64, reported);
+            report(b, &self.state);
         });
     }
 
@@ -132,6 +127,15 @@ impl Merging {
             b.perform(function, vec![state, other, threads]);
         }
     }
+}
+
+/// Gives the host a launch's results, which tells it that the launch is over.
+pub fn report(b: &mut Builder, results: &Place) {
+    let mailbox = b.recast(Mailbox::Results.place(), results.ty, Operand::index(1));
+    b.assign(mailbox.index(Operand::index(0)), Rvalue::Load(results.clone()));
+    b.emit(Stmt::Fence(Fence::Host));
+    let reported = Rvalue::Atomic(AtomicOp::Store(Operand::index(1)), Mailbox::Reported.place());
+    b.compute(Scalar::U64, reported);
 }
 
 /// An array reduction, seen as a flat run of numbers, or of structs of them.

@@ -61,6 +61,12 @@ impl Instrumenter {
         self.kernel.body = std::mem::take(&mut self.block);
     }
 
+    /// Instead of `instrument`, which makes plain loops of `team` loops.
+    pub fn keep_teams(&mut self, subject: &Subject) {
+        self.kernel.team_shared = subject.launch.prepared.kernel.team_shared.clone();
+        self.kernel.body.splice(..0, std::mem::take(&mut self.block));
+    }
+
     pub fn finish<Key>(self, subject: &Subject, key: Key) -> Instrumented<Key> {
         let captures =
             captures(subject, std::ptr::null_mut(), &mut vec![Vec::new(); self.privates]);

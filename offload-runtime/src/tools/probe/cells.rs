@@ -193,7 +193,8 @@ pub fn writers(
     device: Device,
     numbers: &[(Path, Vec<usize>)],
 ) -> Vec<Option<usize>> {
-    if numbers.is_empty() {
+    // A target has no iteration to name.
+    if numbers.is_empty() || subject.launch.prepared.kernel.target.is_some() {
         return Vec::new();
     }
     let probes = &subject.launch.prepared.derived.probes;

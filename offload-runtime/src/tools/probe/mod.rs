@@ -45,6 +45,7 @@ fn captured<T: Offload>(value: *mut T) -> Captured<'static> {
         value: value.cast_const().cast(),
         shape: shape_of::<T>,
         is_owned: true,
+        is_assigned: false,
         section: None,
         regions: &[],
     }

@@ -82,21 +82,51 @@ fn add_if_finite(b: &mut impl Build, place: &Place, change: Operand) {
     });
 }
 
-/// The serial loop, which also adds up the sizes of its terms, and then moves its sums.
+/// Gives a team's state two more parts, which add up: the sizes of its terms, and their number.
+fn widen(b: &mut impl Build, team: &mut Team, sums: &[Vec<Step>]) -> Place {
+    let all = team.reductions.as_mut().expect("it reduces");
+    let narrow = b.parts().0.local(all.state);
+    let ty = Ty::tuple([narrow.ty, narrow.ty, Scalar::U64.into()]);
+    let [state, other] = ["partial", "other"].map(|name| b.local(ty, name, LocalKind::Escaped));
+    b.assign(state.clone(), Rvalue::Zeroed);
+    b.assign(state.field(0), Rvalue::Load(narrow));
+    for (old, new) in [(&mut all.state, &state), (&mut all.other, &other)] {
+        for block in [&mut team.nest, &mut all.merge] {
+            walk_mut(block, &mut |stmt| {
+                for place in stmt.places_mut().filter(|place| place.root == Root::Local(*old)) {
+                    place.root = new.root;
+                    place.path.insert(0, Proj::Field(0));
+                }
+            });
+        }
+        *old = new.local().expect("a local");
+    }
+    let (merge, ()) = b.nested(|b| {
+        for steps in sums {
+            each_float(b, [state.field(1), other.field(1)], steps, &|b, [size, more]| {
+                let more = load(b, &more);
+                add_if_finite(b, &size, more);
+            });
+        }
+        b.store(state.field(2), Term::from(state.field(2)) + other.field(2));
+    });
+    all.merge.extend(merge);
+    state
+}
+
+/// The loop, which also adds up the sizes of its terms, and then moves its sums.
 fn move_sums(b: &mut impl Build, ledger: &Place, mut team: Team, moved: &mut usize) {
-    let Some(all) = team.reductions.take() else { return b.append(team.nest) };
-    let (sums, state) = (rounded(b.parts().0, &all), b.parts().0.local(all.state));
-    let [before, sizes] =
-        ["before", "sizes"].map(|name| b.local(state.ty, name, LocalKind::Variable));
-    b.assign(sizes.clone(), Rvalue::Zeroed);
-    let count = b.declare("terms", Operand::index(0));
+    let Some(all) = &team.reductions else { return b.emit(Stmt::Team(team.into())) };
+    let (sums, narrow) = (rounded(b.parts().0, all), b.parts().0.local(all.state));
+    let wide = widen(b, &mut team, &sums);
+    let (state, sizes, count) = (wide.field(0), wide.field(1), wide.field(2));
+    let before = b.local(state.ty, "before", LocalKind::Variable);
     let body = team.body_mut();
     *body = b
         .nested(|b| {
             b.assign(before.clone(), Rvalue::Load(state.clone()));
             b.append(std::mem::take(body));
-            let more = b.binary(BinaryOp::Add, count, Operand::index(1));
-            b.set(count, more);
+            b.store(count.clone(), Term::from(count.clone()) + 1);
             for steps in &sums {
                 let places = [state.clone(), before.clone(), sizes.clone()];
                 each_float(b, places, steps, &|b, [after, before, size]| {
@@ -108,7 +138,8 @@ fn move_sums(b: &mut impl Build, ledger: &Place, mut team: Team, moved: &mut usi
             }
         })
         .0;
-    b.append(team.nest);
+    b.emit(Stmt::Team(team.into()));
+    let count = load(b, &count);
     for steps in &sums {
         let word = load(b, &ledger.index(Operand::index(*moved)));
         *moved += 1;
@@ -132,6 +163,7 @@ fn move_sums(b: &mut impl Build, ledger: &Place, mut team: Team, moved: &mut usi
             }
         });
     }
+    b.assign(narrow, Rvalue::Load(state));
 }
 
 fn build(subject: &Subject) -> Instrumented<Key> {
@@ -141,7 +173,11 @@ fn build(subject: &Subject) -> Instrumented<Key> {
         Stmt::Team(team) => move_sums(b, &ledger, *team, &mut moved),
         other => b.emit(other),
     });
-    builder.instrument(&mut |_, _, _| {});
+    match builder.kernel.target {
+        // One thread would take too long over a whole solver.
+        Some(_) => builder.keep_teams(subject),
+        None => builder.instrument(&mut |_, _, _| {}),
+    }
     builder.finish(subject, moved)
 }
 

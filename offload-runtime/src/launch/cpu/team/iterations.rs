@@ -7,7 +7,7 @@ use super::Reduction;
 use crate::data::cells::unflatten;
 
 /// The lanes of the grouping that `reproducible` fixes on every device.
-const FIXED_LANES: usize = 32;
+pub const FIXED_LANES: usize = 32;
 /// Bounds checks leave the last few iterations of each turn to scalar code, so a long loop wants many.
 const MOST_LANES: usize = 256;
 /// Larger states gain nothing by lanes.
@@ -22,6 +22,8 @@ pub enum Grouping {
     Free,
     /// As `reproducible` says.
     Fixed,
+    /// As it says in a target: `Fixed` within each chunk, and again among the chunks.
+    Chunked,
 }
 
 impl Grouping {
@@ -30,7 +32,7 @@ impl Grouping {
     pub fn lanes<R: Reduction>(self, iterations: usize) -> usize {
         let vectorises = const { R::WANTS_LANES && size_of::<R::State>() <= LANE_BYTES };
         match self {
-            Grouping::Fixed if R::HAS_GROUPING => FIXED_LANES,
+            Grouping::Fixed | Grouping::Chunked if R::HAS_GROUPING => FIXED_LANES,
             Grouping::Free if vectorises && iterations >= FIXED_LANES => {
                 (iterations / 4).clamp(FIXED_LANES, MOST_LANES).next_power_of_two()
             }

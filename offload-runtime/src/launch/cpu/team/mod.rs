@@ -68,7 +68,11 @@ impl Launch<'_> {
     #[inline]
     pub(super) fn team_mode(&self) -> Option<Mode> {
         let grain = self.prepared.cpu.team_grain?;
-        let grouping = if self.options().reproducible { Grouping::Fixed } else { Grouping::Free };
+        let grouping = match (self.options().reproducible, &self.prepared.kernel.target) {
+            (false, _) => Grouping::Free,
+            (true, None) => Grouping::Fixed,
+            (true, Some(_)) => Grouping::Chunked,
+        };
         let seats = if self.teams_may_spread() { crew::size() } else { 1 };
         Some(Mode { grouping, seats: seats.try_into().unwrap_or(u16::MAX), grain })
     }

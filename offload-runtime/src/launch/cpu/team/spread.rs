@@ -2,8 +2,9 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use super::iterations::{Grouping, Iterations};
+use super::iterations::{FIXED_LANES, Grouping, Iterations};
 use super::{Mode, Reduction};
+use crate::ir::TeamChunks;
 use crate::launch::cpu::tasks::Threads;
 
 /// A state of this size fits any worker's stack.
@@ -15,6 +16,8 @@ pub struct Spread {
     /// They depend only on the loop and the number of cores, and so do the bits of a float sum.
     tasks: usize,
     grouping: Grouping,
+    /// The length of a task, if `reproducible` fixes it.
+    chunk: Option<usize>,
 }
 
 /// What the launch has proved that threads can share.
@@ -38,20 +41,34 @@ impl Spread {
         Mode { grouping, seats, grain }: Mode,
         iterations: usize,
     ) -> Option<Spread> {
-        let has_fixed_lanes = grouping == Grouping::Fixed && R::HAS_GROUPING;
-        if seats == 1 || has_fixed_lanes || size_of::<R::State>() > MAX_STATE_BYTES {
+        if seats == 1 && grouping != Grouping::Chunked {
             return None;
         }
         let (seats, worthy) = (usize::from(seats), iterations / grain as usize);
         // A panic's hook is not a part of the launch.
-        let may_spread = worthy > 1 && !std::thread::panicking();
-        may_spread.then(|| Spread { seats, tasks: worthy.min(4 * seats), grouping })
+        let may_spread = seats > 1
+            && worthy > 1
+            && size_of::<R::State>() <= MAX_STATE_BYTES
+            && !std::thread::panicking();
+        if grouping == Grouping::Chunked && R::HAS_GROUPING {
+            let (chunk, seats) = (TeamChunks::len(iterations), if may_spread { seats } else { 1 });
+            let tasks = iterations.div_ceil(chunk).max(1);
+            return Some(Spread { seats, tasks, grouping, chunk: Some(chunk) });
+        }
+        let has_fixed_lanes = grouping == Grouping::Fixed && R::HAS_GROUPING;
+        (may_spread && !has_fixed_lanes).then(|| Spread {
+            seats,
+            tasks: worthy.min(4 * seats),
+            grouping,
+            chunk: None,
+        })
     }
 
     /// Each task calls a copy of `body` of its own, made without touching the references in it.
     ///
     /// # Safety
-    /// The proof has shown that no iteration uses, or makes a reference to, what another writes.
+    /// Unless there is one seat, the proof has shown that no iteration uses, or makes a reference to,
+    /// what another writes.
     #[inline(always)]
     pub unsafe fn run<R, V, B, const AXES: usize>(
         self,
@@ -67,7 +84,11 @@ impl Spread {
     {
         let shared = Proved((ManuallyDrop::new(start), values, MaybeUninit::new(body)));
         let total = Iterations::all(counts).range.len();
-        let first = move |task: usize| (total as u128 * task as u128 / self.tasks as u128) as usize;
+        let first = move |task: usize| match self.chunk {
+            Some(len) => total.min(task * len),
+            None => (total as u128 * task as u128 / self.tasks as u128) as usize,
+        };
+        let shared = &shared;
         let task = move |task: usize| {
             let own = Iterations { counts, range: first(task)..first(task + 1) };
             Proved(widest(
@@ -91,13 +112,28 @@ impl Spread {
                 },
             ))
         };
-        self.merged::<R>(&task)
+        // SAFETY: a state is plain data, so its bytes are a copy of it.
+        self.merged::<R>(&task, &|| unsafe { std::ptr::read(&*shared.get().0) })
     }
 
     #[inline(never)]
-    fn merged<R: Reduction>(self, task: &(dyn Fn(usize) -> Proved<R::State> + Sync)) -> R::State {
+    fn merged<R: Reduction>(
+        self,
+        task: &(dyn Fn(usize) -> Proved<R::State> + Sync),
+        start: &dyn Fn() -> R::State,
+    ) -> R::State {
         let threads = Threads { count: self.seats, large_stack: None };
         let mut states = threads.map(self.tasks, task).map(|state| state.0);
+        if self.chunk.is_some() {
+            let mut merge =
+                |_, _, lane: &mut _, ()| R::merge(lane, states.next().expect("one for each chunk"));
+            return Iterations::all([self.tasks]).in_lanes::<R, ()>(
+                start,
+                FIXED_LANES,
+                (),
+                &mut merge,
+            );
+        }
         let mut total = states.next().expect("at least one task");
         states.for_each(|later| R::merge(&mut total, later));
         total

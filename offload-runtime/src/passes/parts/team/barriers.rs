@@ -99,6 +99,19 @@ impl Placer<'_> {
     fn stmt(&mut self, stmt: &mut Stmt, coming: Past, past: &mut Past) {
         match stmt {
             Stmt::Barrier(_) => settle(past),
+            // An access by one name has now been made by the other.
+            Stmt::Swap(pair) => {
+                let [a, b] = pair.clone().map(Region::Capture);
+                for (from, to) in [(&a, &b), (&b, &a)] {
+                    let moved = past.iter().filter(|access| access.effect.region.overlaps(from));
+                    let moved = moved.map(|access| Access {
+                        effect: Effect { region: to.clone(), ..access.effect },
+                        ..*access
+                    });
+                    let moved = Vec::from_iter(moved);
+                    join(past, moved);
+                }
+            }
             Stmt::Break(label) => {
                 join(self.leaving.entry(*label).or_default(), std::mem::take(past));
             }

@@ -70,7 +70,14 @@ impl Member<'_> {
     }
 
     /// A shuffle sets only a temporary, since idle teams take part in it too.
-    fn shuffle(&self, b: &mut Builder, to: &Place, from: &Place, op: WarpOp, lane: Operand) {
+    pub(super) fn shuffle(
+        &self,
+        b: &mut Builder,
+        to: &Place,
+        from: &Place,
+        op: WarpOp,
+        lane: Operand,
+    ) {
         b.zip_scalars([to.clone(), from.clone()], &|b, [to, from]| {
             let operands = vec![self.schedule.all_lanes(), b.eval(from), lane];
             let moved = b.compute(to.ty, Rvalue::Warp(op, operands));

@@ -3,9 +3,11 @@
 
 mod barriers;
 mod exchange;
+mod grid;
 mod lockstep;
 mod sharing;
 
+pub use self::grid::run_as_grid;
 use crate::analysis::memory::{Action, Memory};
 use crate::ir::Scalar::{Bool, U32};
 use crate::ir::*;
@@ -101,7 +103,7 @@ impl Member<'_> {
 
     fn team_loop(&self, b: &mut Builder, team: Team) {
         let may_fail = may_fail(&team);
-        let (nest, ()) = b.nested(|b| sharing::emit(b, self, &team));
+        let (nest, ()) = b.nested(|b| sharing::emit(b, self, &team, self.teams, self.rank));
         self.noting_failure(b, nest);
         b.emit(Stmt::Line(team.at));
         if let Some(reductions) = &team.reductions {

@@ -6,6 +6,7 @@ use crate::analysis::memory::Mentions;
 use crate::analysis::teamwork::{is_light, loaded_bytes, loads_first};
 use crate::ir::BinaryOp::{Add, Mul};
 use crate::ir::*;
+use crate::schedule::Teams;
 
 /// What a thread holds in registers for one batch.
 const BATCH_BYTES: usize = 96;
@@ -35,17 +36,18 @@ impl Member<'_> {
     }
 }
 
-pub fn emit(b: &mut Builder, member: &Member, team: &Team) {
+/// `rank` is the thread's number among the `teams.size` that share the loop.
+pub fn emit(b: &mut Builder, member: &Member, team: &Team, teams: Teams, rank: Operand) {
     let (axes, body) = team.loops().expect("a team's loops are perfectly nested");
     let [TeamAxis { counter, start, end }] = axes[..] else { unreachable!("they have been fused") };
-    let (size, outer) = (member.teams.size, member.named_outside(&team.nest));
+    let (size, outer) = (teams.size, member.named_outside(&team.nest));
     let is_own = |local: LocalId| {
         !outer.contains(&local) && b.kernel.locals[local.0].kind != LocalKind::Persistent
     };
     let [early, late] = loads_first(body, &member.memory, is_own);
     let known = start.as_int().zip(end.as_int()).map(|(start, end)| (end - start).max(0));
     let batch = match BATCH_BYTES.checked_div(loaded_bytes(&early, &member.memory)) {
-        Some(room @ 1..) if is_light(body) => member.teams.batch.min(1 << room.ilog2()),
+        Some(room @ 1..) if is_light(body) => teams.batch.min(1 << room.ilog2()),
         _ => 1,
     };
     let batch = known
@@ -53,7 +55,7 @@ pub fn emit(b: &mut Builder, member: &Member, team: &Team) {
     let ty = b.kernel.scalar(start);
     let count =
         known.map_or_else(|| b.eval(end.greater(start) - start), |count| Operand::int(ty, count));
-    let rank = b.eval(member.rank.to(ty));
+    let rank = b.eval(rank.to(ty));
     let sharing = Sharing { counter, start, count, rank, size, batch, outer, early, late };
     let span = Operand::int(ty, (size * batch).into());
     let passes = |b: &mut Builder, passes: Term, pass: &dyn Fn(&mut Builder, Operand)| {
@@ -64,7 +66,7 @@ pub fn emit(b: &mut Builder, member: &Member, team: &Team) {
         });
     };
     let has_rest = || rank.below(count % span);
-    if batch == 1 || member.teams.are_short {
+    if batch == 1 || teams.are_short {
         passes(b, count / span + has_rest().to(ty), &|b, done| sharing.batch(b, done, false));
     } else {
         passes(b, count / span, &|b, done| sharing.batch(b, done, true));
