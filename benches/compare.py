@@ -35,6 +35,11 @@ WORKLOADS = {
         *[f"argmax:{2**16}", f"nearest_centre:{2**20}", f"fir:{2**26}", "min_plus:2048"],
         *["pooling:8192", "sobel:8192"],
     ],
+    "gpu-solvers": [
+        *(f"cg_{form}:{n}" for n in [512, 4096] for form in ["target", "nowait", "waiting"]),
+        *["elimination_target:1024", "elimination:1024"],
+        *["jacobi_target:512", "shortest_paths_target:1024"],
+    ],
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
@@ -46,7 +51,7 @@ WORKLOADS = {
     ],
     "methods": ["method_stencil:258", "cg:258", "cg:2050", f"lookup:{2**20}"],
 }
-CUPY_PEERS = {"gpu-everyday": "everyday_cupy.py", "gpu-further": "further_cupy.py"}
+CUPY_PEERS = {f"gpu-{name}": f"{name}_cupy.py" for name in ["everyday", "further", "solvers"]}
 
 # Escape times are chaotic near the set's edge, so they feel how each compiler contracts.
 # The two photon codes draw different random numbers.

@@ -121,6 +121,10 @@ fn eliminate(a: &mut Array<f64>, n: usize, scale: f64) {
 /// The loops of Gaussian elimination: `n - 1` launches, each smaller than the last. The check is of
 /// the first run.
 pub fn elimination(n: usize) -> Measured {
+    time_elimination(n, eliminate)
+}
+
+pub(crate) fn time_elimination(n: usize, eliminate: fn(&mut Array<f64>, usize, f64)) -> Measured {
     let mut a = inputs::<f64>(n * n, 0);
     eliminate(&mut a, n, 1.0 / n as f64);
     let check = measured(0.0, &a).check;

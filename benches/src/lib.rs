@@ -10,6 +10,7 @@ pub mod further;
 pub mod matrices;
 pub mod methods;
 pub mod photons;
+pub mod solvers;
 pub mod timing;
 
 use offload::prelude::*;

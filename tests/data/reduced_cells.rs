@@ -1,7 +1,8 @@
 //! Reductions into a cell or a range of a buffer that the loop also uses, or that is on the device.
 
 use offload::prelude::*;
-use offload_tests::on_every_device;
+use offload::tools::Diff;
+use offload_tests::{assert_panics, on_every_device};
 
 use crate::{add, assert_moves, sum};
 
@@ -11,6 +12,9 @@ on_every_device!(
     a_row_is_reduced_and_another_read,
     a_cell_of_a_part_is_reduced,
     cells_of_a_regions_variables,
+    a_sum_stays_with_the_bits_of_a_scalar,
+    a_regions_fixed_array_keeps_its_sums,
+    a_cell_out_of_bounds_panics,
 );
 
 #[offload]
@@ -96,8 +100,7 @@ fn cells_of_a_regions_variables() {
     for step in 1..=2 {
         add(solver.x.view_mut(), 1);
         add(solver.sums.view_mut(), 1);
-        // Only the buffer of the reduced cell makes the trip.
-        assert_moves(8, 8, || {
+        assert_moves(0, 0, || {
             #[offload(reduction(+: solver.sums[1]))]
             for i in 0..solver.x.len() {
                 solver.sums[1] += solver.sums[0] * solver.x[i];
@@ -114,4 +117,65 @@ fn cells_of_a_regions_variables() {
         }
     }
     assert_eq!((solver.sums, &solver.rows[5]), (vec![4, 1802], &vec![3, 26]));
+}
+
+#[offload]
+fn normalise(x: &mut Array<f32>, mut squares: ViewMut<f32, 2>, most: &mut Array<(f32, usize)>) {
+    #[offload(reduction(+: squares[[1, 0]]), reduction(maxloc: most[1]), nowait)]
+    for i in 0..x.len() {
+        squares[[1, 0]] += x[i] * x[i];
+        if x[i] > most[1].0 {
+            most[1] = (x[i], i);
+        }
+    }
+    #[offload(map(tofrom: x), present(x, squares), nowait)]
+    for i in 0..x.len() {
+        x[i] /= squares[[1, 0]];
+    }
+}
+
+#[offload]
+fn a_sum_stays_with_the_bits_of_a_scalar() {
+    let wave = |k: usize| (k as f32 * 0.7).sin() + if k == 77 { 2.0 } else { 0.0 };
+    let (mut x, mut scalar, mut best) = (Array::from_fn(3000, wave), 0.0, (0.0, 0));
+    #[offload(reduction(+: scalar), reduction(maxloc: best))]
+    for i in 0..x.len() {
+        scalar += x[i] * x[i];
+        if x[i] > best.0 {
+            best = (x[i], i);
+        }
+    }
+    let (mut squares, mut most) = (Array::zeros([2, 2]), Array::from(vec![(0.0, 0); 2]));
+    assert_moves(32, 0, || normalise(&mut x, squares.view_mut(), &mut most));
+    assert_eq!((squares.as_slice(), most[1]), (&[0.0, 0.0, scalar, 0.0][..], best));
+    assert_eq!((x[5], best.1), (wave(5) / scalar, 77));
+    let diff = Diff::between(Device::current(), Device::emu().unwrap());
+    diff.run(|| normalise(&mut x, squares.view_mut(), &mut most)).assert_clean();
+    assert!((squares[[1, 0]] - scalar - 1.0 / scalar).abs() < 2e-4);
+}
+
+#[offload]
+fn a_regions_fixed_array_keeps_its_sums() {
+    let mut sums = [1; 4];
+    assert_moves(16, 16, || {
+        #[offload(data, map(tofrom: sums))]
+        for k in 1..4 {
+            #[offload(reduction(+: sums[k]), nowait)]
+            for _ in 0..10 {
+                sums[k] += sums[k - 1];
+            }
+        }
+    });
+    assert_eq!(sums, [1, 11, 111, 1111]);
+}
+
+#[offload]
+fn a_cell_out_of_bounds_panics() {
+    let (mut sums, k) = (Array::from(vec![0; 2]), 2);
+    assert_panics(&["the len is 2 but the index is 2"], || {
+        #[offload(reduction(+: sums[k]))]
+        for i in 0..3 {
+            sums[k] += i;
+        }
+    });
 }

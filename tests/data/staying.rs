@@ -15,6 +15,8 @@ on_every_device!(
     small_fixed_arrays_are_never_stale,
     fixed_arrays_swap_in_every_way,
     a_copy_of_a_fixed_array_is_current,
+    a_structs_fixed_arrays_stay,
+    an_array_that_is_reached_with_its_struct_is_current,
 );
 
 #[derive(Offload)]
@@ -193,5 +195,76 @@ fn a_copy_of_a_fixed_array_is_current() {
         }
         let (of_a, of_b) = (move || sum(a.view()), later!(sum(b.view())));
         assert_eq!((of_a(), of_b()), (4, 6));
+    }
+}
+
+#[derive(Offload)]
+struct Model {
+    steps: i32,
+    old: [i32; 2000],
+    new: [i32; 2000],
+    bias: [i32; 2],
+}
+
+#[offload]
+impl Model {
+    fn new() -> Model {
+        Model { steps: 0, old: [0; 2000], new: [0; 2000], bias: [0; 2] }
+    }
+
+    fn first(&self) -> i32 {
+        self.new[0]
+    }
+
+    fn advance(&mut self) {
+        #[offload(data, map(tofrom: self))]
+        for _ in 0..5 {
+            #[offload(map(tofrom: self.bias), nowait)]
+            for i in 0..2 {
+                self.bias[i] += self.steps;
+            }
+            #[offload(map(tofrom: self.new), nowait)]
+            for i in 0..self.old.len() {
+                self.new[i] += self.old[i] + self.bias[i % 2];
+            }
+            mem::swap(&mut self.old, &mut self.new);
+            self.steps += 1;
+        }
+    }
+}
+
+#[offload]
+fn a_structs_fixed_arrays_stay() {
+    let mut model = Model::new();
+    assert_moves(16_008, 16_008, || model.advance());
+    assert_eq!((model.old, model.new, model.bias), ([25; 2000], [11; 2000], [10; 2]));
+    assert_moves(8000, 16_000, || {
+        #[offload(data, map(tofrom: model.new))]
+        for step in 0..4 {
+            add(model.new.view_mut(), model.steps);
+            if step == 1 {
+                #[offload(update(host: model.new))]
+                assert_eq!(model.first(), 21);
+            }
+        }
+    });
+    assert_eq!(model.new, [31; 2000]);
+}
+
+#[offload]
+fn an_array_that_is_reached_with_its_struct_is_current() {
+    let (mut a, mut b, mut c) = (Model::new(), Model::new(), Model::new());
+    #[offload(data, map(tofrom: a, b, c.new))]
+    for step in 1..=2 {
+        #[offload(map(tofrom: a.new, b.new, c.new))]
+        for i in 0..2000 {
+            (a.new[i], b.new[i], c.new[i]) = (a.new[i] + 1, b.new[i] + 10, c.new[i] + 100);
+        }
+        let mut seen = a.new[7];
+        #[offload(reduction(+: seen))]
+        for _ in 0..1 {
+            seen += b.first() + c.first();
+        }
+        assert_eq!(seen, 111 * step);
     }
 }

@@ -1,7 +1,9 @@
 //! Usage: `workloads offload|rayon|serial|pasted NAME:SIZE...`, on the device of `OFFLOAD_DEVICE`.
 
 use offload_benches::timing::{Measured, report};
-use offload_benches::{annotated, by_rayon, everyday, further, matrices, methods, photons};
+use offload_benches::{
+    annotated, by_rayon, everyday, further, matrices, methods, photons, solvers,
+};
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
     Some(match (program, name) {
@@ -49,7 +51,7 @@ fn main() {
     let mut arguments = std::env::args().skip(1);
     let program = arguments.next().expect("a program");
     report(arguments, |name, size| {
-        let further = || further::run(name, size);
+        let further = || further::run(name, size).or_else(|| solvers::run(name, size));
         (program == "offload").then(further).flatten().or_else(|| run(&program, name, size))
     });
 }

@@ -1,6 +1,7 @@
 //! The build script: writes `NESTS_COUNT` random loop nests, each with and without its attributes.
 
 mod plain;
+mod targets;
 mod teams;
 
 use std::path::Path;
@@ -32,7 +33,7 @@ pub fn one_of<'a>(rng: &mut Rng, options: &'a str) -> &'a str {
     pick(rng, &Vec::from_iter(options.split(" | ")))
 }
 
-const FAMILIES: [fn(&mut Rng) -> Nest; 9] = [
+const FAMILIES: [fn(&mut Rng) -> Nest; 11] = [
     teams::rows,
     plain::product,
     teams::shared_array,
@@ -42,6 +43,8 @@ const FAMILIES: [fn(&mut Rng) -> Nest; 9] = [
     plain::product,
     plain::bytes,
     plain::structs,
+    targets::solver,
+    targets::solver,
 ];
 
 fn setting(name: &str) -> Option<u64> {

@@ -31,7 +31,7 @@ fn on_the_way(outer: &FieldPath, inner: &FieldPath) -> impl Iterator<Item = Fiel
 }
 
 /// An expression for whether `outer` owns `inner`: no `&` and no `Deref` lies between them.
-fn owns(outer: &FieldPath, inner: &FieldPath) -> TokenStream {
+pub fn owns(outer: &FieldPath, inner: &FieldPath) -> TokenStream {
     let (rt, holders) = (runtime(), on_the_way(outer, inner));
     quote!(true #(& #rt::holder(&raw const #holders).__inner().__inner().__owns_fields())*)
 }

@@ -6,8 +6,9 @@ use quote::{quote, quote_spanned};
 use syn::{Expr, Ident, Member, parse_quote};
 
 use super::partials::Partial;
-use crate::names::{self, hidden};
-use crate::place::{self, bare};
+use crate::names::{self, hidden, runtime};
+use crate::place::{self, FieldPath, bare};
+use crate::region;
 
 enum Step<'e> {
     Field(&'e Member),
@@ -84,4 +85,26 @@ pub fn keep_apart(one: &Partial, other: &Partial, count: usize) -> TokenStream {
     let message =
         format!("`{first}` and `{second}` are the same cell, so only one clause can list it");
     refusal(quote!(#(#ours != #theirs)||*), message, &other.place)
+}
+
+/// Statements that set a partial's `pointer` and `buffer`. The host lends `place` after `before`. But
+/// if that is a cell of a built-in buffer which `may_stay` on a device, only its address is taken.
+pub fn lend(partial: &Partial, place: &Expr, before: TokenStream, may_stay: bool) -> TokenStream {
+    let (rt, Partial { pointer, buffer, .. }, lent) = (runtime(), partial, region::lend(place));
+    let on_host = quote!({ #before (#lent, ::core::option::Option::None::<#rt::BufferOfCell>) });
+    let value = match (bare(place), &partial.positions[..]) {
+        (Expr::Index(cell), [position])
+            if may_stay && partial.operator.is_some() && FieldPath::of(&cell.expr).is_some() =>
+        {
+            let (cells, find) = (&cell.expr, Ident::new("__find_cell", place::start(place)));
+            quote! {
+                match unsafe { (&#rt::CellAt(&raw const #cells, &#position)).#find() } {
+                    ::core::option::Option::None => #on_host,
+                    ::core::option::Option::Some(#buffer) => unsafe { #buffer.lend() },
+                }
+            }
+        }
+        _ => on_host,
+    };
+    quote!(let (#pointer, #buffer) = #value;)
 }

@@ -21,6 +21,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, ExprForLoop, Ident, Lifetime, Stmt, parse_quote};
 
 use self::borrows::Borrows;
+pub use self::borrows::owns;
 use self::cells::Meeting;
 use self::header::Header;
 use self::partials::{Partial, Partials};
@@ -29,7 +30,7 @@ use crate::clause::{self, Direction, Directive};
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
-use crate::region::{self, Variable};
+use crate::region::{self, Reach, Variable};
 use crate::scope::{Rewriter, Scope, Sort, bound_names, free_variables};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{self, CaptureSpec, Role};
@@ -70,7 +71,7 @@ fn expand_with(
     let (mut setup, sections) = sections(host, &directive);
     let (partials, level) = match desugared.target {
         Some(_) => (Vec::new(), Level::Target),
-        None => (partials(host, &directive, &mut desugared, &mut setup), Level::Loop),
+        None => (partials(host, &directive, &mut desugared, &sections, &mut setup), Level::Loop),
     };
     let mut collector = Collector {
         level,
@@ -219,6 +220,7 @@ fn partials(
     host: &mut Host,
     directive: &Directive,
     desugared: &mut Desugared,
+    sections: &[(FieldPath, Ident)],
     setup: &mut TokenStream,
 ) -> Vec<Partial> {
     let reductions = directive.reductions.iter().map(|(operator, place)| (Some(*operator), place));
@@ -243,7 +245,7 @@ fn partials(
     Partials { partials: &mut partials, errors: host.errors, scope: Scope::default() }
         .block(&mut desugared.body);
     for (number, partial) in partials.iter().enumerate() {
-        let (pointer, mut place) = (&partial.pointer, partial.place.clone());
+        let mut place = partial.place.clone();
         place::each_index(&mut place, &mut |index| host.expr(index));
         let mut positions = partial.positions.iter();
         place::each_index(&mut place, &mut |index| {
@@ -257,10 +259,11 @@ fn partials(
                 setup.extend(cells::keep_apart(earlier, partial, count));
             }
         }
-        setup.extend(host.before_lending(&place));
-        setup.extend(partial.precondition());
-        let lent = region::lend(&place);
-        setup.extend(quote!(let #pointer = #lent;));
+        let mut before = host.before_lending(&place);
+        before.extend(partial.precondition());
+        let is_mapped_in_part = sections.iter().any(|(path, _)| *path == partial.path());
+        let may_stay = directive.scans.is_empty() && !is_mapped_in_part;
+        setup.extend(cells::lend(partial, &place, before, may_stay));
     }
     partials.retain(|partial| partial.is_used);
     partials
@@ -320,7 +323,7 @@ impl Launch<'_, '_> {
         );
         quote! {
             #[allow(unused_imports)]
-            use #rt::{AnyHolder as _, HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _};
+            use #rt::{AnyHolder as _, HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _, LendCell as _, LendOther as _};
             static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
                 #file, #line, #column, #rt::Options { dynamic: #dynamic, #(#flags),* },
             );
@@ -427,6 +430,7 @@ impl Launch<'_, '_> {
         });
         for (address, path, partial) in mapped.chain(own) {
             let held = self.host.held(&path);
+            self.host.note_reach(&path, Reach::Tracked);
             let reduced = partial.is_some_and(|partial| partial.operator.is_some());
             for variable in &held {
                 let is_written = reduced
@@ -448,10 +452,13 @@ impl Launch<'_, '_> {
                 (names::Runtime(path.root.span()), held.iter().map(|variable| &variable.region));
             let regions = quote!(&[#(#regions.table()),*]);
             let is_owned = partial.map_or_else(|| borrows.is_owned(&path), |_| quote!(true));
+            let buffer = partial.map_or(quote!(::core::option::Option::None), |partial| {
+                partial.buffer.to_token_stream()
+            });
             let is_assigned = self.uses.assigned.contains(&path);
             let address = names::argument(address, path.root.span());
             captures.push(quote_spanned! {path.root.span()=>
-                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, is_assigned: #is_assigned, section: #section, regions: #regions }
+                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, is_assigned: #is_assigned, buffer: #buffer, section: #section, regions: #regions }
             });
         }
         (tracking, captures)

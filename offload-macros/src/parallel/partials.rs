@@ -23,6 +23,8 @@ pub struct Partial {
     pub copy: Ident,
     /// Before the loop, a raw pointer to the user's variable.
     pub pointer: Ident,
+    /// Before the loop, the buffer that it is a cell of, if it may stay on a device with that.
+    pub buffer: Ident,
     /// If the variable is a cell, as `stages[k]` is, or a field of one, its indices up to any range.
     pub positions: Vec<Ident>,
     has_range: bool,
@@ -63,6 +65,7 @@ impl Partial {
             place: bare(place).clone(),
             copy,
             pointer,
+            buffer: hidden(format_args!("buffer{number}")),
             positions,
             has_range,
             is_used: false,

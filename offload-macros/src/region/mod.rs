@@ -16,6 +16,7 @@ use syn::{Expr, Ident};
 use crate::clause::{Direction, Directive, Update};
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
+use crate::parallel::owns;
 use crate::place::{self, FieldPath};
 use crate::scope::{Rewriter, Sort};
 
@@ -51,8 +52,20 @@ pub struct Region {
     checks: TokenStream,
     /// The fields beside each variable that have such a check.
     beside: Vec<(usize, FieldPath)>,
+    /// The places whose own bytes are used in the region, each with the number of its variable.
+    reached: Vec<(usize, FieldPath, Reach)>,
     /// Set while the walk is in a closure that is itself in the region.
     in_closure: Option<InClosure>,
+}
+
+/// How code in a region uses a place, which decides whether the fixed-size arrays that lie inline
+/// in a variable can stay on the device.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// The host uses its bytes.
+    ByHost,
+    /// A loop or a swap does, which tells the region if the place is itself such an array.
+    Tracked,
 }
 
 /// Borrows a place exclusively for a moment, which ends every other borrow of it.
@@ -88,6 +101,13 @@ impl Host<'_> {
     fn with_root(&self, root: &Ident) -> Vec<Variable> {
         let is_meant = |v: &&Variable| v.path.root == *root && v.depth == self.scope.resolve(root);
         self.variables().filter(is_meant).cloned().collect()
+    }
+
+    pub fn note_reach(&mut self, path: &FieldPath, reach: Reach) {
+        for variable in self.held(path).iter().filter(|variable| variable.updating.is_none()) {
+            let reach = if variable.path.contains(path) { reach } else { Reach::ByHost };
+            self.region_of(variable).reached.push((variable.number, path.clone(), reach));
+        }
     }
 
     fn region_of(&mut self, variable: &Variable) -> &mut Region {
@@ -173,7 +193,7 @@ impl Host<'_> {
             let range = section
                 .as_ref()
                 .map_or(quote!(::core::option::Option::None), |section| quote!(#section.range()));
-            entries.push((quote!(#name, #scratch, #range), path));
+            entries.push(quote!(#name, #scratch, #range));
             let (depth, region) = (self.scope.resolve(&path.root), handle.clone());
             variables.push(Variable {
                 path: path.clone(),
@@ -195,24 +215,36 @@ impl Host<'_> {
             quote!(let _ = #claim; #handle.hold(&raw const #root); #send)
         });
         let entry: TokenStream = entry.collect();
-        let (checks, beside, in_closure) = Default::default();
-        self.regions.push(Region { handle: handle.clone(), variables, checks, beside, in_closure });
+        let (checks, beside, reached, in_closure) = Default::default();
+        self.regions.push(Region {
+            handle: handle.clone(),
+            variables,
+            checks,
+            beside,
+            reached,
+            in_closure,
+        });
         let copies = self.seen.may_copy.len();
         self.expr(body);
         self.scope.truncate(outside);
-        // A field may also be reached as a part of its struct, whose own bytes are never stale.
-        let entries = entries.iter().map(|(entry, path)| {
-            let stays_put =
-                path.fields.is_empty() && !self.seen.may_copy[copies..].contains(&path.root);
-            quote!((#entry, #stays_put))
+        let Region { variables, checks, reached, .. } = self.regions.pop().expect("it was pushed");
+        let entries = entries.iter().zip(&variables).map(|(entry, variable)| {
+            let path = &variable.path;
+            // Behind a `Deref`, a field may have another name too.
+            let is_owned = owns(&FieldPath { fields: Vec::new(), ..path.clone() }, path);
+            let is_copied = self.seen.may_copy[copies..].contains(&path.root);
+            let [by_host, tracked] = [Reach::ByHost, Reach::Tracked].map(|reach| {
+                let own = reached.iter().filter(|one| (one.0, one.2) == (variable.number, reach));
+                update::parts(variable, own.map(|one| &one.1))
+            });
+            quote!((#entry, #rt::Reached { stays_put: !#is_copied & #is_owned, by_host: #by_host, tracked: #tracked }))
         });
-        let entries: Vec<_> = entries.collect();
-        let (checks, guard) = (self.regions.pop().map(|region| region.checks), hidden("guard"));
+        let (entries, guard) = (Vec::from_iter(entries), hidden("guard"));
         let at = names::Runtime(directive.span());
         let new = quote_spanned!(directive.span()=> #at::Region::new(#device, &[#(#entries),*]));
         quote!({
             #[allow(unused_imports)]
-            use #rt::{AnyTwin as _, Keep as _, Lend as _};
+            use #rt::{AnyHolder as _, AnyTwin as _, Keep as _, Lend as _};
             #setup
             // What is written in the region gets only a reference, so it cannot move or forget this.
             let #guard = #new;

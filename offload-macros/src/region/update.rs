@@ -13,7 +13,10 @@ use crate::place::FieldPath;
 use crate::scope::Rewriter;
 
 /// The runtime's `Parts`: for each path, the field names below the variable.
-fn parts<'p>(variable: &Variable, paths: impl IntoIterator<Item = &'p FieldPath>) -> TokenStream {
+pub(super) fn parts<'p>(
+    variable: &Variable,
+    paths: impl IntoIterator<Item = &'p FieldPath>,
+) -> TokenStream {
     let below = paths.into_iter().map(|path| {
         let names = path.names().into_iter().skip(1 + variable.path.fields.len());
         quote!(&[#(#names),*])

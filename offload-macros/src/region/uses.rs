@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, Macro};
 
-use super::{Variable, mentions};
+use super::{Reach, Variable, mentions};
 use crate::clause::Direction;
 use crate::host::Host;
 use crate::names::{self, runtime};
@@ -79,6 +79,7 @@ impl Host<'_> {
             _ => {
                 let Some(path) = FieldPath::of(expr) else { return false };
                 self.note_use(&path, false);
+                self.note_reach(&path, Reach::ByHost);
                 match self.off_limits(&path) {
                     Some(variable) if path.contains(&variable.path) => {
                         self.refuse_use(&*expr, &variable)
@@ -148,19 +149,20 @@ impl Host<'_> {
             };
             let path = FieldPath::before_index(target).filter(|_| !place::is_indexed(target))?;
             let variable = self.off_limits(&path).filter(|v| v.path.contains(&path))?;
-            Some((variable.path == path, variable))
+            Some((path, variable))
         };
         let is_swap = ["swap", "mem::swap", "std::mem::swap", "core::mem::swap"]
             .contains(&names::spelled(function).trim_start_matches([':', ' ']));
         let (true, [first, second]) = (is_swap, &Vec::from_iter(&call.args)[..]) else {
             return None;
         };
-        let ((a_is_whole, a), (b_is_whole, b)) = (held(first)?, held(second)?);
-        let are_whole = a_is_whole && b_is_whole;
+        let ((a_path, a), (b_path, b)) = (held(first)?, held(second)?);
+        let are_whole = a.path == a_path && b.path == b_path;
         if !are_whole && (a.section.is_some() || b.section.is_some()) {
             return None;
         }
         [&a, &b].into_iter().for_each(|variable| self.note_use(&variable.path, false));
+        [&a_path, &b_path].into_iter().for_each(|path| self.note_reach(path, Reach::Tracked));
         if a.region != b.region {
             self.errors.add(call, "these two are in different data regions; map both in one");
         }

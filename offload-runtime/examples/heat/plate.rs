@@ -30,13 +30,13 @@ impl<T: Real> Neighbours<T> for Alone {
 
 /// Some rows of a plate of `n` × `n` cells.
 pub struct Plate<T: Real> {
-    n: usize,
+    pub n: usize,
     rows: Range<usize>,
-    temperature: Array<T, 2>,
+    pub temperature: Array<T, 2>,
     // The halos of these two stay 0, so a dot product with either counts each cell once.
-    residual: Array<T, 2>,
-    image: Array<T, 2>,
-    search: Array<T, 2>,
+    pub residual: Array<T, 2>,
+    pub image: Array<T, 2>,
+    pub search: Array<T, 2>,
 }
 
 impl<T: Real> Plate<T> {

@@ -1,12 +1,14 @@
 //! Clauses, as the host evaluates them.
 
 mod borrows;
+mod cells;
 mod header;
 
 use std::borrow::Borrow;
 use std::ops::Range;
 
 pub use borrows::*;
+pub use cells::*;
 pub use header::*;
 
 use crate::data::cells::Span;

@@ -26,7 +26,7 @@ pub use region::*;
 
 pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space};
 pub use crate::data::objects::Concrete;
-pub use crate::data::region::Region;
+pub use crate::data::region::{Reached, Region};
 pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};
 pub use crate::error::or_panic;
 pub use crate::launch::cpu::{ActiveCall, Cpu};

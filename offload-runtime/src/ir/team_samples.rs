@@ -94,3 +94,23 @@ pub fn tiles() -> Kernel {
         b.emit(Stmt::Team(Team { at: b.kernel.at, axes: 2, nest, reductions: None }.into()));
     })
 }
+
+/// A target that twice sets `y[k] = x[len - 1 - k]`, adds those up in `y[0]`, and swaps `x` and `y`.
+pub fn rounds(len: usize) -> Kernel {
+    let paths = [0, 1].map(|capture| Path { capture, steps: Vec::new() });
+    let mut kernel = kernel(&[("x", slice(F32)), ("y", slice(F32))], 1, |b, _| {
+        b.for_each(0, 2, |b, _| {
+            let sum = team_sum(b, [0, len].map(Operand::index), |b, k| {
+                let mirrored = b.eval(Term::from(len - 1) - k);
+                let value = load(b, 0, mirrored);
+                store(b, 1, k, value);
+                value
+            });
+            store(b, 1, Operand::index(0), sum);
+            b.emit(Stmt::Swap(paths.clone().into()));
+        });
+    });
+    kernel.writable = paths.to_vec();
+    kernel.target = Some(Target { swapped: vec![paths.into()], ..Target::default() });
+    kernel
+}

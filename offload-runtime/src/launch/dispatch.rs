@@ -9,7 +9,7 @@ use crate::analysis::{Key, Usage};
 use crate::device::Device;
 use crate::error::Result;
 use crate::ir::*;
-use crate::schedule::{Chunks, Clauses, Facts, Geometry, ReducedArray, Schedule};
+use crate::schedule::{Chunks, Clauses, Facts, Geometry, ReducedArray, Schedule, Staying};
 
 /// What a device is to run for one launch.
 pub struct Dispatch {
@@ -102,11 +102,18 @@ impl Launch<'_> {
 
     /// Compiles the program, unless an earlier launch has.
     pub(crate) fn dispatch(&self) -> Result<Dispatch> {
+        self.dispatch_with(self.staying())
+    }
+
+    pub(super) fn dispatch_with(&self, staying: Staying) -> Result<Dispatch> {
         let (reader, limits) = (self.reader(), self.device.backend().limits());
         let facts = self.facts(&reader);
         let constants =
             self.prepared.specialized.iter().filter_map(|place| place.constant(&reader));
-        let variant = self.variant(Schedule::choose(&facts, &limits), constants.collect())?;
+        let variant = self.variant(
+            Schedule { staying, ..Schedule::choose(&facts, &limits) },
+            constants.collect(),
+        )?;
         let mut geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
         geometry.partial_bytes += variant.scratch_bytes;
         Ok(Dispatch { variant, geometry })
@@ -114,7 +121,7 @@ impl Launch<'_> {
 
     /// The dispatch of a launch that repeats an earlier one in every fact.
     #[inline]
-    pub(super) fn repeated_dispatch(&self) -> Result<Option<&Dispatch>> {
+    pub(super) fn repeated_dispatch(&self, staying: &Staying) -> Result<Option<&Dispatch>> {
         let (kernel, request) = (&self.prepared.kernel, self.request);
         // The verdict's observations do not cover the host values that these read.
         let reads_more = !kernel.privates.is_empty()
@@ -128,7 +135,8 @@ impl Launch<'_> {
             Some(known) => known,
             None => self.dispatch().map(|new| first.get_or_init(|| (choices, new)))?,
         };
-        Ok((*chosen == choices).then_some(dispatch))
+        Ok((*chosen == choices && dispatch.variant.schedule.staying == *staying)
+            .then_some(dispatch))
     }
 
     /// What holds this launch back, for the profile.

@@ -16,6 +16,8 @@ pub struct Input {
     reference: Option<PointerKind>,
     /// Nothing on the way to it is shared.
     is_exclusive: bool,
+    /// If it is a reduced cell that may stay on a device, the shape of its buffer's variable.
+    pub holder: Option<&'static Shape>,
     pub buffers: Vec<Buffer>,
     /// Even the CPU has to look at its buffers.
     pub is_tracked: bool,
@@ -41,7 +43,16 @@ impl Input {
         let root = Path { capture: number, steps: Vec::new() };
         let is_exclusive = captured.is_owned && reference != Some(PointerKind::Shared);
         let buffers = Buffer::under(shape, &root, is_exclusive);
-        Input { shape, reference, is_exclusive, buffers, is_tracked: false, written: Vec::new() }
+        let holder = captured.buffer.map(|buffer| (buffer.shape)());
+        Input {
+            shape,
+            reference,
+            is_exclusive,
+            holder,
+            buffers,
+            is_tracked: false,
+            written: Vec::new(),
+        }
     }
 
     #[inline]

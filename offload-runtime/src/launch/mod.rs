@@ -8,6 +8,7 @@ mod input;
 mod offsets;
 mod on_device;
 mod prepared;
+mod staying;
 mod target;
 mod variants;
 mod verdicts;
@@ -24,6 +25,7 @@ use dispatch::FirstDispatch;
 use host_values::Reader;
 pub(crate) use offsets::CheckOnDevice;
 pub(crate) use prepared::Prepared;
+pub use staying::BufferOfCell;
 pub(crate) use target::Arrangement;
 pub(crate) use watch::WatchLaunches;
 
@@ -82,6 +84,8 @@ pub struct Captured<'a> {
     pub is_owned: bool,
     /// A target may assign or swap the variable itself, even if that is a reference.
     pub is_assigned: bool,
+    /// If it is a reduced cell, which the host may have only a stale copy of.
+    pub buffer: Option<BufferOfCell>,
     pub section: Option<Range<usize>>,
     /// The data regions that hold some part of it.
     pub regions: &'a [&'a Table],
@@ -315,10 +319,12 @@ impl<'a> Launch<'a> {
         Mapper::new(self.device, self.verdict, *at, waits, options.reproducible)
     }
 
-    /// The capture of each reduction, and where its result goes on the host.
+    /// The capture of each reduction whose result goes to the host alone, and where.
     #[inline]
     fn reduced_addresses(&self) -> impl Iterator<Item = (usize, *const u8)> {
-        self.prepared.reduced.iter().map(|&capture| {
+        let on_host =
+            self.prepared.reduced.iter().filter(|&&capture| self.staying_cell(capture).is_none());
+        on_host.map(|&capture| {
             let input = &self.prepared.inputs[capture];
             // SAFETY: the capture is a borrowed value of its input's shape.
             (capture, unsafe { input.shape.first_cell(self.locate(capture)) })
@@ -376,7 +382,10 @@ impl<'a> Launch<'a> {
     fn is_tracked(&self, capture: usize) -> bool {
         let input = &self.prepared.inputs[capture];
         let sums_exactly = self.options().reproducible && Buffer::any_sink(&input.buffers);
-        input.is_tracked || !self.request.captures[capture].regions.is_empty() || sums_exactly
+        input.is_tracked
+            || input.holder.is_some()
+            || !self.request.captures[capture].regions.is_empty()
+            || sums_exactly
     }
 
     #[inline]
@@ -384,6 +393,9 @@ impl<'a> Launch<'a> {
     fn map_tracked<'m>(&'m self, mapper: &mut Mapper<'m>) -> Result<()> {
         for (number, input) in self.prepared.inputs.iter().enumerate() {
             if self.is_tracked(number) {
+                if self.map_staying_cell(number, mapper)?.is_some() {
+                    continue;
+                }
                 if self.device.is_cpu() && input.is_fixed_array() {
                     self.map_fixed_array(number, false, mapper)?;
                 }

@@ -12,7 +12,7 @@ use crate::data::plan::Run;
 use crate::device::{Allocation, Channel, Fault};
 use crate::error::Result;
 use crate::ir::{Passing, Setting};
-use crate::schedule::{Geometry, Mapping};
+use crate::schedule::{Geometry, Mapping, Staying};
 
 type Words = SmallVec<[MaybeUninit<u64>; 64]>;
 
@@ -23,11 +23,14 @@ impl Launch<'_> {
     #[track_caller]
     pub(super) fn on_device(&self) -> Result<()> {
         let (directive, kernel) = (self.request.directive, &self.prepared.kernel);
-        let may_defer = directive.options.nowait && kernel.reductions.is_none();
+        let staying = self.staying();
+        let report = self.prepared.report_bytes.filter(|_| !staying.is_unreported);
+        let may_defer =
+            directive.options.nowait && (kernel.reductions.is_none() || staying.is_unreported);
         let mut mapper = self.mapper(!may_defer);
-        let dispatch = match self.repeated_dispatch()? {
+        let dispatch = match self.repeated_dispatch(&staying)? {
             Some(known) => known,
-            None => &self.dispatch()?,
+            None => &self.dispatch_with(staying)?,
         };
         let (mut words, written_inline) = match self.parameters(dispatch, &mut mapper) {
             Ok(mapped) => mapped,
@@ -42,7 +45,6 @@ impl Launch<'_> {
             self.device.with_deferred_channel(start)?;
             return mapper.finish(false, self.reduced_addresses());
         }
-        let report = self.prepared.report_bytes;
         let fault: Option<Fault> =
             self.device.with_channel(report.unwrap_or(0), partials, |channel| {
                 start(channel)?;
@@ -57,7 +59,7 @@ impl Launch<'_> {
                     // Last, as a reduced cell may lie in something that has just come back.
                     // SAFETY: the kernel has reported its state there.
                     unsafe {
-                        self.store_reductions(channel.result());
+                        self.store_reductions(channel.result(), &dispatch.variant.schedule.staying);
                         self.store_target_report(channel.result());
                     }
                 }
@@ -86,6 +88,12 @@ impl Launch<'_> {
         {
             let name = &self.prepared.kernel.captures[number].name;
             let is_parameter = matches!(passing, Passing::Inline(_));
+            if let Passing::Indirect(offset) = *passing
+                && let Some(address) = self.map_staying_cell(number, mapper)?
+            {
+                put_words(captures, offset, &[address]);
+                continue;
+            }
             if input.is_fixed_array()
                 && let (Some(address), &Passing::Indirect(offset)) =
                     (self.map_fixed_array(number, is_parameter, mapper)?, passing)
@@ -205,12 +213,15 @@ impl Launch<'_> {
     }
 
     /// # Safety
-    /// `result` is the reductions' state, in device layout.
-    unsafe fn store_reductions(&self, result: *const u8) {
+    /// `result` is the reductions' state, in device layout, unless all of that stays.
+    unsafe fn store_reductions(&self, result: *const u8, staying: &Staying) {
         let kernel = &self.prepared.kernel;
         let Some(reductions) = &kernel.reductions else { return };
         let state = kernel.locals[reductions.state.0].ty.record().expect("a tuple");
         for (part, &capture) in state.fields.iter().zip(&reductions.captures) {
+            if staying.captures.contains(&capture) {
+                continue;
+            }
             let input = &self.prepared.inputs[capture];
             // SAFETY: each part starts with a value of its variable's type, which is borrowed.
             unsafe { marshal::decode(input.shape, result.add(part.offset), self.locate(capture)) };

@@ -19,6 +19,8 @@ pub struct Prepared {
     pub inputs: Vec<Input>,
     /// The captures that are reductions.
     pub reduced: Vec<usize>,
+    /// The captures that a launch may find to stay on its device.
+    pub may_stay: Vec<usize>,
     /// The size of what a device tells the host at the end, if it does.
     pub report_bytes: Option<usize>,
     pub parameters: Parameters,
@@ -95,7 +97,12 @@ impl Prepared {
             (HostPlace::specialized(&kernel, &usage), register_sites(&kernel.sites));
         let (variants, derived, verdicts) = Default::default();
         let in_state = kernel.reductions.iter().flat_map(|all| all.captures.iter().copied());
+        let may_stay = |&capture: &usize| {
+            let is_parameter = matches!(parameters.captures[capture], Passing::Inline(_));
+            inputs[capture].holder.is_some() || inputs[capture].is_fixed_array() && is_parameter
+        };
         Ok(Prepared {
+            may_stay: (0..inputs.len()).filter(may_stay).collect(),
             reduced: in_state
                 .chain(kernel.array_reductions.iter().map(|array| array.capture))
                 .collect(),

@@ -109,7 +109,7 @@ impl Rows {
             // The host goes on as soon as it has the report, so the arrays' totals must be there.
             b.emit(Stmt::Fence(Fence::Device));
             barrier(b);
-            merging.report(b);
+            merging.report(b, schedule);
         }
     }
 

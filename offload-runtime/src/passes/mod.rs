@@ -27,6 +27,7 @@ mod share_loads;
 mod simplify;
 mod slices;
 mod specialise;
+mod staying;
 mod target;
 mod team_loops;
 mod teams;
@@ -65,6 +66,7 @@ macro_rules! passes {
 
 const PASSES: &[(&str, Pass)] = passes![
     // The body is one iteration.
+    OnProgram staying,
     OnEachKernel specialise,
     OnEachKernel drop_checks,
     OnEachKernel simplify,

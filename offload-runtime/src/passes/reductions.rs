@@ -49,6 +49,6 @@ fn across_grid(b: &mut Builder, schedule: &Schedule, merging: &Merging) {
             });
             merge_block(b, schedule.block_size().lesser(blocks));
         });
-        merging.report(b);
+        merging.report(b, schedule);
     });
 }

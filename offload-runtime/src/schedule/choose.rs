@@ -64,6 +64,7 @@ impl Schedule {
             // A scan computes its terms more than once, and must find the same each time.
             fast_math: fast_math && spans.is_none(),
             exact_sums: reproducible,
+            staying: Staying::default(),
         }
     }
 }

@@ -97,6 +97,16 @@ pub struct Schedule {
     pub fast_math: bool,
     /// Float tallies hold exact sums.
     pub exact_sums: bool,
+    pub staying: Staying,
+}
+
+/// The small values that a launch uses where they lie on the device.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Staying {
+    /// Their captures, which are passed by address. A reduction among them leaves its result there.
+    pub captures: smallvec::SmallVec<[usize; 2]>,
+    /// All reductions do, and the host does not wait to hear of them.
+    pub is_unreported: bool,
 }
 
 /// The counter and the trip count of each inner loop that is unrolled.

@@ -47,6 +47,7 @@ impl Schedule {
             are_short: trips < (4 * size * batch) as usize,
             index: if trips < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             long_row: None,
+            is_sliced: false,
             has_fixed_grouping: reproducible,
         });
         Schedule {
@@ -61,6 +62,7 @@ impl Schedule {
             privatised: Vec::new(),
             fast_math,
             exact_sums: reproducible,
+            staying: Staying::default(),
         }
     }
 }

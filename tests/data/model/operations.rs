@@ -166,12 +166,16 @@ fn mixing(model: &mut Model, mut a: ViewMut<u32>, b: View<u32>) {
 fn reducing(model: &mut Model, mut a: ViewMut<u32>, _: View<u32>) {
     let (part, on_device, writes) = (any_part(model, a.len()), model.rng.bool(), model.rng.bool());
     [sum_into_first, move_into_first][usize::from(writes)](a.slice_mut(part.clone()), on_device);
-    model.host_writes(0);
-    if on_device && part.len() > 1 {
-        model.device_reads(0);
-        model.buffers[0].on_host = !writes;
+    if part.len() == 1 {
+        return;
     }
-    let (first, others) = model.host_writes(0)[part].split_first_mut().unwrap();
+    if on_device {
+        model.device_reads(0);
+        model.buffers[0].on_host = false;
+    } else {
+        model.host_writes(0);
+    }
+    let (first, others) = model.buffers[0].values[part].split_first_mut().unwrap();
     for other in others {
         *first = first.wrapping_add(*other);
         *other /= 1 + u32::from(writes);

@@ -7,7 +7,7 @@ use crate::data::shape::{Known, Offload, Shape};
 
 /// A variable that is borrowed exclusively. Described to a launch, it is the `&mut` that it came from.
 #[repr(transparent)]
-pub struct Lent<T: ?Sized>(*mut T);
+pub struct Lent<T: ?Sized>(pub(super) *mut T);
 
 impl<T: ?Sized> Clone for Lent<T> {
     fn clone(&self) -> Self {

@@ -109,7 +109,10 @@ impl Interpreter<'_> {
 
     fn column_at(&mut self, place: &Place, ty: Scalar) -> Option<(Column, Form)> {
         let is_constant = match Path::of(place) {
-            Some(path) => !self.usage.may_change(&path),
+            Some(path) => {
+                let mut swapped = self.kernel.target.iter().flat_map(Target::all_swapped);
+                !self.usage.may_change(&path) && !swapped.any(|variable| variable.contains(&path))
+            }
             None => matches!(place.root, Root::Table(_)),
         };
         is_constant.then_some(())?;

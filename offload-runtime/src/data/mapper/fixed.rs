@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Label, Mapper, Scope};
 use crate::data::images::{self, SentImages};
 use crate::data::marshal::Image;
+use crate::data::plan::Run;
 use crate::data::residency::Tracked;
 use crate::data::shape::Shape;
 use crate::device::{Address, Allocation};
@@ -16,7 +17,16 @@ impl<'a> Scope<'a> {
     /// What a region knows of the value at this address, if that is a fixed-size array that it keeps.
     #[inline]
     pub fn fixed_array(self, shape: &Shape, host: *const u8) -> Option<Tracked<'a>> {
-        let entry = self.regions.iter().find_map(|table| table.fixed_array(shape, host))?;
+        if self.regions.is_empty() {
+            return None;
+        }
+        let (cell, run) = Run::of_fixed_array(shape, host)?;
+        self.tracked(cell, &run)
+    }
+
+    /// What a region knows of a buffer of plain cells, or of a section of it.
+    pub fn tracked(self, cell: &Shape, run: &Run) -> Option<Tracked<'a>> {
+        let entry = self.regions.iter().find_map(|table| table.entry(cell, run, 1))?;
         // SAFETY: an entry leaves its table only in an `update` or a swap, which need the variable,
         // and a scope exists only while a loop borrows that.
         Some(unsafe { &*Arc::as_ptr(&entry) }.tracked())
@@ -24,7 +34,8 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> Mapper<'a> {
-    /// Has the loop use a region's fixed-size array where it is. `present` does not apply to it.
+    /// Has the loop use a region's fixed-size array, or the buffer of a reduced cell, where it is.
+    /// `present` does not apply to it.
     #[track_caller]
     pub fn fixed_array(
         &mut self,

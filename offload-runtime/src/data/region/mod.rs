@@ -4,12 +4,14 @@
 //! touch a region's variables, except in an `update` block, which makes the region forget them,
 //! and in `mem::swap`, where the addresses travel with the contents.
 
+mod inline;
 mod table;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use inline::Reached;
 use table::{Description, Parts, Variable, WHOLE};
 pub use table::{Entry, Table};
 

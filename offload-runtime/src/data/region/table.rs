@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::Reached;
 use crate::data::images::SentImages;
 use crate::data::marshal::{Cells, Segment};
 use crate::data::plan::{Buffer, Run, each_bundle};
@@ -70,8 +71,7 @@ pub struct Variable {
     pub name: &'static str,
     pub scratch: bool,
     pub section: Option<Range<usize>>,
-    /// No code in the region copies or moves its own bytes, so those too may go stale on the host.
-    pub stays_put: bool,
+    reached: Reached,
     shape: Option<&'static Shape>,
     /// Whether `held` describes all of the variable as it is now.
     pub tracked: bool,
@@ -82,13 +82,13 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn new((name, scratch, section, stays_put): Description) -> Variable {
-        Variable { name, scratch, section, stays_put, ..Variable::default() }
+    pub fn new((name, scratch, section, reached): Description) -> Variable {
+        Variable { name, scratch, section, reached, ..Variable::default() }
     }
 }
 
-/// A variable's name, whether it is `alloc`, its section, and whether it stays put.
-pub type Description = (&'static str, bool, Option<Range<usize>>, bool);
+/// A variable's name, whether it is `alloc`, its section, and how the region's code reaches it.
+pub type Description = (&'static str, bool, Option<Range<usize>>, Reached);
 
 fn fields_to(buffer: &Buffer) -> Vec<usize> {
     let above = buffer.path.steps.iter().take_while(|step| **step != Step::Element);
@@ -98,7 +98,7 @@ fn fields_to(buffer: &Buffer) -> Vec<usize> {
 }
 
 /// Whether some names lead to the same place as some field numbers, or above or below it.
-fn overlaps(shape: &Shape, names: &[&str], fields: &[usize]) -> bool {
+pub(super) fn overlaps(shape: &Shape, names: &[&str], fields: &[usize]) -> bool {
     let mut ty = shape.ty;
     for (name, &number) in names.iter().zip(fields) {
         while let Some(target) = ty.target() {
@@ -143,13 +143,6 @@ impl Table {
 
     pub fn entry(&self, cell: &Shape, first: &Run, runs: usize) -> Option<Arc<Entry>> {
         self.entries.lock().get(&key(cell, first, runs)).cloned()
-    }
-
-    /// The entry of the value at this address, if that is a fixed-size array.
-    #[inline]
-    pub fn fixed_array(&self, shape: &Shape, host: *const u8) -> Option<Arc<Entry>> {
-        let (cell, run) = Run::of_fixed_array(shape, host)?;
-        self.entry(cell, &run, 1)
     }
 
     /// The values at two addresses are about to be exchanged. If they are fixed-size arrays, their
@@ -214,11 +207,12 @@ impl Table {
         let mut parked = std::mem::take(&mut variable.parked).into_iter();
         let mut entries = self.entries.lock();
         variable.held.clear();
-        let own = Run::of_fixed_array(shape, value).filter(|_| variable.stays_put);
-        // With no buffer, the cells are the variable itself.
-        let mut add = |buffer: Option<&Buffer>, cell: &'static Shape, runs: &[&Run]| {
-            let is_blank =
-                is_blank && buffer.is_none_or(|buffer| buffer.exclusive) && !cell.ty.has_pointers;
+        // SAFETY: `value` is the variable, and `shape` that of its type.
+        let inline = unsafe { variable.reached.arrays(shape, value) };
+        // With no buffer, the cells lie inline.
+        let mut add = |buffer: Option<&Buffer>, fields, cell: &'static Shape, runs: &[&Run]| {
+            let is_own = buffer.map_or(!shape.ty.has_pointers, |buffer| buffer.exclusive);
+            let is_blank = is_blank && is_own && !cell.ty.has_pointers;
             // SAFETY: the run is of these cells, and `value` is borrowed during this call.
             if let Some(array) = unsafe { runs[0].tracked(cell) } {
                 // The rest of an array is not scratch because a part of it is.
@@ -228,7 +222,7 @@ impl Table {
                 return;
             }
             let key = key(cell, runs[0], runs.len());
-            variable.held.push(Held { key, fields: buffer.map(fields_to).unwrap_or_default() });
+            variable.held.push(Held { key, fields });
             // An update may have left it here, and two `to` variables may share it.
             entries.entry(key).or_insert_with(|| {
                 let blank = is_blank.then_some(Blank::Unspecified);
@@ -243,8 +237,9 @@ impl Table {
                 Arc::new(Entry { residency, shape: cell, segments, window, is_fixed })
             });
         };
-        own.inspect(|(cell, run)| add(None, cell, &[run]));
-        let add = |buffer: &Buffer, cell, runs: &[&Run]| add(Some(buffer), cell, runs);
+        inline.into_iter().for_each(|array| add(None, array.fields, array.cell, &[&array.run]));
+        let add =
+            |buffer: &Buffer, cell, runs: &[&Run]| add(Some(buffer), fields_to(buffer), cell, runs);
         // SAFETY: `value` is the variable, and `shape` that of its type.
         unsafe { each_bundle(shape, value, variable.section.as_ref(), add) };
     }

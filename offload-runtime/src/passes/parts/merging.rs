@@ -72,10 +72,12 @@ impl Merging {
     }
 
     /// The first thread of the block folds the variables' initial values in, and tells the host.
-    pub fn report(&self, b: &mut Builder) {
+    pub fn report(&self, b: &mut Builder, schedule: &Schedule) {
         b.when(ThreadId::InBlock.equals(0), |b| {
             self.finish(b);
-            report(b, &self.state);
+            if !schedule.staying.is_unreported {
+                report(b, &self.state);
+            }
         });
     }
 

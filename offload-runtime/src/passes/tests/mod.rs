@@ -16,6 +16,8 @@ struct Case {
     is_proven: bool,
     /// The trip count of each collapsed loop.
     count: usize,
+    /// A capture that stays on the device.
+    staying: Option<usize>,
 }
 
 fn usual(kernel: Kernel) -> Case {
@@ -26,6 +28,7 @@ fn usual(kernel: Kernel) -> Case {
         mapping: None,
         is_proven: true,
         count: 1 << 18,
+        staying: None,
     }
 }
 
@@ -55,8 +58,9 @@ fn with(kernel: Kernel, set: fn(&mut Clauses)) -> Case {
 
 /// The printed program before each pass and after the last, all verified.
 fn stages(case: Case) -> Vec<(&'static str, String)> {
-    let Case { kernel, clauses, limits, mapping, is_proven, count } = case;
+    let Case { kernel, clauses, limits, mapping, is_proven, count, staying } = case;
     let (mut schedule, _) = plan(&kernel, &vec![count; kernel.counters.len()][..], clauses, limits);
+    schedule.staying.captures.extend(staying);
     (schedule.mapping, schedule.index) = (mapping.unwrap_or(schedule.mapping), Scalar::U32);
     let is_small =
         |local: &Local| is_proven && local.ty == Scalar::U64.into() && local.name != "iteration";
@@ -146,6 +150,7 @@ fn in_two_warps(clauses: &mut Clauses) {
 }
 
 snapshots! {
+    staying: Case { staying: Some(1), ..plain(sum()) };
     specialise: plain(scale(1)), plain(scale(2));
     drop_checks: plain(scale(1)), plain(call());
     simplify: plain(scale(1)), plain(collatz());
@@ -159,6 +164,7 @@ snapshots! {
     jam: usual(scale(1)), usual(all_pairs());
     widen: usual(conversion(0));
     faults: unproven(scale(1)), unproven(call());
+    target: Case { count: 1, ..usual(rounds(100_000)) };
     tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);

@@ -46,6 +46,7 @@ fn captured<T: Offload>(value: *mut T) -> Captured<'static> {
         shape: shape_of::<T>,
         is_owned: true,
         is_assigned: false,
+        buffer: None,
         section: None,
         regions: &[],
     }
