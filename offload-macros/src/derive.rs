@@ -122,7 +122,12 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
-    let numbers = (is_struct && is_whole && packed.is_none()).then(|| numbers(input, &mapped));
+    // rustc would overflow on the bounds of a type that contains itself.
+    let is_recursive = mapped
+        .iter()
+        .any(|field| crate::names::has_word(field.ty, &format!("Self {}", input.ident)));
+    let numbers = (is_struct && is_whole && packed.is_none() && !is_recursive)
+        .then(|| numbers(input, &mapped));
     quote! {
         #numbers
 
