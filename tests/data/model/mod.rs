@@ -205,8 +205,10 @@ fn with_fixed_arrays(model: &mut Model, operations: usize) {
                 for i in 0..a.len() {
                     a[i] = mix(a[i], b[i], salt);
                 }
-                // `b` goes among the kernel's parameters, from the host.
-                model.host_reads(1);
+                // `b` goes among the kernel's parameters, unless only the device has it.
+                if !on_device {
+                    model.host_reads(1);
+                }
                 let was_sent = mem::replace(&mut model.buffers[1].on_device, true);
                 model.mixed(0..LONGEST, on_device, salt);
                 model.buffers[1].on_device = was_sent;
