@@ -162,7 +162,7 @@ fn a_rank_that_cannot_start_ends_the_job() {
     check("Session.Photons", &["in.json -n 0"; 3]);
     check("error: rank 1: ", &[ENDLESS, &format!("{ENDLESS} --device cuda:99")]);
     check("error: rank 1: input: it differs", &[ENDLESS, &format!("{ENDLESS} -b 0")]);
-    check("--unknown' found", &[ENDLESS, &format!("{ENDLESS} --unknown")]);
+    check("--unknown: unknown flag", &[ENDLESS, &format!("{ENDLESS} --unknown")]);
     check("takes one process", &["in.json --diff cpu,emu"; 2]);
 }
 
