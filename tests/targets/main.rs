@@ -6,6 +6,7 @@
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
 
 mod failures;
+mod idioms;
 mod solvers;
 mod swaps;
 mod variables;

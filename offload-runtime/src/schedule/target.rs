@@ -39,12 +39,15 @@ impl Schedule {
                 .min(multiprocessors) as u32,
         };
         let size = blocks * block;
-        let batch = trips.div_ceil(size as usize).min(BATCH / 2).next_power_of_two() as u32;
+        // A batch that is seldom full would mostly repeat loads.
+        let are_short = trips < 2 * BATCH * size as usize;
+        let batch =
+            if are_short { trips.div_ceil(size as usize).clamp(1, 2) } else { BATCH / 2 } as u32;
         let teams = work.map(|_| Teams {
             size,
             abreast: 1,
             batch,
-            are_short: trips < (4 * size * batch) as usize,
+            are_short,
             index: if trips < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             long_row: None,
             is_sliced: false,

@@ -1,5 +1,6 @@
 //! The team of a target, which is all the threads of the grid. `README.md` explains how they meet.
 
+mod alone;
 mod reduce;
 
 use super::{Member, barriers, is_failure, may_fail, sharing};
@@ -47,7 +48,8 @@ impl Scratch {
 }
 
 /// Emits `body` for all the threads of a grid. Returns how much of `Mailbox::Partials` they need.
-pub fn run_as_grid(b: &mut Builder, schedule: &Schedule, teams: Teams, mut body: Block) -> usize {
+pub fn run_as_grid(b: &mut Builder, schedule: &Schedule, teams: Teams, body: Block) -> usize {
+    let mut body = alone::leave_to_leader(b, body);
     let (memory, rank) = (Memory::of(b.kernel, &body), b.eval(schedule.thread_in_grid(U32)));
     let (is_leader, has_failed) = (b.eval(rank.equals(0)), b.declare("has_failed", false));
     let member = Member { schedule, teams, memory, rank, is_leader, has_failed };
