@@ -58,3 +58,26 @@ fn a_launch_or_a_small_upload_is_two_calls() {
     (0..10).for_each(|i| cells.write(i, &[1]));
     assert_eq!([calls("all"), calls("cuMemcpyHtoDAsync_v2")], [before[0] + 20, before[1] + 10]);
 }
+
+#[offload]
+fn raise_twice(cells: &mut Array<u32>) {
+    #[offload(target, map(tofrom: cells), nowait)]
+    for _ in 0..2 {
+        #[offload(team)]
+        for i in 0..cells.len() {
+            cells[i] += 1;
+        }
+    }
+}
+
+#[test]
+fn a_target_is_cooperative_unless_it_is_one_block() {
+    if !is_inside() {
+        Machine::usual().run("contexts::a_target_is_cooperative_unless_it_is_one_block", "", &[]);
+        return;
+    }
+    for (len, expected) in [(1000, [1, 0]), (100_000, [1, 1])] {
+        raise_twice(&mut Array::zeros(len));
+        assert_eq!([calls("cuLaunchKernel"), calls("cuLaunchCooperativeKernel")], expected);
+    }
+}

@@ -15,6 +15,7 @@ on_every_device!(
     a_region_follows_the_swaps,
     a_region_keeps_its_buffers_to_itself,
     local_references_are_swapped,
+    what_lies_beside_a_buffer_goes_with_it,
 );
 
 fn start(len: usize) -> Vec<u32> {
@@ -179,4 +180,21 @@ fn local_references_are_swapped() {
         step_by_references(&mut u, &mut next);
     }
     assert_eq!([next, u], serially(large(), 3));
+}
+
+#[derive(Offload)]
+struct Strided {
+    cells: Vec<usize>,
+    stride: usize,
+}
+
+#[offload]
+fn what_lies_beside_a_buffer_goes_with_it() {
+    let [mut a, mut b] = [1, 2].map(|stride| Strided { cells: vec![0; 3], stride });
+    #[offload(target, map(tofrom: a, b), specialize(a))]
+    for _ in 0..3 {
+        a.cells[a.stride] += 1;
+        swap(&mut a, &mut b);
+    }
+    assert_eq!((a.stride, a.cells, b.cells), (2, vec![0, 0, 1], vec![0, 2, 0]));
 }

@@ -97,8 +97,13 @@ pub fn lend(partial: &Partial, place: &Expr, before: TokenStream, may_stay: bool
             if may_stay && partial.operator.is_some() && FieldPath::of(&cell.expr).is_some() =>
         {
             let (cells, find) = (&cell.expr, Ident::new("__find_cell", place::start(place)));
+            let mut address = quote!(&raw const #cells);
+            if matches!(bare(cells), Expr::Field(_)) {
+                let (lent, name) = (region::lend(cells), names::spelled(cells));
+                address = quote!(#rt::agreed(#lent, #address, #name));
+            }
             quote! {
-                match unsafe { (&#rt::CellAt(&raw const #cells, &#position)).#find() } {
+                match unsafe { (&#rt::CellAt(#address, &#position)).#find() } {
                     ::core::option::Option::None => #on_host,
                     ::core::option::Option::Some(#buffer) => unsafe { #buffer.lend() },
                 }

@@ -34,6 +34,11 @@ impl Kernel {
         Some(Ty::tuple([values, Ty::from(Scalar::U32).array(target.all_swapped().count())]))
     }
 
+    /// Whether a swap may bring another value to this part of a capture.
+    pub fn is_swapped(&self, path: &Path) -> bool {
+        self.target.iter().flat_map(Target::all_swapped).any(|variable| variable.contains(path))
+    }
+
     /// The place of a path that goes through no element.
     pub fn place_at(&self, path: &Path) -> Place {
         path.steps.iter().fold(self.capture(path.capture), |place, step| match *step {

@@ -47,6 +47,7 @@ impl HostPlace {
         walk(&kernel.body, &mut |stmt| {
             if let Stmt::Assign(_, Rvalue::Load(place)) = stmt
                 && let Some(path) = Path::of(place).filter(|path| !usage.may_change(path))
+                && !kernel.is_swapped(&path)
                 && kernel.specialized.iter().any(|named| named.contains(&path))
                 && places.iter().all(|known| known.place != *place)
             {

@@ -109,10 +109,7 @@ impl Interpreter<'_> {
 
     fn column_at(&mut self, place: &Place, ty: Scalar) -> Option<(Column, Form)> {
         let is_constant = match Path::of(place) {
-            Some(path) => {
-                let mut swapped = self.kernel.target.iter().flat_map(Target::all_swapped);
-                !self.usage.may_change(&path) && !swapped.any(|variable| variable.contains(&path))
-            }
+            Some(path) => !self.usage.may_change(&path) && !self.kernel.is_swapped(&path),
             None => matches!(place.root, Root::Table(_)),
         };
         is_constant.then_some(())?;
