@@ -38,6 +38,7 @@
 //! | Pass data to a function without moving it | [`View`], [`ViewMut`] |
 //! | Write to one place from many iterations | [`Atomic`], [`Tally`], [`Append`], [`Reduce`] |
 //! | Run an inner loop in parallel too | [`#[offload(team)]`](macro@offload) |
+//! | Keep running totals, compact or sort | The `scan` clause, [`Array::sort`] |
 //! | Write generic code | [`Offload`](trait@Offload), [`Real`], [`Int`] |
 //! | Get the same bits on every device | [`math`], and the `reproducible` clause |
 //! | Draw random numbers | [`random`] |
@@ -153,7 +154,7 @@ pub use offload_macros::Offload;
 /// | `#[offload(clauses)]` | A `for` loop | Runs its iterations in parallel. |
 /// | `#[offload(data, map(..))]` | A block or a host loop | Keeps variables on the device meanwhile. |
 /// | `#[offload(update(host: a))]` | A block in such a region | Lets the host read `a`, or with `mut a` change it. |
-/// | `#[offload(team)]` | A `for` loop in offloaded code | The threads of one outer iteration share its iterations out. It takes `reduction` and `collapse`. |
+/// | `#[offload(team)]` | A `for` loop in offloaded code | The threads of one outer iteration share its iterations out. It takes `reduction`, `scan`, `collapse` and `independent`. |
 /// | `#[offload(refill)]` | A loop in offloaded code | A GPU lane that is done starts its next iteration. |
 ///
 /// | Clause of a loop | Meaning |
@@ -161,6 +162,7 @@ pub use offload_macros::Offload;
 /// | `map(to: a)`, `map(tofrom: a)`, `map(from: a)` | `a` is read, which is the default, or may be written. `a[lo..hi]` maps a section. |
 /// | `present(a)` | Panics if `a` would have to be copied. |
 /// | `reduction(op: x)` | `+`, `*`, `min`, `max`, `&`, `\|`, `^`, `&&`, `\|\|`, `minloc`, `maxloc` or [`merge`](Reduce). |
+/// | `scan(op: x)` | A reduction that the body may also read, or index a write by. |
 /// | `private(tmp)` | Each thread has scratch of this length. |
 /// | `independent(a)` | Promises that no two iterations meet in `a`, where that cannot be proved. |
 /// | `collapse(n)` | The `n` outer loops are one parallel space. |

@@ -5,9 +5,11 @@
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern, clippy::explicit_counter_loop)]
 
 mod compaction;
+mod examples;
 mod fields;
 mod refusals;
 mod rows;
+mod teams;
 mod tools;
 mod totals;
 

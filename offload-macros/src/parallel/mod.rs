@@ -473,7 +473,7 @@ impl Launch<'_, '_> {
         if !scans.is_empty() {
             let counting = scan::counting_body(&body, self.partials);
             body = parse_quote!({ #counting; #body; });
-            scan::guard_counters(&mut body, &scans);
+            scan::guard_counters(&mut body, &scans, &scan::counter_of_pass(&scans));
         }
         let mut own = Scope::default();
         for variable in self.partials.iter().map(|partial| &partial.copy).chain(counters) {

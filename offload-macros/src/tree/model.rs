@@ -134,6 +134,8 @@ pub struct Team {
     pub reductions: Vec<(String, Role)>,
     /// The same for the outer loop's array reductions that the body updates.
     pub outer_arrays: Vec<String>,
+    /// The names among `reductions` that are scans, each with a key: the user's name, `@` and its position.
+    pub scans: Vec<(String, String)>,
     pub body: Expr,
 }
 

@@ -27,6 +27,17 @@ pub(super) fn has_room(ty: crate::ir::Scalar, before: i128, growth: i128) -> boo
     before >= 0 && growth >= 0 && before + growth <= Scan::limit(ty)
 }
 
+/// Before a `team` loop: the variable's name, if the scan with this key is a counter.
+#[inline(always)]
+#[track_caller]
+pub fn counter<T: Numbers>(key: &str, name: &'static str, initial: &T) -> Option<&'static str> {
+    let is_counter = crate::launch::cpu::team::is_counter(key);
+    if is_counter && !initial.has_room(0, initial) {
+        overflow(name);
+    }
+    is_counter.then_some(name)
+}
+
 macro_rules! updates {
     ($($name:ident $op:ident $sign:literal),*) => {$(
         /// `counter` is the variable's name, if it must only grow.

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::compaction::Compaction;
+use super::compaction::{Compaction, Ownership};
 use super::interpret::{Access, Trace, among};
 use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::usage::{Usage, writes};
@@ -34,9 +34,7 @@ pub fn prove(
 ) -> Result<(), Refusal> {
     let counters = Vec::from_iter(0..trace.axes);
     let rivals = Rivals { counters: &counters, shared: &trace.symbols.vars() };
-    let by_counter = |path: &Path| {
-        compaction.buffers.iter().find(|(buffer, _)| buffer.contains(path)).map(|found| found.1)
-    };
+    let ownership = |access: &Access| compaction.ownership(None, &access.touch.place);
     let mut uses: Vec<(Path, &Access)> = Vec::new();
     for access in &trace.accesses {
         let path = access.path();
@@ -45,7 +43,7 @@ pub fn prove(
         if direct
             && usage.written.iter().any(|buffer| buffer.contains(&path))
             && !is_by_value(kernel, &path, access)
-            && !matches!(by_counter(&path), Some(None))
+            && !matches!(ownership(access), Ownership::Kept)
         {
             uses.push((path, access));
         }
@@ -54,8 +52,10 @@ pub fn prove(
         for (other_index, (other_path, other)) in uses.iter().enumerate() {
             let done = other_index < index && writes(other.touch.usage);
             if !done && path.overlaps(other_path) && may_conflict(trace, rivals, write, other) {
-                let stray = by_counter(path).and_then(Option::clone);
-                return Err(stray.unwrap_or_else(|| refusal(kernel, trace, write, other)));
+                return Err(match ownership(write) {
+                    Ownership::Broken(stray) => stray.clone(),
+                    _ => refusal(kernel, trace, write, other),
+                });
             }
         }
     }

@@ -17,8 +17,30 @@ pub enum Cause {
     Atomic,
     Reduction,
     Scratch(usize),
+    /// It is in an array of the outer body, which a team loop's iteration has written.
+    Shared(LocalId),
     /// The CPU leaves its statement out.
     Omitted,
+}
+
+/// The scans that a body updates.
+#[derive(Clone, Copy)]
+pub struct Updates<'a> {
+    pub variables: &'a [Scanned],
+    pub reads: &'a [(LocalId, usize)],
+    pub is_omitted: Option<LocalId>,
+    /// The locals before this one outlive an iteration.
+    pub first_own: LocalId,
+    /// The state of the same loop's reductions.
+    pub reduced: Option<LocalId>,
+    /// The code around the body, which may set pointers that it uses.
+    pub around: &'a [Stmt],
+}
+
+impl Updates<'_> {
+    pub fn memory(&self, kernel: &Kernel, body: &[Stmt]) -> Memory {
+        Memory::of(kernel, &[self.around, body].concat())
+    }
 }
 
 /// How a body is judged.
@@ -48,7 +70,7 @@ type Unknown = Vec<(Region, Cause)>;
 
 struct Walk<'a> {
     kernel: &'a Kernel,
-    scan: &'a Scan,
+    scan: Updates<'a>,
     premises: &'a Premises,
     memory: Memory,
     at: Location,
@@ -61,12 +83,12 @@ struct Walk<'a> {
 }
 
 impl Foresight {
-    pub fn of(kernel: &Kernel, body: &[Stmt], premises: &Premises) -> Foresight {
+    pub fn of(kernel: &Kernel, body: &[Stmt], scan: Updates, premises: &Premises) -> Foresight {
         let mut walk = Walk {
             kernel,
-            scan: kernel.scan.as_ref().expect("the loop has a scan"),
+            scan,
             premises,
-            memory: Memory::of(kernel, body),
+            memory: scan.memory(kernel, body),
             at: kernel.at,
             unknown: premises.unknown.clone(),
             leaving: HashMap::new(),
@@ -93,7 +115,7 @@ impl Walk<'_> {
         for stmt in block {
             match stmt {
                 Stmt::Assign(mark, Rvalue::Use(value))
-                    if mark.local() == Some(self.scan.is_omitted) =>
+                    if mark.local().is_some_and(|mark| Some(mark) == self.scan.is_omitted) =>
                 {
                     is_omitted = self.premises.heeds_marks && value.as_int() == Some(1);
                 }
@@ -219,7 +241,7 @@ impl Walk<'_> {
         for effect in self.memory.own_effects(stmt) {
             let is_scan = |variable: &Scanned| effect.region == Region::Local(variable.local);
             let is_reduction =
-                self.kernel.reductions.iter().any(|all| effect.region == Region::Local(all.state));
+                self.scan.reduced.map(Region::Local).as_ref() == Some(&effect.region);
             let spoilt = match (&effect.region, effect.action) {
                 // Under a test of its variant that is missing, its pointer may be null.
                 (Region::Local(local), Action::Read) => {
@@ -236,6 +258,12 @@ impl Walk<'_> {
                 _ if is_reduction => {
                     is_ahead = false;
                     Some(Cause::Reduction)
+                }
+                (&Region::Local(local), _)
+                    if local < self.scan.first_own && !self.scan.variables.iter().any(is_scan) =>
+                {
+                    is_ahead = false;
+                    Some(Cause::Shared(local))
                 }
                 _ => {
                     let late = self.scan.variables.iter().position(is_scan).zip(cause.clone());

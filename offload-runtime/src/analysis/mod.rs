@@ -127,7 +127,7 @@ pub fn judge(
         if kernel.target.is_none() {
             disjoint::prove(kernel, usage, trace, &compaction)?;
         }
-        teams::prove(kernel, trace)
+        teams::prove(kernel, trace, &compaction)
     };
     let teams_may_spread = prove(&trace).or_else(|refusal| {
         // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.

@@ -1,12 +1,13 @@
 //! The proof at the second level: within one outer iteration, no iteration of a team loop writes a
 //! cell that another reads or writes.
 
+use super::compaction::{Compaction, Ownership};
 use super::disjoint::{Rivals, is_opaque, may_conflict};
-use super::interpret::{Access, Trace};
+use super::interpret::{Access, Trace, buffer_of};
 use crate::ir::*;
 
 /// On success, whether the CPU may share the loops out among its cores.
-pub fn prove(kernel: &Kernel, trace: &Trace) -> Result<bool, Refusal> {
+pub fn prove(kernel: &Kernel, trace: &Trace, compaction: &Compaction) -> Result<bool, Refusal> {
     let mut may_spread = !kernel.teams_keep_to_core;
     for visit in &trace.team_visits {
         let rivals = Rivals { counters: &visit.counters, shared: &(0..visit.first_var) };
@@ -14,10 +15,18 @@ pub fn prove(kernel: &Kernel, trace: &Trace) -> Result<bool, Refusal> {
             for second in &visit.uses[index..] {
                 let (write, other) = if writes(first) { (first, second) } else { (second, first) };
                 let is_reference = is_reference(write) || is_reference(other);
-                let matters = writes(write) && (may_spread || !is_reference);
+                let ownership = compaction.ownership(Some(visit.team), &write.touch.place);
+                let is_shared_out = matches!(ownership, Ownership::Kept)
+                    && buffer_of(&write.touch.place) == buffer_of(&other.touch.place);
+                // A loop with a scan stays on one core anyway.
+                let matters = writes(write)
+                    && if is_reference { may_spread && !visit.has_scan } else { !is_shared_out };
                 if matters && overlap(write, other) && may_conflict(trace, rivals, write, other) {
                     if !is_reference {
-                        return Err(refusal(kernel, trace, visit.at, write, other));
+                        return Err(match ownership {
+                            Ownership::Broken(stray) => stray.clone(),
+                            _ => refusal(kernel, trace, visit.at, write, other),
+                        });
                     }
                     may_spread = false;
                 }
@@ -48,10 +57,7 @@ fn refusal(
     other: &Access,
 ) -> Refusal {
     let place = &write.touch.place;
-    let name = match place.root {
-        Root::Local(local) => kernel.local_name(local, &place.steps()),
-        _ => kernel.name(&write.path()),
-    };
+    let name = kernel.name_from(place.root, &place.steps());
     let (reads, at) = (!writes(other), other.touch.at);
     let other_use = if reads { "reads" } else { "writes too" };
     let clash = format!("a cell of `{name}` that another {other_use} (at {at})");

@@ -13,8 +13,10 @@ pub struct Teamwork {
     pub are_light: bool,
     /// The size of the arrays that a team shares, but for `private` slices.
     pub shared_bytes: usize,
-    /// The types that the loops reduce.
+    /// The types that the loops reduce or scan.
     pub states: Vec<Ty>,
+    pub has_scans: bool,
+    pub scans_floats: bool,
     /// It holds something that cannot be given to several threads, such as a pointer to a thread's
     /// own variable in a shared array.
     pub needs_one_thread: bool,
@@ -47,6 +49,7 @@ impl Teamwork {
                 .map(|&local| ty(local).size.next_multiple_of(16))
                 .sum(),
             needs_one_thread: memory.shared.iter().any(|&local| ty(local).has_pointers),
+            scans_floats: kernel.float_scan().is_some(),
             may_wait: may_wait(&kernel.body, &memory, false),
             can_restart: is_first_team_traceless(&kernel.body, &memory) == Some(true),
             can_slice: can_slice(kernel, &teams, &memory),
@@ -58,6 +61,8 @@ impl Teamwork {
         };
         for team in teams {
             work.states.extend(team.reductions.iter().map(|all| ty(all.state)));
+            work.states.extend(team.scan.iter().map(|scan| ty(scan.state)));
+            work.has_scans |= team.scan.is_some();
             work.reduces_outer_array |= memory.effects(&team.nest).iter().any(is_reduced);
         }
         work.needs_one_thread |= work.states.iter().any(|state| state.has_pointers);

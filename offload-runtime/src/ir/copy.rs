@@ -60,9 +60,10 @@ impl Copier {
                 Stmt::Break(label) => *label = self.labels.get(label).copied().unwrap_or(*label),
                 Stmt::For { counter, .. } => *counter = self.local(to.parts().0, *counter),
                 Stmt::Team(team) => {
-                    for local in
-                        team.reductions.iter_mut().flat_map(|all| [&mut all.state, &mut all.other])
-                    {
+                    let Team { reductions, scan, .. } = &mut **team;
+                    let reduced =
+                        reductions.iter_mut().flat_map(|all| [&mut all.state, &mut all.other]);
+                    for local in reduced.chain(scan.iter_mut().flat_map(TeamScan::locals_mut)) {
                         *local = self.local(to.parts().0, *local);
                     }
                 }

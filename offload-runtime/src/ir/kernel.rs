@@ -333,6 +333,15 @@ impl Kernel {
         }
     }
 
+    /// The same, from a capture or a local.
+    pub fn name_from(&self, root: Root, steps: &[Step]) -> String {
+        match root {
+            Root::Capture(capture) => self.name(&Path { capture, steps: steps.to_vec() }),
+            Root::Local(local) => self.local_name(local, steps),
+            _ => unreachable!("nothing else is written"),
+        }
+    }
+
     fn name_within(mut name: String, mut ty: Ty, steps: &[Step]) -> String {
         let named = steps.iter().rposition(|step| *step != Step::Element);
         for step in &steps[..named.map_or(0, |last| last + 1)] {

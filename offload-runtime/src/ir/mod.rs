@@ -16,11 +16,14 @@ mod rvalue;
 #[cfg(test)]
 pub mod samples;
 mod scan;
+#[cfg(test)]
+pub mod scan_samples;
 mod stmt;
 mod target;
 mod team;
 #[cfg(test)]
 pub mod team_samples;
+mod team_scan;
 mod term;
 #[cfg(test)]
 pub mod tile_samples;
@@ -41,6 +44,7 @@ pub use scan::{Scan, Scanned};
 pub use stmt::*;
 pub use target::{Target, TeamChunks};
 pub use team::*;
+pub use team_scan::{ScanBody, TeamScan};
 pub use term::{Arithmetic, Term};
 pub use ty::{Field, Kind, Origin, Record, Scalar, Ty};
 

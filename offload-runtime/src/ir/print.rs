@@ -142,7 +142,9 @@ impl Printer<'_> {
                 let reduced = team.reductions.as_ref().map_or(String::new(), |all| {
                     format!(" reducing {} with {}", self.local(all.state), self.local(all.other))
                 });
-                format!("team over {}{reduced}", team.axes)
+                let variables = team.scan.iter().flat_map(|scan| &scan.variables);
+                let scanned = variables.map(|own| format!(" scanning {}", self.local(own.local)));
+                format!("team over {}{reduced}{}", team.axes, String::from_iter(scanned))
             }
             Stmt::Check { holds, site, values } => {
                 let message = self.0.sites[*site].pieces.join("{}");

@@ -28,7 +28,7 @@ pub struct Scan {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scanned {
-    pub capture: usize,
+    pub name: &'static str,
     /// It holds the value that the serial loop would see.
     pub local: LocalId,
     /// `None` for `merge`, which need not commute.
@@ -69,11 +69,11 @@ impl Kernel {
         self.scan.as_ref().map(|scan| self.locals[scan.steps.state.0].ty)
     }
 
-    /// The name of the first scan that holds a float.
-    pub fn float_scan(&self) -> Option<&str> {
-        let variables = self.scan.iter().flat_map(|scan| &scan.variables);
-        let mut captures = variables.map(|variable| &self.captures[variable.capture]);
+    /// The name of the first scan that holds a float, at either level.
+    pub fn float_scan(&self) -> Option<&'static str> {
+        let in_teams = self.team_scans().into_iter().flat_map(|scan| &scan.variables);
+        let mut variables = self.scan.iter().flat_map(|scan| &scan.variables).chain(in_teams);
         let is_float = |part: Ty| part.scalar().is_some_and(Scalar::is_float);
-        captures.find(|capture| capture.ty.contains(&is_float)).map(|capture| &*capture.name)
+        variables.find(|own| self.locals[own.local.0].ty.contains(&is_float)).map(|own| own.name)
     }
 }

@@ -128,6 +128,7 @@ impl Stmt {
             }
             Stmt::Team(team) => {
                 let named = team.reductions.iter().flat_map(|all| [all.other, all.state]);
+                let named = named.chain(team.scan.iter().flat_map(TeamScan::locals));
                 named.map(Operand::Local).for_each(add);
             }
             Stmt::Check { holds, values, .. } => {

@@ -4,8 +4,8 @@ use super::*;
 
 /// Run as it stands, it has its serial meaning. It is never inside another, nor in a function.
 ///
-/// The nest sets no local that is declared outside it, but for the state of its reductions and
-/// those of [`Kernel::team_shared`].
+/// The nest sets no local that is declared outside it, but for the state of its reductions, the
+/// variables of its scans and those of [`Kernel::team_shared`].
 #[derive(Clone, Debug)]
 pub struct Team {
     pub at: Location,
@@ -15,6 +15,7 @@ pub struct Team {
     /// their bounds are set before the `Team`.
     pub nest: Block,
     pub reductions: Option<TeamReductions>,
+    pub scan: Option<TeamScan>,
 }
 
 /// Code before the `Team` gives `state` a value that every thread may start from. Code after it

@@ -11,7 +11,7 @@ fn team(
     body: impl FnOnce(&mut Builder, Operand),
 ) {
     let (nest, ()) = b.nested(|b| b.for_each(start, end, body));
-    b.emit(Stmt::Team(Team { at: b.kernel.at, axes: 1, nest, reductions }.into()));
+    b.emit(Stmt::Team(Team { at: b.kernel.at, axes: 1, nest, reductions, scan: None }.into()));
 }
 
 /// The sum of `term(k)`, by a team.
@@ -91,7 +91,9 @@ pub fn tiles() -> Kernel {
                 });
             });
         });
-        b.emit(Stmt::Team(Team { at: b.kernel.at, axes: 2, nest, reductions: None }.into()));
+        b.emit(Stmt::Team(
+            Team { at: b.kernel.at, axes: 2, nest, reductions: None, scan: None }.into(),
+        ));
     })
 }
 

@@ -57,6 +57,7 @@ pub fn find_first(
 pub struct Profile {
     /// `None` if it has no team loops.
     team_grain: Option<u32>,
+    team_counters: Option<&'static team::CounterKeys>,
     /// The bytes of the body's large variables.
     frame: usize,
     /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
@@ -80,6 +81,7 @@ impl Profile {
         let writes_inline = usage.written.iter().any(is_inline);
         Profile {
             team_grain: team::grain(kernel),
+            team_counters: team::CounterKeys::of(kernel),
             frame,
             keeps_to_caller: kernel.formats_host_values,
             writes_inline,

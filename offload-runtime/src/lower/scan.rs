@@ -24,7 +24,7 @@ impl Lowerer {
             let local = self.kernel.add_local(ty, "running", LocalKind::Persistent);
             self.bind_role(capture, self.kernel.local(local));
             let op = if let Role::Reduction(op) = spec.role { Some(op) } else { None };
-            variables.push(Scanned { capture, local, op, is_counter: false });
+            variables.push(Scanned { name: &spec.name, local, op, is_counter: false });
         }
         let ty = Ty::tuple(captures.iter().map(|&capture| self.inputs[capture].ty));
         let [state, other] =
@@ -47,19 +47,23 @@ impl Lowerer {
         Ok(())
     }
 
-    /// The position of the scan whose variable this is, or lies within.
-    pub(super) fn scan_at(&self, place: &Place) -> Option<usize> {
-        let is_own = |variable: &Scanned| place.local() == Some(variable.local);
-        self.kernel.scan.as_ref()?.variables.iter().position(is_own)
+    /// If a place is within a scan's variable: that one's position, and the reads of its loop's scans.
+    pub(super) fn scan_at(&mut self, place: &Place) -> Option<(usize, &mut Vec<(LocalId, usize)>)> {
+        let (variables, reads) = match (&mut self.kernel.scan, &mut self.teams.scan) {
+            (Some(scan), _) => (&scan.variables, &mut scan.reads),
+            (_, Some(open)) => (&open.scan.variables, &mut open.scan.reads),
+            _ => return None,
+        };
+        Some((variables.iter().position(|own| place.local() == Some(own.local))?, reads))
     }
 
-    /// A reference to a copy of a scan's variable.
+    /// A reference to a copy of a scan's variable. In a plain loop that is an ordinary variable.
     pub(super) fn observe(&mut self, variable: Lvalue) -> Flow {
-        let position = self.scan_at(&variable.place).expect("the macro passes a scan");
         let copy = self.local(variable.place.ty, "", LocalKind::Temporary);
+        if let Some((position, reads)) = self.scan_at(&variable.place) {
+            reads.extend(copy.local().map(|local| (local, position)));
+        }
         self.emit(Stmt::Assign(copy.clone(), Rvalue::Load(variable.place)));
-        let scan = self.kernel.scan.as_mut().expect("it has that scan");
-        scan.reads.extend(copy.local().map(|local| (local, position)));
         self.borrow(copy.into(), false)
     }
 

@@ -212,5 +212,5 @@ fn cells(ty: Ty) -> usize {
 }
 
 fn share(b: &mut Builder, axes: usize, nest: Block) {
-    b.emit(Stmt::Team(Team { at: b.kernel.at, axes, nest, reductions: None }.into()));
+    b.emit(Stmt::Team(Team { at: b.kernel.at, axes, nest, reductions: None, scan: None }.into()));
 }

@@ -7,6 +7,9 @@ use crate::schedule::FIXED_LANES;
 
 pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
     let Some(teams) = schedule.teams else { return };
+    if teams.size == 1 {
+        kernel.walk_mut(drop_asides);
+    }
     kernel.rewrite(|b, stmt| match stmt {
         Stmt::Team(team) if teams.size > 1 => {
             let team = fused(b, *team, teams.index);
@@ -19,6 +22,15 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         Stmt::Team(team) => b.append(team.nest),
         other => b.emit(other),
     });
+}
+
+/// One thread runs a scan as it is written.
+fn drop_asides(stmt: &mut Stmt) {
+    if let Stmt::Team(team) = stmt
+        && let Some(scan) = team.scan.take()
+    {
+        team.body_mut().retain(|stmt| !scan.is_aside(stmt));
+    }
 }
 
 fn fused(b: &mut Builder, team: Team, index: Scalar) -> Team {

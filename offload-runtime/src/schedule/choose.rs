@@ -62,7 +62,9 @@ impl Schedule {
             scratch: facts.scratch(shared.is_some()).collect(),
             privatised,
             // A scan computes its terms more than once, and must find the same each time.
-            fast_math: fast_math && spans.is_none(),
+            fast_math: fast_math
+                && spans.is_none()
+                && !facts.structure.teamwork.as_ref().is_some_and(|work| work.has_scans),
             exact_sums: reproducible,
             staying: Staying::default(),
         }

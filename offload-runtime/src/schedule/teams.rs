@@ -61,6 +61,8 @@ impl Teams {
             {
                 1
             }
+            // Serial order is the grouping that every device can follow.
+            _ if work.scans_floats && facts.clauses.reproducible => 1,
             Some(..=1) => 1,
             Some(asked) if asked <= limits.lanes as usize => asked.next_power_of_two() as u32,
             Some(asked) => {

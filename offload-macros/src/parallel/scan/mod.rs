@@ -17,8 +17,9 @@ use crate::names::{self, hidden};
 use crate::place;
 
 /// Makes the native `+=` and `-=` of each variable test whether it is a counter that must only grow.
-pub fn guard_counters(body: &mut Block, scans: &[&Partial]) {
-    struct Guard<'a>(&'a [&'a Partial]);
+/// For each there is an expression that says so.
+pub fn guard_counters(body: &mut Block, scans: &[&Partial], counters: &[TokenStream]) {
+    struct Guard<'a>(&'a [&'a Partial], &'a [TokenStream]);
     impl VisitMut for Guard<'_> {
         fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
             visit_mut::visit_expr_call_mut(self, call);
@@ -33,14 +34,19 @@ pub fn guard_counters(body: &mut Block, scans: &[&Partial]) {
             if let Some(number) = self.0.iter().position(is_target)
                 && names::is_among("add sub", function)
             {
-                let (pass, name) = (hidden("pass"), names::spelled(&self.0[number].place));
                 let (rt, arguments) = (names::Runtime(function.span()), &call.args);
-                let counter = quote!(#pass.counter(#number, #name));
+                let counter = &self.1[number];
                 *call = parse_quote_spanned!(function.span()=> #rt::scan::#function(#arguments, #counter));
             }
         }
     }
-    Guard(scans).visit_block_mut(body);
+    Guard(scans, counters).visit_block_mut(body);
+}
+
+/// Those expressions for the scans of a parallel loop.
+pub fn counter_of_pass(scans: &[&Partial]) -> Vec<TokenStream> {
+    let (pass, names) = (hidden("pass"), scans.iter().map(|scan| names::spelled(&scan.place)));
+    names.enumerate().map(|(number, name)| quote!(#pass.counter(#number, #name))).collect()
 }
 
 /// The name of the `Reducer`'s function that this calls.

@@ -103,7 +103,7 @@ impl Desugarer<'_> {
         let around = host.scope;
         let mut body: Block = parse_quote!({ #items #user_body; });
 
-        let Reductions { before, clauses, after, mut changed } =
+        let Reductions { before, clauses, keys, after, mut changed } =
             self.reductions(&directive, &mut body);
         changed.extend(changes::check(&mut body, &self.scope, self.errors));
         for inner in &nest[1..] {
@@ -118,6 +118,7 @@ impl Desugarer<'_> {
         let mut code = quote! {
             #before
             #[__team(#clauses #(#variables)*)]
+            #(#[doc = #keys])*
             #label for (#(#counters,)*) in (#(#extents,)*) #body
             #after
         };

@@ -22,6 +22,8 @@ pub struct Reductions {
     pub after: TokenStream,
     /// The clauses of the desugared loop.
     pub clauses: TokenStream,
+    /// A key for each scan, as `tree::Team` describes it.
+    pub keys: Vec<String>,
     pub changed: Vec<FieldPath>,
 }
 
@@ -48,7 +50,13 @@ impl Reductions {
             partial.operator.expect("a reduction").symbol().parse().expect("an operator");
         let borrow = quote_spanned!(at=> &mut #variable);
         self.before.extend(quote!(let #copy = #borrow;));
-        self.clauses.extend(quote!(reduction(#operator: #copy),));
+        if partial.is_scan {
+            let (line, column) = names::position(at);
+            self.keys.push(format!("{}@{line}:{column}", names::spelled(&partial.place)));
+            self.clauses.extend(quote!(scan(#operator: #copy),));
+        } else {
+            self.clauses.extend(quote!(reduction(#operator: #copy),));
+        }
         self.changed.push(partial.path());
     }
 
@@ -108,7 +116,14 @@ impl Desugarer<'_> {
                     && free_variables(&outer.place).iter().all(is_captured)
             };
             let (name, outer) = (names::spelled(place), self.outer.iter().find(means));
+            let is_scan = directive.scans.contains(place);
+            let is_outside =
+                place::root(place).is_some_and(is_captured) && !place::is_indexed(place);
             let message = match outer.map(|outer| outer.operator) {
+                Some(Some(_)) | None if is_scan && (is_outside || outer.is_some()) => format!(
+                    "`{name}` is declared outside the parallel loop; declare it inside to scan each \
+                     iteration by itself, or move `scan` to that loop to scan them all as one"
+                ),
                 Some(Some(same)) if same == *operator => continue,
                 Some(Some(other)) if other != Operator::Merge => {
                     format!(
@@ -116,9 +131,7 @@ impl Desugarer<'_> {
                         other.symbol()
                     )
                 }
-                None if place::root(place).is_some_and(is_captured)
-                    && !place::is_indexed(place) =>
-                {
+                None if is_outside => {
                     format!(
                         "`{name}` is declared outside the parallel loop; declare it inside, or add \
                          `reduction({}: {name})` to that loop too",
@@ -129,7 +142,9 @@ impl Desugarer<'_> {
                     "this is already a reduction".into()
                 }
                 _ => {
-                    partials.push(team_partial(partials.len(), *operator, place));
+                    let mut partial = team_partial(partials.len(), *operator, place);
+                    partial.is_scan = is_scan;
+                    partials.push(partial);
                     continue;
                 }
             };

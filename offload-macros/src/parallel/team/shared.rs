@@ -10,6 +10,7 @@ use super::values;
 use crate::clause::{Directive, Operator};
 use crate::names::{self, hidden, runtime};
 use crate::parallel::partials::Partial;
+use crate::parallel::scan::guard_counters;
 use crate::scope::{Sort, bound_names, free_variables};
 use crate::shadow::Shadow;
 use crate::tree::{self, Node};
@@ -21,6 +22,8 @@ pub struct Shared {
     /// For each axis, the variable that holds its count, and for a plain range those of its bounds.
     extents: Vec<Vec<Ident>>,
     partials: Vec<Partial>,
+    /// One for each of those that is a scan.
+    keys: Vec<String>,
     /// The copies of the outer loop's array reductions that the body updates.
     outer_arrays: Vec<String>,
     /// The variables that the body can take by value.
@@ -40,16 +43,23 @@ impl Shared {
         else {
             return None;
         };
-        let directive = Directive::parse(attrs, &mut Errors::default());
+        let directive = Directive::parse(&attrs[..1], &mut Errors::default());
         let Expr::Tuple(extents) = &**expr else { unreachable!("as it was desugared") };
         let partial = |(number, (operator, copy)): (usize, &(Operator, Expr))| {
-            Partial::new(FIRST_COPY + number, Some(*operator), copy)
+            let mut partial = Partial::new(FIRST_COPY + number, Some(*operator), copy);
+            partial.is_scan = directive.scans.contains(copy);
+            partial
+        };
+        let key = |attribute: &syn::Attribute| {
+            let text = attribute.meta.require_name_value().ok()?.value.to_token_stream();
+            syn::parse2::<syn::LitStr>(text).ok().map(|key| key.value())
         };
         Some(Shared {
             label: label.clone(),
             counters: bound_names(pat, false).cloned().collect(),
             extents: extents.elems.iter().map(free_variables).collect(),
             partials: directive.reductions.iter().enumerate().map(partial).collect(),
+            keys: attrs.iter().filter_map(key).collect(),
             outer_arrays: directive.present.iter().map(ToString::to_string).collect(),
             values: directive.specialize.into_iter().map(|path| path.root).collect(),
             body: body.clone(),
@@ -82,6 +92,7 @@ impl Shared {
             axes: self.counters.iter().zip(&self.extents).map(axis).collect(),
             iteration: iteration.to_string(),
             reductions,
+            scans: self.scans().map(|(scan, key)| (scan.copy.to_string(), key.clone())).collect(),
             outer_arrays: self.outer_arrays,
             body,
         };
@@ -93,11 +104,36 @@ impl Shared {
         (Node::Team(Box::new(team)), code)
     }
 
+    fn scans(&self) -> impl Iterator<Item = (&Partial, &String)> {
+        self.partials.iter().filter(|partial| partial.is_scan).zip(&self.keys)
+    }
+
+    /// The body with checks on its counters, and the statements that find out which those are.
+    fn guarded(&self) -> (Block, TokenStream) {
+        let (mut scans, mut counters, mut before) = (Vec::new(), Vec::new(), TokenStream::new());
+        for (scan, key) in self.scans().filter(|(scan, _)| scan.operator == Some(Operator::Add)) {
+            let (counter, copy) = (hidden(format_args!("counter_name{}", scans.len())), &scan.copy);
+            let (rt, name) = (runtime(), key.rsplit_once('@').expect("a key").0);
+            before.extend(
+                quote!(#[allow(unused)] let #counter = #rt::scan::counter(#key, #name, &*#copy);),
+            );
+            scans.push(scan);
+            counters.push(counter.to_token_stream());
+        }
+        let mut body = self.body.clone();
+        guard_counters(&mut body, &scans, &counters);
+        (body, before)
+    }
+
+    /// A scan's variable is simply borrowed by the closure, which then runs in serial order.
     fn for_cpu(&self) -> Expr {
-        let (rt, iteration, Shared { label, counters, body, .. }) =
+        let (rt, iteration, Shared { label, counters, .. }) =
             (runtime(), hidden("iteration"), self);
-        let (mut handlers, mut copies) = (quote!(()), quote!(()));
-        for partial in self.partials.iter().rev() {
+        let (body, before) = &self.guarded();
+        let mut handlers =
+            if self.keys.is_empty() { quote!(()) } else { quote!(#rt::team::InOrder) };
+        let mut copies = quote!(());
+        for partial in self.partials.iter().rev().filter(|partial| !partial.is_scan) {
             let (handler, copy) = (handler(partial), &partial.copy);
             (handlers, copies) = (quote!((#handler, #handlers)), quote!((#copy, #copies)));
         }
@@ -107,6 +143,7 @@ impl Shared {
         let at = self.partials.first().map_or(iteration.span(), |first| place::start(&first.place));
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
         syn::parse_quote!({
+            #before
             #[allow(unused_parens, unused_braces, unused_labels, unused_variables, unreachable_code)]
             #[allow(clippy::needless_range_loop, clippy::never_loop)]
             #rt::team::#run(#handlers, [#(#counts),*], (#(#values,)*), #[inline(always)] |[#(#counters),*], #iteration, #copies, (#(#values,)*)| {

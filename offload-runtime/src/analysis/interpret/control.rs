@@ -134,11 +134,11 @@ impl Interpreter<'_> {
         let bounds = (self.interval(&start).0, self.interval(&end).1 - 1);
         if bounds.0 <= bounds.1 && !is_empty {
             let position = self.fresh(bounds, false);
-            self.note_team_counter(counter, &position);
             if !(start.terms.is_empty() && end.terms.is_empty()) {
                 self.assume_within(position.minus(&start), (0, FAR));
                 self.assume_within(end.minus(&position), (1, FAR));
             }
+            self.note_team_counter(counter, &position, &start);
             self.temporaries[counter.0] = Value::Int(position.clone());
             self.uncertain += usize::from(fixed.is_none());
             let first_access = self.trace.accesses.len();

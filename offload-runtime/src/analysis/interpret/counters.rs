@@ -15,18 +15,27 @@ use crate::ir::*;
 const MAX_SPLITS: usize = 32;
 const MAX_FACTS: usize = 64;
 
+/// The outermost array or slice that a place lies in.
+pub type Buffer = (Root, Vec<Step>);
+
+pub fn buffer_of(place: &Place) -> Buffer {
+    let steps = place.path.iter().map(|proj| proj.step());
+    (place.root, steps.take_while(|step| *step != Step::Element).collect())
+}
+
 /// The cells that one value of a counter stands for: `scale` of them, from `scale * value + offset` on.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 pub struct Ruler {
     pub counter: LocalId,
     /// The level of indexing that it measures.
     level: usize,
     scale: i128,
-    offset: i128,
+    /// It is the same in all iterations.
+    offset: Form,
 }
 
 /// What is known of the accesses of a buffer.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Claimed {
     pub ruler: Ruler,
     /// One that may lie outside its iteration's cells.
@@ -35,7 +44,7 @@ pub struct Claimed {
 
 #[derive(Clone)]
 pub struct Claim {
-    buffer: Path,
+    buffer: Buffer,
     at: Location,
     /// The index of its first cell and of its last.
     ends: [Form; 2],
@@ -56,10 +65,26 @@ impl Interpreter<'_> {
         for &Scanned { local, .. } in self.kernel.scan.iter().flat_map(Scan::counters) {
             if self.kernel.locals[local.0].kind == LocalKind::Variable {
                 let start = self.fresh((0, self.limit(local)), true);
-                self.counters.starts.extend(start.vars().map(|start| (local, start)));
-                *self.state.variables.get_mut(local) = Value::Int(0.into());
+                self.follow(local, &start);
             }
         }
+    }
+
+    /// At the start of an iteration.
+    pub(super) fn follow(&mut self, counter: LocalId, start: &Form) {
+        self.counters.starts.extend(start.vars().map(|start| (counter, start)));
+        *self.state.variables.get_mut(counter) = Value::Int(0.into());
+    }
+
+    /// After a team loop, whose claims have all lingered or been settled by then.
+    pub(super) fn stop_following(&mut self) -> HashMap<Buffer, Option<Claimed>> {
+        std::mem::take(&mut self.counters).lingering.iter().for_each(|claim| self.fail(claim));
+        std::mem::take(&mut self.trace.claimed)
+    }
+
+    fn fail(&mut self, claim: &Claim) {
+        let claimed = self.trace.claimed.get_mut(&claim.buffer).and_then(Option::as_mut);
+        claimed.expect("only a buffer with a ruler has claims").stray = Some(claim.at);
     }
 
     pub(super) fn follows_counters(&self) -> bool {
@@ -116,23 +141,24 @@ impl Interpreter<'_> {
     }
 
     fn claim(&mut self, touch: &Touch) {
-        let Some(path) = Path::of(&touch.place).filter(|_| touch.borrowed_at.is_none()) else {
-            return;
+        let is_written = |path: Path| self.usage.written.iter().any(|all| all.contains(&path));
+        let matters = match touch.usage {
+            Use::InTeam(usage) => matches!(usage, TeamUse::Read | TeamUse::Write),
+            Use::Length => false,
+            _ if !self.team_counters.is_empty() => false,
+            _ => touch.borrowed_at.is_none() && Path::of(&touch.place).is_some_and(is_written),
         };
-        let written = self.usage.written.iter().find(|buffer| buffer.contains(&path));
-        let Some(buffer) = written.filter(|_| touch.usage != Use::Length).cloned() else { return };
+        let buffer = if matters { buffer_of(&touch.place) } else { return };
+        let first_own = self.trace.team_visits.last().map_or(0, |visit| visit.first_var);
         let indices = self.indices(touch);
         let found = indices.iter().enumerate().find_map(|(level, index)| {
             let form = self.trace.expanded(&index.start)?;
             form.terms.iter().find_map(|&(var, scale)| {
                 let (&counter, _) =
                     self.counters.starts.iter().find(|(_, start)| **start == var)?;
-                Some(Ruler {
-                    counter,
-                    level,
-                    scale,
-                    offset: if scale > 0 { form.constant.max(0) } else { form.constant },
-                })
+                let terms = form.terms.iter().copied().filter(|term| term.0 < first_own).collect();
+                let constant = if scale > 0 { form.constant.max(0) } else { form.constant };
+                Some(Ruler { counter, level, scale, offset: Form { terms, constant } })
             })
         });
         let known = self.trace.claimed.entry(buffer.clone());
@@ -158,8 +184,8 @@ impl Interpreter<'_> {
     }
 
     fn is_passed(&mut self, claim: &Claim) -> Option<bool> {
-        let Ruler { counter, scale, offset, .. } = self.trace.claimed[&claim.buffer]?.ruler;
-        let mark = |value: Form| Form::from(offset).add_scaled(scale, &value);
+        let Ruler { counter, scale, offset, .. } = self.trace.claimed[&claim.buffer].clone()?.ruler;
+        let mark = |value: Form| offset.add_scaled(scale, &value);
         let [first, last] = &claim.ends;
         let (start, end) =
             (mark(Form::var(self.counters.starts[&counter]))?, mark(self.value_of(counter))?);
@@ -250,10 +276,7 @@ impl Interpreter<'_> {
     /// At the end of the iteration.
     pub(super) fn end_counters(&mut self) {
         self.settle();
-        for claim in std::mem::take(&mut self.state.claims) {
-            let claimed = self.trace.claimed.get_mut(&claim.buffer).and_then(Option::as_mut);
-            claimed.expect("only a buffer with a ruler has claims").stray = Some(claim.at);
-        }
+        std::mem::take(&mut self.state.claims).iter().for_each(|claim| self.fail(claim));
     }
 }
 

@@ -8,12 +8,14 @@ mod integers;
 mod joins;
 mod lookups;
 mod swaps;
+mod team_scans;
 mod teams;
 mod trace;
 mod variables;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use counters::{Buffer, Claimed, buffer_of};
 use induction::Steps;
 pub use lookups::{Column, Hypothesis, Lookup, among};
 pub use trace::{Access, CountedLoop, Index, Trace};
@@ -96,6 +98,7 @@ struct Interpreter<'a> {
     observed: Steps,
     /// Those of the team loop that is being run.
     team_counters: Vec<LocalId>,
+    team_scan: Vec<team_scans::TeamCounter>,
     counters: counters::Counters,
     /// `None` unless this run follows what is looked up in arrays.
     hypothesis: Option<Hypothesis<'a>>,
@@ -168,6 +171,7 @@ fn run_once(
         assumed,
         observed: Steps::new(),
         team_counters: Vec::new(),
+        team_scan: Vec::new(),
         counters: Default::default(),
         hypothesis,
         at: kernel.at,

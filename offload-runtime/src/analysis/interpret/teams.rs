@@ -18,12 +18,18 @@ impl Interpreter<'_> {
                 self.load(from);
             }
         });
-        let (first_var, (counters, uses)) = (self.trace.bounds.len(), Default::default());
-        self.trace.team_visits.push(TeamVisit { at: team.at, counters, first_var, uses });
+        self.team_scan = self.find_team_counters(team);
+        let (first_var, (counters, uses, claimed)) = (self.trace.bounds.len(), Default::default());
+        let (at, has_scan) = (team.at, team.scan.is_some());
+        let visit =
+            TeamVisit { at, team: axes[0].counter, has_scan, claimed, counters, first_var, uses };
+        self.trace.team_visits.push(visit);
         self.team_counters = axes.iter().map(|axis| axis.counter).collect();
         self.forget_state(team);
         self.block(&team.nest);
         self.team_counters.clear();
+        self.visit().claimed = self.stop_following();
+        self.end_team_counters();
         if let Some(all) = &team.reductions {
             // The merge runs any number of times, on any thread's values.
             self.forget_state(team);
@@ -41,9 +47,14 @@ impl Interpreter<'_> {
     }
 
     /// Notes the variable that stands for a loop's counter, if a team shares that loop out.
-    pub(super) fn note_team_counter(&mut self, counter: LocalId, position: &Form) {
+    pub(super) fn note_team_counter(&mut self, counter: LocalId, position: &Form, start: &Form) {
         if self.team_counters.contains(&counter) {
             self.visit().counters.extend(position.vars());
+        }
+        if self.team_counters.last() == Some(&counter) {
+            self.start_team_counters(
+                position.minus(start).filter(|_| self.team_counters.len() == 1),
+            );
         }
     }
 

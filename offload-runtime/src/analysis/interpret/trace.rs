@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Lookup, among};
+use super::{Buffer, Claimed, Lookup, among};
 use crate::analysis::Hull;
 use crate::analysis::linear::{Choice, FAR, Fact, Facts, Form, Interval, Var};
 use crate::analysis::symbols::Symbols;
@@ -40,6 +40,11 @@ impl Access {
 /// One run of a team loop.
 pub struct TeamVisit {
     pub at: Location,
+    /// The loop's first counter, which tells it from any other.
+    pub team: LocalId,
+    pub has_scan: bool,
+    /// As [`Trace::claimed`].
+    pub claimed: HashMap<Buffer, Option<Claimed>>,
     /// The variables of its counters.
     pub counters: Vec<Var>,
     /// The variables before this one are the same in all of its iterations.
@@ -83,7 +88,7 @@ pub struct Trace {
     pub loops: Vec<CountedLoop>,
     /// For each written buffer, if a scan's counter is followed: what that owns of it, unless its
     /// first access is not by a counter.
-    pub claimed: HashMap<Path, Option<super::counters::Claimed>>,
+    pub claimed: HashMap<Buffer, Option<Claimed>>,
     pub lookups: Vec<Lookup>,
     pub proven: Vec<bool>,
     /// For the counter of each `For`, its trip count, unless that varies.

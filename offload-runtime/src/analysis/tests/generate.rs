@@ -224,7 +224,13 @@ impl Builder {
         let nest = nest.into_iter().rfold(body, |body, (counter, end)| {
             vec![Stmt::For { counter, start, end, pace, body }]
         });
-        self.block.push(Stmt::Team(Box::new(Team { at: AT, axes, nest, reductions: None })));
+        self.block.push(Stmt::Team(Box::new(Team {
+            at: AT,
+            axes,
+            nest,
+            reductions: None,
+            scan: None,
+        })));
         self.open_scopes = outer;
     }
 

@@ -50,7 +50,8 @@ struct Nest<'a> {
     pointers: &'a Pointers<'a>,
     /// Locals are numbered as they are made, so the nest's own are this one and those after it.
     first: LocalId,
-    state: Option<LocalId>,
+    /// The state of its reductions, and the variables of its scans.
+    states: Vec<LocalId>,
     /// The nest's copies of pointers from outside, and where each came from.
     copies: HashMap<LocalId, Place>,
     /// What it writes outside itself, and what of that it writes through pointers of its own.
@@ -62,9 +63,10 @@ struct Nest<'a> {
 impl<'a> Nest<'a> {
     fn new(kernel: &'a Kernel, pointers: &'a Pointers, team: &Team) -> Nest<'a> {
         let first = team.loops().expect("lowering nests them").0[0].counter;
-        let state = team.reductions.as_ref().map(|all| all.state);
+        let scanned = team.scan.iter().flat_map(|scan| &scan.variables).map(|own| own.local);
+        let states = team.reductions.iter().map(|all| all.state).chain(scanned).collect();
         let (copies, written, lent) = Default::default();
-        Nest { kernel, pointers, first, state, copies, written, lent, at: team.at }
+        Nest { kernel, pointers, first, states, copies, written, lent, at: team.at }
     }
 
     fn check(mut self, team: &mut Team, kernel: &mut Kernel) -> Result<(), Refusal> {
@@ -108,7 +110,7 @@ impl<'a> Nest<'a> {
     }
 
     fn is_outside(&self, local: LocalId) -> bool {
-        local < self.first && Some(local) != self.state
+        local < self.first && !self.states.contains(&local)
     }
 
     /// The same place, if a variable from outside the nest leads to it.

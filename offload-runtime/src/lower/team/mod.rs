@@ -2,6 +2,7 @@
 
 mod cells;
 mod pointers;
+mod scans;
 
 use super::tree::{self, Role};
 use super::value::{Lvalue, Value};
@@ -16,10 +17,13 @@ pub struct Teams {
     pub is_in_nest: bool,
     /// How many have been met, plain ones included.
     pub met: usize,
+    pub scan: Option<scans::OpenScan>,
 }
 
-/// One reduction.
+/// One reduction or scan.
 struct Part {
+    /// A scan's key.
+    scan: Option<&'static str>,
     name: &'static str,
     role: Role,
     variable: Lvalue,
@@ -81,7 +85,9 @@ impl Lowerer {
 
     fn lower_team(&mut self, team: &'static tree::Team, is_plain: bool) -> Flow<()> {
         let extents = team.axes.iter().map(|axis| self.extent(axis)).collect::<Flow<Vec<_>>>()?;
-        let parts = self.team_parts(team, is_plain)?;
+        let parts = self.team_parts(team, is_plain)?.into_iter();
+        let (scans, parts): (Vec<_>, Vec<_>) = parts.partition(|part| part.scan.is_some());
+        let scanned = self.bind_team_scans(&scans)?;
         let ty = Ty::tuple(parts.iter().map(|part| match part.role {
             Role::Location(_) => Ty::tuple([part.variable.place.ty, Scalar::U64.into()]),
             _ => part.variable.place.ty,
@@ -91,29 +97,21 @@ impl Lowerer {
         let kind = if is_read { LocalKind::Escaped } else { LocalKind::Variable };
         let [state, other] = ["partial", "other"].map(|name| self.local(ty, name, kind));
         for (index, part) in parts.iter().enumerate() {
-            match part.role {
-                _ if is_plain => self.load_variable(part, state.field(index))?,
-                Role::Reduction(op) if op.identity(Scalar::U8).is_some() => {
-                    self.zip_scalars([state.field(index)], &|this, [cell]| {
-                        let identity = cell.ty.scalar().and_then(|scalar| op.identity(scalar));
-                        Build::assign(this, cell, Rvalue::Use(identity.expect("as for any type")));
-                    });
-                }
-                Role::Merge(identity, _) => {
-                    let identity = self.call_with(self.callee(identity)?, Vec::new())?;
-                    self.initialise(state.field(index), identity)?;
-                }
-                // The other operators may meet the variable's value any number of times.
-                _ => self.load_variable(part, state.field(index))?,
+            match is_plain {
+                true => self.load_variable(part, state.field(index))?,
+                false => self.start_part(part, state.field(index))?,
             }
             let copy = Lvalue { place: state.field(index), borrowed_at: Some(1) };
             self.frame.names.push((part.name, Binding::Value(Value::Ref(copy, true))));
         }
         if is_plain {
-            self.team_nest(team, &extents, &[])?;
+            self.team_nest(team, &extents, &[], false)?;
         } else {
+            self.teams.scan =
+                (!scans.is_empty()).then(|| self.open_scan(&scans, &scanned)).transpose()?;
             self.teams.is_in_nest = true;
-            let (nest, end) = self.nested(|this| this.team_nest(team, &extents, &[]));
+            let (nest, end) = self.nested(|this| this.team_nest(team, &extents, &[], true));
+            let scan = self.teams.scan.take().map(|open| open.scan);
             self.teams.is_in_nest = false;
             end?;
             let (merge, end) = self.nested(|this| {
@@ -125,7 +123,7 @@ impl Lowerer {
             let [state, other] = [&state, &other].map(|place| place.local().expect("a local"));
             let reductions = (!parts.is_empty()).then_some(TeamReductions { state, other, merge });
             let (at, axes) = (self.at, extents.len());
-            self.emit(Stmt::Team(Box::new(Team { at, axes, nest, reductions })));
+            self.emit(Stmt::Team(Box::new(Team { at, axes, nest, reductions, scan })));
         }
         for (index, part) in parts.into_iter().enumerate() {
             let mut total = state.field(index);
@@ -137,7 +135,26 @@ impl Lowerer {
             let result = if let Role::Location(_) = part.role { total.field(0) } else { total };
             self.assign(part.variable, result.into())?;
         }
-        Ok(())
+        self.store_team_scans(scans, &scanned)
+    }
+
+    /// Gives a copy a value that any number of threads may start from.
+    fn start_part(&mut self, part: &Part, copy: Place) -> Flow<()> {
+        match part.role {
+            Role::Reduction(op) if op.identity(Scalar::U8).is_some() => {
+                self.zip_scalars([copy], &|this, [cell]| {
+                    let identity = cell.ty.scalar().and_then(|scalar| op.identity(scalar));
+                    Build::assign(this, cell, Rvalue::Use(identity.expect("as for any type")));
+                });
+                Ok(())
+            }
+            Role::Merge(identity, _) => {
+                let identity = self.call_with(self.callee(identity)?, Vec::new())?;
+                self.initialise(copy, identity)
+            }
+            // The other operators may meet the variable's value any number of times.
+            _ => self.load_variable(part, copy),
+        }
     }
 
     fn named(&mut self, name: &str) -> Flow {
@@ -181,7 +198,8 @@ impl Lowerer {
                      into an array of fixed length, and copy that out after the loop"
                 ));
             }
-            parts.push(Part { name, role, variable });
+            let scan = team.scans.iter().find(|scan| scan.0 == *name).map(|scan| &*scan.1);
+            parts.push(Part { scan, name, role, variable });
         }
         Ok(parts)
     }
@@ -192,11 +210,15 @@ impl Lowerer {
         team: &'static tree::Team,
         extents: &[Extent],
         counters: &[Operand],
+        is_shared: bool,
     ) -> Flow<()> {
         if let Some(&Extent { start, end, .. }) = extents.get(counters.len()) {
             return self.count(start, end, |this, counter| {
-                this.team_nest(team, extents, &[counters, &[counter]].concat())
+                this.team_nest(team, extents, &[counters, &[counter]].concat(), is_shared)
             });
+        }
+        if is_shared {
+            self.set_merge_aside()?;
         }
         let mut position = Operand::index(0);
         for ((axis, extent), &counter) in team.axes.iter().zip(extents).zip(counters) {

@@ -106,9 +106,8 @@ impl<'a> Totals<'a> {
         let mut reductions = b.kernel.reductions.take().expect("each scan is among them");
         let (fetch, ()) = b.nested(|b| {
             let result = memory(b, self.steps.state.ty).index(Operand::index(0));
-            for (part, variable) in self.scan.variables.iter().enumerate() {
-                let own =
-                    reductions.captures.iter().position(|&capture| capture == variable.capture);
+            for (part, scanned) in self.scan.steps.captures.iter().enumerate() {
+                let own = reductions.captures.iter().position(|capture| capture == scanned);
                 let own = b.kernel.local(reductions.state).field(own.expect("it is among them"));
                 // An ordinary load could find an old value in this multiprocessor's cache.
                 b.zip_scalars([own, result.field(part)], &|b, [to, from]| {

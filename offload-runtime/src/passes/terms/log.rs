@@ -21,15 +21,12 @@ struct Log {
 }
 
 /// A copy of the body that keeps the log, and the locals by which its stores and loads are known.
-pub fn with_log(kernel: &mut Kernel) -> (Block, HashSet<LocalId>) {
-    kernel.rebuild(|b, body| {
-        let mut log = Log::default();
-        let (logging, ()) = b.nested(|b| log.block(b, body.clone(), false));
-        let (start, ()) =
-            b.nested(|b| log.entries.iter().for_each(|entry| b.set(entry.has_run, false)));
-        b.append(body);
-        ([start, logging].concat(), log.locals)
-    })
+pub fn with_log(b: &mut Builder, body: &[Stmt]) -> (Block, HashSet<LocalId>) {
+    let mut log = Log::default();
+    let (logging, ()) = b.nested(|b| log.block(b, body.to_vec(), false));
+    let (start, ()) =
+        b.nested(|b| log.entries.iter().for_each(|entry| b.set(entry.has_run, false)));
+    ([start, logging].concat(), log.locals)
 }
 
 /// The path of a place of plain data in a capture.

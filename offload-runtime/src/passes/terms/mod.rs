@@ -4,47 +4,80 @@
 mod counters;
 mod log;
 mod needed;
+mod teams;
 
 use std::collections::BTreeSet;
 
-use crate::analysis::foresight::{Cause, Foresight, Premises};
+use crate::analysis::foresight::{Cause, Foresight, Premises, Updates};
 use crate::analysis::memory::Region;
 use crate::ir::*;
 
 pub fn find_terms(kernel: &mut Kernel) -> Result<(), Refusal> {
     if kernel.scan.is_none() {
-        return Ok(());
+        return teams::run(kernel);
     }
     counters::mark(kernel);
-    let unknown = unknown_at_start(kernel);
+    let (unknown, mut scan) = (unknown_at_start(kernel), scan_of(kernel).clone());
+    let updates = Updates {
+        variables: &scan.variables,
+        reads: &scan.reads,
+        is_omitted: Some(scan.is_omitted),
+        first_own: LocalId(0),
+        reduced: kernel.reductions.as_ref().map(|all| all.state),
+        around: &[],
+    };
     let marked = Premises { unknown: unknown.clone(), heeds_marks: true, ..Premises::default() };
-    let natively = Foresight::of(kernel, &kernel.body, &marked);
-    let (body, logged) = log::with_log(kernel);
-    let mut premises = Premises { unknown, logged, heeds_marks: false };
-    let found = Foresight::of(kernel, &body, &premises);
-    refuse_late(kernel, found.late_updates.first())?;
-    // An update may read its own variable, as `merge` does. What it finds there must reach no other.
-    let variables = scan_of(kernel).variables.clone();
-    for (position, variable) in variables.iter().enumerate().filter(|_| variables.len() > 1) {
-        premises.unknown.push((Region::Local(variable.local), Cause::Scan(position)));
-        let late = Foresight::of(kernel, &body, &premises).late_updates;
-        refuse_late(kernel, late.iter().find(|update| update.0 != position))?;
-        premises.unknown.pop();
-    }
-    let terms = needed::for_updates(kernel, &body, found.ahead);
-    let late_checks = sites(&kernel.body).difference(&sites(&terms)).copied().collect();
-    let terms = kernel.rebuild(|b, body| {
-        let (terms, ()) = b.nested(|b| own_copy(b, terms, found.has_lost_checks));
+    let natively = Foresight::of(kernel, &kernel.body, updates, &marked);
+    let split = kernel.rebuild(|b, body| {
+        let split = Split::of(b, &body, updates, unknown);
         b.append(body);
-        terms
-    });
-    let scan = scan_of(kernel);
-    (scan.terms, scan.late_checks) = (terms, late_checks);
+        split
+    })?;
     scan.counts_natively = !natively.has_late_unmarked && natively.late_updates.is_empty();
-    let mark = scan.is_omitted;
+    scan.late_checks = split.late_checks.clone();
+    kernel.rebuild(|b, body| {
+        let Counters { iteration, axes } = b.kernel.own_counters();
+        let mut copier = Copier::sharing([axes, vec![iteration]].concat());
+        scan.terms = b.nested(|b| own_copy(b, &mut copier, split)).0;
+        counters::add_checks(b, &mut scan);
+        b.append(body);
+    });
+    let mark = kernel.scan.insert(scan).is_omitted;
     kernel.retain(|stmt| stmt.local_set() != Some(mark));
-    counters::add_checks(kernel);
     Ok(())
+}
+
+/// The part of a body that its scans' updates need.
+struct Split {
+    terms: Block,
+    /// The sites of the body's other checks.
+    late_checks: Vec<usize>,
+    has_lost_checks: bool,
+}
+
+impl Split {
+    fn of(
+        b: &mut Builder,
+        whole: &[Stmt],
+        updates: Updates,
+        unknown: Vec<(Region, Cause)>,
+    ) -> Result<Split, Refusal> {
+        let (body, logged) = log::with_log(b, whole);
+        let (kernel, variables) = (&*b.kernel, updates.variables);
+        let mut premises = Premises { unknown, logged, heeds_marks: false };
+        let found = Foresight::of(kernel, &body, updates, &premises);
+        refuse_late(kernel, variables, found.late_updates.first())?;
+        // An update may read its own variable, as `merge` does. What it finds there must reach no other.
+        for (position, variable) in variables.iter().enumerate().filter(|_| variables.len() > 1) {
+            premises.unknown.push((Region::Local(variable.local), Cause::Scan(position)));
+            let late = Foresight::of(kernel, &body, updates, &premises).late_updates;
+            refuse_late(kernel, variables, late.iter().find(|update| update.0 != position))?;
+            premises.unknown.pop();
+        }
+        let terms = needed::for_updates(kernel, &body, updates, found.ahead);
+        let late_checks = sites(whole).difference(&sites(&terms)).copied().collect();
+        Ok(Split { terms, late_checks, has_lost_checks: found.has_lost_checks })
+    }
 }
 
 fn sites(block: &[Stmt]) -> BTreeSet<usize> {
@@ -71,9 +104,19 @@ fn unknown_at_start(kernel: &Kernel) -> Vec<(Region, Cause)> {
         .collect()
 }
 
-fn refuse_late(kernel: &Kernel, update: Option<&(usize, Location, Cause)>) -> Result<(), Refusal> {
-    let (Some((position, at, cause)), Some(scan)) = (update, &kernel.scan) else { return Ok(()) };
-    let name = |position: usize| &kernel.captures[scan.variables[position].capture].name;
+fn refuse_late(
+    kernel: &Kernel,
+    variables: &[Scanned],
+    update: Option<&(usize, Location, Cause)>,
+) -> Result<(), Refusal> {
+    let Some((position, at, cause)) = update else { return Ok(()) };
+    let name = |position: usize| variables[position].name;
+    let is_written = |name: String| {
+        format!(
+            "on `{name}`, which the iteration may have written by then. Keep the value in a variable of \
+             the body, or write it in an earlier loop"
+        )
+    };
     let reason = match cause {
         Cause::Scan(other) if other == position => format!(
             "on `{}` itself, so each iteration would wait for the one before. Compute it from the \
@@ -81,11 +124,8 @@ fn refuse_late(kernel: &Kernel, update: Option<&(usize, Location, Cause)>) -> Re
             name(*other)
         ),
         Cause::Scan(other) => format!("on the scan `{}`. Store that in an array, and scan again in a second loop", name(*other)),
-        Cause::Written(path) | Cause::Logged(path) => format!(
-            "on `{}`, which the iteration may have written by then. Keep the value in a variable of \
-             the body, or write it in an earlier loop",
-            kernel.name(path)
-        ),
+        Cause::Written(path) | Cause::Logged(path) => is_written(kernel.name(path)),
+        Cause::Shared(local) => is_written(kernel.local_name(*local, &[])),
         Cause::Scratch(capture) => format!(
             "on the `private` variable `{}`, and the loop indexes a write by a scan. Use an array \
              that is declared in the body",
@@ -104,7 +144,7 @@ fn refuse_late(kernel: &Kernel, update: Option<&(usize, Location, Cause)>) -> Re
 
 /// Emits the terms with locals and checks of their own, since the body's checks may rest on others
 /// that the terms lack.
-fn own_copy(b: &mut Builder, terms: Block, has_lost_checks: bool) {
+fn own_copy(b: &mut Builder, copier: &mut Copier, Split { terms, has_lost_checks, .. }: Split) {
     let terms = b.rewritten(terms, &mut |b, mut stmt| {
         if let Stmt::Check { site, .. } = &mut stmt {
             b.kernel.sites.push(b.kernel.sites[*site].clone());
@@ -113,8 +153,7 @@ fn own_copy(b: &mut Builder, terms: Block, has_lost_checks: bool) {
         stmt.places_mut().filter(|_| has_lost_checks).for_each(|place| check_bounds(b, place));
         b.emit(stmt);
     });
-    let Counters { iteration, axes } = b.kernel.own_counters();
-    Copier::sharing([axes, vec![iteration]].concat()).emit(b, &terms);
+    copier.emit(b, &terms);
 }
 
 fn check_bounds(b: &mut Builder, place: &Place) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::analysis::foresight::Updates;
 use crate::analysis::memory::{Action, Memory, Region};
 use crate::ir::*;
 
@@ -11,10 +12,9 @@ struct Needs {
 }
 
 /// `ahead` is a part of `body`.
-pub fn for_updates(kernel: &Kernel, body: &[Stmt], ahead: Block) -> Block {
-    let variables = kernel.scan.iter().flat_map(|scan| &scan.variables);
-    let regions = variables.map(|variable| Region::Local(variable.local)).collect();
-    let mut needs = Needs { memory: Memory::of(kernel, body), regions };
+pub fn for_updates(kernel: &Kernel, body: &[Stmt], updates: Updates, ahead: Block) -> Block {
+    let regions = updates.variables.iter().map(|variable| Region::Local(variable.local)).collect();
+    let mut needs = Needs { memory: updates.memory(kernel, body), regions };
     loop {
         let known = needs.regions.len();
         let kept = needs.block(&ahead, &mut false);

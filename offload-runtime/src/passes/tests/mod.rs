@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::ir::samples::{self, *};
+use crate::ir::scan_samples::{row_totals, running_total};
 use crate::ir::team_samples::*;
 use crate::ir::tile_samples::{conversion, filter, product, transpose};
 use crate::schedule::tests::{GPU, plan};
@@ -125,6 +126,11 @@ macro_rules! snapshots {
     };
 }
 
+fn with_terms(mut kernel: Kernel) -> Kernel {
+    assert!(find_terms(&mut kernel).is_ok());
+    kernel
+}
+
 fn fast(clauses: &mut Clauses) {
     clauses.fast_math = true;
 }
@@ -165,6 +171,7 @@ snapshots! {
     widen: usual(conversion(0));
     faults: unproven(scale(1)), unproven(call());
     target: Case { count: 1, ..usual(rounds(100_000)) };
+    scan: Case { mapping: Some(Mapping::Spans { parts: 1 }), ..usual(with_terms(running_total())) };
     tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
@@ -172,7 +179,8 @@ snapshots! {
     slices: Case { count: 2, ..usual(sums(1 << 20, 1 << 20, 1)) };
     map_to_threads: plain(scale(2)), with(scale(1), dynamic), usual(sum()), usual(scale(2));
     scratch: plain(samples::scratch());
-    teams: with(sums(8, 8, 1), in_fours), with(sums(8, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps);
+    teams: with(sums(8, 8, 1), in_fours), with(sums(8, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps),
+        with(with_terms(row_totals(8)), in_fours);
     privatise: plain(histogram());
     reductions: plain(sum()), with(scale(1), dynamic);
     share_loads: small(filter(2));

@@ -5,12 +5,15 @@
 
 mod iterations;
 mod reduction;
+mod scans;
 mod spread;
 
 use std::cell::Cell;
 
 use self::iterations::{Grouping, Iterations};
 pub use self::reduction::Reduction;
+pub(super) use self::scans::CounterKeys;
+pub use self::scans::{InOrder, is_counter};
 use self::spread::Spread;
 use super::{SERIAL_WORK, crew};
 use crate::analysis::cost;
@@ -25,9 +28,10 @@ pub(super) struct Mode {
     seats: u16,
     /// The iterations that are worth a core.
     grain: u32,
+    counters: Option<&'static CounterKeys>,
 }
 
-const PLAIN: Mode = Mode { grouping: Grouping::Serial, seats: 1, grain: u32::MAX };
+const PLAIN: Mode = Mode { grouping: Grouping::Serial, seats: 1, grain: u32::MAX, counters: None };
 
 thread_local!(static MODE: Cell<Mode> = const { Cell::new(PLAIN) });
 
@@ -74,7 +78,12 @@ impl Launch<'_> {
             (true, Some(_)) => Grouping::Chunked,
         };
         let seats = if self.teams_may_spread() { crew::size() } else { 1 };
-        Some(Mode { grouping, seats: seats.try_into().unwrap_or(u16::MAX), grain })
+        Some(Mode {
+            grouping,
+            seats: seats.try_into().unwrap_or(u16::MAX),
+            grain,
+            counters: self.prepared.cpu.team_counters,
+        })
     }
 
     /// Whether a team loop may use the cores that the outer loop leaves idle.
@@ -97,7 +106,8 @@ pub fn run<R: Reduction, V: Copy, const AXES: usize>(
     let entered = PLAIN.enter();
     let all = Iterations::all(counts);
     let lanes = entered.0.grouping.lanes::<R>(all.range.len());
-    let part = if let Some(spread) = Spread::of::<R>(entered.0, all.range.len()) {
+    let spread = if R::IS_ORDERED { None } else { Spread::of::<R>(entered.0, all.range.len()) };
+    let part = if let Some(spread) = spread {
         // SAFETY: a mode has several seats only within a launch that has proved its team loops.
         unsafe { spread.run::<R, V, _, AXES>(variables.start(), counts, values, body) }
     } else if lanes > 1 {

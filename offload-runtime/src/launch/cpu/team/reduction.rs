@@ -8,6 +8,8 @@ pub trait Reduction {
     const WANTS_LANES: bool = false;
     /// Its bits may depend on how the iterations are grouped.
     const HAS_GROUPING: bool = false;
+    /// The iterations must run in serial order.
+    const IS_ORDERED: bool = false;
 
     /// The variable's value, which `put` must replace.
     fn take(&mut self) -> Self::State;
@@ -30,6 +32,7 @@ impl<A: Reduction, B: Reduction> Reduction for (A, B) {
     type State = (A::State, B::State);
     const WANTS_LANES: bool = A::WANTS_LANES || B::WANTS_LANES;
     const HAS_GROUPING: bool = A::HAS_GROUPING || B::HAS_GROUPING;
+    const IS_ORDERED: bool = A::IS_ORDERED || B::IS_ORDERED;
 
     #[inline(always)]
     fn take(&mut self) -> Self::State {

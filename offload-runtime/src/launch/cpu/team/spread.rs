@@ -38,7 +38,7 @@ impl<T> Proved<T> {
 impl Spread {
     #[inline(always)]
     pub fn of<R: Reduction>(
-        Mode { grouping, seats, grain }: Mode,
+        Mode { grouping, seats, grain, .. }: Mode,
         iterations: usize,
     ) -> Option<Spread> {
         if seats == 1 && grouping != Grouping::Chunked {

@@ -8,14 +8,21 @@ use crate::ir::*;
 impl Member<'_> {
     /// Gives every thread the leader's value of a local.
     pub(super) fn take_leaders(&self, b: &mut Builder, value: &Place) {
+        self.take_from(b, value, Operand::int(U32, 0));
+    }
+
+    /// The same for the thread of any rank.
+    pub(super) fn take_from(&self, b: &mut Builder, value: &Place, source: Operand) {
         if self.is_in_warp() {
-            let leader = b.eval(self.schedule.lane() - self.rank * self.teams.abreast);
-            return self.shuffle(b, value, value, WarpOp::ShuffleFrom, leader);
+            let abreast = self.teams.abreast;
+            let lane = b.eval(self.schedule.lane() - self.rank * abreast + source * abreast);
+            return self.shuffle(b, value, value, WarpOp::ShuffleFrom, lane);
         }
         let slots =
             b.local(value.ty.array(self.teams.abreast as usize), "slots", LocalKind::Shared);
-        self.broadcast(b, value, &slots);
-        // The leader may soon be here again.
+        let is_source = source.local().map_or(self.is_leader, |_| b.eval(self.rank.equals(source)));
+        self.broadcast(b, value, &slots, is_source);
+        // That thread may soon be here again.
         b.emit(self.barrier());
     }
 
@@ -57,14 +64,14 @@ impl Member<'_> {
             }
         }
         match slots {
-            Some(slots) => self.broadcast(b, &state, &slots),
+            Some(slots) => self.broadcast(b, &state, &slots, self.is_leader),
             None => self.take_leaders(b, &state),
         }
     }
 
-    fn broadcast(&self, b: &mut Builder, value: &Place, slots: &Place) {
+    fn broadcast(&self, b: &mut Builder, value: &Place, slots: &Place, is_source: Operand) {
         let slot = b.cell(slots, ThreadId::InBlock % self.teams.abreast);
-        b.when(self.is_leader, |b| b.assign(slot.clone(), Rvalue::Load(value.clone())));
+        b.when(is_source, |b| b.assign(slot.clone(), Rvalue::Load(value.clone())));
         b.emit(self.barrier());
         b.assign(value.clone(), Rvalue::Load(slot));
     }

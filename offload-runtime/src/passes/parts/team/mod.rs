@@ -5,6 +5,7 @@ mod barriers;
 mod exchange;
 mod grid;
 mod lockstep;
+mod scanning;
 mod sharing;
 
 pub use self::grid::run_as_grid;
@@ -103,7 +104,10 @@ impl Member<'_> {
 
     fn team_loop(&self, b: &mut Builder, team: Team) {
         let may_fail = may_fail(&team);
-        let (nest, ()) = b.nested(|b| sharing::emit(b, self, &team, self.teams, self.rank));
+        let (nest, ()) = b.nested(|b| match &team.scan {
+            Some(scan) => scanning::emit(b, self, &team, scan),
+            None => sharing::emit(b, self, &team, self.teams, self.rank),
+        });
         self.noting_failure(b, nest);
         b.emit(Stmt::Line(team.at));
         if let Some(reductions) = &team.reductions {

@@ -38,6 +38,7 @@ impl Member<'_> {
 
 /// `rank` is the thread's number among the `teams.size` that share the loop.
 pub fn emit(b: &mut Builder, member: &Member, team: &Team, teams: Teams, rank: Operand) {
+    assert!(team.scan.is_none(), "internal error: a scan's iterations cannot be dealt out in turn");
     let (axes, body) = team.loops().expect("a team's loops are perfectly nested");
     let [TeamAxis { counter, start, end }] = axes[..] else { unreachable!("they have been fused") };
     let (size, outer) = (teams.size, member.named_outside(&team.nest));

@@ -1,0 +1,203 @@
+//! Runs a `team` loop that has scans. The team takes a *tile* of iterations at a time: it computes their
+//! terms, turns those into the values that the iterations start from, and then runs their bodies.
+//!
+//! A *segment* is the threads of a team that are in one warp. It has consecutive iterations of the tile,
+//! in a few *rounds* of one for each thread, so it needs only its own shuffles and the earlier
+//! segments' totals.
+
+use super::{Member, is_failure};
+use crate::analysis::cost;
+use crate::analysis::teamwork::is_light;
+use crate::ir::Scalar::U32;
+use crate::ir::*;
+
+/// The most that a thread holds of one tile's terms.
+const TERMS_BYTES: usize = 32;
+/// A costlier merge is not worth copying for more rounds.
+const LIGHT_MERGE: usize = 24;
+
+struct Scanning<'a> {
+    member: &'a Member<'a>,
+    scan: &'a TeamScan,
+    body: ScanBody<'a>,
+    /// The threads of a segment, and this one's number among them.
+    width: u32,
+    position: Operand,
+}
+
+/// One thread's iteration in a round.
+struct Turn {
+    copier: Copier,
+    exists: Operand,
+    term: Place,
+}
+
+fn copy(b: &mut Builder, to: &Place, from: &Place) {
+    b.assign(to.clone(), Rvalue::Load(from.clone()));
+}
+
+pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
+    let (axes, whole) = team.loops().expect("a team's loops are perfectly nested");
+    let [TeamAxis { counter, start, end }] = axes[..] else { unreachable!("they have been fused") };
+    let (body, size, term) = (scan.split(whole), member.teams.size, b.kernel.local(scan.term));
+    let rounds = match is_light(whole) && cost(body.merge) <= LIGHT_MERGE {
+        true => member.teams.batch.min((TERMS_BYTES / term.ty.size.max(1)).max(1) as u32),
+        false => 1,
+    };
+    let width = size.min(member.schedule.lanes / member.teams.abreast);
+    let this = Scanning { member, scan, body, width, position: b.eval(member.rank % width) };
+    let (ty, outer) = (b.kernel.scalar(start), member.named_outside(&team.nest));
+    let (word, span) = (Scalar::unsigned(ty.size()), size * rounds);
+    let count = b.eval(end.greater(start).to(word) - start.to(word));
+    let own = b.eval((member.rank / width * (width * rounds) + this.position).to(word));
+    let carry = this.state(b, "carry");
+    this.each_variable(b, &carry, |b, variable, part| copy(b, part, variable));
+    let tiles = b.eval(count / span + (count % span).differs(0).to(word));
+    b.stride(0, tiles, 1, |b, tile| {
+        let done = b.eval(tile * span);
+        let left = b.eval(count - done);
+        let turns = Vec::from_iter((0..rounds).map(|round| {
+            // A thread with no iteration repeats the last one's terms, so that no load is under a branch.
+            let (offset, mut copier) =
+                (b.eval(own + round * width), Copier::sharing(outer.clone()));
+            let (exists, counter) = (b.eval(offset.below(left)), copier.local(b.kernel, counter));
+            b.set(
+                Operand::Local(counter),
+                (start.to(word) + done + offset.lesser(left - 1)).to(ty),
+            );
+            let (own, neutral) = (this.state(b, "term"), b.kernel.local(scan.neutral));
+            copier.emit(b, this.body.front);
+            copy(b, &term, &neutral);
+            this.run(b, &mut copier, this.body.terms);
+            b.either(exists, |b| copy(b, &own, &term), |b| copy(b, &own, &neutral));
+            Turn { copier, exists, term: own }
+        }));
+        this.finish_tile(b, &carry, turns);
+    });
+    // A float total is what the last iteration has left, to the bit.
+    let mut source = Operand::int(U32, 0);
+    if term.ty.contains(&|part| part.scalar().is_some_and(Scalar::is_float)) {
+        let last = b.eval(((count.greater(1) - 1) % span).to(U32));
+        source = b.eval(last / (width * rounds) * width + last % width);
+        this.each_variable(b, &carry, |b, variable, part| copy(b, part, variable));
+    }
+    if member.is_in_warp() || source.local().is_some() {
+        member.take_from(b, &carry, source);
+    }
+    this.each_variable(b, &carry, copy);
+}
+
+impl Scanning<'_> {
+    fn state(&self, b: &mut Builder, name: &'static str) -> Place {
+        b.local(b.kernel.locals[self.scan.term.0].ty, name, LocalKind::Variable)
+    }
+
+    /// Visits each variable with its part of a state.
+    fn each_variable(
+        &self,
+        b: &mut Builder,
+        state: &Place,
+        visit: fn(&mut Builder, &Place, &Place),
+    ) {
+        for (part, variable) in self.scan.variables.iter().enumerate() {
+            visit(b, &b.kernel.local(variable.local), &state.field(part));
+        }
+    }
+
+    fn run(&self, b: &mut Builder, copier: &mut Copier, code: &[Stmt]) {
+        let (code, ()) = b.nested(|b| copier.emit(b, code));
+        self.member.noting_failure(b, code);
+    }
+
+    /// Runs the merge or the guard on two states, and yields the first as that leaves it.
+    fn step(&self, b: &mut Builder, code: &[Stmt], earlier: &Place, later: &Place) -> Place {
+        let [state, other] = [self.scan.state, self.scan.other].map(|local| b.kernel.local(local));
+        copy(b, &state, earlier);
+        copy(b, &other, later);
+        self.run(b, &mut Copier::sharing(self.member.named_outside(code)), code);
+        state
+    }
+
+    /// `into` may be either of the others.
+    fn merge(&self, b: &mut Builder, into: &Place, earlier: &Place, later: &Place) {
+        let merged = self.step(b, self.body.merge, earlier, later);
+        copy(b, into, &merged);
+    }
+
+    fn finish_tile(&self, b: &mut Builder, carry: &Place, turns: Vec<Turn>) {
+        let (starts, ScanBody { merge, guard, terms, rest, .. }) =
+            (self.starts(b, carry, &turns), &self.body);
+        let may_fail = |code: &[Stmt]| code.iter().any(|stmt| stmt.contains(&is_failure));
+        // The merges wrap, but the first iteration that takes a counter too far has its true start.
+        for (turn, start) in turns.iter().zip(&starts).filter(|_| may_fail(guard)) {
+            b.when(turn.exists, |b| _ = self.step(b, guard, start, &turn.term));
+        }
+        // After such a fault the starts mean nothing, so no body may run.
+        if [merge, guard, terms].into_iter().any(|code| may_fail(code)) {
+            let has_any_failed = self.member.any(b, self.member.has_failed);
+            b.leave_unless(!has_any_failed, Label::FAILED);
+        }
+        for (Turn { mut copier, exists, .. }, start) in turns.into_iter().zip(starts) {
+            b.when(exists, |b| {
+                self.each_variable(b, &start, copy);
+                self.run(b, &mut copier, rest);
+            });
+        }
+    }
+
+    /// What each turn's iteration starts from. `carry` goes from the value before the tile to that
+    /// after it: in the leader if the team is one segment, and else in every thread.
+    fn starts(&self, b: &mut Builder, carry: &Place, turns: &[Turn]) -> Vec<Place> {
+        let Member { teams, rank, .. } = *self.member;
+        if self.member.is_in_warp() {
+            return turns.iter().map(|turn| self.round(b, carry, &turn.term)).collect();
+        }
+        let [total, before] = ["total", "before"].map(|name| self.state(b, name));
+        copy(b, &total, &b.kernel.local(self.scan.neutral));
+        let starts = Vec::from_iter(turns.iter().map(|turn| self.round(b, &total, &turn.term)));
+        let (segment, segments) = (b.eval(rank / self.width), teams.size / self.width);
+        let slots = total.ty.array((segments * teams.abreast) as usize);
+        let slots = b.local(slots, "slots", LocalKind::Shared);
+        let slot = |b: &mut Builder, segment: Operand| {
+            b.cell(&slots, segment * teams.abreast + ThreadId::InBlock % teams.abreast)
+        };
+        b.when(self.position.equals(0), |b| {
+            let own = slot(b, segment);
+            copy(b, &own, &total);
+        });
+        b.emit(self.member.barrier());
+        copy(b, &before, carry);
+        b.for_each(Operand::int(U32, 0), segments, |b, earlier| {
+            b.when(earlier.equals(segment), |b| copy(b, &before, carry));
+            let total = slot(b, earlier);
+            self.merge(b, carry, carry, &total);
+        });
+        b.emit(self.member.barrier());
+        starts.iter().for_each(|start| self.merge(b, start, &before, start));
+        starts
+    }
+
+    /// Yields the value before this thread's `term`. In the segment's first thread, `carry` is the
+    /// value before the round, and becomes that after it.
+    fn round(&self, b: &mut Builder, carry: &Place, term: &Place) -> Place {
+        let [sum, earlier, start] = ["sum", "earlier", "start"].map(|name| self.state(b, name));
+        let (is_first, abreast) = (b.eval(self.position.equals(0)), self.member.teams.abreast);
+        // It goes round, so the first thread gets the last one's.
+        let take_from_below = |b: &mut Builder, distance: u32| {
+            let source = (self.position + (self.width - distance)) % self.width;
+            let lane = self.member.schedule.lane() - self.position * abreast + source * abreast;
+            let lane = b.eval(lane);
+            self.member.shuffle(b, &earlier, &sum, WarpOp::ShuffleFrom, lane);
+        };
+        copy(b, &sum, term);
+        b.when(is_first, |b| self.merge(b, &sum, carry, &sum));
+        for distance in (0..self.width.ilog2()).map(|step| 1 << step) {
+            take_from_below(b, distance);
+            b.when(self.position.above(distance - 1), |b| self.merge(b, &sum, &earlier, &sum));
+        }
+        take_from_below(b, 1);
+        b.either(is_first, |b| copy(b, &start, carry), |b| copy(b, &start, &earlier));
+        copy(b, carry, &earlier);
+        start
+    }
+}
