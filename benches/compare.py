@@ -40,10 +40,15 @@ WORKLOADS = {
         *["elimination_target:1024", "elimination:1024"],
         *["jacobi_target:512", "shortest_paths_target:1024"],
     ],
+    "gpu-sparse": [
+        f"{name}:{2**26}"
+        for name in ["scan", "compaction", "append", "sort", "sort_pairs", "row_scan"]
+    ],
     "cpu": [
         *(f"{name}:{size}" for name in ["triad_f64", "dot_f64"] for size in [2**18, 2**26]),
         *["stencil5:1024", "stencil5:8192", f"components:{2**17 + 80}", f"components:{2**24 + 80}"],
         *["d3q19:24", "d3q19:120", "short_loop:1000", f"cube60:{25_000 * CORES}"],
+        f"scan:{2**26}",
     ],
     "everyday": [
         *(f"{name}:8192" for name in ["gemv", "transpose", "convolution"]),
@@ -69,6 +74,9 @@ def programs(suite: str, built: Path, build: Path) -> dict[str, Command]:
         numba: Command = [sys.executable, PEERS / "workloads_numba.py"]
         cubecl: Command = [built / "cubecl-peer"]
         return {"offload": [binary, "offload"], "CUDA": [peer], "CubeCL": cubecl, "Numba": numba}
+    if suite == "gpu-sparse":
+        subprocess.run(["nvcc", "-O3", "-arch=native", PEERS / "cub.cu", "-o", peer], check=True)
+        return {"offload": [binary, "offload"], "CUB": [peer]}
     if suite in CUPY_PEERS:
         cupy: Command = [sys.executable, PEERS / CUPY_PEERS[suite]]
         return {"offload": [binary, "offload"], "CuPy": cupy}

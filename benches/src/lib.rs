@@ -11,6 +11,7 @@ pub mod matrices;
 pub mod methods;
 pub mod photons;
 pub mod solvers;
+pub mod sparse;
 pub mod timing;
 
 use offload::prelude::*;

@@ -9,6 +9,8 @@ mod examples;
 mod fields;
 mod refusals;
 mod rows;
+mod scatter;
+mod sorts;
 mod teams;
 mod tools;
 mod totals;

@@ -2,7 +2,7 @@
 
 use offload_benches::timing::{Measured, report};
 use offload_benches::{
-    annotated, by_rayon, everyday, further, matrices, methods, photons, solvers,
+    annotated, by_rayon, everyday, further, matrices, methods, photons, solvers, sparse,
 };
 
 fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
@@ -12,6 +12,7 @@ fn run(program: &str, name: &str, size: usize) -> Option<Measured> {
         ("rayon", "stencil5") => by_rayon::stencil5(size),
         ("rayon", "components") => by_rayon::components(size),
         ("rayon", "d3q19") => by_rayon::d3q19(size),
+        ("serial", "scan") => sparse::serial_scan(size),
         ("offload", "cube60") => photons::cube60(size),
         ("serial" | "offload", "short_loop") => annotated::short_loop(size, program == "offload"),
         ("offload", "sum") => annotated::sum(size),
@@ -51,7 +52,7 @@ fn main() {
     let mut arguments = std::env::args().skip(1);
     let program = arguments.next().expect("a program");
     report(arguments, |name, size| {
-        let further = || further::run(name, size).or_else(|| solvers::run(name, size));
+        let further = || further::run(name, size).or_else(|| solvers::run(name, size)).or_else(|| sparse::run(name, size));
         (program == "offload").then(further).flatten().or_else(|| run(&program, name, size))
     });
 }

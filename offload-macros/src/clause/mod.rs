@@ -153,7 +153,7 @@ impl Directive {
         }
         let allowed: &[&str] = match directive.kind() {
             Kind::Refill => &["refill"],
-            Kind::Team => &["team", "reduction", "scan", "collapse"],
+            Kind::Team => &["team", "reduction", "scan", "collapse", "independent"],
             Kind::Update => &["update"],
             Kind::Data => &["data", "map", "device", "if", "fallible"],
             Kind::Target => &[

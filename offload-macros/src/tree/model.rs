@@ -136,6 +136,8 @@ pub struct Team {
     pub outer_arrays: Vec<String>,
     /// The names among `reductions` that are scans, each with a key: the user's name, `@` and its position.
     pub scans: Vec<(String, String)>,
+    /// Arrays of the outer body.
+    pub independent: Vec<String>,
     pub body: Expr,
 }
 

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs)]
 
+mod bits;
 mod directive;
 mod library;
 mod native;
@@ -12,6 +13,7 @@ pub mod scan;
 pub mod target;
 pub mod team;
 
+pub use bits::Bits;
 pub use directive::*;
 #[cfg(feature = "num-traits")]
 pub use library::num_traits;

@@ -5,6 +5,7 @@
 //! hand every useful index is linear, so no symbolic algebra is needed.
 
 mod alignment;
+pub mod appends;
 mod compaction;
 mod cost;
 mod disjoint;

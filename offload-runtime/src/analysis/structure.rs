@@ -21,6 +21,8 @@ pub struct Structure {
     pub loop_shared_along_outermost: Option<usize>,
     pub reuse: Option<Reuse>,
     pub filter: Option<Filter>,
+    /// The lists that it pushes to, and in how many statements.
+    pub appends: Vec<(Place, usize)>,
 }
 
 impl Structure {
@@ -31,6 +33,7 @@ impl Structure {
             structure.has_refill |= stmt.refills();
         });
         structure.teamwork = Teamwork::of(kernel);
+        structure.appends = super::appends::pushed(kernel);
         let is_nest = structure.has_loops || kernel.counters.len() > 1;
         if is_nest && !structure.has_refill && kernel.target.is_none() {
             let body = flattened(kernel.body.clone());

@@ -169,7 +169,10 @@ impl<T: Offload> Sink for Append<T> {
             self.fetch(&mut on_device)?;
             let bytes =
                 self.room().saturating_mul(shape_of::<T>().ty.size).saturating_add(COUNT_BYTES);
-            *on_device = Some(Allocation::zeroed(device, bytes, name)?);
+            // Only the items that pushes have stored are ever read.
+            let memory = Allocation::new(device, bytes, name)?;
+            memory.zero_first(COUNT_BYTES)?;
+            *on_device = Some(memory);
             self.parts.is_away.store(true, Release);
         }
         binding.note_in(&mut self.parts.unchecked.lock())?;

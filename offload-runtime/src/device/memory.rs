@@ -55,8 +55,12 @@ impl Allocation {
     }
 
     pub fn zero(&self) -> Result<()> {
-        // SAFETY: the range is this allocation.
-        unsafe { self.device.backend().zero(self.address, self.bytes) }
+        self.zero_first(self.bytes)
+    }
+
+    pub fn zero_first(&self, bytes: usize) -> Result<()> {
+        // SAFETY: `at` checks that the range is in this allocation.
+        unsafe { self.device.backend().zero(self.at(0, bytes), bytes) }
     }
 
     /// # Safety

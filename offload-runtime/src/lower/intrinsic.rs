@@ -187,7 +187,8 @@ impl Lowerer {
     }
 
     fn reduce_number(&mut self, op: BinaryOp, cell: Lvalue, term: Value) -> Flow<()> {
-        if matches!(cell.place.root, Root::Capture(_)) {
+        let is_of_team = cell.place.local().is_some_and(|all| self.teams.reduced.contains(&all));
+        if is_of_team || matches!(cell.place.root, Root::Capture(_)) {
             let value = self.operand(term)?;
             self.touch(&cell, Use::Reduce);
             self.compute(cell.place.ty, Rvalue::Atomic(AtomicOp::Update(op, value), cell.place));

@@ -73,7 +73,7 @@ impl Lowerer {
         }
         if self.is_independent(&lvalue.place) {
             if mutable || lvalue.place.ty.is_slice() {
-                let name = self.kernel.name(&Path::of(&lvalue.place).expect("a capture"));
+                let name = self.kernel.name_from(lvalue.place.root, &lvalue.place.steps());
                 return self.refuse(format!(
                     "`{name}` is `independent`, so its cells are read and written by value; copy \
                      the cell, change the copy and assign it back"

@@ -116,6 +116,9 @@ impl Lowerer {
 
     /// Whether this is a cell of an `independent` buffer.
     pub(super) fn is_independent(&self, place: &Place) -> bool {
+        if let Some(local) = place.local() {
+            return self.teams.promised.contains(&local) && place.operands().next().is_some();
+        }
         Path::of(place).is_some_and(|path| {
             let cell = path.steps.iter().rposition(|step| *step == Step::Element);
             let in_cell = cell.is_some_and(|cell| !path.steps[cell..].contains(&Step::Deref));

@@ -27,6 +27,7 @@ mod share_loads;
 mod simplify;
 mod slices;
 mod specialise;
+mod stage_pushes;
 mod staying;
 mod target;
 mod team_loops;
@@ -93,6 +94,7 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel scratch,
     OnProgram teams,
     OnEachKernel privatise,
+    OnEachKernel stage_pushes,
     OnEachKernel reductions,
     // These fit it to the launch.
     OnEachKernel share_loads,

@@ -61,6 +61,7 @@ impl Schedule {
                 && is_grid_free,
             scratch: facts.scratch(shared.is_some()).collect(),
             privatised,
+            staged: facts.staged(mapping, facts.asked_block(limits)),
             // A scan computes its terms more than once, and must find the same each time.
             fast_math: fast_math
                 && spans.is_none()
@@ -80,7 +81,8 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
         (1, Some(_)) if facts.usage.written.is_empty() => Spacing::Consecutive,
         _ => Spacing::Interleaved,
     };
-    let light = LIGHT_COST + CALL_COST * kernel.array_reductions.len();
+    let atomics = kernel.array_reductions.len() + structure.appends.len();
+    let light = LIGHT_COST + CALL_COST * atomics;
     let is_stream =
         kernel.reductions.is_none() && !structure.has_loops && structure.cost <= 2 * light;
     if let Some(parts) = facts.verdict.run_length.filter(|_| is_stream) {

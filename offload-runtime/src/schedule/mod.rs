@@ -4,6 +4,7 @@
 //! kernel. A [`Geometry`] adds the numbers that may differ between those launches.
 
 mod advice;
+mod appends;
 mod choose;
 mod geometry;
 mod reductions;
@@ -94,6 +95,8 @@ pub struct Schedule {
     pub scratch: Vec<Scratch>,
     /// The array reductions of which each block has a copy in shared memory, with its capacity.
     pub privatised: Vec<(Path, usize)>,
+    /// The same for the lists whose pushes a block collects there.
+    pub staged: Vec<(Place, usize)>,
     pub fast_math: bool,
     /// Float tallies hold exact sums.
     pub exact_sums: bool,
@@ -218,6 +221,9 @@ impl fmt::Display for Schedule {
         }
         self.teams.iter().try_for_each(|teams| write!(f, "; {teams}"))?;
         write!(f, "; {}-bit counters", self.index.bits())?;
+        if !self.staged.is_empty() {
+            write!(f, "; each block collects its pushes")?;
+        }
         match self.privatised.len() {
             0 => Ok(()),
             arrays => write!(f, "; {arrays} reduced in shared memory"),

@@ -115,9 +115,18 @@ impl Desugarer<'_> {
             name != "self" && around.find(name).is_some_and(|depth| depth >= self.captured)
         });
         let variables = variables.iter().map(|name| quote!(specialize(#name),));
+        let promised = &directive.independent;
+        for path in promised
+            .iter()
+            .filter(|path| !path.fields.is_empty() || around.find(&path.root).is_none())
+        {
+            let message = "on a `team` loop, `independent` takes an array that is declared in the outer \
+                           loop's body; promise anything else on the outer loop";
+            self.errors.add(path, message);
+        }
         let mut code = quote! {
             #before
-            #[__team(#clauses #(#variables)*)]
+            #[__team(#clauses #(#variables)* #(independent(#promised),)*)]
             #(#[doc = #keys])*
             #label for (#(#counters,)*) in (#(#extents,)*) #body
             #after

@@ -24,6 +24,7 @@ pub struct Shared {
     partials: Vec<Partial>,
     /// One for each of those that is a scan.
     keys: Vec<String>,
+    independent: Vec<String>,
     /// The copies of the outer loop's array reductions that the body updates.
     outer_arrays: Vec<String>,
     /// The variables that the body can take by value.
@@ -59,6 +60,7 @@ impl Shared {
             counters: bound_names(pat, false).cloned().collect(),
             extents: extents.elems.iter().map(free_variables).collect(),
             partials: directive.reductions.iter().enumerate().map(partial).collect(),
+            independent: directive.independent.iter().map(|path| names::text(&path.root)).collect(),
             keys: attrs.iter().filter_map(key).collect(),
             outer_arrays: directive.present.iter().map(ToString::to_string).collect(),
             values: directive.specialize.into_iter().map(|path| path.root).collect(),
@@ -94,6 +96,7 @@ impl Shared {
             reductions,
             scans: self.scans().map(|(scan, key)| (scan.copy.to_string(), key.clone())).collect(),
             outer_arrays: self.outer_arrays,
+            independent: self.independent,
             body,
         };
         let Shared { label, counters, body, .. } = self;
@@ -130,8 +133,9 @@ impl Shared {
         let (rt, iteration, Shared { label, counters, .. }) =
             (runtime(), hidden("iteration"), self);
         let (body, before) = &self.guarded();
-        let mut handlers =
-            if self.keys.is_empty() { quote!(()) } else { quote!(#rt::team::InOrder) };
+        // A promise may be false, and the CPU's accesses are not atomic.
+        let is_free = self.keys.is_empty() && self.independent.is_empty();
+        let mut handlers = if is_free { quote!(()) } else { quote!(#rt::team::InOrder) };
         let mut copies = quote!(());
         for partial in self.partials.iter().rev().filter(|partial| !partial.is_scan) {
             let (handler, copy) = (handler(partial), &partial.copy);

@@ -83,7 +83,8 @@ pub mod methods {
     #[cfg(feature = "rand")]
     pub use super::rand::{Generators as _, Seeded as _};
     pub use super::shared::{
-        Appends as _, Atomics as _, Counters as _, Reducers as _, Sections as _, Tallies as _,
+        Appends as _, Atomics as _, Counters as _, Patterns as _, Reducers as _, Sections as _,
+        Tallies as _,
     };
     pub use super::traits::{
         Chars as _, Clones as _, Conversions as _, Equalities as _, Letters as _,

@@ -1,7 +1,10 @@
 //! This crate's shared-write types, and what desugared loops call.
 
 use crate::__rt::partials::Term;
-use crate::__rt::{AsCells, Counter, Numbering, Reducer, Section, SectionIndex, Sequence, Start};
+use crate::__rt::{
+    AsCells, Bits, Counter, Numbering, Reducer, Section, SectionIndex, Sequence, Start,
+};
+use crate::data::number::Primitive;
 use crate::{Append, Atomic, Tally};
 
 offload_macros::device_library! {
@@ -60,6 +63,10 @@ offload_macros::device_library! {
         fn sequence<S: Sequence>(sequence: S) -> (S::Start, usize) {
             if intrinsic::is_reference(sequence) { (&sequence[..], sequence[..].len()) } else { (sequence.first_item(), sequence.item_count()) }
         }
+    }
+
+    impl Patterns for Bits as Bits {
+        fn of<T: Primitive>(number: T) -> u64 { intrinsic::to_bits(number) as u64 }
     }
 
     impl Range {

@@ -19,6 +19,11 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         unsafe { self.run().tracked(shape_of::<T>()) }
     }
 
+    /// A device where the cells are current, if any is.
+    pub(crate) fn device(&self) -> Option<Device> {
+        self.residency().and_then(Residency::on_device)
+    }
+
     /// Calls `act`, if the array is tracked, and puts its transfers down to the caller's line.
     #[cold]
     #[track_caller]

@@ -57,6 +57,8 @@ struct Nest<'a> {
     /// What it writes outside itself, and what of that it writes through pointers of its own.
     written: Vec<Storage>,
     lent: Vec<Storage>,
+    /// The arrays from outside that it uses atomically.
+    scattered: Vec<LocalId>,
     at: Location,
 }
 
@@ -65,8 +67,8 @@ impl<'a> Nest<'a> {
         let first = team.loops().expect("lowering nests them").0[0].counter;
         let scanned = team.scan.iter().flat_map(|scan| &scan.variables).map(|own| own.local);
         let states = team.reductions.iter().map(|all| all.state).chain(scanned).collect();
-        let (copies, written, lent) = Default::default();
-        Nest { kernel, pointers, first, states, copies, written, lent, at: team.at }
+        let (copies, written, lent, scattered) = Default::default();
+        Nest { kernel, pointers, first, states, copies, written, lent, scattered, at: team.at }
     }
 
     fn check(mut self, team: &mut Team, kernel: &mut Kernel) -> Result<(), Refusal> {
@@ -80,6 +82,7 @@ impl<'a> Nest<'a> {
             _ => {}
         });
         outcome?;
+        self.share_scattered(team, kernel)?;
         let mut unfollowed = self.lent.clone();
         walk(&team.nest, &mut |stmt| {
             if let Stmt::Assign(_, Rvalue::Address(place)) = stmt
@@ -106,6 +109,27 @@ impl<'a> Nest<'a> {
         }
         self.at = team.at;
         self.add_touches(&mut team.nest);
+        Ok(())
+    }
+
+    fn share_scattered(&self, team: &Team, kernel: &mut Kernel) -> Result<(), Refusal> {
+        for &local in &self.scattered {
+            let is_plain_use = |stmt: &Stmt| {
+                !matches!(stmt, Stmt::Assign(_, Rvalue::Atomic(..)))
+                    && stmt.locals().contains(&local)
+            };
+            if team.nest.iter().any(|stmt| stmt.contains(&is_plain_use)) {
+                let name = kernel.locals[local.0].name;
+                let message =
+                    format!("`{name}` is `independent`, so this loop can use it only cell by cell");
+                return Err(Refusal { at: team.at, message });
+            }
+            // The proof does not see what an atomic stores.
+            kernel.locals[local.0].kind = LocalKind::Escaped;
+            if !kernel.team_shared.contains(&local) {
+                kernel.team_shared.push(local);
+            }
+        }
         Ok(())
     }
 
@@ -161,8 +185,18 @@ impl<'a> Nest<'a> {
             self.copies.insert(copy, pointer);
         }
         let is_local = |storage: &Storage| matches!(storage.owner, Owner::Local(_));
-        let atomic =
-            if let Rvalue::Atomic(_, cell) = rvalue { self.storages(cell) } else { Vec::new() };
+        let is_numbers = |local: &LocalId| {
+            !self.kernel.locals[local.0].ty.contains(&|part| part.is(LangItem::Atomic))
+        };
+        let mut atomic = Vec::new();
+        if let Rvalue::Atomic(_, cell) = rvalue {
+            match cell.local().filter(is_numbers) {
+                Some(local) => {
+                    self.scattered.extend(Some(local).filter(|own| !self.scattered.contains(own)))
+                }
+                None => atomic = self.storages(cell),
+            }
+        }
         let written = self.storages(to);
         let is_cell =
             |storage: &&Storage| storage.steps.contains(&Step::Element) && !to.ty.has_pointers;

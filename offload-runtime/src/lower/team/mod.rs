@@ -3,6 +3,7 @@
 mod cells;
 mod pointers;
 mod scans;
+mod scatter;
 
 use super::tree::{self, Role};
 use super::value::{Lvalue, Value};
@@ -18,6 +19,9 @@ pub struct Teams {
     /// How many have been met, plain ones included.
     pub met: usize,
     pub scan: Option<scans::OpenScan>,
+    /// The arrays that the present one promises, and those that it reduces where they are.
+    pub promised: Vec<LocalId>,
+    pub reduced: Vec<LocalId>,
 }
 
 /// One reduction or scan.
@@ -88,6 +92,10 @@ impl Lowerer {
         let parts = self.team_parts(team, is_plain)?.into_iter();
         let (scans, parts): (Vec<_>, Vec<_>) = parts.partition(|part| part.scan.is_some());
         let scanned = self.bind_team_scans(&scans)?;
+        // Such a part keeps its name, which leads to the user's variable.
+        let in_place = |part: &Part| self.reduced_in_place(part).filter(|_| !is_plain);
+        let reduced = Vec::from_iter(parts.iter().filter_map(in_place));
+        let parts = Vec::from_iter(parts.into_iter().filter(|part| in_place(part).is_none()));
         let ty = Ty::tuple(parts.iter().map(|part| match part.role {
             Role::Location(_) => Ty::tuple([part.variable.place.ty, Scalar::U64.into()]),
             _ => part.variable.place.ty,
@@ -109,10 +117,12 @@ impl Lowerer {
         } else {
             self.teams.scan =
                 (!scans.is_empty()).then(|| self.open_scan(&scans, &scanned)).transpose()?;
+            (self.teams.promised, self.teams.reduced) = (self.promised_arrays(team)?, reduced);
             self.teams.is_in_nest = true;
             let (nest, end) = self.nested(|this| this.team_nest(team, &extents, &[], true));
             let scan = self.teams.scan.take().map(|open| open.scan);
             self.teams.is_in_nest = false;
+            (self.teams.promised, self.teams.reduced) = Default::default();
             end?;
             let (merge, end) = self.nested(|this| {
                 parts.iter().enumerate().try_for_each(|(index, part)| {

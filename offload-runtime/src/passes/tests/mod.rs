@@ -182,6 +182,7 @@ snapshots! {
     teams: with(sums(8, 8, 1), in_fours), with(sums(8, 1, 1 << 18), in_fours), with(reversal(64), in_two_warps),
         with(with_terms(row_totals(8)), in_fours);
     privatise: plain(histogram());
+    stage_pushes: plain(keep_positive());
     reductions: plain(sum()), with(scale(1), dynamic);
     share_loads: small(filter(2));
     forget_results: plain(tally());
@@ -195,6 +196,21 @@ fn clamp() -> Kernel {
     kernel(&[("x", slice(Scalar::F32))], 1, |b, i| {
         let (x, zero) = (load(b, 0, i), Operand::Const(Scalar::F32, 0));
         store(b, 0, i, x.below(zero).pick(x, zero));
+    })
+}
+
+/// `if x[i] > 0 { kept.push(x[i]) }`.
+fn keep_positive() -> Kernel {
+    let fields = [("cells", Ty::from(Scalar::I32).slice()), ("pushes", Scalar::U64.into())];
+    let fields = fields.map(|(name, ty)| Field::new(name, ty.owned()));
+    let list = Record::new("Append", Origin::Library, fields.into()).into_ty();
+    kernel(&[("x", slice(Scalar::I32)), ("kept", list)], 1, |b, i| {
+        let (x, [cells, pushes]) =
+            (load(b, 0, i), [0, 1].map(|n| b.kernel.capture(1).field(n).deref()));
+        b.when(x.above(0), |b| {
+            let (slot, room) = (b.update(pushes, BinaryOp::Add, 1), b.length(&cells));
+            b.when(slot.below(room), |b| b.store(cells.index(slot), x));
+        });
     })
 }
 
