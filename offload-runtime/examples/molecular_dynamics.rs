@@ -135,7 +135,8 @@ impl Fluid {
             let Force { x, y, z } = self.force[i];
             for (axis, force) in [x, y, z].into_iter().enumerate() {
                 let velocity = self.velocity[i][axis] + 0.5 * TIME_STEP * force;
-                self.position[i][axis] = (self.position[i][axis] + time * velocity).rem_euclid(SIDE);
+                self.position[i][axis] =
+                    (self.position[i][axis] + time * velocity).rem_euclid(SIDE);
                 self.velocity[i][axis] = velocity;
                 energy += 0.5 * velocity * velocity;
             }
@@ -154,7 +155,8 @@ fn assert_equals_all_pairs(fluid: &Fluid) {
     let position = fluid.position.as_slice();
     for (i, force) in fluid.force.iter().enumerate() {
         let others = (0..ATOMS).filter(|&j| j != i).filter_map(|j| pair(position[i], position[j]));
-        let left = others.fold([force.x, force.y, force.z], |[x, y, z], (f, _)| [x - f.x, y - f.y, z - f.z]);
+        let left = others
+            .fold([force.x, force.y, force.z], |[x, y, z], (f, _)| [x - f.x, y - f.y, z - f.z]);
         assert!(left.iter().all(|part| part.abs() < 1e-9), "atom {i} is off by {left:?}");
     }
 }
@@ -169,5 +171,7 @@ pub fn main() {
     let (traded, drift) = (last.1 - first.1, (last.0 + last.1) - (first.0 + first.1));
     assert!(drift.abs() < 1e-2 * traded.abs(), "{drift} is lost while {traded} changes form");
     assert_equals_all_pairs(&fluid);
-    println!("{ATOMS} atoms on {device}: kinetic energy changed by {traded:.2}, the total by {drift:.4}");
+    println!(
+        "{ATOMS} atoms on {device}: kinetic energy changed by {traded:.2}, the total by {drift:.4}"
+    );
 }

@@ -137,7 +137,8 @@ pub fn main() {
     assert_eq!(device.stats().copies, copies, "nothing is copied");
 
     assert_eq!(matrix.entries.len(), 5 * ROWS - 4 * SIDE);
-    let errors = u.iter().enumerate().map(|(i, u)| (u - parabola(i % SIDE) * parabola(i / SIDE)).abs());
+    let errors =
+        u.iter().enumerate().map(|(i, u)| (u - parabola(i % SIDE) * parabola(i / SIDE)).abs());
     let error = errors.fold(0.0, f64::max);
     assert!(error < 1e-9, "the solution is off by {error}");
     println!("{ROWS} rows solved on {device} in {steps} steps, to within {error:.1e}");

@@ -15,6 +15,7 @@ on_every_device!(
     what_a_team_cannot_scan_is_refused,
     floats_end_on_the_last_value_and_can_be_reproducible,
     team_loops_stay_right_under_an_outer_scan,
+    a_target_scans_with_all_its_threads,
 );
 
 /// Within a warp, several to a warp, and of several warps.
@@ -332,4 +333,59 @@ fn team_loops_stay_right_under_an_outer_scan() {
     sum_row(&xs[2999 * 40..], &mut serial);
     assert_eq!(within[2999 * 40..], serial);
     assert_eq!((before[2000], total), (xs[..2000 * 40].iter().sum(), xs.iter().sum()));
+}
+
+/// Keeps the multiples of 3 and divides them by it, until none is left.
+#[offload]
+fn sieve(mut xs: Vec<u32>, first: u16) -> (u32, u32, u32) {
+    let (mut kept, mut len, mut rounds, mut sum) = (vec![0; 1 << 16], xs.len(), 0, 0);
+    xs.resize(1 << 16, 0);
+    let mut map = Affine::identity();
+    #[offload(target, map(tofrom: xs, kept, len, rounds, sum, map))]
+    while len > 0 {
+        let mut n = first;
+        #[offload(team, scan(+: n), scan(merge: map), reduction(+: sum))]
+        for k in 0..len {
+            map.merge(Affine { scale: 31, shift: xs[k] });
+            sum += map.shift % 2;
+            if xs[k] % 3 == 0 && xs[k] > 0 {
+                kept[n as usize] = xs[k] / 3;
+                n += 1;
+            }
+        }
+        std::mem::swap(&mut xs, &mut kept);
+        (len, rounds) = (n as usize, rounds + 1);
+    }
+    (rounds, sum, map.shift)
+}
+
+#[offload]
+fn a_target_scans_with_all_its_threads() {
+    for len in [1, 200, 30_011] {
+        let (mut left, mut expected) = (numbers(len, 1000), (0, 0, 0u32));
+        while !left.is_empty() {
+            for x in &left {
+                expected.2 = expected.2.wrapping_mul(31).wrapping_add(*x);
+                expected.1 += expected.2 % 2;
+            }
+            left = left.iter().filter(|&x| x % 3 == 0 && *x > 0).map(|x| x / 3).collect();
+            expected.0 += 1;
+        }
+        assert_eq!(sieve(numbers(len, 1000), 0), expected);
+    }
+    assert_panics(&["the scan `n` indexes a write"], || sieve(numbers(30_011, 1000), 60_000));
+
+    let xs = Vec::from_iter(numbers(9000, 1000).into_iter().map(|x| 1.0 / (1 + x) as f32));
+    let (mut serial, mut sums, mut last) = (vec![0.0; 9000], vec![0.0; 9000], 0.0);
+    let total = sum_row(&xs, &mut serial);
+    #[offload(target, map(tofrom: sums, last))]
+    {
+        last = sum_row(&xs, &mut sums);
+    }
+    assert!(last == sums[8999] && (last / total - 1.0).abs() < 1e-5);
+    #[offload(target, map(tofrom: sums, last), reproducible)]
+    {
+        last = sum_row(&xs, &mut sums);
+    }
+    assert!(last == total && sums == serial);
 }

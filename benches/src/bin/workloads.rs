@@ -52,7 +52,11 @@ fn main() {
     let mut arguments = std::env::args().skip(1);
     let program = arguments.next().expect("a program");
     report(arguments, |name, size| {
-        let further = || further::run(name, size).or_else(|| solvers::run(name, size)).or_else(|| sparse::run(name, size));
+        let further = || {
+            further::run(name, size)
+                .or_else(|| solvers::run(name, size))
+                .or_else(|| sparse::run(name, size))
+        };
         (program == "offload").then(further).flatten().or_else(|| run(&program, name, size))
     });
 }

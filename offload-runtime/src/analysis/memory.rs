@@ -45,7 +45,7 @@ impl Effect {
 }
 
 /// How often some code names each local.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mentions(HashMap<LocalId, usize>);
 
 impl Mentions {
@@ -67,6 +67,7 @@ impl Mentions {
 }
 
 /// What is true of one body, wherever in it.
+#[derive(Clone)]
 pub struct Memory {
     /// What the pointers in each local may lead to.
     pointees: HashMap<LocalId, Vec<Region>>,

@@ -68,6 +68,20 @@ impl TeamScan {
 }
 
 impl Kernel {
+    /// Where a `team` loop has both a scan and a reduction of floats.
+    pub fn scan_beside_float_sum(&self) -> Option<Location> {
+        let (mut found, is_float) = (None, |part: Ty| part.scalar().is_some_and(Scalar::is_float));
+        walk(&self.body, &mut |stmt| {
+            if let Stmt::Team(team) = stmt
+                && let (Some(_), Some(all)) = (&team.scan, &team.reductions)
+                && self.locals[all.state.0].ty.contains(&is_float)
+            {
+                found = Some(team.at);
+            }
+        });
+        found
+    }
+
     pub fn team_scans(&self) -> Vec<&TeamScan> {
         let mut scans = Vec::new();
         walk(&self.body, &mut |stmt| {

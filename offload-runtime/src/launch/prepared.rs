@@ -60,6 +60,14 @@ impl Prepared {
             return Err(Refusal { at, message: message.into() });
         }
         super::target::check(&kernel, &structure, request.directive.options)?;
+        if let Some(at) = kernel
+            .scan_beside_float_sum()
+            .filter(|_| kernel.target.is_some() && request.directive.options.reproducible)
+        {
+            let message = "in a `reproducible` target, a `team` loop with a scan cannot also reduce \
+                           floats. Make that reduction a scan too, or give it a loop of its own";
+            return Err(Refusal { at, message: message.into() });
+        }
         let is_serial = kernel.scan.as_ref().is_some_and(|scan| !scan.counts_natively);
         if let Some(name) =
             kernel.float_scan().filter(|_| is_serial && request.directive.options.reproducible)

@@ -146,7 +146,9 @@ impl Lowerer {
                 this.assign(b, first)
             })
         });
-        self.emit(Stmt::Team(Team { at: self.at, axes: 1, nest, reductions: None }.into()));
+        self.emit(Stmt::Team(
+            Team { at: self.at, axes: 1, nest, reductions: None, scan: None }.into(),
+        ));
         end
     }
 }

@@ -63,7 +63,8 @@ impl Schedule {
             unrolled: Vec::new(),
             scratch: facts.scratch(false).collect(),
             privatised: Vec::new(),
-            fast_math,
+            staged: Vec::new(),
+            fast_math: fast_math && !work.is_some_and(|work| work.has_scans),
             exact_sums: reproducible,
             staying: Staying::default(),
         }

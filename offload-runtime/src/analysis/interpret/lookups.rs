@@ -125,6 +125,9 @@ impl Interpreter<'_> {
             return None;
         }
         let (array, within) = (self.keys(array)?, self.keys(within)?);
+        if let Root::Capture(capture) = place.root {
+            super::swaps::aliases(self.kernel, capture, &array).is_empty().then_some(())?;
+        }
         Some((Column { root: place.root, array, within, types: vec![ty] }, self.int(*index)))
     }
 

@@ -106,7 +106,11 @@ pub fn run<R: Reduction, V: Copy, const AXES: usize>(
     let entered = PLAIN.enter();
     let all = Iterations::all(counts);
     let lanes = entered.0.grouping.lanes::<R>(all.range.len());
-    let spread = if R::IS_ORDERED { None } else { Spread::of::<R>(entered.0, all.range.len()) };
+    let spread = match (R::IS_ORDERED, R::HAS_GROUPING) {
+        (false, _) => Spread::of::<R>(entered.0, all.range.len()),
+        (true, true) => Spread::of::<R>(Mode { seats: 1, ..entered.0 }, all.range.len()),
+        (true, false) => None,
+    };
     let part = if let Some(spread) = spread {
         // SAFETY: a mode has several seats only within a launch that has proved its team loops.
         unsafe { spread.run::<R, V, _, AXES>(variables.start(), counts, values, body) }

@@ -2,6 +2,7 @@
 
 mod alone;
 mod reduce;
+mod scan;
 
 use super::{Member, barriers, is_failure, may_fail, sharing};
 use crate::analysis::memory::Memory;
@@ -58,8 +59,13 @@ pub fn run_as_grid(b: &mut Builder, schedule: &Schedule, teams: Teams, body: Blo
     let (blocks, mut slot_bytes) = (teams.size / schedule.block, size_of::<u64>());
     walk(&body, &mut |stmt| {
         if let Stmt::Team(team) = stmt {
-            let states = team.reductions.iter().map(|all| b.kernel.locals[all.state.0].ty.size);
-            slot_bytes = states.fold(slot_bytes, usize::max);
+            let states = team
+                .reductions
+                .iter()
+                .map(|all| all.state)
+                .chain(team.scan.iter().map(|scan| scan.state));
+            slot_bytes =
+                states.map(|state| b.kernel.locals[state.0].ty.size).fold(slot_bytes, usize::max);
         }
     });
     let (slot_bytes, mut scratch) = (slot_bytes.next_multiple_of(ALIGNMENT), Scratch::default());
@@ -108,7 +114,7 @@ impl Grid<'_> {
             Stmt::Team(team) if team.reductions.is_some() => self.reducing_loop(b, &team),
             Stmt::Team(team) => {
                 self.share_out(b, &team);
-                if may_fail(&team) {
+                if may_fail(&team) && team.scan.is_none() {
                     self.meet(b, |_| {}, |_| {});
                 }
             }
@@ -128,6 +134,9 @@ impl Grid<'_> {
     }
 
     fn share_out(&self, b: &mut Builder, team: &Team) {
+        if let Some(scan) = &team.scan {
+            return self.scanning_loop(b, team, scan);
+        }
         let member = &self.member;
         let (nest, ()) = b.nested(|b| sharing::emit(b, member, team, member.teams, member.rank));
         member.noting_failure(b, nest);

@@ -36,10 +36,74 @@ fn copy(b: &mut Builder, to: &Place, from: &Place) {
     b.assign(to.clone(), Rvalue::Load(from.clone()));
 }
 
+/// Some of a loop's iterations. Without their bodies, they only add their terms to the variables.
+pub struct Span {
+    pub start: Operand,
+    pub end: Operand,
+    pub runs_bodies: bool,
+}
+
+/// Copies the variables into a state.
+pub fn save(b: &mut Builder, scan: &TeamScan, state: &Place) {
+    for (part, variable) in scan.variables.iter().enumerate() {
+        copy(b, &state.field(part), &b.kernel.local(variable.local));
+    }
+}
+
+pub fn resume(b: &mut Builder, scan: &TeamScan, state: &Place) {
+    for (part, variable) in scan.variables.iter().enumerate() {
+        copy(b, &b.kernel.local(variable.local), &state.field(part));
+    }
+}
+
+/// Runs the merge or the guard on two states, and yields the first as that leaves it.
+fn step(
+    b: &mut Builder,
+    member: &Member,
+    scan: &TeamScan,
+    code: &[Stmt],
+    [earlier, later]: [&Place; 2],
+) -> Place {
+    let [state, other] = [scan.state, scan.other].map(|local| b.kernel.local(local));
+    copy(b, &state, earlier);
+    copy(b, &other, later);
+    let (code, ()) = b.nested(|b| Copier::sharing(member.named_outside(code)).emit(b, code));
+    member.noting_failure(b, code);
+    state
+}
+
+/// Folds `later` into `state`, and fails if that takes a counter too far.
+pub fn guarded_merge(
+    b: &mut Builder,
+    member: &Member,
+    team: &Team,
+    scan: &TeamScan,
+    state: &Place,
+    later: &Place,
+) {
+    let body = scan.split(team.loops().expect("a team's loops are perfectly nested").1);
+    let merged = step(b, member, scan, &[body.guard, body.merge].concat(), [state, later]);
+    copy(b, state, &merged);
+}
+
 pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
+    let TeamAxis { start, end, .. } = team.loops().expect("they are perfectly nested").0[0];
+    emit_span(b, member, team, scan, Span { start, end, runs_bodies: true });
+}
+
+pub fn emit_span(
+    b: &mut Builder,
+    member: &Member,
+    team: &Team,
+    scan: &TeamScan,
+    Span { start, end, runs_bodies }: Span,
+) {
     let (axes, whole) = team.loops().expect("a team's loops are perfectly nested");
-    let [TeamAxis { counter, start, end }] = axes[..] else { unreachable!("they have been fused") };
-    let (body, size, term) = (scan.split(whole), member.teams.size, b.kernel.local(scan.term));
+    let [TeamAxis { counter, .. }] = axes[..] else { unreachable!("they have been fused") };
+    let (mut body, size, term) = (scan.split(whole), member.teams.size, b.kernel.local(scan.term));
+    if !runs_bodies {
+        body.rest = &[];
+    }
     let rounds = match is_light(whole) && cost(body.merge) <= LIGHT_MERGE {
         true => member.teams.batch.min((TERMS_BYTES / term.ty.size.max(1)).max(1) as u32),
         false => 1,
@@ -51,7 +115,7 @@ pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
     let count = b.eval(end.greater(start).to(word) - start.to(word));
     let own = b.eval((member.rank / width * (width * rounds) + this.position).to(word));
     let carry = this.state(b, "carry");
-    this.each_variable(b, &carry, |b, variable, part| copy(b, part, variable));
+    save(b, scan, &carry);
     let tiles = b.eval(count / span + (count % span).differs(0).to(word));
     b.stride(0, tiles, 1, |b, tile| {
         let done = b.eval(tile * span);
@@ -76,15 +140,15 @@ pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
     });
     // A float total is what the last iteration has left, to the bit.
     let mut source = Operand::int(U32, 0);
-    if term.ty.contains(&|part| part.scalar().is_some_and(Scalar::is_float)) {
+    if runs_bodies && term.ty.contains(&|part| part.scalar().is_some_and(Scalar::is_float)) {
         let last = b.eval(((count.greater(1) - 1) % span).to(U32));
         source = b.eval(last / (width * rounds) * width + last % width);
-        this.each_variable(b, &carry, |b, variable, part| copy(b, part, variable));
+        save(b, scan, &carry);
     }
     if member.is_in_warp() || source.local().is_some() {
         member.take_from(b, &carry, source);
     }
-    this.each_variable(b, &carry, copy);
+    resume(b, scan, &carry);
 }
 
 impl Scanning<'_> {
@@ -92,35 +156,14 @@ impl Scanning<'_> {
         b.local(b.kernel.locals[self.scan.term.0].ty, name, LocalKind::Variable)
     }
 
-    /// Visits each variable with its part of a state.
-    fn each_variable(
-        &self,
-        b: &mut Builder,
-        state: &Place,
-        visit: fn(&mut Builder, &Place, &Place),
-    ) {
-        for (part, variable) in self.scan.variables.iter().enumerate() {
-            visit(b, &b.kernel.local(variable.local), &state.field(part));
-        }
-    }
-
     fn run(&self, b: &mut Builder, copier: &mut Copier, code: &[Stmt]) {
         let (code, ()) = b.nested(|b| copier.emit(b, code));
         self.member.noting_failure(b, code);
     }
 
-    /// Runs the merge or the guard on two states, and yields the first as that leaves it.
-    fn step(&self, b: &mut Builder, code: &[Stmt], earlier: &Place, later: &Place) -> Place {
-        let [state, other] = [self.scan.state, self.scan.other].map(|local| b.kernel.local(local));
-        copy(b, &state, earlier);
-        copy(b, &other, later);
-        self.run(b, &mut Copier::sharing(self.member.named_outside(code)), code);
-        state
-    }
-
     /// `into` may be either of the others.
     fn merge(&self, b: &mut Builder, into: &Place, earlier: &Place, later: &Place) {
-        let merged = self.step(b, self.body.merge, earlier, later);
+        let merged = step(b, self.member, self.scan, self.body.merge, [earlier, later]);
         copy(b, into, &merged);
     }
 
@@ -130,7 +173,9 @@ impl Scanning<'_> {
         let may_fail = |code: &[Stmt]| code.iter().any(|stmt| stmt.contains(&is_failure));
         // The merges wrap, but the first iteration that takes a counter too far has its true start.
         for (turn, start) in turns.iter().zip(&starts).filter(|_| may_fail(guard)) {
-            b.when(turn.exists, |b| _ = self.step(b, guard, start, &turn.term));
+            b.when(turn.exists, |b| {
+                _ = step(b, self.member, self.scan, guard, [start, &turn.term])
+            });
         }
         // After such a fault the starts mean nothing, so no body may run.
         if [merge, guard, terms].into_iter().any(|code| may_fail(code)) {
@@ -139,7 +184,7 @@ impl Scanning<'_> {
         }
         for (Turn { mut copier, exists, .. }, start) in turns.into_iter().zip(starts) {
             b.when(exists, |b| {
-                self.each_variable(b, &start, copy);
+                resume(b, self.scan, &start);
                 self.run(b, &mut copier, rest);
             });
         }
