@@ -16,6 +16,8 @@ pub struct Teamwork {
     /// The types that the loops reduce or scan.
     pub states: Vec<Ty>,
     pub has_scans: bool,
+    /// The size of those that are scanned.
+    pub scanned_bytes: usize,
     pub scans_floats: bool,
     /// It holds something that cannot be given to several threads, such as a pointer to a thread's
     /// own variable in a shared array.
@@ -62,6 +64,7 @@ impl Teamwork {
         for team in teams {
             work.states.extend(team.reductions.iter().map(|all| ty(all.state)));
             work.states.extend(team.scan.iter().map(|scan| ty(scan.state)));
+            work.scanned_bytes += team.scan.as_ref().map_or(0, |scan| ty(scan.state).size);
             work.has_scans |= team.scan.is_some();
             work.reduces_outer_array |= memory.effects(&team.nest).iter().any(is_reduced);
         }

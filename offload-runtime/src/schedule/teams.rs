@@ -140,11 +140,16 @@ impl Teams {
         let copies = reductions::privatised(&facts.arrays).into_iter();
         let cell = |path: &Path| facts.kernel.ty_at(&path.join(Step::Element)).size;
         let room = SHARED_BYTES - copies.map(|(path, len)| cell(&path) * len).sum::<usize>();
-        let exchanged: usize = work.states.iter().map(|state| state.size).sum();
+        let reduced = work.states.iter().map(|state| state.size).sum::<usize>() - work.scanned_bytes;
+        // A scan passes on a total for each team in each warp, and one for each team.
+        let exchanged = |block: u32| {
+            let totals = (block / limits.lanes + 1) * self.abreast;
+            block as usize * reduced + totals as usize * work.scanned_bytes
+        };
         let fits = |&block: &u32| {
             let is_of_block = !self.is_in_warp(limits.lanes) || self.long_row.is_some();
             let arrays = (block / self.size) as usize * facts.team_bytes(work);
-            arrays + if is_of_block { block as usize * exchanged } else { 0 } <= room
+            arrays + if is_of_block { exchanged(block) } else { 0 } <= room
         };
         if !self.is_in_warp(limits.lanes) {
             return Some(self.size * self.abreast).filter(fits);
