@@ -140,7 +140,8 @@ impl Teams {
         let copies = reductions::privatised(&facts.arrays).into_iter();
         let cell = |path: &Path| facts.kernel.ty_at(&path.join(Step::Element)).size;
         let room = SHARED_BYTES - copies.map(|(path, len)| cell(&path) * len).sum::<usize>();
-        let reduced = work.states.iter().map(|state| state.size).sum::<usize>() - work.scanned_bytes;
+        let reduced =
+            work.states.iter().map(|state| state.size).sum::<usize>() - work.scanned_bytes;
         // A scan passes on a total for each team in each warp, and one for each team.
         let exchanged = |block: u32| {
             let totals = (block / limits.lanes + 1) * self.abreast;

@@ -16,7 +16,7 @@ fn in_block(b: &mut Builder, memory: &Memory, block: Block) -> Block {
         if suits(b.kernel, memory, &stmt) {
             let (nest, ()) = b.nested(|b| b.for_each(Operand::int(U32, 0), 1, |b, _| b.emit(stmt)));
             return b.emit(Stmt::Team(
-                Team { at: b.kernel.at, axes: 1, nest, reductions: None }.into(),
+                Team { at: b.kernel.at, axes: 1, nest, reductions: None, scan: None }.into(),
             ));
         }
         if !stmt.is_team() {
