@@ -11,11 +11,11 @@ const RUNS: usize = 256;
 const POSITION_BITS: u32 = 12;
 /// Enough strips to even out a GPU, and few enough for their counts to cost little.
 const STRIPS: usize = 4096;
-/// A thread scans this many counters in a row. Like the length of a run it is odd, so that
-/// neighbouring threads use different banks of shared memory.
-const RAKE: usize = 9;
-/// A word for each run and each two nibbles.
-const COUNTERS: usize = (8 * RUNS).next_multiple_of(RAKE);
+/// A thread scans this many counters in a row. That is an odd number of words, so neighbouring threads
+/// use different banks of shared memory. The length of a run is odd for the same reason.
+const RAKE: usize = 18;
+/// One for each nibble and each run.
+const COUNTERS: usize = (16 * RUNS).next_multiple_of(RAKE);
 
 /// The tiles are as long as fits in shared memory.
 pub fn sort_keys<K: Number>(keys: ViewMut<K>) {
@@ -103,24 +103,25 @@ fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>
     #[offload(independent(sorted_keys, sorted_values), team_size(RUNS), nowait)]
     for s in 0..starts.shape()[1] {
         let (mut own_keys, mut own_values) = ([padding; TILE], [values[0]; VALUES]);
-        let (mut half_sorted, mut sorted, mut counters) = ([0; TILE], [0; TILE], [0; COUNTERS]);
+        let (mut half_sorted, mut sorted, mut counters) = ([0; TILE], [0u16; TILE], [0; COUNTERS]);
         let (mut counts, mut next, mut shift) = ([0u32; DIGITS], [0; DIGITS], [0; DIGITS]);
         #[offload(team)]
         for d in 0..DIGITS {
             next[d] = starts[[d, s]];
         }
-        let (mut first, end) = (s * strip, len.min((s + 1) * strip));
-        while first < end {
-            // No load is under a branch, so that many are in flight together.
-            let last = (end - first).min(TILE) - 1;
+        for tile in s * (strip / TILE)..len.div_ceil(TILE).min((s + 1) * (strip / TILE)) {
+            let first = tile * TILE;
             #[offload(team, reduction(+: counts))]
             for j in 0..TILE {
-                let key = keys[first + j.min(last)];
+                // No load is under a branch, so that many are in flight together.
+                let at = (first + j).min(len - 1);
+                let key = keys[at];
                 if VALUES == TILE {
-                    own_values[j] = values[first + j.min(last)];
+                    own_values[j] = values[at];
                 }
-                own_keys[j] = if j <= last { key } else { padding };
-                counts[digit.of(if j <= last { key } else { padding })] += 1;
+                let digit = digit.of(if first + j < len { key } else { padding });
+                (own_keys[j], sorted[j]) = (key, digit as u16);
+                counts[digit] += 1;
             }
             let mut before = 0;
             #[offload(team, scan(+: before))]
@@ -132,14 +133,13 @@ fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>
                 before += count;
             }
             order_by_nibble(&mut counters, &mut half_sorted, |j| {
-                let digit = digit.of(own_keys[j]);
-                (digit % 16, ((digit / 16) << POSITION_BITS | j) as u16)
+                (sorted[j] % 16, (sorted[j] / 16) << POSITION_BITS | j as u16)
             });
             order_by_nibble(&mut counters, &mut sorted, |j| {
-                ((half_sorted[j] >> POSITION_BITS) as usize, half_sorted[j])
+                (half_sorted[j] >> POSITION_BITS, half_sorted[j])
             });
             #[offload(team)]
-            for j in 0..last + 1 {
+            for j in 0..TILE.min(len - first) {
                 let from = (sorted[j] as usize % (1 << POSITION_BITS)).min(TILE - 1);
                 let to = shift[digit.of(own_keys[from])].wrapping_add(j);
                 sorted_keys[to] = own_keys[from];
@@ -147,51 +147,52 @@ fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>
                     sorted_values[to] = own_values[from];
                 }
             }
-            first += TILE;
         }
     }
 }
 
 /// Orders a tile's items by their nibbles, stably. `item` gives both for a position.
+///
+/// Neighbouring threads take every other run, as two counters in one word would make them queue.
 #[offload]
 fn order_by_nibble<const TILE: usize>(
-    counters: &mut [u32; COUNTERS],
+    counters: &mut [u16; COUNTERS],
     ordered: &mut [u16; TILE],
-    item: impl Fn(usize) -> (usize, u16),
+    item: impl Fn(usize) -> (u16, u16),
 ) {
-    // The nibbles from 8 on are counted in the upper halves of the words.
-    let one = |nibble: usize| if nibble < 8 { 1 } else { 1 << 16 };
-    #[offload(team)]
-    for run in 0..RUNS {
-        for row in 0..8 {
-            counters[row * RUNS + run] = 0;
-        }
-        for k in 0..TILE / RUNS {
-            let (nibble, _) = item(run * (TILE / RUNS) + k);
-            let counter = nibble % 8 * RUNS + run;
-            counters[counter] = counters[counter].wrapping_add(one(nibble));
+    #[offload(team, collapse(2))]
+    for odd in 0..2 {
+        for pair in 0..RUNS / 2 {
+            // A run has at most 15 items, so each count takes four bits.
+            let (run, mut counts) = (2 * pair + odd, 0u64);
+            for k in 0..TILE / RUNS {
+                let (nibble, _) = item(run * (TILE / RUNS) + k);
+                counts = counts.wrapping_add(1 << (4 * nibble));
+            }
+            for nibble in 0..16 {
+                counters[nibble * RUNS + run] = (counts >> (4 * nibble)) as u16 % 16;
+            }
         }
     }
     let mut total = 0u32;
     #[offload(team, scan(+: total))]
     for rake in 0..COUNTERS / RAKE {
-        let counts: [u32; RAKE] = std::array::from_fn(|k| {
-            if rake * RAKE + k < 8 * RUNS { counters[rake * RAKE + k] } else { 0 }
-        });
+        let counts: [u16; RAKE] = std::array::from_fn(|k| counters[rake * RAKE + k]);
         for k in 0..RAKE {
-            counters[rake * RAKE + k] = total;
-            total += counts[k];
+            counters[rake * RAKE + k] = total as u16;
+            total += u32::from(counts[k]);
         }
     }
-    #[offload(team, independent(ordered))]
-    for run in 0..RUNS {
-        for k in 0..TILE / RUNS {
-            let (nibble, item) = item(run * (TILE / RUNS) + k);
-            let counter = nibble % 8 * RUNS + run;
-            let before = counters[counter];
-            counters[counter] = before.wrapping_add(one(nibble));
-            let rank = if nibble < 8 { before } else { (before >> 16).wrapping_add(total) };
-            ordered[(rank as u16 as usize).min(TILE - 1)] = item;
+    #[offload(team, collapse(2), independent(ordered))]
+    for odd in 0..2 {
+        for pair in 0..RUNS / 2 {
+            let run = 2 * pair + odd;
+            for k in 0..TILE / RUNS {
+                let (nibble, item) = item(run * (TILE / RUNS) + k);
+                let rank = counters[nibble as usize * RUNS + run];
+                counters[nibble as usize * RUNS + run] = rank.wrapping_add(1);
+                ordered[(rank as usize).min(TILE - 1)] = item;
+            }
         }
     }
 }

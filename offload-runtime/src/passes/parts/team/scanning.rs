@@ -108,6 +108,9 @@ pub fn emit_span(
         true => member.teams.batch.min((TERMS_BYTES / term.ty.size.max(1)).max(1) as u32),
         false => 1,
     };
+    let known = start.as_int().zip(end.as_int()).map(|(start, end)| (end - start).max(1) as u128);
+    let rounds =
+        known.map_or(rounds, |count| count.div_ceil(size.into()).min(rounds.into()) as u32);
     let width = size.min(member.schedule.lanes / member.teams.abreast);
     let this = Scanning { member, scan, body, width, position: b.eval(member.rank % width) };
     let (ty, outer) = (b.kernel.scalar(start), member.named_outside(&team.nest));
