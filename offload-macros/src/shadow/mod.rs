@@ -55,7 +55,7 @@ pub struct Shadow<'a> {
     /// The code is a target's, which may also change those as a whole.
     pub is_in_target: bool,
     /// Where the code itself bound a variable, by its depth in the scope.
-    bound_at: HashMap<usize, Span>,
+    bound_at: HashMap<usize, syn::Ident>,
     /// The methods that the code calls, and with how many arguments.
     decoys: BTreeMap<String, BTreeSet<usize>>,
     group: Group,

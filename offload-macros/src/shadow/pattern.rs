@@ -21,7 +21,7 @@ impl Shadow<'_> {
             false => self.scope.bind(pattern, sort),
         }
         for name in bound_names(pattern, refutable) {
-            self.bound_at.extend(self.scope.find(name).map(|depth| (depth, name.span())));
+            self.bound_at.extend(self.scope.find(name).map(|depth| (depth, name.clone())));
         }
         self.pattern(pattern, refutable)
     }
@@ -29,10 +29,11 @@ impl Shadow<'_> {
     /// The runtime finds a variable by its name alone, where rustc also asks which macro wrote it.
     pub(super) fn check_hygiene(&mut self, name: &syn::Ident) {
         let Some(depth) = self.scope.find(name) else { return };
-        let Some(&binding) = self.bound_at.get(&depth) else { return };
+        // An entry outlives its scope, and a hidden variable may have taken its depth since.
+        let Some(binding) = self.bound_at.get(&depth).filter(|bound| *bound == name) else { return };
         // Spans cannot be compared on stable Rust, but their debug text can.
         let used = name.span();
-        if format!("{:?}", used.resolved_at(binding)) != format!("{used:?}") {
+        if format!("{:?}", used.resolved_at(binding.span())) != format!("{used:?}") {
             let mut outside = self.scope.clone();
             outside.truncate(depth);
             if outside.find(name).is_some() {
