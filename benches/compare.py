@@ -23,7 +23,7 @@ WORKLOADS = {
         *(f"{kernel}_f64:{2**27}" for kernel in STREAM),
         *(f"{name}:{2**28}" for name in ["sum", "minloc", "histogram", "round_trip"]),
         *["stencil7:512", "d3q19:256", f"nbody:{2**18}", f"escape:{2**24}"],
-        *["triad_f64:256", "dot_f64:256"],
+        *["triad_f64:256", "dot_f64:256", "changing_trips:4096"],
     ],
     "gpu-everyday": [
         *["gemv:8192", "column_sums:8192", f"softmax:{2**16}"],

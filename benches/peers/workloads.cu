@@ -254,6 +254,19 @@ Measured round_trip(size_t len) {
   return {seconds, sample(values, len)};
 }
 
+__global__ void reversed(const double* __restrict__ a, double* __restrict__ c, unsigned trips) {
+  unsigned i = blockIdx.x * THREADS + threadIdx.x;
+  if (i < trips) c[i] = a[trips - 1 - i];
+}
+
+Measured changing_trips(size_t len) {
+  Buffer<double> a(len, 0), c(len);
+  double seconds = time([&] {
+    for (unsigned trips = 1; trips <= len; ++trips) reversed<<<blocks(trips), THREADS>>>(a.at, c.at, trips);
+  });
+  return {seconds, sample(c, len)};
+}
+
 int main(int count, char** arguments) {
   for (int index = 1; index < count; ++index) {
     std::string workload = arguments[index], name = workload.substr(0, workload.find(':'));
@@ -267,6 +280,7 @@ int main(int count, char** arguments) {
                       : name == "nbody"         ? nbody(size)
                       : name == "escape"        ? escape(size)
                       : name == "round_trip"    ? round_trip(size)
+                      : kernel == "changing"    ? changing_trips(size)
                       : name == kernel + "_f32" ? babel<float>(kernel, size)
                                                 : babel<double>(kernel, size);
     printf("%s %e %.9e\n", workload.c_str(), result.seconds, result.check);

@@ -16,8 +16,24 @@ pub fn run(name: &str, size: usize) -> Option<Measured> {
         "elimination_target" => everyday::time_elimination(size, eliminate),
         "jacobi_target" => jacobi(size),
         "shortest_paths_target" => shortest_paths(size),
+        "changing_trips" => changing_trips(size),
         _ => return None,
     })
+}
+
+/// A launch for each trip count up to `len`, too short to hide the host. Its peer is in `workloads.cu`.
+#[offload]
+fn changing_trips(len: usize) -> Measured {
+    let (a, mut c) = (inputs::<f64>(len, 0), Array::zeros(len));
+    let seconds = time(|| {
+        for trips in 1..=len {
+            #[offload(map(tofrom: c), nowait)]
+            for i in 0..trips {
+                c[i] = a[trips - 1 - i];
+            }
+        }
+    });
+    measured(seconds, &c)
 }
 
 /// Poisson's equation on `n` × `n` points, of which those on the edge are 0.

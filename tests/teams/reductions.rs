@@ -10,6 +10,7 @@ on_every_device!(
     both_levels_reduce_one_variable,
     shared_writes_work_in_a_team,
     reproducible_sums_have_the_fixed_grouping,
+    a_location_follows_a_block_of_variables,
     what_has_no_fixed_order_or_size_is_refused
 );
 
@@ -181,4 +182,27 @@ fn what_has_no_fixed_order_or_size_is_refused() {
             }
         }
     });
+}
+
+/// The loop's hidden variables take the places of the block's in the macro's scope.
+#[offload]
+fn a_location_follows_a_block_of_variables() {
+    let mut found = [0; 3];
+    #[offload(map(tofrom: found))]
+    for i in 0..3 {
+        let mut best = (0, 0);
+        {
+            let [a, b, c, d, e, f, g, h, j, k, l, m] = [1; 12];
+            best.0 = a + b + c + d + e + f + g + h + j + k + l + m;
+        }
+        #[offload(team, reduction(maxloc: best))]
+        for k in 0..50 {
+            let value = (k + i) % 40;
+            if value > best.0 {
+                best = (value, k);
+            }
+        }
+        found[i] = best.1;
+    }
+    assert_eq!(found, [39, 38, 37]);
 }

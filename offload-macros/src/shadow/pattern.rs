@@ -30,7 +30,9 @@ impl Shadow<'_> {
     pub(super) fn check_hygiene(&mut self, name: &syn::Ident) {
         let Some(depth) = self.scope.find(name) else { return };
         // An entry outlives its scope, and a hidden variable may have taken its depth since.
-        let Some(binding) = self.bound_at.get(&depth).filter(|bound| *bound == name) else { return };
+        let Some(binding) = self.bound_at.get(&depth).filter(|bound| *bound == name) else {
+            return;
+        };
         // Spans cannot be compared on stable Rust, but their debug text can.
         let used = name.span();
         if format!("{:?}", used.resolved_at(binding.span())) != format!("{used:?}") {
