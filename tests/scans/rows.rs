@@ -74,6 +74,20 @@ scanned_and_serial! {
         [a, b]
     }
 
+    fn by_insertion(start: &[usize]) -> Vec<u32> {
+        let mut value = numbers(start[start.len() - 1], 100);
+        #[offload(map(tofrom: value))]
+        for i in (0..start.len() - 1) {
+            for mut k in start[i] + 1..start[i + 1] {
+                while k > start[i] && value[k - 1] > value[k] {
+                    value.swap(k - 1, k);
+                    k -= 1;
+                }
+            }
+        }
+        value
+    }
+
     fn in_bands(start: &[usize]) -> Vec<usize> {
         let mut value = vec![0; start[7]];
         #[offload(map(tofrom: value))]
@@ -104,6 +118,7 @@ fn rows_need_no_promise() {
         let start = offsets(rows);
         assert_same(spellings(&start, &Vec::from_iter(start.iter().map(|&k| k as i32))), rows);
     }
+    assert_same(by_insertion(&offsets(50)), 50);
     let mut value = [9; 6];
     number_by_teams(&[1, 3, 3, 6], &mut value);
     assert_eq!(value, [9, 0, 0, 2, 2, 2]);

@@ -13,8 +13,10 @@ use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::usage::{Usage, writes};
 use crate::ir::*;
 
-/// How many choices one pair of uses may split, and how many if data decides an index.
+/// How many choices one pair of uses may split: in general, if offsets decide an index, and if other
+/// data does.
 const MAX_SPLITS: usize = 400;
+const MAX_ROW_SPLITS: usize = 40;
 const MAX_OPAQUE_SPLITS: usize = 4;
 
 /// Two iterations of one loop.
@@ -89,7 +91,11 @@ pub fn may_conflict(trace: &Trace, rivals: Rivals, a: &Access, b: &Access) -> bo
         system.extend(ends.into_iter().flatten().map(|form| Fact { form, interval: (1, FAR) }));
     }
     let pair = Pair { trace, rivals, accesses: [a, b], same_cell: system };
-    let mut splits = if is_opaque(trace, a, b) { MAX_OPAQUE_SPLITS } else { MAX_SPLITS };
+    let mut splits = match is_opaque(trace, a, b) {
+        false => MAX_SPLITS,
+        true if trace.lookups.iter().any(|lookup| lookup.is_rising) => MAX_ROW_SPLITS,
+        true => MAX_OPAQUE_SPLITS,
+    };
     pair.may_meet([a.facts.clone(), b.facts.clone()], &mut splits)
 }
 

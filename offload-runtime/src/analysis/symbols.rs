@@ -46,6 +46,8 @@ pub struct Symbols {
     values: Vec<i128>,
     /// That each counter is below its trip count.
     pub given: Vec<Fact>,
+    /// The solver is asked even if there are no symbols.
+    pub is_eager: bool,
     conditions: RefCell<Vec<Fact>>,
     questions: Cell<usize>,
 }
@@ -100,7 +102,8 @@ impl Symbols {
 
     /// Whether to ask the solver what intervals could not tell because of the symbols.
     pub fn may_ask(&self) -> bool {
-        !self.values.is_empty() && self.questions.replace(self.questions.get() + 1) < MAX_QUESTIONS
+        (self.is_eager || !self.values.is_empty())
+            && self.questions.replace(self.questions.get() + 1) < MAX_QUESTIONS
     }
 
     /// Whether a system has no solution, at any launch that meets the condition.

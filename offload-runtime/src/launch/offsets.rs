@@ -79,9 +79,8 @@ impl Request<'_> {
                     let (captured, spot) =
                         (&self.captures[capture], reader.find(capture, &column.array));
                     // SAFETY: the reader has found the spot in this capture, which is borrowed.
-                    match spot
-                        .and_then(|spot| unsafe { in_capture(captured, spot, offsets, device) })
-                    {
+                    let check = |spot| unsafe { in_capture(captured, spot, offsets, device) };
+                    match spot.and_then(check) {
                         Some(fault) => fault?,
                         None => return Ok(Some(out_of_reach(kernel, offsets))),
                     }

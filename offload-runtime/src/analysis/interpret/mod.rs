@@ -204,6 +204,8 @@ impl Interpreter<'_> {
         let values = values.chain(read.map(|value| value.expect("it was seen to vary"))).collect();
         trace.bounds.extend(counts.iter().map(|&count| (0, count as i128 - 1)));
         trace.symbols = Symbols::new(counts.len(), values, &mut trace.bounds);
+        // An offset has no useful interval, so what lies between two is known only by facts.
+        trace.symbols.is_eager = self.hypothesis.is_some_and(|all| all.are_modest);
         trace.opaque.resize(trace.bounds.len(), false);
         for (axis, &counter) in self.kernel.counters.iter().enumerate() {
             let (trace, mut count) = (&mut self.trace, Form::from(counts[axis] as i128));
