@@ -146,3 +146,23 @@ impl Interpreter<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Scalar::*;
+    use super::*;
+
+    #[test]
+    fn any_casts_leave_the_order_of_the_low_bytes() {
+        let (all, mut random) =
+            ([U8, U16, U32, U64, I8, I16, I32, I64], fastrand::Rng::with_seed(1));
+        for _ in 0..20_000 {
+            let types = Vec::from_iter((0..random.usize(1..5)).map(|_| all[random.usize(..8)]));
+            let stored = [(); 2].map(|()| types[0].decode(types[0].encode(random.u64(..).into())));
+            let column = Column { root: Root::Table(0), array: vec![], within: vec![], types };
+            let (order, [a, b]) = (column.order(), stored.map(|number| column.cast(number)));
+            let [low_a, low_b] = stored.map(|number| order.decode(order.encode(number)));
+            assert_eq!((a.cmp(&b), a), (low_a.cmp(&low_b), column.cast(low_a)), "{column:?}");
+        }
+    }
+}
