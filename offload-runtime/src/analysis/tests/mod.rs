@@ -3,6 +3,7 @@
 mod enumerate;
 mod general;
 mod generate;
+mod rows;
 
 use rayon::prelude::*;
 
