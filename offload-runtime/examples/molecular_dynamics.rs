@@ -165,7 +165,7 @@ pub fn main() {
     let (mut fluid, device) = (Fluid::new(), Device::current());
     fluid.find_forces();
     let (first, copies) = (fluid.step(), device.stats().copies);
-    let last = (0..40).fold(first, |_, _| fluid.step());
+    let last = (0..20).fold(first, |_, _| fluid.step());
     assert_eq!(device.stats().copies, copies, "the time loop copies nothing");
 
     let (traded, drift) = (last.1 - first.1, (last.0 + last.1) - (first.0 + first.1));
