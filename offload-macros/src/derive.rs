@@ -1,38 +1,56 @@
 //! `#[derive(Offload)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Member, Meta, Type, parse_quote};
 
 use crate::names::{self, Runtime, runtime};
 use crate::place::member_name;
-use crate::{Errors, clause};
+use crate::{Errors, clause, foreign};
 
 struct Field<'a> {
     member: Member,
     ty: &'a Type,
     read_only: bool,
     skipped: bool,
+    /// The fields of its type, if that is another crate's.
+    described: Option<foreign::Fields>,
 }
 
 impl Field<'_> {
-    /// Every mention is at the field's type, so that rustc reports a bad one once.
-    fn as_offload(&self) -> TokenStream {
-        let (ty, rt) = (self.ty, Runtime(self.ty.span()));
-        quote_spanned!(ty.span()=> <#ty as #rt::Offload>)
+    /// The way to each of its parts that is `Offload`, which is most often just itself, and its type.
+    fn leaves(&self) -> Vec<(TokenStream, &Type)> {
+        let start = self.member.to_token_stream();
+        self.described
+            .as_ref()
+            .map_or_else(|| vec![(start.clone(), self.ty)], |fields| fields.leaves(&start))
     }
 
     fn info(&self, offset: TokenStream) -> TokenStream {
         let Field { ty, read_only, .. } = self;
         let (rt, name) = (Runtime(ty.span()), member_name(&self.member));
-        quote_spanned!(ty.span()=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
+        match self.described.as_ref().map(|fields| fields.shape(ty)) {
+            Some(shape) => {
+                quote!(#rt::FieldInfo { name: #name, offset: #offset, shape: #shape, read_only: #read_only })
+            }
+            None => {
+                quote_spanned!(ty.span()=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
+            }
+        }
     }
+}
+
+/// Every mention is at the field's type, so that rustc reports a bad one once.
+fn as_offload(ty: &Type) -> TokenStream {
+    let rt = Runtime(ty.span());
+    quote_spanned!(ty.span()=> <#ty as #rt::Offload>)
 }
 
 fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let parse = |(field, member): (&'a syn::Field, Member)| {
-        let mut parsed = Field { member, ty: &field.ty, read_only: false, skipped: false };
+        let mut parsed =
+            Field { member, ty: &field.ty, read_only: false, skipped: false, described: None };
         for attribute in field.attrs.iter().filter(|attribute| clause::is_offload(attribute)) {
             let text = if let Meta::List(list) = &attribute.meta {
                 list.tokens.to_string()
@@ -43,8 +61,12 @@ fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
                 "skip" => parsed.skipped = true,
                 "map(to)" => parsed.read_only = true,
                 "map(tofrom)" | "map(from)" => {}
+                text if text.starts_with("fields(") => {
+                    let list = attribute.parse_args::<syn::MetaList>();
+                    parsed.described = errors.keep(list.and_then(|list| list.parse_args()));
+                }
                 _ => errors
-                    .add(attribute, "a field takes `#[offload(map(to))]` or `#[offload(skip)]`"),
+                    .add(attribute, "a field takes `#[offload(map(to))]`, `#[offload(skip)]` or `#[offload(fields(..))]`"),
             }
         }
         parsed
@@ -107,10 +129,9 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         generics.make_where_clause().predicates.push(parse_quote!(#param: #rt::Offload));
     }
     // These need more of their parameter than `Offload`.
-    for ty in mapped
-        .iter()
-        .map(|field| field.ty)
-        .filter(|_| input.generics.type_params().next().is_some())
+    let leaves = Vec::from_iter(mapped.iter().flat_map(|field| field.leaves()));
+    for ty in
+        leaves.iter().map(|leaf| leaf.1).filter(|_| input.generics.type_params().next().is_some())
     {
         if ["Tally", "::"].iter().any(|word| names::spelled(ty).contains(word)) {
             generics.make_where_clause().predicates.push(parse_quote!(#ty: #rt::Offload));
@@ -118,7 +139,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let (parameters, arguments, plain_bounds) = input.generics.split_for_impl();
     let (bounds, is_whole) = (&generics.where_clause, skipped.is_empty());
-    let offloads: Vec<_> = mapped.iter().map(|field| field.as_offload()).collect();
+    let offloads: Vec<_> = leaves.iter().map(|leaf| as_offload(leaf.1)).collect();
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
@@ -128,8 +149,15 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         .any(|field| crate::names::has_word(field.ty, &format!("Self {}", input.ident)));
     let numbers = (is_struct && is_whole && packed.is_none() && !is_recursive)
         .then(|| numbers(input, &mapped));
+    let wrappers = match (&input.data, &variants[0][..]) {
+        (Data::Struct(data), [Field { described: Some(_), .. }]) => {
+            data.fields.iter().find_map(|field| foreign::wrappers(input, field))
+        }
+        _ => None,
+    };
     quote! {
         #numbers
+        #wrappers
 
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
@@ -204,7 +232,10 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
         .iter()
         .zip(&members)
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
-    let (rt, offloads) = (runtime(), Vec::from_iter(mapped.iter().map(|field| field.as_offload())));
+    let leaves = mapped.iter().flat_map(|field| field.leaves());
+    let (leaves, offloads): (Vec<_>, Vec<_>) =
+        leaves.map(|(path, ty)| (path, as_offload(ty))).unzip();
+    let rt = runtime();
     let skipped = skipped.iter().map(|field| member_name(&field.member));
     let describe = describe(
         input,
@@ -215,12 +246,12 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
 
         #[inline(always)]
         unsafe fn __settle(__this: *mut Self, __rooms: #rt::Rooms<'_>, __settled: #rt::Settled) {
-            #(unsafe { #offloads::__settle(&raw mut (*__this).#members, (__rooms.0, __rooms.1), __settled) };)*
+            #(unsafe { #offloads::__settle(&raw mut (*__this).#leaves, (__rooms.0, __rooms.1), __settled) };)*
         }
 
         #[inline]
         unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
-            #(unsafe { #offloads::__copy_relaxed(&raw const (*__from).#members, &raw mut (*__to).#members) };)*
+            #(unsafe { #offloads::__copy_relaxed(&raw const (*__from).#leaves, &raw mut (*__to).#leaves) };)*
         }
     }
 }

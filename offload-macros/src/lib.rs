@@ -11,6 +11,7 @@ mod clause;
 mod configure;
 mod derive;
 mod flags;
+mod foreign;
 mod fragments;
 mod host;
 mod item;

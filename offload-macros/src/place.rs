@@ -170,13 +170,26 @@ pub fn raw_pointer(expr: &Expr, grid: &TokenStream) -> TokenStream {
             quote!(#rt::grid(#buffer).#locate(#position))
         }
         Expr::Field(field) => {
-            let (holder, member) = (raw_pointer(&field.base, grid), &field.member);
-            quote!((&raw const (*#holder).#member).cast_mut())
+            let part = field_behind(raw_pointer(&field.base, grid), &field.member);
+            quote!((&raw const #part).cast_mut())
         }
         other => {
             let pointer = raw_pointer(base(other).unwrap_or(other), grid);
             quote!((&raw const **#pointer).cast_mut())
         }
+    }
+}
+
+/// A field of what a raw pointer leads to. Some vectors have their coordinates only through `Deref`.
+pub fn field_behind(holder: TokenStream, member: &syn::Member) -> TokenStream {
+    let (rt, name) = (names::runtime(), member_name(member));
+    match name.as_bytes() {
+        [b'x' | b'y' | b'z' | b'w' | b'a' | b'b'] | [b'm', b'1'..=b'6', b'1'..=b'6']
+            if cfg!(feature = "nalgebra") =>
+        {
+            quote!((*#rt::with_fields(#holder).fields()).#member)
+        }
+        _ => quote!((*#holder).#member),
     }
 }
 

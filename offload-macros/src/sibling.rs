@@ -318,11 +318,12 @@ impl Sibling {
                 None
             }
         });
+        let is_stand_in = crate::item::stand_in::unmark(body);
         normalise_macros(body);
         let tree = shadow.block(body, None);
         let name = names::text(&self.signature.ident);
         let closure = self.closure(&inputs, declarations, body);
-        (Function { name, receiver, params, result, body: tree }, closure)
+        (Function { name, receiver, params, result, is_stand_in, body: tree }, closure)
     }
 
     /// A closure that returns the function's `Source`.

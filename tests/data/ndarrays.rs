@@ -1,6 +1,6 @@
 //! The `ndarray` feature.
 
-use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut2, array, s};
+use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut2, Axis, array, s};
 use offload::prelude::*;
 use offload_tests::{assert_panics, on_every_device};
 
@@ -9,6 +9,7 @@ use crate::assert_moves;
 on_every_device!(
     views_map_and_index,
     other_orders_are_refused,
+    rows_in_headers_and_bodies,
     owned_arrays_in_structs_and_regions
 );
 
@@ -38,6 +39,39 @@ fn other_orders_are_refused() {
     }
     assert_panics(&["`to`", "row-major"], || transpose(from.view(), to.slice_mut(s![.., ..;2])));
     assert_eq!(to.sum(), 0);
+}
+
+#[offload]
+fn normalise_rows(from: ArrayView2<f32>, to: &mut Array2<f32>) {
+    #[offload]
+    for (mut scaled, row) in to.rows_mut().into_iter().zip(from.rows()) {
+        let total = row.sum();
+        scaled.iter_mut().zip(row.iter()).for_each(|(scaled, cell)| *scaled = cell / total);
+    }
+}
+
+#[offload]
+fn rows_in_headers_and_bodies() {
+    let from = Array2::from_shape_fn((5, 21), |(i, j)| 0.1 + (i * j) as f32 / 7.0);
+    let (mut to, mut expected) = (Array2::zeros((5, 21)), from.clone());
+    normalise_rows(from.view(), &mut to);
+    expected.rows_mut().into_iter().for_each(|mut row| row /= row.sum());
+    assert_eq!(to, expected);
+    #[offload]
+    for (i, mut row) in to.axis_iter_mut(Axis(0)).enumerate() {
+        row.fill(from.row(i).iter().copied().fold(0.0, f32::max));
+        row.mapv_inplace(|cell| 2.0 * cell);
+        row[i] = from.dim().1 as f32;
+    }
+    assert_eq!((to[[3, 3]], to[[3, 4]]), (21.0, 2.0 * from[[3, 20]]));
+    let mut cells = 0;
+    #[offload(reduction(+: cells))]
+    for row in from.outer_iter() {
+        cells += row.len();
+    }
+    assert_eq!(cells, 105);
+    assert_panics(&["row-major"], || normalise_rows(from.t(), &mut to));
+    assert_panics(&["row-major"], || normalise_rows(from.view(), &mut to.clone().reversed_axes()));
 }
 
 #[derive(Offload)]

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod crates;
 pub mod geometry;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -148,5 +148,12 @@ fn of_function(path: &Expr, errors: &mut Errors) -> TokenStream {
 }
 
 fn function(params: Vec<(Pattern, Option<crate::tree::ProbeId>)>, body: Node) -> Function {
-    Function { name: "a closure".into(), receiver: None, params, result: None, body }
+    Function {
+        name: "a closure".into(),
+        receiver: None,
+        params,
+        result: None,
+        is_stand_in: false,
+        body,
+    }
 }

@@ -7,6 +7,7 @@ mod marked_closure;
 mod namesakes;
 mod objects;
 mod recursion;
+pub mod stand_in;
 pub mod standard;
 mod twin;
 
@@ -26,7 +27,9 @@ use crate::{Errors, bounds, clause, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
     // rustc reports a syntax error.
-    let Ok(item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+    let arguments = stand_in::adopt(arguments, &mut item);
+    stand_in::mark(&mut item);
     let on_host = is_host_argument(&arguments, errors);
     expand_item(item, on_host, errors).unwrap_or_else(|item| {
         errors.add(
@@ -112,6 +115,9 @@ fn prepare(
     outer: Option<(&Generics, &mut Vec<Attribute>)>,
     errors: &mut Errors,
 ) -> Option<Block> {
+    if let Some(native) = stand_in::native(block) {
+        return Some(std::mem::replace(block, native)).filter(|_| !on_host);
+    }
     if clause::has_directives(block) {
         closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);

@@ -173,6 +173,9 @@ impl<'h, 'a> Header<'h, 'a> {
                     }
                 }
             }
+            ("rows_mut" | "outer_iter_mut", 0) | ("axis_iter_mut", 1) if !self.is_of_team => {
+                self.written_rows(call)
+            }
             ("rev" | "enumerate" | "copied" | "cloned", 0) => {
                 let Axis { count, item } = self.axis(receiver);
                 let last = count.clone();
@@ -239,6 +242,26 @@ impl<'h, 'a> Header<'h, 'a> {
             }
             _ => self.sequence(header),
         }
+    }
+
+    /// The rows of a matrix of `ndarray`.
+    fn written_rows(&mut self, call: &syn::ExprMethodCall) -> Axis {
+        let (at, buffer) = (call.method.span(), self.buffer(&call.receiver, true));
+        let (rows, place) = (names::Runtime(at), &buffer.place);
+        let rows = quote_spanned!(at=> #rows::RowsMut);
+        if !cfg!(feature = "ndarray") {
+            let message = "a loop over these rows needs the feature `ndarray` on `offload-runtime`";
+            self.host.errors.add(&call.method, message);
+        }
+        let axis = call.args.first().map(|axis| self.hoist_user(axis).into_token_stream());
+        let (axis, place) = (axis.unwrap_or(quote!(#rows::OUTER)), place::bare(place));
+        let shape =
+            self.hoist(quote!(unsafe { #rows::measure(&raw const #place, #axis) }), Sort::Unknown);
+        let width = self.number(quote!(#shape[1]));
+        self.counted(quote!(#shape[0]), move |k| {
+            let cells = buffer.at(quote!(#k * #width..#k * #width + #width));
+            quote!(#rows::row(#cells))
+        })
     }
 
     /// Whether the function of a `map` can be written out at the start of the body.

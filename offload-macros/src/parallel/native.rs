@@ -145,7 +145,7 @@ fn route(place: &Expr, handle: &Ident) -> TokenStream {
             let (container, enter) = (route(base, handle), method("enter"));
             return quote!((&#rt::Container(#container)).#enter(#index));
         }
-        Expr::Field(syn::ExprField { member, .. }) => quote!((*#holder).#member),
+        Expr::Field(syn::ExprField { member, .. }) => place::field_behind(quote!(#holder), member),
         _ => quote!(**#holder),
     };
     let before = route(base, handle);

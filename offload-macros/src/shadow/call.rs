@@ -339,7 +339,8 @@ fn with_callee(
 fn free_call(path: &ExprPath, arguments: &Arguments) -> TokenStream {
     let (name, span) = (last_name(path), last_name(path).span());
     let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
-    let fallback = match is_among(STD_FUNCTIONS, name) {
+    let is_of_nalgebra = is_among("distance distance_squared", name) && arguments.len() == 2;
+    let fallback = match is_among(STD_FUNCTIONS, name) || is_of_nalgebra {
         true if name == "from_fn" && names::spelled(path).contains("iter::") => {
             quote_spanned!(span=> #rt::functions::iter_from_fn)
         }

@@ -11,6 +11,8 @@ pub struct Function {
     /// Each with its type, unless that is a closure or an iterator.
     pub params: Vec<(Pat, Option<ProbeId>)>,
     pub result: Option<ProbeId>,
+    /// The CPU runs other code in place of its body.
+    pub is_stand_in: bool,
     pub body: Expr,
 }
 

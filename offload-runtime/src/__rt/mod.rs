@@ -15,6 +15,8 @@ pub mod team;
 
 pub use bits::Bits;
 pub use directive::*;
+#[cfg(feature = "ndarray")]
+pub use library::ndarray::rows::RowsMut;
 #[cfg(feature = "num-traits")]
 pub use library::num_traits;
 pub use library::{Code, functions, methods, offer_closure};
@@ -29,7 +31,7 @@ pub use region::*;
 pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space};
 pub use crate::data::objects::Concrete;
 pub use crate::data::region::{Reached, Region};
-pub use crate::data::shape::{FieldInfo, Known, Offload, Shape};
+pub use crate::data::shape::{FieldInfo, Known, Offload, Shape, shape_of};
 pub use crate::error::or_panic;
 pub use crate::launch::cpu::{ActiveCall, Cpu};
 pub use crate::launch::{Captured, Directive, Options, Request};

@@ -6,11 +6,13 @@
 //! code that the body runs. The one exception is the `Display` of a value in a panic's message: a loop
 //! that formats more than plain data stays on the calling thread.
 
+mod coordinates;
 mod route;
 
 use std::mem::MaybeUninit;
 use std::ops::{Deref, Index};
 
+pub use coordinates::*;
 pub use route::*;
 
 use crate::data::cells::{Grid, Indexable, Position};

@@ -15,6 +15,7 @@ use super::residency::Residency;
 use crate::device::{Device, Unchecked};
 use crate::error::Result;
 use crate::ir::{Field, LangItem, Origin, Record, Ty};
+use crate::lower::standard::{Impl, declare};
 
 /// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
 /// type and no blanket one, `T::__Same` stays unknown for as long as `T` does.
@@ -22,7 +23,7 @@ use crate::ir::{Field, LangItem, Origin, Record, Ty};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
-    note = "a type of `glam`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
+    note = "a type of `glam`, `nalgebra`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub trait Known {
@@ -39,7 +40,7 @@ pub trait Known {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
-    note = "a type of `glam`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
+    note = "a type of `glam`, `nalgebra`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
     note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
@@ -247,6 +248,7 @@ impl FieldInfo {
     }
 }
 
+#[doc(hidden)]
 pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
     cached(typeid::of::<T>(), std::any::type_name::<T>(), T::__describe)
 }
@@ -313,6 +315,15 @@ impl Shape {
             record.into_ty()
         };
         Shape::with_fields::<T>(ty, fields)
+    }
+
+    /// Another crate's struct, of which these are all the fields. Its impls are not known.
+    pub fn of_foreign<T>(name: &'static str, fields: Vec<FieldInfo>) -> &'static Shape {
+        /// Keeps the description apart from any that the type has of its own.
+        #[repr(transparent)]
+        struct Foreign<T>(T);
+        declare::<Foreign<T>>([Impl::Unknown; 6], false);
+        Box::leak(Box::new(Shape::of_struct::<Foreign<T>>(name, fields, &[])))
     }
 
     /// A tuple or a struct of the library, which lowering can also make, so its layout is C's.

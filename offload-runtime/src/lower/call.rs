@@ -139,9 +139,13 @@ impl Lowerer {
             |this| this.types_of(callee),
             arguments,
             |this, arguments| {
-                this.inline_or_call(id, name, arguments, |this, arguments| {
+                let inline = |this: &mut Self, arguments| {
                     this.inline(frame, &function.params, function.result, &function.body, arguments)
-                })
+                };
+                match function.is_stand_in {
+                    true => this.stand_in(name, this.types_of(callee)?, arguments, inline),
+                    false => this.inline_or_call(id, name, arguments, inline),
+                }
             },
         )
     }

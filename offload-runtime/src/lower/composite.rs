@@ -11,21 +11,27 @@ pub fn family(ty: Ty) -> Option<&'static str> {
     match ty.record().filter(|record| record.origin == Origin::Library)?.name {
         "Vec2" | "Vec3" | "Vec4" | "Quat" => Some("Vector"),
         "Mat2" | "Mat3" | "Mat4" => Some("Matrix"),
-        "Complex" => Some("Complex"),
+        name @ ("Complex" | "SMatrix" | "Point") => Some(name),
         _ => None,
     }
 }
 
 /// The type of the numbers in a composite, or else the type itself.
 pub fn number_in(ty: Ty) -> Ty {
-    family(ty).and(ty.record()).map_or(ty, |record| number_in(record.fields[0].ty))
+    let Some(record) = family(ty).and(ty.record()) else { return ty };
+    number_in(
+        std::iter::successors(Some(record.fields[0].ty), |ty| ty.element())
+            .last()
+            .expect("not empty"),
+    )
 }
 
 /// Whether the host keeps this type in one SIMD register. It then has its fields only through
 /// `Deref`, and adds its products in another order.
 fn is_packed(ty: Ty) -> bool {
-    let is_wide = family(ty).is_some() && ty.size == 16;
-    is_wide && family(ty) != Some("Complex") && number_in(ty) == Scalar::F32.into()
+    matches!(family(ty), Some("Vector" | "Matrix"))
+        && ty.size == 16
+        && number_in(ty) == Scalar::F32.into()
 }
 
 impl Lowerer {
@@ -83,7 +89,7 @@ impl Lowerer {
                     .try_fold(first, |total, field| self.invoke(argument(1), vec![total, field]))?
             }
             "reshape" => self.reshape(argument(0))?,
-            _ => return Ok(None),
+            _ => return self.matrix_intrinsic(name, arguments),
         }))
     }
 

@@ -124,6 +124,9 @@ impl Lowerer {
 
     pub(super) fn field(&mut self, value: Value, name: &str) -> Flow {
         let value = self.peel(value)?;
+        if let Some(number) = self.coordinate(&value, name)? {
+            return Ok(number);
+        }
         let field = self.field_index(value.ty(), None, name)?;
         self.part(value, field)
     }

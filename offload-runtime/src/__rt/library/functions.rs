@@ -8,6 +8,10 @@ use crate::data::number::Primitive;
 
 #[cfg(feature = "glam")]
 pub use super::glam::vectors::{dvec2, dvec3, dvec4, vec2, vec3, vec4};
+#[cfg(feature = "nalgebra")]
+pub use super::nalgebra::operations::{distance, distance_squared};
+#[cfg(not(feature = "nalgebra"))]
+pub use crate::__rt::unmarked::{Of2 as distance, Of2 as distance_squared};
 #[cfg(not(feature = "glam"))]
 pub use crate::__rt::unmarked::{
     Of2 as vec2, Of2 as dvec2, Of3 as vec3, Of3 as dvec3, Of4 as vec4, Of4 as dvec4,

@@ -13,8 +13,10 @@ pub mod functions;
 #[cfg(feature = "glam")]
 mod glam;
 mod iterators;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
 #[cfg(feature = "ndarray")]
-mod ndarray;
+pub mod ndarray;
 #[cfg(feature = "num-traits")]
 pub mod num_traits;
 mod numbers;
@@ -42,6 +44,14 @@ pub const LIBRARY: Library = &[
     wrappers::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::FUNCTIONS,
+    #[cfg(feature = "ndarray")]
+    ndarray::rows::FUNCTIONS,
+    #[cfg(feature = "nalgebra")]
+    nalgebra::constructors::FUNCTIONS,
+    #[cfg(feature = "nalgebra")]
+    nalgebra::operations::FUNCTIONS,
+    #[cfg(feature = "nalgebra")]
+    nalgebra::squares::FUNCTIONS,
     #[cfg(feature = "num-traits")]
     num_traits::FUNCTIONS,
     #[cfg(feature = "num-complex")]
@@ -74,8 +84,10 @@ pub mod methods {
         ExactChunks as _, ExactSizeIterators as _, IntoIterators as _, Iterators as _,
         Peekables as _,
     };
+    #[cfg(feature = "nalgebra")]
+    pub use super::nalgebra::methods::*;
     #[cfg(feature = "ndarray")]
-    pub use super::ndarray::{Matrices as _, NdArrays as _};
+    pub use super::ndarray::{Matrices as _, NdArrays as _, rows::WrittenRows as _};
     pub use super::numbers::{
         Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _, Reals as _,
     };

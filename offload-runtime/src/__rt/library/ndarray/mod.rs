@@ -1,11 +1,15 @@
 //! The arrays and views of `ndarray`, which have the device type of `Array`.
 
-use std::ops::{Index, IndexMut};
+pub mod rows;
 
-use ndarray::{ArrayBase, Data, DataMut, Dim, Dimension, Ix2, RawData};
+use std::ops::{Index, IndexMut};
+use std::slice::{Iter, IterMut};
+
+use ndarray::{ArrayBase, ArrayView1, Data, DataMut, Dim, Dimension, Ix2, RawData};
 
 use crate::__rt::{Elements, Flat, Flattened, Indexing};
 use crate::data::cells::{Indexable, Position};
+use crate::data::number::Primitive;
 
 impl<Op, P, S: RawData, D> Indexing<Op, P> for ArrayBase<S, D> {}
 
@@ -37,10 +41,20 @@ offload_macros::device_library! {
         fn len(&self) -> usize;
         fn is_empty(&self) -> bool;
         fn shape(&self) -> [usize; N];
+        fn iter(&self) -> Iter<'_, S::Elem>;
+        fn iter_mut(&mut self) -> IterMut<'_, S::Elem> { self.cells.iter_mut() }
+        fn fill(&mut self, value: S::Elem) where S::Elem: Copy { self.cells.fill(value) }
+        fn mapv_inplace<F: FnMut(S::Elem) -> S::Elem>(&mut self, f: F) where S::Elem: Primitive { for cell in self.cells.iter_mut() { *cell = f(*cell); } }
+        #[typed] fn sum(&self) -> S::Elem where S::Elem: Primitive { self.cells.sum_in_eights(intrinsic::zeroed()) }
     }
 
     impl<S: RawData> Matrices for ArrayBase<S, Ix2> as Array {
         fn nrows(&self) -> usize { intrinsic::header(&self.shape)[0] }
         fn ncols(&self) -> usize { intrinsic::header(&self.shape)[1] }
+        fn dim(&self) -> (usize, usize) { (self.nrows(), self.ncols()) }
+        fn row(&self, index: usize) -> ArrayView1<'_, S::Elem> {
+            assert!(index < self.nrows(), "index out of bounds: the len is {} but the index is {index} on axis 0", self.nrows());
+            self.cells[index * self.ncols()..index * self.ncols() + self.ncols()].view()
+        }
     }
 }

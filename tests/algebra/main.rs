@@ -1,0 +1,209 @@
+//! `nalgebra` gives on every device what it gives natively.
+
+#![forbid(unsafe_code)]
+
+use nalgebra::*;
+use offload::prelude::*;
+use offload_tests::crates::numbers;
+use offload_tests::{agree_with_the_crate, assert_panics, on_every_device};
+
+agree_with_the_crate!(
+    of_vectors,
+    of_long_vectors,
+    of_points,
+    of_rectangles,
+    of_squares,
+    of_integers
+);
+on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals);
+
+#[offload]
+fn of_vectors(seed: u64) -> ([Vector3<f32>; 17], [f32; 13], Option<Vector3<f32>>, bool) {
+    let [x, y, z, s] = numbers(seed);
+    let (a, b) = (Vector3::new(x, y, z), Vector3::<f32>::from(numbers::<f32, 3>(!seed)));
+    let mut changed = a + Vector3::x() - Vector3::z();
+    changed *= 0.1;
+    changed += b;
+    changed.y -= s;
+    changed[seed as usize % 3] *= 2.0;
+    let length = changed.normalize_mut();
+    let vectors = [
+        -a,
+        s * a / 0.3,
+        &a - &b,
+        changed,
+        a.cross(&b),
+        a.normalize(),
+        a.lerp(&b, s),
+        a.abs(),
+        a.component_mul(&b),
+        a.component_div(&b),
+        a.inf(&b),
+        a.sup(&b),
+        a.add_scalar(s).scale(x).unscale(y),
+        a.map(|v| v * s),
+        [a, b].iter().sum(),
+        Vector3::repeat(s) + Vector3::zeros(),
+        a.transpose().cross(&RowVector3::new(z, s, x)).transpose(),
+    ];
+    let wide = Vector4::new(x, y, z, s);
+    let numbers = [
+        a.dot(&b),
+        a.norm(),
+        a.magnitude_squared(),
+        a.metric_distance(&b),
+        a.sum(),
+        a.min(),
+        a.max(),
+        a.amax(),
+        a.xy().perp(&Vector2::new(s, z)),
+        a.xy().dot(&b.xy()),
+        wide.dot(&(wide * 0.3)),
+        length,
+        <[f32; 3]>::from(wide.xyz())[1] + wide.w + a.iter().fold(0.0, |sum, v| 2.0 * sum + v),
+    ];
+    (vectors, numbers, a.try_normalize(2.0), a == b.map(f32::trunc))
+}
+
+#[offload]
+fn of_long_vectors(seed: u64) -> [f64; 3] {
+    let a = SVector::<f64, 19>::from(numbers::<f64, 19>(seed));
+    let b = SVector::<f64, 19>::from_fn(|r, _| a[18 - r] * 0.7);
+    let six = Vector6::new(a[0], a[1], a[2], a[3], a[4], a[5]);
+    [a.dot(&b), b.norm(), six.norm_squared() + six.a - six.b]
+}
+
+#[offload]
+fn of_points(seed: u64) -> ([Point3<f64>; 6], Vector3<f64>, [f64; 3]) {
+    let [x, y, z, s] = numbers(seed);
+    let (p, v) = (Point3::new(x, y, z), Vector3::<f64>::from(numbers::<f64, 3>(!seed)));
+    let mut q = Point3::from(v);
+    q += v * s;
+    q.z = q[0] + p.coords.y;
+    let turned = Matrix3::from_diagonal(&v) * p;
+    let points =
+        [p + v, q - v, -(s * p) / 3.0, p.lerp(&q, s), turned, Point3::origin().sup(&p).inf(&q)];
+    (points, p - q, [distance(&p, &q), nalgebra::distance_squared(&p, &q), p.xy().y])
+}
+
+#[offload]
+fn of_rectangles(
+    seed: u64,
+) -> (Matrix2<f32>, Matrix3<f32>, Matrix3x2<f32>, Vector2<f32>, [f32; 4]) {
+    let [a, b, c, d, e, f] = numbers(seed);
+    let (wide, mut tall) = (Matrix2x3::new(a, b, c, d, e, f), Matrix3x2::new(f, d, b, a, 0.1, c));
+    tall[(2, 1)] += wide[3] + wide.m23;
+    tall.m12 = wide.row(1).norm();
+    tall.iter_mut().for_each(|v| *v *= 1.5);
+    let v = Vector3::new(a, c, e);
+    let numbers = [wide.norm(), wide.dot(&tall.transpose()), tall.column(1).dot(&v), wide.sum()];
+    (wide * tall, tall * wide + v * v.transpose(), wide.transpose(), wide * v, numbers)
+}
+
+type Square<const N: usize> = (f64, f64, Option<SMatrix<f64, N, N>>);
+
+macro_rules! squares {
+    ($($name:ident $size:literal),*) => {$(
+        #[offload]
+        fn $name(seed: u64) -> Square<$size> {
+            // Small whole numbers make singular matrices, ties and zeros of both signs.
+            let all = numbers::<f64, { $size * $size }>(seed);
+            let round = |v: f64| if seed.is_multiple_of(2) { (0.6 * v).trunc() } else { v };
+            let m = SMatrix::<f64, $size, $size>::from_fn(|r, c| round(all[r * $size + c]));
+            (m.determinant(), m.trace(), m.try_inverse())
+        }
+    )*};
+}
+
+squares!(of_one 1, of_two 2, of_three 3, of_four 4);
+
+#[offload]
+fn of_squares(seed: u64) -> (Square<1>, Square<2>, Square<3>, Square<4>, Matrix2<f32>, f32) {
+    let all = numbers::<f32, 25>(seed);
+    let mut m = Matrix2::from_columns(&[Vector2::new(all[0], all[1]), Vector2::y()]);
+    m *= Matrix2::new(all[2], all[3], all[4], all[5]) - Matrix2::identity();
+    let large = Matrix5::from_fn(|r, c| all[5 * r + c]).determinant();
+    (of_one(seed), of_two(seed), of_three(seed), of_four(seed), m, large)
+}
+
+#[offload]
+fn of_integers(seed: u64) -> (Vector2<i32>, i32) {
+    let v = Vector2::new(seed as i32, 3) * 2 - Vector2::new(5, 1);
+    (Matrix2::new(1, 2, 3, 4) * v / 3, v.dot(&v) + v.max())
+}
+
+#[derive(Clone, Debug, PartialEq, Offload)]
+struct Body {
+    at: Point3<f32>,
+    speed: Vector3<f32>,
+}
+
+#[offload]
+fn buffers_and_fields() {
+    const FALL: Vector3<f32> = Vector3::new(0.0, -1.0, 0.0);
+    let mut bodies = vec![Body { at: Point3::new(1.0, 2.0, 3.0), speed: Vector3::x() }; 50];
+    let (mut marks, twice) = (vec![Vector4::<f32>::zeros(); 50], Matrix3::identity() * 2.0);
+    #[offload(map(tofrom: bodies, marks))]
+    for i in 0..bodies.len() {
+        bodies[i].speed += twice * FALL;
+        let step = bodies[i].speed * 0.5;
+        bodies[i].at += step;
+        bodies[i].at.z -= i as f32;
+        marks[i].y = bodies[i].at.x;
+        marks[i][i % 2 + 2] = 7.0;
+    }
+    let body = Body { at: Point3::new(1.5, 1.0, -46.0), speed: Vector3::new(1.0, -2.0, 0.0) };
+    assert_eq!((&bodies[49], marks[49]), (&body, Vector4::new(0.0, 1.5, 0.0, 7.0)));
+}
+
+#[offload]
+fn reductions() {
+    let (mut total, mut forces) = (Vector3::new(1.0, 0.0, 0.0), vec![Vector2::<f64>::zeros(); 40]);
+    #[offload(reduction(+: total, forces))]
+    for i in 0..400 {
+        total += Vector3::new(1.0, i as f64, 0.5);
+        forces[i % 40] -= Vector2::new(1.0, 2.0);
+        forces[0].y += 1.0;
+    }
+    assert_eq!(total, Vector3::new(401.0, 79800.0, 200.0));
+    assert_eq!(forces[..2], [Vector2::new(-10.0, 380.0), Vector2::new(-10.0, -20.0)]);
+}
+
+#[offload]
+fn indices_are_checked() {
+    let m = Matrix2x3::<u32>::zeros();
+    for (r, c, k) in [(2, 0, 0), (0, 3, 0), (0, 0, 6)] {
+        assert_panics(&["Matrix index out of bounds"], || {
+            let mut total = 0;
+            #[offload(reduction(+: total))]
+            for _ in 0..1 {
+                total += m[(r, c)] + m[k];
+            }
+            total
+        });
+    }
+}
+
+#[offload]
+fn refusals() {
+    let (m, mut count) = (Matrix5::<f32>::identity(), 0);
+    assert_panics(&["`try_inverse`", "4 by 4"], || {
+        #[offload(reduction(+: count))]
+        for _ in 0..1 {
+            count += m.try_inverse().is_some() as u32;
+        }
+    });
+    assert_panics(&["cannot order matrices"], || {
+        #[offload(reduction(+: count))]
+        for _ in 0..1 {
+            count += (m < m * 2.0) as u32;
+        }
+    });
+    assert_panics(&["`cells`"], || {
+        let mut cells = vec![Vector2::<f32>::zeros(); 4];
+        #[offload(map(tofrom: cells))]
+        for i in 0..8 {
+            cells[i / 2][i % 2] = 1.0;
+        }
+    });
+}
