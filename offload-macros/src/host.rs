@@ -41,6 +41,7 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     if errors.0.len() > known_errors {
         // The serial program adds no errors of its own to ours.
         *block = serial;
+        crate::parallel::rayon::make_headers_serial(block);
     }
     clause::strip(block);
 }

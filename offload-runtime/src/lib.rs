@@ -59,6 +59,7 @@
 //! |---|---|
 //! | `cuda-12000` (default) | Picks the CUDA version feature that `cudarc` needs; CUDA 13 works too. Turn it off if another dependency picks one. |
 //! | `glam`, `num-complex`, `rand` | Loops can use the vectors and matrices of `glam` 0.34, `Complex` of `num-complex` 0.4, and the generators of `rand` 0.10. |
+//! | `nalgebra` | Loops can use the statically sized matrices, vectors and points of `nalgebra` 0.35. |
 //! | `num-traits` | Generic code can be bounded by `Float`, `Num`, `NumCast`, `Zero` and `One`. |
 //! | `mpi` | MPI jobs, in [`ranks`]. Building then needs an MPI with `mpicc`, and libclang. |
 //! | `ndarray` | Loops can use the arrays and views of `ndarray` 0.17. |
@@ -140,7 +141,8 @@ pub use error::Error;
 /// }
 /// ```
 ///
-/// No `#[repr(C)]` is needed, and only the buffers that a loop can touch travel.
+/// No `#[repr(C)]` is needed, and only the buffers that a loop can touch travel. A field whose type
+/// is another crate's lists that type's fields, as in `#[offload(fields(x: f32, y: f32))]`.
 pub use offload_macros::Offload;
 /// Marks a function, an `impl`, a trait or an inline module.
 ///
@@ -148,6 +150,7 @@ pub use offload_macros::Offload;
 /// and blocks, is a host function, as is one that calls it within the same item. Every other one can
 /// also be called from offloaded code, unless it is marked `#[offload(host)]`. `team` and `refill`
 /// do not make a host function: they belong to offloaded code, and the host ignores them.
+/// Under `#[offload(stands_for = expression)]` only devices run a function's body, and the CPU that expression.
 ///
 /// | Directive | On | Meaning |
 /// |---|---|---|

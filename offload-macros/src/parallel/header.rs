@@ -6,7 +6,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Ident, parse_quote};
 
 use super::exits;
-use super::rayon::serial_name;
+use super::rayon::{over_cells, serial_name};
 use crate::host::Host;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
@@ -240,7 +240,12 @@ impl<'h, 'a> Header<'h, 'a> {
                 self.host.errors.add(&call.method, message);
                 self.axis(receiver)
             }
-            _ => self.sequence(header),
+            _ => {
+                if let Some(advice) = over_cells(&name, receiver) {
+                    self.host.errors.add(&call.method, advice);
+                }
+                self.sequence(header)
+            }
         }
     }
 

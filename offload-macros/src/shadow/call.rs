@@ -246,6 +246,10 @@ impl Shadow<'_> {
         {
             return self.refuse(expr, HEAP);
         }
+        if lacks_rand(owner.as_deref(), &name) {
+            let message = "offloaded code can use this generator with the feature `rand` on `offload-runtime`";
+            return self.refuse(expr, message);
+        }
         let arguments = self.arguments(&name, &mut call.args);
         let real =
             names_a_type(&path).then(|| (path.clone(), self.watch_arguments(&mut call.args)));
@@ -300,6 +304,14 @@ pub const HEAP: &str = "offloaded code has no heap. Use an array, or `private(tm
 const STD_ATOMIC: &str = "offloaded code cannot use the atomics of `std`. To count or to sum, write \
     `count += 1` in a loop with `reduction(+: count)`; otherwise use an `offload::Atomic`, listed in \
     `map(tofrom: ..)`, whose methods take no `Ordering`";
+
+/// Whether this seeds a generator of `rand`, which the package uses, without our feature for it.
+fn lacks_rand(owner: Option<&str>, function: &Ident) -> bool {
+    !cfg!(feature = "rand")
+        && matches!(owner, Some("SmallRng" | "StdRng"))
+        && function == "seed_from_u64"
+        && proc_macro_crate::crate_name("rand").is_ok()
+}
 
 fn refusal_of_method(call: &syn::ExprMethodCall) -> Option<&'static str> {
     let name = names::text(&call.method);

@@ -74,7 +74,7 @@ impl<T, const N: usize> Handle for ReadCells<T, N> {
     }
 }
 
-impl<T: Offload> Deref for SharedByAllIterations<T> {
+impl<T> Deref for SharedByAllIterations<T> {
     type Target = T;
 
     #[inline(always)]

@@ -50,6 +50,7 @@ pub fn prove(
             uses.push((path, access));
         }
     }
+    let uses = super::clusters::doubtful(trace, rivals, uses);
     for (index, (path, write)) in uses.iter().enumerate().filter(|u| writes(u.1.1.touch.usage)) {
         for (other_index, (other_path, other)) in uses.iter().enumerate() {
             let done = other_index < index && writes(other.touch.usage);

@@ -112,6 +112,22 @@ impl Facts {
         self.linear.push(Rc::new(Fact { form, interval }));
     }
 
+    /// Each arm of a long `match` that is passed over bounds the same form again. This joins the last
+    /// two of such a run, so that the path does not grow with it.
+    pub fn shorten_run(&mut self) {
+        const LONG_RUN: usize = 8;
+        let Some(run @ [.., before, last]) = self.linear.last_chunk::<LONG_RUN>() else { return };
+        if run.iter().all(|fact| fact.form.terms == last.form.terms) {
+            let shift = last.form.constant - before.form.constant;
+            let moved = |bound: i128| if bound.abs() < FAR / 2 { bound + shift } else { bound };
+            let (low, high) = (moved(before.interval.0), moved(before.interval.1));
+            let (form, interval) =
+                (last.form.clone(), (last.interval.0.max(low), last.interval.1.min(high)));
+            self.linear.truncate(self.linear.len() - 2);
+            self.add(form, interval);
+        }
+    }
+
     pub fn extend(&mut self, more: &Facts) {
         self.linear.extend_from_slice(&more.linear);
         self.choices.extend_from_slice(&more.choices);

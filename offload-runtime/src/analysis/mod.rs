@@ -6,6 +6,7 @@
 
 mod alignment;
 pub mod appends;
+mod clusters;
 mod compaction;
 mod cost;
 mod disjoint;

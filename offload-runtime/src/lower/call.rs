@@ -186,7 +186,7 @@ impl Lowerer {
     ) -> Flow {
         if self.kernel.locals.len() > MAX_LOCALS {
             return self.refuse(
-                "this loop is too large with every call inlined; turn repeated calls into a loop",
+                format!("this loop computes more than {MAX_LOCALS} values with its calls inlined, which is the limit; turn repeated calls into a loop"),
             );
         }
         let result = self.probed_ty_in(&frame.source, result)?;

@@ -40,4 +40,12 @@ fn parallel_header(x: &mut [f32]) {
     }
 }
 
+#[offload]
+fn indexed_cells(a: &mut ndarray::Array2<usize>) {
+    #[offload]
+    for ((row, _), cell) in a.indexed_iter_mut() {
+        *cell = row;
+    }
+}
+
 fn main() {}

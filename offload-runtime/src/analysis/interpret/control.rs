@@ -23,11 +23,15 @@ impl Interpreter<'_> {
                 return self.branch(*condition, then, otherwise);
             }
             Stmt::Scope(label, body) => {
-                let departed = self.departures();
+                let (departed, known) = (self.departures(), self.state.facts.linear.len());
                 let reached = self.block(body);
                 let mut ends = self.leaving.remove(label).unwrap_or_default();
                 ends.extend(reached.then(|| std::mem::take(&mut self.state)));
-                return self.merge(ends, self.departures() > departed);
+                let is_reached = self.merge(ends, self.departures() > departed);
+                if self.state.facts.linear.len() > known {
+                    self.state.facts.shorten_run();
+                }
+                return is_reached;
             }
             Stmt::Break(label) => {
                 self.leaving.entry(*label).or_default().push(std::mem::take(&mut self.state));

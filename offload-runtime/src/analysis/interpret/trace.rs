@@ -15,6 +15,7 @@ const MAX_FACTS: usize = 32;
 /// How many choices one question about a form's bounds may split.
 const MAX_SPLITS: usize = 8;
 
+#[derive(Clone)]
 pub struct Index {
     pub start: Form,
     /// 1, unless this is a sub-slice.
@@ -22,6 +23,7 @@ pub struct Index {
 }
 
 /// A use of elements of a capture.
+#[derive(Clone)]
 pub struct Access {
     pub touch: Touch,
     /// One for each level of indexing.
