@@ -143,7 +143,9 @@ def main() -> int:
         time = (full[0] + full[2]) / (tenth[0] + tenth[2])
         growth = max(time, full[1] / tenth[1], full[3] / tenth[3])
         worst = max(worst, growth)
-        cells = " | ".join(f"{cost:.{digits}f}" for cost, digits in zip(full, (1, 0, 2, 0, 2)))
+        cells = " | ".join(
+            f"{cost:.{digits}f}" for cost, digits in zip(full, (1, 0, 2, 0, 2), strict=True)
+        )
         print(f"| {name} {size} | {cells} | {growth:.1f} |", flush=True)
     return int(worst > MOST_GROWTH)
 

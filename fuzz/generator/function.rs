@@ -99,7 +99,8 @@ pub fn generate(
     let declare = |Variable { name, ty, is_mutable }: &Variable| {
         format!("{}{name}: {ty}", if *is_mutable { "mut " } else { "" })
     };
-    let inputs = this.parameters.iter().map(declare).collect::<Vec<_>>().join(", ");
+    let inputs = this.parameters.iter().map(declare).chain(["rules_: &Rules".into()]);
+    let inputs = inputs.collect::<Vec<_>>().join(", ");
     let (output, wrap) = if returns_option { ("Option<u64>", "Some") } else { ("u64", "") };
     let source = format!("fn {name}({inputs}) -> {output} {{ let out = {body}; WRAP{result} }}");
     Function { source: source.replace("WRAP", wrap), parameters: this.parameters, returns_option }

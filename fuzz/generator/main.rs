@@ -67,14 +67,15 @@ fn description((number, function): (usize, &Function)) -> String {
 fn kernel(first: usize, members: &[Function], rng: &mut Rng) -> String {
     let arm = |(number, function): (usize, &Function)| {
         let types = function.parameters.iter().map(|parameter| &parameter.ty);
-        let arguments: Vec<_> = types.enumerate().map(|(k, ty)| argument(k, ty, rng)).collect();
+        let arguments: Vec<_> =
+            types.enumerate().map(|(k, ty)| argument(k, ty, rng)).chain(["rules".into()]).collect();
         let unwrap = if function.returns_option { ".unwrap_or(0xdead)" } else { "" };
         format!("        {number} => fn{number}({}){unwrap},\n", arguments.join(", "))
     };
     let arms: String = (first..).zip(members).map(arm).collect();
     format!(
         "#[offload]
-fn select{first}(case: Case, i: usize, table: &[i32]) -> u64 {{
+fn select{first}(case: Case, i: usize, table: &[i32], rules: &Rules) -> u64 {{
     let [word0, word1, word2, word3] = case.words;
     let (len, singles, doubles): (usize, [f32; 4], [f64; 4]) = (table.len(), case.singles(), case.doubles());
     match case.function {{
@@ -82,10 +83,10 @@ fn select{first}(case: Case, i: usize, table: &[i32]) -> u64 {{
     }}
 }}
 #[offload]
-fn launch{first}(cases: &[Case], table: &[i32], results: &mut [u64]) {{
+fn launch{first}(cases: &[Case], table: &[i32], rules: &Rules, results: &mut [u64]) {{
     #[offload(map(tofrom: results))]
     for i in 0..results.len() {{
-        results[i] = select{first}(cases[i], i, table);
+        results[i] = select{first}(cases[i], i, table, rules);
     }}
 }}
 "

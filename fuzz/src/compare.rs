@@ -10,7 +10,7 @@ use offload::Device;
 use rayon::prelude::*;
 
 use crate::batch::{KERNELS, SEED};
-use crate::fixture::Case;
+use crate::fixture::{Case, rules};
 use crate::{Function, Kernel, inputs};
 
 /// Every launch has this length, so that one verdict and one compilation serve them all.
@@ -68,13 +68,13 @@ pub fn compare(device: Device) -> Report {
 }
 
 fn check(kernel: &Kernel, function: &Function, report: &mut Report) -> Result<(), String> {
-    let cases = cases(function);
+    let (cases, rules) = (cases(function), rules());
     let native: Vec<Outcome> =
-        (0..CASES).map(|i| outcome(|| (kernel.native)(cases[i], i, &TABLE))).collect();
+        (0..CASES).map(|i| outcome(|| (kernel.native)(cases[i], i, &TABLE, &rules))).collect();
     let launch = |runs: &dyn Fn(usize) -> bool| {
         let chosen = |i| if runs(i) { cases[i] } else { Case::default() };
         let (chosen, mut results): (Vec<_>, _) = ((0..CASES).map(chosen).collect(), [0; CASES]);
-        outcome(|| (kernel.offloaded)(&chosen, &TABLE, &mut results)).map(|()| results)
+        outcome(|| (kernel.offloaded)(&chosen, &TABLE, &rules, &mut results)).map(|()| results)
     };
     let expect = |i: usize, device: Outcome| {
         if agree(&native[i], &device) {

@@ -129,3 +129,65 @@ pub fn bump<I: Int>(counter: &mut I) -> I {
     *counter = counter.wrapping_add(I::ONE);
     *counter
 }
+
+/// One call at each level, with work before it and after it.
+#[offload]
+pub fn nest<T: Offload + Copy>(
+    depth: u8,
+    start: T,
+    down: &impl Fn(T) -> T,
+    up: &impl Fn(T, T) -> T,
+) -> T {
+    if depth == 0 { start } else { up(start, nest(depth - 1, down(start), down, up)) }
+}
+
+/// Calls in a loop, which pass on a reference into their caller.
+#[offload]
+pub fn visit<T: Offload + Copy>(depth: u8, node: &T, child: &mut impl FnMut(T, u8) -> T) {
+    for number in 0..depth {
+        visit(depth - 1, &child(*node, number), child);
+    }
+}
+
+#[offload]
+pub trait Rule {
+    fn apply(&self, word: u64) -> u64;
+
+    fn inner(&self) -> Option<&dyn Rule> {
+        None
+    }
+}
+
+pub type Rules = [Box<dyn Rule>];
+
+#[offload]
+impl Rule for u16 {
+    fn apply(&self, word: u64) -> u64 {
+        word * u64::from(*self)
+    }
+}
+
+#[offload]
+impl Rule for Vec<i8> {
+    fn apply(&self, word: u64) -> u64 {
+        self[word as usize % 4] as u64
+    }
+}
+
+#[offload]
+impl Rule for [Box<dyn Rule>; 2] {
+    fn apply(&self, word: u64) -> u64 {
+        self.iter().fold(word, |word, rule| rule.apply(word) ^ (word >> 9))
+    }
+
+    fn inner(&self) -> Option<&dyn Rule> {
+        Some(&*self[1])
+    }
+}
+
+/// Four objects. One can overflow, one can index out of bounds, and two hold others.
+pub fn rules() -> Vec<Box<dyn Rule>> {
+    let both = |pair: [Box<dyn Rule>; 2]| Box::new(pair);
+    let (scale, table) = (|by: u16| Box::new(by), || Box::new(vec![7i8, -1, 0]));
+    vec![scale(3), table(), both([table(), scale(0)]), both([scale(1), both([scale(2), table()])])]
+}

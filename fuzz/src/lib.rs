@@ -9,7 +9,7 @@ mod inputs;
 mod ulp;
 
 pub use compare::{Report, compare};
-use fixture::Case;
+use fixture::{Case, Rules};
 pub use ulp::ulp_table;
 
 struct Function {
@@ -21,8 +21,8 @@ struct Function {
 
 /// Functions that share one loop. Each case selects one of them by its number.
 struct Kernel {
-    native: fn(Case, usize, &[i32]) -> u64,
-    offloaded: fn(&[Case], &[i32], &mut [u64]),
+    native: fn(Case, usize, &[i32], &Rules) -> u64,
+    offloaded: fn(&[Case], &[i32], &Rules, &mut [u64]),
     functions: &'static [Function],
 }
 

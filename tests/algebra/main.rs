@@ -1,6 +1,8 @@
 //! `nalgebra` gives on every device what it gives natively.
 
 #![forbid(unsafe_code)]
+#![allow(clippy::type_complexity, reason = "each function returns all its results")]
+#![allow(clippy::op_ref, reason = "operators on references are under test")]
 
 use nalgebra::*;
 use offload::prelude::*;

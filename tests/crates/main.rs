@@ -7,6 +7,7 @@ extern crate offload_tests;
 
 mod complex;
 mod described;
+mod examples;
 mod generic_numbers;
 mod glam_types;
 mod rand_generators;

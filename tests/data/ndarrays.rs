@@ -42,6 +42,17 @@ fn other_orders_are_refused() {
 }
 
 #[offload]
+fn standardise(row: &mut ndarray::ArrayViewMut1<f32>) {
+    let mean = row.mean().unwrap();
+    *row -= mean;
+    *row += 0.5;
+    *row *= 3.0;
+    let length = row.dot(row).sqrt();
+    *row /= length;
+    row.map_inplace(|cell| *cell = cell.abs());
+}
+
+#[offload]
 fn normalise_rows(from: ArrayView2<f32>, to: &mut Array2<f32>) {
     #[offload]
     for (mut scaled, row) in to.rows_mut().into_iter().zip(from.rows()) {
@@ -64,6 +75,13 @@ fn rows_in_headers_and_bodies() {
         row[i] = from.dim().1 as f32;
     }
     assert_eq!((to[[3, 3]], to[[3, 4]]), (21.0, 2.0 * from[[3, 20]]));
+    (to, expected) = (from.clone(), from.clone());
+    #[offload]
+    for mut row in to.outer_iter_mut() {
+        standardise(&mut row);
+    }
+    expected.outer_iter_mut().for_each(|mut row| standardise(&mut row));
+    assert_eq!(to, expected);
     let mut cells = 0;
     #[offload(reduction(+: cells))]
     for row in from.outer_iter() {

@@ -28,7 +28,14 @@ impl Digits {
 fn results_are_coerced(seed: u32) -> i32 {
     let digits = Digits(crate::digits(seed));
     let some: Option<&[i32]> = (seed > 3).then_some(&digits.0);
-    Digits::sum(digits.all()) + digits.as_slice()[1] + some.unwrap_or(&[7])[0]
+    const PAIR: &[i32; 2] = &[4, 5];
+    let letters =
+        "abc".bytes().filter(|letter| b"cab".starts_with(&[*letter]) || b"b".ends_with(b"b"));
+    letters.count() as i32
+        + Digits::sum(PAIR)
+        + Digits::sum(digits.all())
+        + digits.as_slice()[1]
+        + some.unwrap_or(&[7])[0]
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, Offload)]

@@ -37,7 +37,7 @@ pub fn mark(item: &mut Item) {
     }
 }
 
-fn mark_function(attributes: &mut Vec<Attribute>, block: &mut Block) {
+fn mark_function(attributes: &mut [Attribute], block: &mut Block) {
     let of = |attribute: &Attribute| match &attribute.meta {
         Meta::List(list) if clause::is_offload(attribute) => expression(&list.tokens),
         _ => None,

@@ -160,7 +160,9 @@ impl<'a> Shadow<'a> {
             _ => ("constant", quote_spanned!(span=> #reader.read(&#expr))),
         };
         let read = Ident::new(read, span);
-        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::konst(#slot, |#reader| #reading)));
+        let value = quote_spanned!(span=> #rt::konst(#slot, |#reader| #reading));
+        // As for a call's result, a field keeps rustc from expecting the type after a coercion.
+        *expr = Expr::Verbatim(quote_spanned!(span=> (#value,).0));
         Node::Const(self.probe(quote_spanned!(span=> #rt::#read(#slot))))
     }
 

@@ -112,6 +112,13 @@ impl Lowerer {
         if let Some(callee) = self.overload(probe)? {
             let target = self.place(target)?;
             let lvalue = self.spill(target)?;
+            if let Callee::Library { class: class @ "Array", name, .. } = callee {
+                // A literal has the type of the cells.
+                let cells = [Step::Field(0), Step::Deref, Step::Element];
+                let cell = cells.iter().fold(lvalue.place.ty, |ty, step| step.apply(ty));
+                let number = self.expr(value, Some(cell))?;
+                return self.method(Some(class), name, Value::At(lvalue), vec![number]);
+            }
             if !self.is_independent(&lvalue.place) {
                 return self.call(callee, Some(Value::At(lvalue)), std::slice::from_ref(value));
             }

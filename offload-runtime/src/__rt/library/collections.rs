@@ -217,15 +217,15 @@ offload_macros::device_library! {
         fn into_items(self) { Indexed { source: Values { array: self }, start: 0, end: self.len() } }
     }
 
-    impl slice {
+    impl number {
         // The order in which `nalgebra` and `ndarray` add: eight running sums, and then the rest.
-        fn sum_in_eights(&self, start: T) {
-            let (zero, whole) = (intrinsic::cast_like(0, start), self.len() / 8);
+        fn add_in_eights(self, count: usize, term: F) {
+            let (zero, whole) = (intrinsic::cast_like(0, self), count / 8);
             let mut sums = [zero, zero, zero, zero, zero, zero, zero, zero];
-            for round in 0..whole { for lane in 0..8 { sums[lane] = sums[lane] + *intrinsic::element(self, 8 * round + lane); } }
-            let mut total = start;
+            for round in 0..whole { for lane in 0..8 { sums[lane] = sums[lane] + term(8 * round + lane); } }
+            let mut total = self;
             for lane in 0..4 { total = total + (sums[lane] + sums[lane + 4]); }
-            for k in 8 * whole..self.len() { total = total + *intrinsic::element(self, k); }
+            for k in 8 * whole..count { total = total + term(k); }
             total
         }
     }

@@ -87,7 +87,9 @@ pub mod methods {
     #[cfg(feature = "nalgebra")]
     pub use super::nalgebra::methods::*;
     #[cfg(feature = "ndarray")]
-    pub use super::ndarray::{Matrices as _, NdArrays as _, rows::WrittenRows as _};
+    pub use super::ndarray::{
+        Matrices as _, NdArrays as _, NdVectors as _, rows::WrittenRows as _,
+    };
     pub use super::numbers::{
         Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _, Reals as _,
     };

@@ -114,6 +114,7 @@ offload_macros::device_library! {
         fn len(&self) -> usize;
         fn is_empty(&self) -> bool;
         fn as_bytes(&self) -> &[u8] { self }
+        fn bytes(&self) -> std::str::Bytes<'_> { self.iter().copied() }
     }
 
     impl<T: Ascii> Letters for T as number {

@@ -128,9 +128,9 @@ fn constant_in<T: Offload>(value: &T) -> Option<Constant> {
     unsafe { read_constant(shape_of::<T>(), from_ref(value).cast()) }
 }
 
-/// Whether a value of this shape can change through a `&`, owns memory, or holds trait objects.
+/// Whether a value of this shape can change through a `&`, owns memory, or points to a trait object.
 fn is_live(shape: &Shape) -> bool {
-    shape.has_objects
+    shape.ty.target().is_some_and(Ty::is_object)
         || shape.ty.is(LangItem::Atomic)
         || shape.ty.needs_drop() && shape.ty.target().is_some()
 }

@@ -61,7 +61,7 @@ offload_macros::device_library! {
             if intrinsic::has_shape(self, 2, 1) { return terms.at(0, 0) + terms.at(1, 0); }
             if intrinsic::has_shape(self, 3, 1) { return terms.at(0, 0) + terms.at(1, 0) + terms.at(2, 0); }
             if intrinsic::has_shape(self, 4, 1) { return (terms.at(0, 0) + terms.at(2, 0)) + (terms.at(1, 0) + terms.at(3, 0)); }
-            terms.data.iter().fold(self.number(0), |total, column| column.sum_in_eights(total))
+            terms.data.iter().fold(self.number(0), |total, column| total.add_in_eights(column.len(), |r| column[r]))
         }
         fn norm_squared(&self) -> T {
             (0..self.ncols()).fold(self.number(0), |total, c| { let column = self.column(c); total + column.dot(&column) })

@@ -5,9 +5,10 @@ pub mod rows;
 use std::ops::{Index, IndexMut};
 use std::slice::{Iter, IterMut};
 
-use ndarray::{ArrayBase, ArrayView1, Data, DataMut, Dim, Dimension, Ix2, RawData};
+use ndarray::{ArrayBase, ArrayView1, Data, DataMut, Dim, Dimension, Ix1, Ix2, RawData};
 
-use crate::__rt::{Elements, Flat, Flattened, Indexing};
+use crate::__rt::{Callee, Elements, Flat, Flattened, Indexing, Overload, Probe, op};
+use crate::Real;
 use crate::data::cells::{Indexable, Position};
 use crate::data::number::Primitive;
 
@@ -36,6 +37,19 @@ impl<S: DataMut, D: Dimension, I: Position<S::Elem, 1>> IndexMut<Flat<I>> for Ar
     }
 }
 
+macro_rules! with_a_number {
+    ($($op:ident $name:ident),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Primitive, S: RawData<Elem = T>, D> Overload<op::$op, T> for ArrayBase<S, D> {
+            fn __probe() -> Probe {
+                Probe::Callee(Callee::Library { class: "Array", name: stringify!($name), result: None })
+            }
+        }
+    )*};
+}
+
+with_a_number!(AddAssign add_to_each, SubAssign subtract_from_each, MulAssign multiply_each, DivAssign divide_each);
+
 offload_macros::device_library! {
     impl<S: RawData, const N: usize> NdArrays for ArrayBase<S, Dim<[usize; N]>> as Array {
         fn len(&self) -> usize;
@@ -45,7 +59,26 @@ offload_macros::device_library! {
         fn iter_mut(&mut self) -> IterMut<'_, S::Elem> { self.cells.iter_mut() }
         fn fill(&mut self, value: S::Elem) where S::Elem: Copy { self.cells.fill(value) }
         fn mapv_inplace<F: FnMut(S::Elem) -> S::Elem>(&mut self, f: F) where S::Elem: Primitive { for cell in self.cells.iter_mut() { *cell = f(*cell); } }
-        #[typed] fn sum(&self) -> S::Elem where S::Elem: Primitive { self.cells.sum_in_eights(intrinsic::zeroed()) }
+        #[typed] fn sum(&self) -> S::Elem where S::Elem: Primitive { intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k]) }
+        #[typed(S::Elem)] fn mean(&self) -> Option<S::Elem> where S::Elem: Real {
+            let total = intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k]);
+            (!self.is_empty()).then(|| total / intrinsic::cast_like(self.len(), total))
+        }
+        fn map_inplace<F: FnMut(&mut S::Elem)>(&mut self, f: F) { self.cells.iter_mut().for_each(f) }
+    }
+
+    impl<S: RawData> NdVectors for ArrayBase<S, Ix1> as Array {
+        #[typed] fn dot<O: RawData<Elem = S::Elem>>(&self, other: &ArrayBase<O, Ix1>) -> S::Elem where S::Elem: Primitive {
+            assert!(self.len() == other.len(), "assertion failed: self.len() == rhs.len()");
+            intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k] * other.cells[k])
+        }
+    }
+
+    impl Array {
+        fn add_to_each(&mut self, term: T) { self.mapv_inplace(|cell| cell + term) }
+        fn subtract_from_each(&mut self, term: T) { self.mapv_inplace(|cell| cell - term) }
+        fn multiply_each(&mut self, factor: T) { self.mapv_inplace(|cell| cell * factor) }
+        fn divide_each(&mut self, divisor: T) { self.mapv_inplace(|cell| cell / divisor) }
     }
 
     impl<S: RawData> Matrices for ArrayBase<S, Ix2> as Array {

@@ -68,6 +68,7 @@ fn joined<'a, T>(rows: impl ExactSizeIterator<Item = ArrayView1<'a, T>>) -> (Row
     (Rows { cells: unsafe { std::slice::from_raw_parts(first, count * width) }, width }, count)
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, T> Sequence for Lanes<'a, T, Ix1> {
     type Start = Rows<'a, T>;
 
@@ -76,6 +77,7 @@ impl<'a, T> Sequence for Lanes<'a, T, Ix1> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, T> Sequence for AxisIter<'a, T, Ix1> {
     type Start = Rows<'a, T>;
 
