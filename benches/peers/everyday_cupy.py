@@ -36,6 +36,12 @@ def seconds(work: Callable[[], object]) -> float:
     return seconds_until(cp.cuda.Device().synchronize, work)
 
 
+def report(workloads: dict[str, Callable[[int], Measured]]) -> None:
+    for workload in sys.argv[1:]:
+        name, size = workload.split(":")
+        print(workload, *workloads[name](int(size)), flush=True)
+
+
 def of_product(left: DeviceArray, right: DeviceArray) -> Measured:
     return seconds(lambda: left @ right), sample((left @ right).ravel())
 
@@ -111,6 +117,4 @@ WORKLOADS: dict[str, Callable[[int], Measured]] = {
 }
 
 if __name__ == "__main__":
-    for workload in sys.argv[1:]:
-        name, size = workload.split(":")
-        print(workload, *WORKLOADS[name](int(size)), flush=True)
+    report(WORKLOADS)

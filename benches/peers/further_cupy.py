@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
 """The loops of `src/further.rs` by cuBLAS or `further.cu`. Usage: further_cupy.py NAME:SIZE..."""
 
-import sys
 from collections.abc import Callable
 
 import cupy as cp
 import numpy as np
-from everyday_cupy import Measured, inputs, kernels, of_product, seconds
+from everyday_cupy import Measured, inputs, kernels, of_product, report, seconds
 from timing import DeviceArray, sample
 
 SOURCE = "further.cu"
@@ -81,7 +80,4 @@ WORKLOADS: list[Callable[[int], Measured]] = [
 ]
 
 if __name__ == "__main__":
-    by_name = {function.__name__: function for function in WORKLOADS}
-    for workload in sys.argv[1:]:
-        name, size = workload.split(":")
-        print(workload, *by_name[name](int(size)), flush=True)
+    report({function.__name__: function for function in WORKLOADS})

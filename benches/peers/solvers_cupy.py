@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
 """The solvers as CUDA graphs of `solvers.cu`. Usage: solvers_cupy.py NAME:SIZE..."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 
 import cupy as cp
 import numpy as np
-from everyday_cupy import THREADS, Measured, inputs, kernels, seconds
+from everyday_cupy import THREADS, Measured, inputs, kernels, report, seconds
 from timing import sample
 
 CG_STEPS = 200
@@ -122,6 +121,4 @@ WORKLOADS: dict[str, Callable[[int], Measured]] = {
 }
 
 if __name__ == "__main__":
-    for workload in sys.argv[1:]:
-        name, size = workload.split(":")
-        print(workload, *WORKLOADS[name](int(size)), flush=True)
+    report(WORKLOADS)

@@ -5,6 +5,7 @@ use offload::tools::{self, Diff};
 use offload_tests::{assert_panics, on_every_device};
 
 use crate::numbers;
+use crate::totals::Affine;
 
 on_every_device!(
     every_operator_scans_a_row,
@@ -70,25 +71,6 @@ fn every_operator_scans_a_row() {
             assert_eq!(totals[i], scan_row(&xs[row.clone()], &mut expected[row]));
         }
         assert!(seen == expected, "rows of {len} differ in teams of {size}");
-    }
-}
-
-/// `x -> scale * x + shift`, of which the order matters.
-#[derive(Clone, Copy, Offload)]
-struct Affine {
-    scale: u32,
-    shift: u32,
-}
-
-#[offload]
-impl Reduce for Affine {
-    fn identity() -> Affine {
-        Affine { scale: 1, shift: 0 }
-    }
-
-    fn merge(&mut self, later: Affine) {
-        self.scale = self.scale.wrapping_mul(later.scale);
-        self.shift = self.shift.wrapping_mul(later.scale).wrapping_add(later.shift);
     }
 }
 

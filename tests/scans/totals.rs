@@ -13,11 +13,11 @@ on_every_device!(
 );
 on_copying_devices!(reproducible_floats_have_the_bits_of_the_cpu, an_array_is_scanned_where_it_is);
 
-/// `x -> scale * x + shift`.
+/// `x -> scale * x + shift`, of which the order matters.
 #[derive(Clone, Copy, PartialEq, Debug, Offload)]
-struct Affine {
-    scale: u32,
-    shift: u32,
+pub struct Affine {
+    pub scale: u32,
+    pub shift: u32,
 }
 
 #[offload]
