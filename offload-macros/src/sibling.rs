@@ -1,6 +1,8 @@
 //! The sibling of a marked function: same generics and parameters, never called, and with a result
 //! type that leads the runtime to the function's tree.
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -283,6 +285,11 @@ impl Sibling {
     pub fn translate(&self, shadow: &mut Shadow, body: &mut Block) -> (Function, TokenStream) {
         shadow.opaque = [self.opaque.clone(), opaque_parameters(&self.signature.generics)].concat();
         let (mut params, mut inputs, mut receiver) = (Vec::new(), Vec::new(), None);
+        // One probe for each type of the signature, so that rustc reports a bad one once.
+        let mut probes = HashMap::new();
+        let mut probe = |shadow: &mut Shadow, ty: &Type| {
+            *probes.entry(names::spelled(ty)).or_insert_with(|| shadow.probe_type(ty))
+        };
         let (result, declarations) = shadow.grouped(|shadow| {
             for input in &self.signature.inputs {
                 let (pattern, ty) = match input.clone() {
@@ -310,10 +317,10 @@ impl Sibling {
                         (pattern, ty)
                     }
                 };
-                params.push((pattern, shadow.probe_type(&ty)));
+                params.push((pattern, probe(shadow, &ty)));
             }
             if let ReturnType::Type(_, ty) = &self.signature.output {
-                shadow.probe_type(ty)
+                probe(shadow, ty)
             } else {
                 None
             }
