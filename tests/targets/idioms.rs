@@ -121,7 +121,7 @@ fn survey(x: &[f64], every: usize) -> (Span, f64, usize) {
         log.push(0);
         #[offload(team, reduction(merge: span))]
         for i in 0..x.len() {
-            if i % every == 0 {
+            if i.is_multiple_of(every) {
                 span.merge(Span { count: 1, most: x[i] });
                 log.push(i);
             }

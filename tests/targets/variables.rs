@@ -55,7 +55,7 @@ fn serial_effects_happen_once() {
         #[offload(team)]
         for i in 0..len {
             x[i] += ticket + last;
-            if i % 100 == 0 {
+            if i.is_multiple_of(100) {
                 tickets.fetch_add(1);
             }
         }
