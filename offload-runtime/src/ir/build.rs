@@ -70,6 +70,10 @@ pub trait Build: Sized {
         self.emit(Stmt::Assign(place, rvalue));
     }
 
+    fn copy(&mut self, to: &Place, from: &Place) {
+        self.assign(to.clone(), Rvalue::Load(from.clone()));
+    }
+
     /// A cell of an array or slice.
     fn cell(&mut self, cells: &Place, index: impl Into<Term>) -> Place {
         cells.index(index.into().flatten(self, Some(Scalar::U64)))

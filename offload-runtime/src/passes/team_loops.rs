@@ -66,16 +66,13 @@ fn in_fixed_groups(b: &mut Builder, team: &Team) {
     };
     let [state, other] = [reductions.state, reductions.other].map(|local| b.kernel.local(local));
     let lanes = b.local(state.ty.array(FIXED_LANES as usize), "lanes", LocalKind::Variable);
-    let copy = |b: &mut Builder, to: &Place, from: &Place| {
-        b.assign(to.clone(), Rvalue::Load(from.clone()))
-    };
     let in_lane = |b: &mut Builder, lane: Term, work: &Block| {
         let lane = b.cell(&lanes, lane);
-        copy(b, &state, &lane);
+        b.copy(&state, &lane);
         b.append(work.clone());
-        copy(b, &lane, &state);
+        b.copy(&lane, &state);
     };
-    b.for_each(0, FIXED_LANES, |b, lane| copy(b, &lanes.index(lane), &state));
+    b.for_each(0, FIXED_LANES, |b, lane| b.copy(&lanes.index(lane), &state));
     let (body, ()) =
         b.nested(|b| in_lane(b, (Operand::Local(counter) - start) % FIXED_LANES, body));
     b.emit(Stmt::For { counter, start, end, pace: Pace::default(), body });
@@ -83,9 +80,9 @@ fn in_fixed_groups(b: &mut Builder, team: &Team) {
         let half = b.eval(Term::from(FIXED_LANES / 2) >> round);
         b.for_each(0, half, |b, lane| {
             let above = b.cell(&lanes, lane + half);
-            copy(b, &other, &above);
+            b.copy(&other, &above);
             in_lane(b, lane.into(), &reductions.merge);
         });
     });
-    copy(b, &state, &lanes.index(Operand::index(0)));
+    b.copy(&state, &lanes.index(Operand::index(0)));
 }

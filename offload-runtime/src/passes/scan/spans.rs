@@ -1,6 +1,6 @@
 //! Each warp takes a *span* of consecutive iterations, in *rounds* of one for each lane.
 
-use super::totals::{Totals, copy};
+use super::totals::Totals;
 use crate::analysis::uniformity::is_ordered;
 use crate::ir::Scalar::{U32, U64};
 use crate::ir::*;
@@ -29,14 +29,14 @@ pub fn count(b: &mut Builder, totals: &Totals, parts: usize) {
     let warp = b.eval(ThreadId::InBlock / schedule.lanes);
     b.when(schedule.lane().equals(0), |b| {
         let own = totals.warp(b, warp);
-        copy(b, &own, &total);
+        b.copy(&own, &total);
     });
     barrier(b);
     b.when(ThreadId::InBlock.equals(0), |b| {
         merge_warps(b, totals, &total, 1, Operand::int(U32, schedule.warps().into()));
         let block = b.eval(ThreadId::Block);
         let piece = totals.piece(b, block);
-        copy(b, &piece, &total);
+        b.copy(&piece, &total);
     });
 }
 
@@ -48,7 +48,7 @@ pub fn run(b: &mut Builder, totals: &Totals, parts: usize, body: Block) {
     b.when(failed_lanes.equals(0), |b| {
         let (carry, block) = (totals.variable(b, "carry"), b.eval(ThreadId::Block));
         let (piece, warp) = (totals.piece(b, block), b.eval(ThreadId::InBlock / schedule.lanes));
-        copy(b, &carry, &piece);
+        b.copy(&carry, &piece);
         merge_warps(b, totals, &carry, 0, warp);
         sweep(b, totals, parts, |b, Turn { flat, term, exists }| {
             let start = match totals.scan.variables.iter().all(|variable| variable.is_counter) {
@@ -151,9 +151,9 @@ fn by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place) ->
     let (lane, steps) = (b.eval(totals.schedule.lane()), totals.schedule.lanes.ilog2());
     let take_in = |b: &mut Builder| {
         totals.merge(b, &earlier, term);
-        copy(b, term, &earlier);
+        b.copy(term, &earlier);
     };
-    copy(b, &earlier, carry);
+    b.copy(&earlier, carry);
     b.when(lane.equals(0), take_in);
     let [first, end] = [0, steps].map(|step| Operand::int(U32, step.into()));
     b.for_each_at(first, end, Pace::unrolled(Some(steps)), |b, step| {
@@ -163,8 +163,8 @@ fn by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place) ->
     });
     // Lane 0 gets the last lane's.
     shuffle(b, totals, &earlier, term, lane - 1);
-    b.either(lane.equals(0), |b| copy(b, &start, carry), |b| copy(b, &start, &earlier));
-    copy(b, carry, &earlier);
+    b.either(lane.equals(0), |b| b.copy(&start, carry), |b| b.copy(&start, &earlier));
+    b.copy(carry, &earlier);
     start
 }
 
@@ -192,7 +192,7 @@ fn by_votes(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place) -> Pl
     };
     b.either(lanes_adding_more.equals(0), vote, |b| {
         let own = by_shuffles(b, totals, carry, term);
-        copy(b, &start, &own);
+        b.copy(&start, &own);
         shuffle(b, totals, carry, carry, 0.into());
     });
     start

@@ -25,10 +25,6 @@ fn memory(b: &mut Builder, state: Ty) -> Place {
     b.recast(first, state, Operand::index(0))
 }
 
-pub fn copy(b: &mut Builder, to: &Place, from: &Place) {
-    b.assign(to.clone(), Rvalue::Load(from.clone()));
-}
-
 impl<'a> Totals<'a> {
     /// Each merge runs `guard` first.
     pub fn new(b: &mut Builder, schedule: &'a Schedule, scan: &'a Scan, guard: Block) -> Self {
@@ -78,13 +74,13 @@ impl<'a> Totals<'a> {
     /// Gives the loop's variables a state's values.
     pub fn resume(&self, b: &mut Builder, state: &Place) {
         for (part, variable) in self.scan.variables.iter().enumerate() {
-            copy(b, &b.kernel.local(variable.local), &state.field(part));
+            b.copy(&b.kernel.local(variable.local), &state.field(part));
         }
     }
 
     pub fn save(&self, b: &mut Builder, state: &Place) {
         for (part, variable) in self.scan.variables.iter().enumerate() {
-            copy(b, &state.field(part), &b.kernel.local(variable.local));
+            b.copy(&state.field(part), &b.kernel.local(variable.local));
         }
     }
 
@@ -128,20 +124,20 @@ impl<'a> Totals<'a> {
             (first, b.eval((first + SCAN_GROUP).lesser(self.pieces)))
         };
         let pass = |b: &mut Builder, total: Place| {
-            copy(b, &later, &total);
-            copy(b, &total, &running);
+            b.copy(&later, &total);
+            b.copy(&total, &running);
             self.merge(b, &running, &later);
         };
         self.schedule.across_block(b, self.groups, |b, group| {
             let (first, end) = members(b, group);
             let piece = self.piece(b, first);
-            copy(b, &running, &piece);
+            b.copy(&running, &piece);
             b.for_each(first + 1, end, |b, number| {
                 let piece = self.piece(b, number);
                 self.merge(b, &running, &piece);
             });
             let group = self.group(b, group);
-            copy(b, &group, &running);
+            b.copy(&group, &running);
         });
         barrier(b);
         b.when(ThreadId::InBlock.equals(0), |b| {
@@ -154,7 +150,7 @@ impl<'a> Totals<'a> {
         barrier(b);
         self.schedule.across_block(b, self.groups, |b, group| {
             let ((first, end), group) = (members(b, group), self.group(b, group));
-            copy(b, &running, &group);
+            b.copy(&running, &group);
             b.for_each(first, end, |b, number| {
                 let piece = self.piece(b, number);
                 pass(b, piece);

@@ -32,10 +32,6 @@ struct Turn {
     term: Place,
 }
 
-fn copy(b: &mut Builder, to: &Place, from: &Place) {
-    b.assign(to.clone(), Rvalue::Load(from.clone()));
-}
-
 /// Some of a loop's iterations. Without their bodies, they only add their terms to the variables.
 pub struct Span {
     pub start: Operand,
@@ -46,13 +42,13 @@ pub struct Span {
 /// Copies the variables into a state.
 pub fn save(b: &mut Builder, scan: &TeamScan, state: &Place) {
     for (part, variable) in scan.variables.iter().enumerate() {
-        copy(b, &state.field(part), &b.kernel.local(variable.local));
+        b.copy(&state.field(part), &b.kernel.local(variable.local));
     }
 }
 
 pub fn resume(b: &mut Builder, scan: &TeamScan, state: &Place) {
     for (part, variable) in scan.variables.iter().enumerate() {
-        copy(b, &b.kernel.local(variable.local), &state.field(part));
+        b.copy(&b.kernel.local(variable.local), &state.field(part));
     }
 }
 
@@ -65,8 +61,8 @@ fn step(
     [earlier, later]: [&Place; 2],
 ) -> Place {
     let [state, other] = [scan.state, scan.other].map(|local| b.kernel.local(local));
-    copy(b, &state, earlier);
-    copy(b, &other, later);
+    b.copy(&state, earlier);
+    b.copy(&other, later);
     let (code, ()) = b.nested(|b| Copier::sharing(member.named_outside(code)).emit(b, code));
     member.noting_failure(b, code);
     state
@@ -83,7 +79,7 @@ pub fn guarded_merge(
 ) {
     let body = scan.split(team.loops().expect("a team's loops are perfectly nested").1);
     let merged = step(b, member, scan, &[body.guard, body.merge].concat(), [state, later]);
-    copy(b, state, &merged);
+    b.copy(state, &merged);
 }
 
 pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
@@ -134,9 +130,9 @@ pub fn emit_span(
             );
             let (own, neutral) = (this.state(b, "term"), b.kernel.local(scan.neutral));
             copier.emit(b, this.body.front);
-            copy(b, &term, &neutral);
+            b.copy(&term, &neutral);
             this.run(b, &mut copier, this.body.terms);
-            b.either(exists, |b| copy(b, &own, &term), |b| copy(b, &own, &neutral));
+            b.either(exists, |b| b.copy(&own, &term), |b| b.copy(&own, &neutral));
             Turn { copier, exists, term: own }
         }));
         this.finish_tile(b, &carry, turns);
@@ -167,7 +163,7 @@ impl Scanning<'_> {
     /// `into` may be either of the others.
     fn merge(&self, b: &mut Builder, into: &Place, earlier: &Place, later: &Place) {
         let merged = step(b, self.member, self.scan, self.body.merge, [earlier, later]);
-        copy(b, into, &merged);
+        b.copy(into, &merged);
     }
 
     fn finish_tile(&self, b: &mut Builder, carry: &Place, turns: Vec<Turn>) {
@@ -201,7 +197,7 @@ impl Scanning<'_> {
             return turns.iter().map(|turn| self.round(b, carry, &turn.term)).collect();
         }
         let [total, before] = ["total", "before"].map(|name| self.state(b, name));
-        copy(b, &total, &b.kernel.local(self.scan.neutral));
+        b.copy(&total, &b.kernel.local(self.scan.neutral));
         let starts = Vec::from_iter(turns.iter().map(|turn| self.round(b, &total, &turn.term)));
         let (segment, segments) = (b.eval(rank / self.width), teams.size / self.width);
         let slots = total.ty.array((segments * teams.abreast) as usize);
@@ -211,12 +207,12 @@ impl Scanning<'_> {
         };
         b.when(self.position.equals(0), |b| {
             let own = slot(b, segment);
-            copy(b, &own, &total);
+            b.copy(&own, &total);
         });
         b.emit(self.member.barrier());
-        copy(b, &before, carry);
+        b.copy(&before, carry);
         b.for_each(Operand::int(U32, 0), segments, |b, earlier| {
-            b.when(earlier.equals(segment), |b| copy(b, &before, carry));
+            b.when(earlier.equals(segment), |b| b.copy(&before, carry));
             let total = slot(b, earlier);
             self.merge(b, carry, carry, &total);
         });
@@ -237,15 +233,15 @@ impl Scanning<'_> {
             let lane = b.eval(lane);
             self.member.shuffle(b, &earlier, &sum, WarpOp::ShuffleFrom, lane);
         };
-        copy(b, &sum, term);
+        b.copy(&sum, term);
         b.when(is_first, |b| self.merge(b, &sum, carry, &sum));
         for distance in (0..self.width.ilog2()).map(|step| 1 << step) {
             take_from_below(b, distance);
             b.when(self.position.above(distance - 1), |b| self.merge(b, &sum, &earlier, &sum));
         }
         take_from_below(b, 1);
-        b.either(is_first, |b| copy(b, &start, carry), |b| copy(b, &start, &earlier));
-        copy(b, carry, &earlier);
+        b.either(is_first, |b| b.copy(&start, carry), |b| b.copy(&start, &earlier));
+        b.copy(carry, &earlier);
         start
     }
 }

@@ -19,16 +19,12 @@ struct States<'a> {
     start: Place,
 }
 
-fn copy(b: &mut Builder, to: &Place, from: &Place) {
-    b.assign(to.clone(), Rvalue::Load(from.clone()));
-}
-
 impl Grid<'_> {
     pub(super) fn reducing_loop(&self, b: &mut Builder, team: &Team) {
         let (all, schedule) = (team.reductions.as_ref().expect("it reduces"), self.member.schedule);
         let [own, other] = [all.state, all.other].map(|local| b.kernel.local(local));
         let start = b.local(own.ty, "start", LocalKind::Variable);
-        copy(b, &start, &own);
+        b.copy(&start, &own);
         let states = States { merge: &all.merge, own: own.clone(), other, start };
         let warps = schedule.warps() as usize;
         let of_warps = b.recast(self.of_block.clone(), own.ty, Operand::index(warps));
@@ -57,7 +53,7 @@ impl Grid<'_> {
                 );
             }
         }
-        copy(b, &own, &result);
+        b.copy(&own, &result);
     }
 
     /// Each warp reduces whole chunks, into their slots. Returns how many there are.
@@ -77,7 +73,7 @@ impl Grid<'_> {
             if let Stmt::For { start, end, .. } = &mut part.nest[0] {
                 (*start, *end) = (first, past);
             }
-            copy(b, &states.own, &states.start);
+            b.copy(&states.own, &states.start);
             let (nest, ()) = b.nested(|b| sharing::emit(b, member, &part, warp, lane));
             member.noting_failure(b, nest);
             b.emit(Stmt::Line(team.at));
@@ -96,7 +92,7 @@ impl Grid<'_> {
         result: &Place,
     ) {
         let schedule = self.member.schedule;
-        copy(b, &states.own, &states.start);
+        b.copy(&states.own, &states.start);
         let (lane, step) = (b.eval(schedule.lane()), Operand::int(U32, schedule.lanes.into()));
         // A lane loads for several slots before it merges any, so that it waits for memory once.
         let ahead = if states.own.ty.size <= LOADED_AHEAD_BYTES { LOADED_AHEAD } else { 1 };
@@ -107,12 +103,12 @@ impl Grid<'_> {
                 let (slot, loaded) =
                     (b.eval(first + step * part), b.local(states.own.ty, "", LocalKind::Temporary));
                 let from = b.cell(slots, slot.lesser(count - 1));
-                copy(b, &loaded, &from);
+                b.copy(&loaded, &from);
                 (slot, loaded)
             };
             for (slot, loaded) in Vec::from_iter((0..ahead).map(load)) {
                 b.when(slot.below(count), |b| {
-                    copy(b, &states.other, &loaded);
+                    b.copy(&states.other, &loaded);
                     self.merge(b, states);
                 });
             }
@@ -129,7 +125,7 @@ impl Grid<'_> {
             member.shuffle(b, &states.other, &states.own, WarpOp::ShuffleDown, half);
             b.when(lane.below(half), |b| self.merge(b, states));
         });
-        b.when(lane.equals(0), |b| copy(b, result, &states.own));
+        b.when(lane.equals(0), |b| b.copy(result, &states.own));
     }
 
     fn merge(&self, b: &mut Builder, states: &States) {
