@@ -177,6 +177,8 @@ struct Tuning {
     skipradius: Option<f64>,
     #[arg(short = 'o', long, hide = true)]
     optlevel: Option<f64>,
+    #[arg(short = 'y', long, hide = true)]
+    lang: Option<String>,
     #[arg(long, hide = true)]
     maxvoidstep: Option<f64>,
     #[arg(long, num_args = 0..=1, hide = true)]
@@ -247,16 +249,17 @@ fn scalar(word: &str) -> Value {
 pub fn explain(error: &clap::Error) -> Option<Error> {
     let given = error.get(ContextKind::InvalidArg)?.to_string();
     let name = given.strip_prefix('-').filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
+    let (name, command) = (name.trim_start_matches('-').to_lowercase(), Flags::command());
+    let shown = command.get_arguments().filter(|it| !it.is_hide_set());
+    let spellings = shown.flat_map(|flag| {
+        let long = flag.get_long().map(|long| format!("--{long}"));
+        long.into_iter().chain(flag.get_short().map(|short| format!("-{short}")))
+    });
     let likeness =
-        |long: &str| strsim::jaro_winkler(&name.trim_start_matches('-').to_lowercase(), long);
-    let command = Flags::command();
-    let longs =
-        command.get_arguments().filter(|it| !it.is_hide_set()).filter_map(|it| it.get_long());
-    let nearest = longs.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
-    Some(Error::invalid(
-        &given,
-        format!("unknown flag; the nearest is --{nearest}, and --help lists all"),
-    ))
+        |flag: &str| strsim::jaro_winkler(&name, &flag.trim_start_matches('-').to_lowercase());
+    let nearest = spellings.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    let problem = format!("unknown flag; the nearest is {nearest}, and --help lists all");
+    Some(Error::invalid(&given, problem))
 }
 
 fn stdin() -> Result<Document> {

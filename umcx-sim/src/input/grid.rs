@@ -115,7 +115,14 @@ pub fn volume_file(domain: &Node, format: MediaFormat, reader: &Reader) -> Resul
     if let Some(scan) = scan::read(&file, reader)? {
         return Ok(scan);
     }
-    let dims: [usize; 3] = domain.get("Dim").list(Node::count)?;
+    let dim = domain.get("Dim");
+    if dim.is_absent() {
+        return Err(dim.error(format!(
+            "is missing. {} is read as raw values, as it is no .nii, .nii.gz, .jnii, .bnii or .npy",
+            file.value
+        )));
+    }
+    let dims: [usize; 3] = dim.list(Node::count)?;
     let mut shape = Vec::from(dims);
     shape.extend((format.raw_count() > 1).then_some(format.raw_count()));
     let values = format.unpack(array::raw_file(&file, format.element, &shape, reader)?);

@@ -151,6 +151,8 @@ fn bad_command_lines() {
         ("in.json -N", "--net"),
         ("in.json --gscatter 10", "--gscatter: turning"),
         ("in.json --savesed", "the nearest is --saveseed"),
+        ("in.json -J {}", "the nearest is -j,"),
+        (r#"in.json -j {"Shapes":null,"Domain":{"Dim":null,"VolumeFile":"a.mgz"}}"#, "raw values"),
         ("in.json -G x", "gpuid"),
         ("in.json --device abacus", "abacus"),
         ("in.json --diff cpu", "two devices"),
