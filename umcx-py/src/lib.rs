@@ -1,15 +1,15 @@
 //! `umcx_sim._native`: runs the settings that the Python half has put in MCX's JSON form.
-//!
-//! Arrays cross as bytes, so one wheel serves every version of Python and of NumPy.
 
 #![cfg(feature = "python")]
 #![forbid(unsafe_code)]
 
 use std::ops::ControlFlow;
 
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict};
+use pyo3::types::PyDict;
 use umcx_sim::config::DetectedFields;
 use umcx_sim::input::Document;
 use umcx_sim::{Config, Detections, Error, Results, Waypoint};
@@ -21,10 +21,6 @@ fn raise(error: Error) -> PyErr {
         Error::Invalid { key, problem } => SettingError::new_err((key, problem)),
         other => PyRuntimeError::new_err(other.to_string()),
     }
-}
-
-fn buffer<'py, T: bytemuck::Pod>(py: Python<'py>, values: &[T]) -> Bound<'py, PyByteArray> {
-    PyByteArray::new(py, bytemuck::cast_slice(values))
 }
 
 /// Settings that are being put together.
@@ -46,12 +42,26 @@ impl Settings {
         self.0.paint(shapes).map_err(raise)
     }
 
-    /// Each row is a photon's detector, then its path in each of the `media`.
-    fn replay(&mut self, media: usize, rows: &[u8], seeds: &[u8]) -> PyResult<()> {
-        let mut fields = DetectedFields::DETECTOR;
+    /// `detp` has a column for each photon: its detector first, then from one row on so many
+    /// `paths`. A face of the grid is the detector −1 there, and `face` here.
+    fn replay(
+        &mut self,
+        detp: PyReadonlyArray2<f32>,
+        paths: (usize, usize),
+        face: f32,
+        seeds: PyReadonlyArray1<u8>,
+    ) -> PyResult<()> {
+        let ((first_path, media), mut fields) = (paths, DetectedFields::DETECTOR);
         fields.set(DetectedFields::PATHS, media > 0);
-        let rows = rows.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-        self.0.replay(Detections::restore(fields, media, rows, seeds).map_err(raise)?);
+        let detp = detp.as_array();
+        let value = |(photon, column)| match column {
+            0 if detp[[0, photon]] < 0.0 => face,
+            0 => detp[[0, photon]],
+            medium => detp[[first_path + medium - 1, photon]],
+        };
+        let (rows, _) =
+            Array2::from_shape_fn((detp.ncols(), 1 + media), value).into_raw_vec_and_offset();
+        self.0.replay(Detections::restore(fields, media, rows, seeds.as_slice()?).map_err(raise)?);
         Ok(())
     }
 
@@ -72,9 +82,9 @@ struct Simulation(Config);
 
 #[pymethods]
 impl Simulation {
-    /// The sides of the grid, and its labels as uint32.
-    fn labels<'py>(&self, py: Python<'py>) -> ([usize; 3], Bound<'py, PyByteArray>) {
-        (self.0.grid.dims, buffer(py, &self.0.grid.labels))
+    /// The sides of the grid, and its labels.
+    fn labels<'py>(&self, py: Python<'py>) -> ([usize; 3], Bound<'py, PyArray1<u32>>) {
+        (self.0.grid.dims, PyArray1::from_slice(py, &self.0.grid.labels))
     }
 
     /// An exception from `progress`, or from a signal's handler, stops the run and is raised.
@@ -98,17 +108,18 @@ impl Simulation {
         });
         let (results, devices) =
             outcome.map_err(|error| stopped_by.unwrap_or_else(|| raise(error)))?;
-        let all = entries(py, config, &results)?;
+        let all = entries(py, config, results)?;
         all.set_item("workload", Vec::from_iter(devices.iter().map(|&(_, share)| share)))?;
         all.set_item("compile_ms", devices[0].0.stats().compile_time.as_secs_f64() * 1e3)?;
         Ok(all)
     }
 }
 
+/// NumPy takes over the vectors of the `results`, with no copy.
 fn entries<'py>(
     py: Python<'py>,
     config: &Config,
-    results: &Results,
+    results: Results,
 ) -> PyResult<Bound<'py, PyDict>> {
     let all = PyDict::new(py);
     all.set_item("runtime", results.duration.as_secs_f64() * 1e3)?;
@@ -118,31 +129,29 @@ fn entries<'py>(
     all.set_item("normalizer", results.normalizer)?;
     all.set_item("unitinmm", config.grid.voxel_size)?;
     all.set_item("warnings", &results.warnings)?;
-    if let Some(volume) = &results.volume {
+    if let Some(volume) = results.volume {
         let (maps, [nx, ny, nz, gates]) = (volume.maps, volume.dims);
         let parts = 1 + usize::from(maps.is_complex);
         let shape = [maps.patterns, nx, ny, nz, gates, maps.detectors, maps.sources, parts];
         let values = match maps.patterns {
-            1 => buffer(py, &volume.values),
-            _ => buffer(py, &Vec::from_iter(volume.patterns_first())),
+            1 => volume.values,
+            _ => volume.patterns_first().collect(),
         };
-        all.set_item("volume", (shape, values))?;
+        all.set_item("volume", (shape, values.into_pyarray(py)))?;
     }
-    if let Some(detections) = &results.detections {
-        let (fields, media) = (detections.columns.fields.bits(), detections.columns.media);
-        all.set_item(
-            "detections",
-            (fields, media, config.detectors.len(), buffer(py, &detections.rows)),
-        )?;
+    if let Some(Detections { columns, rows, seeds, sources, .. }) = results.detections {
+        let (fields, detectors) = (columns.fields.bits(), config.detectors.len());
+        all.set_item("detections", (fields, columns.media, detectors, rows.into_pyarray(py)))?;
         if config.output.seeds {
-            all.set_item("seeds", buffer(py, &detections.seeds))?;
+            all.set_item("seeds", seeds.into_flattened().into_pyarray(py))?;
+        }
+        if !sources.is_empty() {
+            all.set_item("srcid", sources.into_pyarray(py))?;
         }
     }
-    if let Some(waypoints) = &results.trajectories {
-        all.set_item(
-            "waypoints",
-            buffer(py, &Vec::from_iter(waypoints.iter().map(Waypoint::to_words))),
-        )?;
+    if let Some(waypoints) = results.trajectories {
+        let words = Vec::from_iter(waypoints.iter().map(Waypoint::to_words));
+        all.set_item("waypoints", words.into_flattened().into_pyarray(py))?;
     }
     Ok(all)
 }

@@ -87,6 +87,13 @@ def test_a_leading_axis_gives_each_voxel_its_medium() -> None:
     assert len(result["detp"]) == 1
 
 
+def test_levels_give_the_result_of_their_labels_with_reflection() -> None:
+    levels = np.broadcast_to(np.where(LABELS == 1, 51, 255).astype("uint8"), (4, *LABELS.shape))
+    prop = [PROP[0], PROP[1] + (PROP[2] - PROP[1]) / 5, PROP[2]]
+    assert_allclose(run(vol=levels)["flux"], run(prop=prop)["flux"], rtol=0.01, atol=1e6)
+    assert run(vol=levels, isreflect=0)["flux"].sum() < 0.9 * run(vol=levels)["flux"].sum()
+
+
 def test_reflectance_is_apart_from_the_flux() -> None:
     volume = np.full((1, 6, 7, 5), 0.05)
     volume[..., 0] = np.nan
@@ -100,6 +107,25 @@ def test_separate_sources_have_the_sixth_axis() -> None:
     assert result["flux"].shape == (*GRID, 1, 2)
     assert np.unravel_index(result["flux"][..., 1].argmax(), GRID) == (4, 2, 0, 0)
     assert set(result["detp"][0]) == {65537, 65538, 131073, 131074}
+
+
+def test_more_than_255_sources_are_listed_beside_detp() -> None:
+    sources = [[2.5, 3.5, 0, number] for number in range(1, 301)]
+    result = run(srcpos=sources, **DETECTORS, savedetflag="dw")
+    assert set(result["detp"][0]) == {1, 2} and result["srcid"].max() > 255
+    assert_array_equal(result["srcid"], result["detp"][1])
+
+
+def test_a_replay_takes_arrays_of_any_order_and_type() -> None:
+    keys = {**TWO_SOURCES, **DETECTORS, "bc": "______000001"}
+    first = run(**keys, issaveseed=1)
+    detp, seeds = first["detp"], first["seeds"]
+    assert -1 in detp[0]
+    for copy in (np.asfortranarray, np.ascontiguousarray, lambda array: array.astype(">f8")):
+        photons = {"seed": copy(seeds), "detphotons": copy(detp)}
+        assert_array_equal(run(**keys, **photons, outputtype="jacobian")["detp"], detp)
+    last = run(**keys, seed=seeds[:, ::2], detphotons=detp[:, ::2], srcid=2)["detp"]
+    assert set(last[0]) == {-1, 131073, 131074}
 
 
 def test_patterns_are_indexed_as_written_and_interleaved_along_x() -> None:

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use crate::config::{DetectedFields, FOREIGN_SEEDS};
 use crate::seed::SEED_BYTES;
 use crate::{Config, Error, Result};
@@ -147,6 +149,9 @@ impl Volume {
     }
 }
 
+/// A pass over fewer detected photons than this is not worth sharing among cores.
+pub(crate) const SHARED_PHOTONS: usize = 1 << 14;
+
 /// The photons that reached a detector.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detections {
@@ -158,10 +163,17 @@ pub struct Detections {
     pub rows: Vec<f32>,
     /// What restarts each of those photons, if it was asked for.
     pub seeds: Vec<[u8; SEED_BYTES]>,
+    /// Each of those photons' source, from 1, if the `D` column has no room for so many sources.
+    pub sources: Vec<u32>,
     pub(crate) saved: usize,
 }
 
 impl Detections {
+    pub(crate) fn none(columns: Columns) -> Detections {
+        let (rows, seeds, sources) = Default::default();
+        Detections { total: 0, columns, rows, seeds, sources, saved: 0 }
+    }
+
     /// Photons that were stored elsewhere, for a [`Replay`](crate::config::Replay): rows of these
     /// `fields`, and the bytes of their `seeds`. `media` does not count the background.
     pub fn restore(
@@ -181,7 +193,8 @@ impl Detections {
                 total: saved as u64,
                 columns,
                 rows,
-                seeds: seeds.into(),
+                seeds: seeds.par_iter().with_min_len(SHARED_PHOTONS).copied().collect(),
+                sources: Vec::new(),
                 saved,
             });
         };

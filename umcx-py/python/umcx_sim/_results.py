@@ -35,6 +35,8 @@ class Result(TypedDict, total=False):
     """[column, photon]"""
     seeds: NDArray[np.uint8]
     """[byte, photon]"""
+    srcid: NDArray[np.uint32]
+    """[photon], if `detp` has no room for so many sources."""
     traj: NDArray[np.float32]
     """[6, point]"""
     vol: NDArray[np.uint32]
@@ -53,7 +55,7 @@ class Gpu(TypedDict):
 
 def labels(simulation: _native.Simulation) -> NDArray[np.uint32]:
     sides, cells = simulation.labels()
-    return np.frombuffer(cells, np.uint32).reshape(sides, order="F")
+    return cells.reshape(sides, order="F")
 
 
 def dictionary(outcome: dict[str, Any], simulation: _native.Simulation, request: Request) -> Result:
@@ -64,12 +66,14 @@ def dictionary(outcome: dict[str, Any], simulation: _native.Simulation, request:
         if detp.size:
             result["detp"] = detp
     if "seeds" in outcome:
-        result["seeds"] = np.frombuffer(outcome["seeds"], np.uint8).reshape(-1, SEED_BYTES).T
+        result["seeds"] = outcome["seeds"].reshape(-1, SEED_BYTES).T
+    if "srcid" in outcome:
+        result["srcid"] = outcome["srcid"]
     if "waypoints" in outcome:
-        result["traj"] = np.frombuffer(outcome["waypoints"], np.float32).reshape(-1, 6).T
+        result["traj"] = outcome["waypoints"].view(np.float32).reshape(-1, 6).T
     if "volume" in outcome:
         shape, cells = outcome["volume"]
-        volume = np.frombuffer(cells, np.float32).reshape(shape, order="F")
+        volume = cells.reshape(shape, order="F")
         if request.wants_reflectance:
             background = labels(simulation) == 0
             reflectance = np.zeros_like(volume)
@@ -101,9 +105,9 @@ def _reshaped(volume: Array, is_replay: bool) -> Array:
     return volume.reshape([patterns * nx, ny, nz, gates, *further], order="F")
 
 
-def _detected(fields: int, media: int, detectors: int, cells: bytearray, request: Request) -> Array:
+def _detected(fields: int, media: int, detectors: int, cells: Array, request: Request) -> Array:
     found = columns(fields, media)
-    detp = np.frombuffer(cells, np.float32).reshape(-1, max(it.stop for it in found.values())).T
+    detp = cells.reshape(-1, max(it.stop for it in found.values())).T
     if "d" in found and "bc" in request.given:
         detp[0, detp[0] % SOURCE_FACTOR > detectors] = -1
     if "s" in found:

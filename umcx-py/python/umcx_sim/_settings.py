@@ -188,24 +188,21 @@ class Request:
             raise ValueError("seed: expected one number, or the seeds of an earlier result")
         if "detphotons" not in self.given:
             raise ValueError("detphotons: is missing; a replay needs the earlier result's detp")
-        recorded = _array("detphotons", self.given["detphotons"]).astype(np.float32, copy=False)
+        recorded = np.require(_array("detphotons", self.given["detphotons"]), np.float32, "A")
         if recorded.ndim != 2 or recorded.shape[1] != seeds.shape[1] or not len(recorded):
             raise ValueError(
                 f"detphotons: has the shape {recorded.shape}, but there are "
                 f"{seeds.shape[1]} seeds, which each need a column"
             )
-        paths = self._paths(recorded)
-        # A face of the grid is -1 here, and comes after the last detector there.
-        faces = np.size(self.given.get("detpos", [])) // 4 + 1
-        rows = np.empty((1 + len(paths), seeds.shape[1]), np.float32, order="F")
-        rows[0], rows[1:] = np.where(recorded[0] < 0, faces, recorded[0]), paths
-        seeds = seeds.astype(np.uint8, copy=False)
-        self.settings.replay(len(paths), rows.tobytes("F"), seeds.tobytes("F"))
+        # A face of the grid comes after the last detector.
+        face = np.size(self.given.get("detpos", [])) // 4 + 1
+        seeds = seeds.astype(np.uint8, copy=False).ravel("F")
+        self.settings.replay(recorded, self._paths(recorded), face, seeds)
 
-    def _paths(self, recorded: Array) -> Array:
-        """The rows of the paths, where this call's savedetflag puts them, or else the default."""
+    def _paths(self, recorded: Array) -> tuple[int, int]:
+        """The first row of the paths and their number, by savedetflag or else by its default."""
         if not self.has_labels or "prop" not in self.given:
-            return recorded[:0]
+            return 0, 0
         media = len(np.atleast_2d(self.given["prop"])) - 1
         flags = _word("savedetflag", self.given.get("savedetflag", "dp"))
         if isinstance(flags, str):
@@ -218,7 +215,7 @@ class Request:
             if {"d", "p"} <= found.keys() and max(it.stop for it in found.values()) == len(
                 recorded
             ):
-                return recorded[found["p"]]
+                return found["p"].start, media
         raise ValueError(
             f"detphotons: its {len(recorded)} rows do not fit savedetflag and {media} media. "
             "Both runs need the same savedetflag, with d and p in it"

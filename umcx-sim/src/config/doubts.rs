@@ -1,6 +1,8 @@
 //! Settings that are allowed, but cannot give what their user expects.
 
-use super::{Boundary, Choice, Config, DetectedFields, Detector, Emitter, Quantity, cancels};
+use super::{
+    Boundary, Choice, Config, DetectedFields, Detector, Emitter, Format, Quantity, cancels,
+};
 use crate::transport::voxels_near;
 
 impl Config {
@@ -40,10 +42,19 @@ impl Config {
 
     fn doubt_sources(&self, doubt: &mut impl FnMut(bool, &str, &str)) {
         let sources = self.shining();
+        let keeps_ends = self.detects() && self.output.fields.contains(DetectedFields::DETECTOR);
         doubt(
-            self.detects() && sources.len() > 1 && !self.numbers_sources(),
+            keeps_ends && sources.len() > 1 && !self.numbers_sources(),
             "Optode.Source",
-            "with more than 255 sources, detected photons do not record which they came from",
+            "with over 16 million pairs of a source and a detector, detected photons do not record \
+             their source",
+        );
+        let is_mch = matches!(self.output.format, Format::Nii | Format::Mc2);
+        doubt(
+            keeps_ends && is_mch && self.lists_sources_apart(),
+            "Session.OutputFormat",
+            "a .mch has room for 255 sources and 65529 detectors, so it will not name each photon's \
+             source; bnii, jnii and npy do, as srcid",
         );
         for (index, means) in sources[0].image_means().into_iter().enumerate() {
             let (key, number) = ("Optode.Source.Pattern", index + 1);

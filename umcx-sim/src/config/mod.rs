@@ -12,8 +12,8 @@ mod validate;
 
 pub use orientation::Orientation;
 pub use output::{DetectedFields, Format, Output, Packing, Quantity};
-pub(crate) use replay::FOREIGN_SEEDS;
 pub use replay::Replay;
+pub(crate) use replay::{FOREIGN_SEEDS, Recorded};
 pub(crate) use source::cancels;
 pub use source::{Emitter, Focus, LaunchAngles, Pattern, Source};
 pub(crate) use validate::MAX_CELLS;
@@ -127,9 +127,22 @@ impl Config {
         }
     }
 
-    /// Whether a detected photon's `D` column also holds its source.
+    /// One more than the greatest number that a detector or a face of the grid can have.
+    pub(crate) fn detector_numbers(&self) -> usize {
+        self.detectors.len() + 1 + FACES as usize
+    }
+
+    /// Whether detected photons record their source. They do so in one `f32`, with their detector.
     pub(crate) fn numbers_sources(&self) -> bool {
-        (2..=MAX_NUMBERED_SOURCES).contains(&self.shining().len())
+        let sources = self.shining().len();
+        sources > 1 && (sources + 1).saturating_mul(self.detector_numbers()) <= EXACT_IN_F32
+    }
+
+    /// Whether the sources are recorded, but MCX's form of the `D` column has no room for them.
+    pub(crate) fn lists_sources_apart(&self) -> bool {
+        let fits = self.shining().len() < EXACT_IN_F32 / SOURCE_FACTOR as usize
+            && self.detector_numbers() <= SOURCE_FACTOR as usize;
+        self.numbers_sources() && !fits
     }
 
     /// Whether its photons must take the very same paths in two runs.
@@ -171,8 +184,10 @@ impl Config {
 
 /// What the source's number is multiplied by in a detected photon's `D` column.
 pub(crate) const SOURCE_FACTOR: u32 = 1 << 16;
-/// With more, that column would be too large for an `f32` to hold exactly.
-const MAX_NUMBERED_SOURCES: usize = 255;
+/// An `f32` holds every whole number up to this one.
+const EXACT_IN_F32: usize = 1 << f32::MANTISSA_DIGITS;
+/// The faces of the grid, which are numbered after the detectors.
+pub(crate) const FACES: u32 = 6;
 
 /// Which of several sources, or detectors, the volume is of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

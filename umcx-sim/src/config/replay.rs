@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{Choice, Config, DetectedFields, SOURCE_FACTOR};
+use crate::results::SHARED_PHOTONS;
 use crate::seed::Seed;
 use crate::{Detections, Error, Result};
 
@@ -19,20 +22,58 @@ pub struct Replay {
     pub detector: Choice,
 }
 
+/// A photon of a [`Replay`].
+pub(crate) struct Recorded<'a> {
+    pub seed: Seed,
+    /// From 1.
+    pub detector: usize,
+    /// In each medium, if they were saved.
+    pub paths: Option<&'a [f32]>,
+}
+
 impl Replay {
     /// A replay of all these photons into one map.
     pub fn new(photons: Detections) -> Replay {
         Replay { photons: photons.into(), detector: Choice::Together }
     }
 
-    /// Each photon's detector and source, counting from 1. One that was not recorded is 0.
-    pub(crate) fn ends(&self) -> impl Iterator<Item = (usize, usize)> {
-        let numbers = self.photons.field(DetectedFields::DETECTOR).map(|column| column[0] as u32);
-        numbers.map(|both| ((both % SOURCE_FACTOR) as usize, (both / SOURCE_FACTOR) as usize))
+    /// Gives each photon by its index. Every photon must have a seed.
+    pub(crate) fn reader<'a>(
+        &'a self,
+        config: &Config,
+    ) -> impl Fn(usize) -> Recorded<'a> + use<'a> {
+        let Detections { columns, rows, seeds, .. } = &*self.photons;
+        let (width, paths) = (columns.width(), columns.range(DetectedFields::PATHS));
+        let may_hold_source = config.detector_numbers() <= SOURCE_FACTOR as usize;
+        move |index| {
+            let row = &rows[index * width..][..width];
+            let column = row[0] as u32;
+            Recorded {
+                seed: Seed::from_bytes(&seeds[index]).expect("the seeds were checked"),
+                detector: if may_hold_source { column % SOURCE_FACTOR } else { column } as usize,
+                paths: paths.clone().map(|paths| &row[paths]),
+            }
+        }
+    }
+
+    /// The index of each photon, for a pass on all cores: there may be millions. Such a pass counts
+    /// or takes a maximum, as rayon's `any` and `all` are several times slower if they must see all.
+    pub(crate) fn indices(&self) -> impl IndexedParallelIterator<Item = usize> + use<> {
+        (0..self.photons.saved()).into_par_iter().with_min_len(SHARED_PHOTONS)
+    }
+
+    /// The seeds that are ours.
+    pub(crate) fn seeds(&self) -> impl ParallelIterator<Item = Seed> {
+        self.photons.seeds.par_iter().with_min_len(SHARED_PHOTONS).filter_map(Seed::from_bytes)
+    }
+
+    /// The greatest number of a photon's source, which is 0 if only one shone.
+    fn last_source(&self) -> usize {
+        self.seeds().map(|seed| seed.source).max().unwrap_or(0) as usize
     }
 
     pub(crate) fn names_sources(&self) -> bool {
-        self.ends().any(|(_, source)| source > 0)
+        self.last_source() > 0
     }
 
     pub(super) fn validate(&self, config: &Config) -> Result<()> {
@@ -48,7 +89,7 @@ impl Replay {
                 "the run to replay saved no seeds; repeat it with DoSaveSeed (-q)".into(),
             );
         }
-        if !seeds.iter().all(|seed| Seed::from_bytes(seed).is_some()) {
+        if self.seeds().count() < photons {
             return refuse(FOREIGN_SEEDS.into());
         }
         // With a medium for each voxel, a photon's weight is found by following it.
@@ -60,15 +101,16 @@ impl Replay {
             let recorded = columns.media;
             return refuse(format!("the run to replay had {recorded} media, and this has {media}"));
         }
-        let is_length = |path: &f32| (0.0..f32::INFINITY).contains(path);
-        if !self.photons.field(DetectedFields::PATHS).flatten().all(is_length) {
+        let (photon, is_length) = (self.reader(config), |path| (0.0..f32::INFINITY).contains(path));
+        let is_broken = |&index: &usize| !photon(index).paths.unwrap_or(&[]).iter().all(is_length);
+        if self.indices().filter(is_broken).count() > 0 {
             return refuse("a recorded path is negative or not a number".into());
         }
-        let (named, sources) = (self.ends().map(|(_, source)| source).max(), config.sources.len());
-        if named > Some(sources) {
+        let (named, sources) = (self.last_source(), config.sources.len());
+        if named > sources {
             return refuse(format!("the run to replay had more than this one's {sources} sources"));
         }
-        if config.maps().sources > 1 && named == Some(0) {
+        if config.maps().sources > 1 && named == 0 {
             let problem = "the run to replay did not record which source each photon came from";
             return Err(Error::invalid("Optode.Source.ID", problem));
         }

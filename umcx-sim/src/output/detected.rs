@@ -73,6 +73,13 @@ impl Report<'_> {
         self.detections.seeds.as_flattened().iter().copied()
     }
 
+    /// The column `srcid`, which only runs with very many sources have.
+    fn sources(&self) -> Option<impl Iterator<Item = u32>> {
+        let is_listed = self.config.lists_sources_apart()
+            && self.detections.columns.fields.contains(Field::DETECTOR);
+        is_listed.then(|| self.detections.sources.iter().copied())
+    }
+
     fn info(&self, media: usize, columns: usize) -> Value {
         let Report { config, results, detections } = self;
         let media_list: Vec<_> = config
@@ -116,17 +123,27 @@ impl Report<'_> {
                     &[self.detections.saved(), sources.len()],
                     values,
                 )?;
-                if self.config.output.seeds {
-                    bjdata::key(out, "PhotonData")?;
-                    bjdata::object(out, |out| {
-                        bjdata::key(out, "seed")?;
-                        let dims = [self.detections.saved(), SEED_BYTES];
-                        bjdata::array(out, bjdata::UINT8, &dims, self.seeds())
-                    })?;
+                if !self.config.output.seeds && self.sources().is_none() {
+                    return Ok(());
                 }
-                Ok(())
+                bjdata::key(out, "PhotonData")?;
+                bjdata::object(out, |out| self.write_jdb_extras(out))
             })
         })
+    }
+
+    /// What uMCX's table has no column for.
+    fn write_jdb_extras(&self, out: &mut dyn Write) -> io::Result<()> {
+        let saved = self.detections.saved();
+        if let Some(sources) = self.sources() {
+            bjdata::key(out, "srcid")?;
+            bjdata::array(out, bjdata::FLOAT32, &[saved, 1], sources.map(|it| it as f32))?;
+        }
+        if self.config.output.seeds {
+            bjdata::key(out, "seed")?;
+            bjdata::array(out, bjdata::UINT8, &[saved, SEED_BYTES], self.seeds())?;
+        }
+        Ok(())
     }
 
     fn write_jdt(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -140,6 +157,10 @@ impl Report<'_> {
                 writer.last_fastest("single", &dims, values.copied())
             };
             data.insert(name.into(), array?);
+        }
+        if let Some(sources) = self.sources() {
+            let dims = [self.detections.saved(), 1];
+            data.insert("srcid".into(), writer.last_fastest("uint32", &dims, sources)?);
         }
         if self.config.output.seeds {
             let dims = [self.detections.saved(), SEED_BYTES];
@@ -184,12 +205,19 @@ impl Report<'_> {
             _ => format!("('{name}', '<f4', ({width},)),"),
         };
         let mut members: String = self.fields().map(member).collect();
+        if self.sources().is_some() {
+            members += "('srcid', '<u4'),";
+        }
         if self.config.output.seeds {
             members += &format!("('seed', '|u1', ({SEED_BYTES},)),");
         }
-        let Detections { columns, rows, seeds, .. } = self.detections;
+        let Detections { columns, rows, seeds, sources, .. } = self.detections;
         let records = rows.chunks(columns.width().max(1)).enumerate().flat_map(|(photon, row)| {
-            bytemuck::cast_slice(row).iter().chain(seeds.get(photon).into_iter().flatten())
+            let source = sources.get(photon).into_iter().flat_map(bytemuck::bytes_of);
+            bytemuck::cast_slice(row)
+                .iter()
+                .chain(source)
+                .chain(seeds.get(photon).into_iter().flatten())
         });
         npy::write::<u8>(out, &format!("[{members}]"), &[self.detections.saved()], records.copied())
     }

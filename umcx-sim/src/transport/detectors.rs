@@ -5,8 +5,9 @@ use offload::prelude::*;
 use super::vector::{Axis, Vec3};
 use super::voxels::{Place, Voxels};
 use crate::config::footprint::with_shell;
-use crate::config::{Config, DetectedFields, Detector};
-use crate::results::Columns;
+use crate::config::{Config, DetectedFields, Detector, FACES, SOURCE_FACTOR};
+use crate::results::{Columns, Detections};
+use crate::seed::Seed;
 
 #[derive(Offload)]
 pub struct Detectors {
@@ -66,6 +67,24 @@ pub fn voxels_near(detector: &Detector, dims: [usize; 3]) -> impl Iterator<Item 
         .filter(touches)
 }
 
+/// Gives the `D` column MCX's form, or lists the sources beside it. Each seed gets its source too.
+pub fn name_sources(config: &Config, detections: &mut Detections) {
+    let Detections { columns, rows, seeds, sources, .. } = detections;
+    if !config.numbers_sources() || !columns.fields.contains(DetectedFields::DETECTOR) {
+        return;
+    }
+    let (numbers, are_apart) = (config.detector_numbers() as u32, config.lists_sources_apart());
+    for (photon, column) in rows.iter_mut().step_by(columns.width()).enumerate() {
+        let (detector, source) = (*column as u32 % numbers, *column as u32 / numbers);
+        *column = (detector + if are_apart { 0 } else { SOURCE_FACTOR * source }) as f32;
+        sources.extend(are_apart.then_some(source));
+        if let Some(bytes) = seeds.get_mut(photon) {
+            let seed = Seed::from_bytes(bytes).expect("this run wrote it");
+            *bytes = Seed { source, ..seed }.to_bytes();
+        }
+    }
+}
+
 #[offload]
 impl Detectors {
     #[offload(host)]
@@ -99,6 +118,13 @@ impl Detectors {
                 weight: start(DetectedFields::WEIGHT),
             },
         }
+    }
+
+    /// A detector's and a source's number in one, which is as small as can be so that an `f32` holds
+    /// it. [`name_sources`] takes it apart.
+    #[inline]
+    pub fn pair(&self, detector: u32, source: u32) -> u32 {
+        detector + (self.balls.len() as u32 + 1 + FACES) * source
     }
 
     /// The number of a face of the grid, if it detects.

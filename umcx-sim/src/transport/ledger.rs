@@ -1,7 +1,9 @@
 //! All that photons write.
 
 use offload::prelude::*;
+use rayon::prelude::*;
 
+use crate::results::SHARED_PHOTONS;
 use crate::{Result, Waypoint};
 
 #[derive(Offload)]
@@ -137,16 +139,23 @@ impl Catch {
     /// Adds the records of at most `most` photons to `rows`, in order of launch. Returns their
     /// numbers.
     #[offload(host)]
-    pub fn unload(&self, most: usize, width: usize, rows: &mut Vec<f32>) -> Vec<u64> {
+    pub fn unload(
+        &self,
+        most: usize,
+        width: usize,
+        rows: &mut Vec<f32>,
+    ) -> impl ExactSizeIterator<Item = u64> + use<> {
         let caught = self.photons.len().min(self.arrivals() as usize);
         let (photons, records) = (self.photons.read(..caught), self.records.read(..caught * width));
         let mut order = slots_by_photon(&photons);
         order.truncate(most);
-        rows.reserve(order.len() * width);
-        for &slot in &order {
-            rows.extend(records[slot * width..][..width].iter().map(Atomic::load));
+        let value = |at: usize| records[order[at / width] * width + at % width].load();
+        // A short run on a GPU should not have to start the CPU's threads.
+        match order.len() {
+            few @ ..SHARED_PHOTONS => rows.extend((0..few * width).map(value)),
+            many => rows.par_extend((0..many * width).into_par_iter().map(value)),
         }
-        order.into_iter().map(|slot| photons[slot].load()).collect()
+        order.into_iter().map(move |slot| photons[slot].load())
     }
 }
 

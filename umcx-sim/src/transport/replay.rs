@@ -3,12 +3,14 @@
 use std::f64::consts::TAU;
 
 use offload::prelude::*;
+use rayon::prelude::*;
 
 use super::account::Account;
 use super::complex::Complex;
 use super::scene::{Clock, LIGHT_SPEED};
-use crate::config::{Choice, Config, DetectedFields, Quantity, Replay};
-use crate::seed::{Arithmetic, Seed};
+use crate::config::{Choice, Config, Quantity, Recorded, Replay};
+use crate::results::SHARED_PHOTONS;
+use crate::seed::Arithmetic;
 
 /// A recorded photon.
 #[derive(Clone, Copy, Offload)]
@@ -67,49 +69,70 @@ pub fn reruns(config: &Config, replay: &Replay, clock: &Clock) -> Vec<Rerun> {
         Choice::Apart if maps.detectors == 1 => Choice::Only(0),
         choice => choice,
     };
-    let mut paths = replay.photons.field(DetectedFields::PATHS);
-    let rerun = |(seed, (detector, source))| {
+    let photon = replay.reader(config);
+    let rerun = |Recorded { seed, detector, paths }| {
         let detector = place(detector_choice, detector, maps.detectors);
-        let both = detector.zip(place(source_choice, source, maps.sources));
+        let both = detector.zip(place(source_choice, seed.source as usize, maps.sources));
         let map = both.map_or(0, |(detector, source)| detector + maps.detectors * source) as u32;
         Rerun {
-            stream: Seed::from_bytes(seed).expect("the replay is valid").stream,
+            stream: seed.stream,
             is_wanted: both.is_some(),
             map,
             first_cell: map.wrapping_mul(clock.cells_per_map),
             credit: Complex::real(0.0),
-            path: paths.next().map_or(UNRECORDED, |paths| paths.iter().sum()),
+            path: paths.map_or(UNRECORDED, |paths| paths.iter().sum()),
         }
     };
-    replay.photons.seeds.iter().zip(replay.ends()).map(rerun).collect()
+    replay.indices().map(|index| rerun(photon(index))).collect()
 }
 
-/// The arrivals that the recorded paths give in this run's media.
-pub fn arrivals_by_label(config: &Config, replay: &Replay, arithmetic: Arithmetic) -> Vec<Arrival> {
+/// The arrival of the photon with an index, by its recorded paths in this run's media.
+pub fn arrival_by_label(
+    config: &Config,
+    replay: &Replay,
+    arithmetic: Arithmetic,
+) -> impl Fn(usize) -> Arrival {
     let exp = if arithmetic == Arithmetic::Reproducible { offload::math::exp } else { f64::exp };
-    let arrival = |paths: &[f32]| {
+    let photon = replay.reader(config);
+    move |index| {
         let (mut depth, mut optical_path) = (0.0, 0.0);
-        for (&path, medium) in paths.iter().zip(&config.media[1..]) {
+        for (&path, medium) in photon(index).paths.unwrap_or(&[]).iter().zip(&config.media[1..]) {
             let millimetres = f64::from(path) * f64::from(config.grid.voxel_size);
             depth += f64::from(medium.mua) * millimetres;
             optical_path += f64::from(medium.n) * millimetres;
         }
         Arrival { weight: exp(-depth), time: optical_path / LIGHT_SPEED }
-    };
-    replay.photons.field(DetectedFields::PATHS).map(arrival).collect()
+    }
 }
 
 /// Gives each photon its credit and its gate, or drops it if it arrives outside the time window.
 /// Returns the weight that arrives in each map.
 pub fn weigh(
     reruns: &mut [Rerun],
-    arrivals: &[Arrival],
+    arrival: impl Fn(usize) -> Arrival + Sync,
+    config: &Config,
+    clock: &Clock,
+) -> Vec<f64> {
+    // The groups are fixed and added in order, so that the bits do not depend on the cores.
+    let groups = reruns.par_chunks_mut(SHARED_PHOTONS).enumerate();
+    let weigh =
+        |(group, reruns)| weigh_from(group * SHARED_PHOTONS, reruns, &arrival, config, clock);
+    let groups: Vec<_> = groups.map(weigh).collect();
+    (0..config.maps().optodes()).map(|map| groups.iter().map(|it| it[map]).sum()).collect()
+}
+
+/// [`weigh`], for the photons from index `first` on.
+fn weigh_from(
+    first: usize,
+    reruns: &mut [Rerun],
+    arrival: impl Fn(usize) -> Arrival,
     config: &Config,
     clock: &Clock,
 ) -> Vec<f64> {
     let (gates, mut totals) = (config.gates, vec![0.0; config.maps().optodes()]);
     let last_gate = gates.count() as u32 - 1;
-    for (index, (rerun, &Arrival { weight, time })) in reruns.iter_mut().zip(arrivals).enumerate() {
+    for (index, rerun) in (first..).zip(reruns) {
+        let Arrival { weight, time } = arrival(index);
         rerun.is_wanted &= (gates.start..=gates.end).contains(&time);
         if !rerun.is_wanted {
             continue;

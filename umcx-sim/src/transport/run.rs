@@ -8,6 +8,7 @@ use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use offload::prelude::*;
+use rayon::prelude::*;
 
 use super::batches::{Batches, FIRST_SIZE};
 use super::ledger::{Catch, Ledger, empty_buffer};
@@ -18,6 +19,7 @@ use super::switches::Records;
 use super::{Loop, transport, transport_repeatably, transport_reproducibly, volume};
 use crate::config::Replay;
 use crate::config::footprint::{cells, require_memory};
+use crate::results::SHARED_PHOTONS;
 use crate::seed::{Arithmetic, SEED_BYTES, Seed};
 use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
 
@@ -53,13 +55,9 @@ fn gains_by_a_buffer(config: &Config, scene: &Scene) -> bool {
 
 /// Whether the run is reproducible, as the replay of a reproducible run has to be.
 pub fn is_reproducible(config: &Config) -> bool {
-    config.reproducible || recorded_with(config).next() == Some(Arithmetic::Reproducible)
-}
-
-/// The arithmetic of each photon of a replay.
-fn recorded_with(config: &Config) -> impl Iterator<Item = Arithmetic> {
-    let seeds = config.replay.iter().flat_map(|replay| &replay.photons.seeds);
-    seeds.filter_map(Seed::from_bytes).map(|seed| seed.arithmetic)
+    let first = config.replay.as_ref().and_then(|replay| replay.photons.seeds.first());
+    let recorded = first.and_then(Seed::from_bytes).map(|seed| seed.arithmetic);
+    config.reproducible || recorded == Some(Arithmetic::Reproducible)
 }
 
 /// A simulation under way.
@@ -71,6 +69,8 @@ pub struct Run<'a> {
     scene: Scene,
     ledger: Ledger,
     detections: Detections,
+    /// The photons that the whole run launches.
+    photons: u64,
     /// In a Jacobian, the weight that reaches the detectors of each map.
     arriving: Vec<f64>,
     duration: Duration,
@@ -105,13 +105,8 @@ impl<'a> Run<'a> {
             batches: Batches::new(config, device, photons.start),
             scene,
             ledger,
-            detections: Detections {
-                total: 0,
-                columns,
-                rows: Vec::new(),
-                seeds: Vec::new(),
-                saved: 0,
-            },
+            detections: Detections::none(columns),
+            photons: config.photons,
             arriving: Vec::new(),
             duration: Duration::ZERO,
         };
@@ -125,19 +120,24 @@ impl<'a> Run<'a> {
     fn load(&mut self, replay: &Replay) -> Result<()> {
         let config = self.config;
         self.scene.reruns = replay::reruns(config, replay, &self.scene.clock).into();
-        if config.is_jacobian() {
-            let arrivals = match config.voxel_media {
-                None => replay::arrivals_by_label(config, replay, self.arithmetic),
-                Some(_) => self.arrivals_by_following()?,
-            };
-            let reruns = self.scene.reruns.as_mut_slice();
-            self.arriving = replay::weigh(reruns, &arrivals, config, &self.scene.clock);
+        if config.is_jacobian() && config.voxel_media.is_some() {
+            let arrivals = self.arrivals_by_following()?;
+            self.weigh(|index| arrivals[index]);
+        } else if config.is_jacobian() {
+            self.weigh(replay::arrival_by_label(config, replay, self.arithmetic));
         }
-        if self.photons() == 0 {
+        let reruns = self.scene.reruns.as_slice().par_iter().with_min_len(SHARED_PHOTONS);
+        self.photons = reruns.filter(|rerun| rerun.is_wanted).count() as u64;
+        if self.photons == 0 {
             let problem = "no recorded photon is of this detector and source, and within T0 to T1";
             return Err(Error::invalid("Session.ReplayDet", problem));
         }
         Ok(())
+    }
+
+    fn weigh(&mut self, arrival: impl Fn(usize) -> Arrival + Sync) {
+        let Scene { reruns, clock, .. } = &mut self.scene;
+        self.arriving = replay::weigh(reruns.as_mut_slice(), arrival, self.config, clock);
     }
 
     /// A path for each label cannot tell what a photon loses in voxels that each differ.
@@ -212,20 +212,12 @@ impl<'a> Run<'a> {
         self.duration = self.duration.max(later.duration);
         self.unload_catch();
         later.unload_catch();
-        let Detections { total, columns, rows, seeds, saved } = &mut self.detections;
+        let Detections { total, columns, rows, seeds, saved, .. } = &mut self.detections;
         let kept = later.detections.saved.min(self.config.output.max_detections - *saved);
         rows.extend(&later.detections.rows[..kept * columns.width()]);
         seeds.extend(later.detections.seeds.iter().take(kept));
         (*total, *saved) = (*total + later.detections.total, *saved + kept);
         self
-    }
-
-    /// The photons that the whole run launches.
-    fn photons(&self) -> u64 {
-        match self.config.replay {
-            Some(_) => self.scene.reruns.iter().filter(|rerun| rerun.is_wanted).count() as u64,
-            None => self.config.photons,
-        }
     }
 
     pub fn launched(&self) -> f64 {
@@ -276,17 +268,15 @@ impl<'a> Run<'a> {
     }
 
     fn unload_catch(&mut self) {
-        let Detections { total, columns, rows, seeds, saved } = &mut self.detections;
+        let Detections { total, columns, rows, seeds, saved, .. } = &mut self.detections;
         let room = self.config.output.max_detections - *saved;
         *total += self.ledger.catch.arrivals();
         let photons = self.ledger.catch.unload(room, columns.width(), rows);
         *saved += photons.len();
         if self.config.output.seeds {
-            let streams =
-                photons.into_iter().map(|photon| self.scene.stream::<Native<true>>(photon));
-            seeds.extend(
-                streams.map(|stream| Seed { stream, arithmetic: self.arithmetic }.to_bytes()),
-            );
+            let streams = photons.map(|photon| self.scene.stream::<Native<true>>(photon));
+            let arithmetic = self.arithmetic;
+            seeds.extend(streams.map(|stream| Seed { stream, source: 0, arithmetic }.to_bytes()));
         }
         self.ledger.catch = Catch::new(0, columns.width());
     }

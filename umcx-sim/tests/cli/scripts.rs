@@ -11,7 +11,7 @@ use crate::{Folder, Run, load, slab};
 #[test]
 fn flags_set_their_keys() {
     let folder = Folder::new();
-    let short = "-X -x 1 -m -q 1 -r 3 -k 0 -Z lzma -K 1 -D m -O l -g 10";
+    let short = "-X -x 1 -m -q 1 -r 3 -k 0 -Z lzma -K 1 -D m -O l -g 10 -y en";
     let long = "--saveref --saveexit --momentum 1 --saveseed --repeat 3 --voidtime 0 --zip lzma \
                 --mediabyte byte --debug 2 --outputtype length --gategroup 1";
     for flags in [short, long] {
@@ -163,6 +163,27 @@ fn every_file_of_detected_photons_replays_alike() {
         folder.run(&format!("in.json -F mc2 {flags}"));
         folder.refuses("in.json -E slab.mch -s j", &[words]);
     }
+}
+
+#[test]
+fn hundreds_of_sources_replay_apart_from_every_file() {
+    let (folder, mut input) = (Folder::new(), slab());
+    input["Optode"]["Source"]["Pos"] = (0..300).map(|at| json!([at as f32 / 75.0, 2, 0])).collect();
+    folder.write("in.json", input.to_string());
+    let mut jacobians = Vec::new();
+    for (format, file) in
+        [("mc2", ".mch"), ("bnii", "_detp.jdb"), ("npy", "_detp.npy"), ("jnii", "_detp.jdt")]
+    {
+        let warnings = folder.run(&format!("in.json -q --reproducible -F {format}")).stderr;
+        let has_column = folder.read(&format!("slab{file}")).windows(5).any(|it| it == b"srcid");
+        assert_eq!((has_column, warnings.contains("255")), (format != "mc2", format == "mc2"));
+        folder.run(&format!("in.json -E slab{file} -O j --srcid -1 -F mc2 -s j"));
+        jacobians.push(folder.floats("j.mc2"));
+    }
+    assert!(jacobians.iter().all(|it| *it == jacobians[0]));
+    assert!(
+        jacobians[0].len() == 300 * 120 && jacobians[0][256 * 120..].iter().any(|&it| it > 0.0)
+    );
 }
 
 #[test]

@@ -13,6 +13,7 @@ on_cpu_and_gpu!(
     a_photon_goes_whole_into_the_gate_of_its_arrival,
     the_jacobian_predicts_a_change_of_absorption,
     detectors_and_sources_can_be_kept_apart,
+    any_number_of_sources_is_recorded_and_replayed,
     a_medium_for_each_voxel_gives_the_jacobian_of_its_labels,
     a_replay_detects_the_same_photons_whatever_else_it_keeps,
 );
@@ -159,6 +160,40 @@ fn detectors_and_sources_can_be_kept_apart() {
         let alone = choose(Choice::Only(map % 2), Choice::Only(map / 2));
         assert!(distance(apart.map(map), &alone.values) < 1e-5, "map {map}");
         assert!(distance(apart.map((map + 1) % 4), &alone.values) > 0.3);
+    }
+}
+
+/// A source's launch weight is its number here, which tells where each photon really came from.
+fn any_number_of_sources_is_recorded_and_replayed() {
+    for count in [255, 256, 700] {
+        let mut config = head();
+        // Enough detected photons that the host shares its passes over them among cores.
+        (config.photons, config.detecting_faces) = (40_000, [true; 6]);
+        config.sources = vec![config.sources[0].clone(); count];
+        (1..).zip(&mut config.sources).for_each(|(number, source)| source.weight = number as f32);
+        let photons = record(&config);
+        let column = |field| Vec::from_iter(photons.field(field).map(|value| value[0] as u32));
+        let (ends, sources) = (column(DetectedFields::DETECTOR), column(DetectedFields::WEIGHT));
+        assert!(ends.iter().all(|both| (1..=8).contains(&(both % 65536))));
+        let in_column = Vec::from_iter(ends.iter().map(|both| both / 65536));
+        let (zeros, none) = (vec![0; ends.len()], Vec::new());
+        let expected = if count < 256 { (&sources, &none) } else { (&zeros, &sources) };
+        assert!((&in_column, &photons.sources) == expected, "{count} sources");
+
+        let mut again = replaying(&config, &photons, Quantity::Jacobian);
+        let all = replay(&again);
+        assert!(all.detections.unwrap() == photons);
+        let weighted = photons.field(DetectedFields::PATHS).zip(arrivals(&config, &photons));
+        let (path, weight) = weighted.fold((0.0, 0.0), |(path, total), (paths, (weight, _))| {
+            (path + weight * SIDE * f64::from(paths[1]), total + weight)
+        });
+        let found = sum_over_label(&config, &all.volume.unwrap().values, 2);
+        assert_near("the mean path", found * weight / path, 1.0, 1e-4);
+
+        again.source_choice = Choice::Only(count - 1);
+        let last = replay(&again).detections.unwrap();
+        assert_eq!(last.saved(), sources.iter().filter(|&&it| it == count as u32).count());
+        assert!(last.field(DetectedFields::WEIGHT).all(|weight| weight[0] == count as f32));
     }
 }
 

@@ -4,7 +4,6 @@ use offload::prelude::*;
 
 use super::Photon;
 use crate::Waypoint;
-use crate::config::SOURCE_FACTOR;
 use crate::transport::complex::Complex;
 use crate::transport::ledger::Ledger;
 use crate::transport::maths::Maths;
@@ -90,8 +89,11 @@ impl Photon {
         if keeps.detections
             && let Some(detector) = self.detector(normal, scene)
         {
-            let source = if keeps.source_numbers { self.lamp + 1 } else { 0 };
-            let (ends, at) = (detector + SOURCE_FACTOR * source, scene.voxels.position(self.place));
+            let ends = match keeps.source_numbers {
+                true => scene.detectors.pair(detector, self.lamp + 1),
+                false => detector,
+            };
+            let at = scene.voxels.position(self.place);
             scene.detectors.layout.set_exit(record, ends, at, self.direction, launched);
             ledger.catch.push(index, record);
         }

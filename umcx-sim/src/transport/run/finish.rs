@@ -2,9 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use super::{Run, recorded_with};
+use rayon::prelude::*;
+
+use super::Run;
 use crate::config::Choice;
-use crate::transport::{trajectories, volume};
+use crate::transport::{detectors, trajectories, volume};
 use crate::{Error, Result, Results, Waypoint};
 
 impl Run<'_> {
@@ -17,13 +19,14 @@ impl Run<'_> {
         mut self,
         progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
     ) -> Result<Results> {
-        let (config, output, photons) = (self.config, &self.config.output, self.photons());
+        let (config, output, photons) = (self.config, &self.config.output, self.photons);
         self.check_aim(photons)?;
         let launched = self.launched();
         if launched <= 0.0 {
             return Err(Error::invalid("Optode.Source", "none of its light enters the tissue"));
         }
         self.unload_catch();
+        detectors::name_sources(config, &mut self.detections);
         let weights = match self.ledger.launches.len() {
             _ if config.is_jacobian() => self.arriving.clone(),
             1 if !self.scene.keeps.shared_patterns => vec![launched],
@@ -89,8 +92,8 @@ impl Run<'_> {
             warnings.push(format!("{abandoned} trapped photons were ended at the step limit"));
         }
         let Some(replay) = &self.config.replay else { return warnings };
-        let other = recorded_with(self.config).find(|&recorded| recorded != self.arithmetic);
-        if let Some(recorded) = other {
+        let arithmetics = replay.seeds().map(|seed| seed.arithmetic);
+        if let Some(recorded) = arithmetics.filter(|&other| other != self.arithmetic).min() {
             warnings.push(format!(
                 "Session.RNGSeed: the photons were recorded {} and are replayed {}, which rounds \
                  differently, so their paths may differ. Give both runs --reproducible",
@@ -102,12 +105,14 @@ impl Run<'_> {
             warnings.push(format!(
                 "Session.RNGSeed: {strays} of {} replayed photons did not take their recorded \
                  paths. The volume, mus, g, n, the sources and the device must be the recording's",
-                self.photons(),
+                self.photons,
             ));
         }
-        let detectors = 1..=self.config.detectors.len();
-        let unmapped = replay.ends().filter(|(detector, _)| !detectors.contains(detector)).count();
-        if replay.detector == Choice::Apart && unmapped > 0 {
+        let (detectors, photon) = (1..=self.config.detectors.len(), replay.reader(self.config));
+        let is_unmapped = |&index: &usize| !detectors.contains(&photon(index).detector);
+        if replay.detector == Choice::Apart
+            && let unmapped @ 1.. = replay.indices().filter(is_unmapped).count()
+        {
             warnings.push(format!(
                 "Session.ReplayDet: left out {unmapped} photons of no listed detector"
             ));
