@@ -30,8 +30,9 @@ pub enum Setting {
     Batch,
     /// How many parts each `team` loop is cut into.
     Slices,
-    /// Where a scan's totals start among the partial results, in bytes.
-    ScanOffset,
+    /// The offset, in bytes among the partial results, of what blocks hand on to each other before the
+    /// end: a scan's totals, or the results of slices.
+    RelayOffset,
     /// The number by which a fault names the kernel. It is never 0.
     KernelId,
     Mailbox(Mailbox),

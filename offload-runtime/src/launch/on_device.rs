@@ -206,7 +206,7 @@ impl Launch<'_> {
             Setting::RowLead => geometry.row_lead as u64,
             Setting::Batch => geometry.batch as u64,
             Setting::Slices => geometry.slices as u64,
-            Setting::ScanOffset => geometry.scan_offset as u64,
+            Setting::RelayOffset => geometry.relay_offset as u64,
             Setting::KernelId => self.prepared.fault_id,
             Setting::Mailbox(part) => channel.address(part),
         }

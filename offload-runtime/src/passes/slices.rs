@@ -100,7 +100,7 @@ impl Stage {
         // Nothing asks for the lengths.
         let bytes = b.recast(Mailbox::Partials.place(), U8.into(), Operand::index(0));
         let before = Setting::Iterations * Setting::Slices * self.bytes_before;
-        let first = b.cell(&bytes, before + Setting::ScanOffset);
+        let first = b.cell(&bytes, before + Setting::RelayOffset);
         self.bytes_before += state.size.next_multiple_of(SLICE_ALIGN);
         b.recast(first, state, Operand::index(0))
     }

@@ -46,8 +46,8 @@ pub struct Geometry {
     pub scratch_bytes: Vec<(usize, usize)>,
     /// The room that partial results need.
     pub partial_bytes: usize,
-    /// `Setting::ScanOffset`.
-    pub scan_offset: usize,
+    /// `Setting::RelayOffset`.
+    pub relay_offset: usize,
 }
 
 impl Geometry {
@@ -97,7 +97,7 @@ impl Geometry {
             slices,
             scratch_bytes,
             partial_bytes,
-            scan_offset: 0,
+            relay_offset: 0,
         };
         if let Some(state) = kernel.scanned_state() {
             geometry.fit_scan(schedule, state, facts.iterations);

@@ -42,8 +42,8 @@ impl Geometry {
             self.blocks = iterations.div_ceil(self.batch * warps) as u32;
         }
         let pieces = iterations.div_ceil(self.batch * warps.max(1));
-        self.scan_offset = self.partial_bytes.next_multiple_of(state.align.max(16));
+        self.relay_offset = self.partial_bytes.next_multiple_of(state.align.max(16));
         let states = 1 + pieces + pieces.div_ceil(SCAN_GROUP) + pieces * warps;
-        self.partial_bytes = self.scan_offset + states * state.size;
+        self.partial_bytes = self.relay_offset + states * state.size;
     }
 }

@@ -49,7 +49,7 @@ impl Geometry {
     pub(super) fn fit_slices(&mut self, facts: &Facts) {
         let states = facts.structure.teamwork.iter().flat_map(|work| &work.states);
         let each: usize = states.map(|state| state.size.next_multiple_of(SLICE_ALIGN)).sum();
-        self.scan_offset = self.partial_bytes.next_multiple_of(SLICE_ALIGN);
-        self.partial_bytes = self.scan_offset + each * self.slices * facts.iterations;
+        self.relay_offset = self.partial_bytes.next_multiple_of(SLICE_ALIGN);
+        self.partial_bytes = self.relay_offset + each * self.slices * facts.iterations;
     }
 }

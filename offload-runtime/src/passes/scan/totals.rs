@@ -21,7 +21,7 @@ pub struct Totals<'a> {
 fn memory(b: &mut Builder, state: Ty) -> Place {
     // Nothing asks for the lengths.
     let bytes = b.recast(Mailbox::Partials.place(), U8.into(), Operand::index(0));
-    let first = b.cell(&bytes, Setting::ScanOffset);
+    let first = b.cell(&bytes, Setting::RelayOffset);
     b.recast(first, state, Operand::index(0))
 }
 
