@@ -1,39 +1,17 @@
 // The GPU workloads in hand-written CUDA and CUB. Usage: workloads NAME:SIZE...
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cub/cub.cuh>
 #include <string>
 #include <vector>
 
-#define CHECK(call)                                                            \
-  if (cudaError_t status = (call)) {                                           \
-    fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorString(status));    \
-    exit(1);                                                                   \
-  }
+#include "timing.cuh"
 
 struct Measured { double seconds, check; };
 constexpr int THREADS = 256;
 
 __host__ __device__ double input(size_t index) { return (unsigned(index) * 2654435761u >> 22) / 1024.0; }
-
-template <class F> double time(F work) {
-  auto batch = [&](int calls) {
-    auto start = std::chrono::steady_clock::now();
-    for (int call = 0; call < calls; ++call) work();
-    CHECK(cudaDeviceSynchronize());
-    CHECK(cudaGetLastError());
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  batch(1);
-  int calls = 1;
-  while (batch(calls) < 0.02) calls *= 2;
-  double batches[5];
-  for (double& seconds : batches) seconds = batch(calls);
-  std::sort(batches, batches + 5);
-  return batches[2] / calls;
-}
 
 template <class T> __global__ void fill(T* cells, size_t len, size_t offset) {
   size_t i = size_t(blockIdx.x) * THREADS + threadIdx.x;
@@ -57,12 +35,6 @@ template <class T> struct Buffer {
     return value;
   }
 };
-
-template <class Cells> double sample(const Cells& cells, size_t len) {
-  double sum = 0;
-  for (size_t k = 0; k < 1000; ++k) sum += cells[(k * 1000003 + 1) % len];
-  return sum / 1000;
-}
 
 // Sixteen bytes a thread and array, in one load.
 template <class T> struct alignas(16) Pack { T at[16 / sizeof(T)]; };
