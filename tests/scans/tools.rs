@@ -8,7 +8,8 @@ use crate::numbers;
 
 on_copying_devices!(
     the_diff_judges_all_but_regrouped_floats,
-    a_false_promise_beside_a_scan_is_found
+    a_false_promise_beside_a_scan_is_found,
+    a_false_promise_on_a_team_loop_is_found
 );
 
 #[offload]
@@ -46,6 +47,40 @@ fn a_false_promise_beside_a_scan_is_found() {
     });
     let race = &report.races[0];
     assert_eq!((race.kind, &*race.cell, n), (RaceKind::WriteWrite, "last[70]", 99));
+}
+
+/// Reverses each row through a tile, but for an iteration that goes astray in rows from the third.
+#[offload]
+fn reverse_rows(out: &mut [[u16; 50]; 70], stray_write: usize, stray_read: usize) {
+    #[offload(map(from: out))]
+    for i in 0..70 {
+        let (mut tile, mut counts) = ([(0u8, 0u16); 50], [0u32; 50]);
+        for _ in 0..2 {
+            #[offload(team, independent(tile), reduction(+: counts))]
+            for k in 0..50 {
+                let place = |stray| if i >= 2 && k == stray { 44 } else { 49 - k };
+                tile[place(stray_write)].1 = tile[place(stray_read)].1 + k as u16;
+                counts[k / 2] += 1;
+            }
+        }
+        out[i] = tile.map(|cell| cell.1 + counts[0] as u16);
+    }
+}
+
+fn a_false_promise_on_a_team_loop_is_found() {
+    let mut out = [[0; 50]; 70];
+    let report = check_races(|| reverse_rows(&mut out, 50, 50));
+    assert!(report.is_clean() && out[69][0] == 102, "{report}");
+    for (write, read, members) in [(3, 3, [3, 5]), (50, 9, [5, 9]), (9, 50, [9, 5])] {
+        let races = check_races(|| reverse_rows(&mut out, write, read)).races;
+        let [race] = &races[..] else { panic!("{races:?}") };
+        assert_eq!(
+            (race.kind, &*race.variable, &*race.cell),
+            (RaceKind::WriteRead, "tile", "tile[44].1")
+        );
+        let iterations = Vec::from_iter(race.iterations.iter().map(|own| own.counters.clone()));
+        assert_eq!(iterations, members.map(|member| vec![2, member]));
+    }
 }
 
 /// Whether the profile says that a loop of `work` stays on one core of the CPU.

@@ -27,7 +27,10 @@ pub fn check_races(work: impl FnOnce()) -> Report {
 /// As for [`Request::run`](crate::launch::Request::run).
 pub unsafe fn check(launch: Launch, findings: &Findings) -> Result<()> {
     let kernel = &launch.prepared.kernel;
-    if kernel.independent.is_empty() && kernel.privates.is_empty() {
+    if kernel.independent.is_empty()
+        && kernel.privates.is_empty()
+        && !probe::has_team_promises(kernel)
+    {
         return Ok(());
     }
     // SAFETY: the captures are borrowed for this call, and the subject does not outlive it.
@@ -35,7 +38,12 @@ pub unsafe fn check(launch: Launch, findings: &Findings) -> Result<()> {
     findings.count_checked();
     let conflicts = probe::conflicts(&subject, launch.device)?;
     let early_reads = probe::early_reads(&subject, launch.device)?;
-    conflicts.into_iter().chain(early_reads).for_each(|race| findings.add_race(race));
+    let in_teams = probe::team_conflicts(&subject, launch.device)?;
+    conflicts
+        .into_iter()
+        .chain(in_teams)
+        .chain(early_reads)
+        .for_each(|race| findings.add_race(race));
     findings.fail_if_asked();
     subject.rewind()
 }

@@ -20,7 +20,7 @@ const FULL_SLOT: usize = 3;
 /// the first two accesses by which its iterations met.
 const TEAM_SLOT: usize = FULL_SLOT + 4;
 /// An access is logged as its iteration's stamp times this, plus the number of its statement.
-const STATEMENTS: usize = 1 << 20;
+pub const STATEMENTS: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Key {

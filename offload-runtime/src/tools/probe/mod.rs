@@ -7,6 +7,7 @@ mod builder;
 mod cells;
 mod regrouping;
 mod scratch;
+mod team_arrays;
 mod terms;
 
 use std::sync::OnceLock;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 pub use cells::{conflicts, writers};
 pub use regrouping::{moved_results, regroups};
 pub use scratch::early_reads;
+pub use team_arrays::{has_team_promises, team_conflicts};
 pub use terms::{Terms, terms};
 
 use super::subject::{Subject, attempt};
@@ -37,6 +39,7 @@ pub struct Probes {
     writers: OnceLock<Instrumented<cells::Key>>,
     regrouping: OnceLock<Instrumented<regrouping::Key>>,
     scratch: OnceLock<Instrumented<scratch::Key>>,
+    team_arrays: OnceLock<Instrumented<team_arrays::Key>>,
     terms: OnceLock<Instrumented<terms::Key>>,
 }
 

@@ -15,25 +15,18 @@ use crate::tools::subject::Subject;
 /// For each word of the ledger, its `private` and the line of the read.
 pub type Key = Vec<(usize, Location)>;
 
-struct Scratch {
-    capture: usize,
-    local: LocalId,
+/// A local that holds cells, or points to them.
+pub struct Scratch {
+    pub local: LocalId,
     /// The elements of a slice or an array, or else the whole value.
     cell: Ty,
     is_indexed: bool,
     /// The size of its smallest number.
-    grain: usize,
+    pub grain: usize,
 }
 
 fn scratches(kernel: &Kernel) -> Vec<Scratch> {
-    let describe = |&(capture, local): &(usize, LocalId)| {
-        let ty = kernel.locals[local.0].ty;
-        let element = ty.target().unwrap_or(ty).element();
-        let cell = element.unwrap_or(ty);
-        let grain = leaves(cell).iter().map(|leaf| leaf.scalar.size()).min()?;
-        Some(Scratch { capture, local, cell, is_indexed: element.is_some(), grain })
-    };
-    kernel.privates.iter().filter_map(describe).collect()
+    kernel.privates.iter().filter_map(|&(_, local)| Scratch::of(kernel, local)).collect()
 }
 
 /// Of an enum, a read is sure to need only the tag.
@@ -65,6 +58,30 @@ fn address(builder: &mut Instrumenter, place: Place) -> Operand {
 }
 
 impl Scratch {
+    /// `None` if it holds no number.
+    pub fn of(kernel: &Kernel, local: LocalId) -> Option<Scratch> {
+        let ty = kernel.locals[local.0].ty;
+        let element = ty.target().unwrap_or(ty).element();
+        let cell = element.unwrap_or(ty);
+        let grain = leaves(cell).iter().map(|leaf| leaf.scalar.size()).min()?;
+        Some(Scratch { local, cell, is_indexed: element.is_some(), grain })
+    }
+
+    fn capture(&self, kernel: &Kernel) -> usize {
+        kernel.privates.iter().find(|private| private.1 == self.local).expect("it is `private`").0
+    }
+
+    /// How many grains a number lies from the start.
+    pub fn grain_of(&self, builder: &mut Instrumenter, number: Place) -> Operand {
+        let mut start = builder.kernel.local(self.local);
+        if start.ty.target().is_some() {
+            start = start.project(Proj::Deref).project(Proj::Index(Operand::index(0)));
+        }
+        let (start, here) = (address(builder, start), address(builder, number));
+        let offset = builder.binary(BinaryOp::Sub, here, start);
+        builder.binary(BinaryOp::Div, offset, Operand::index(self.grain))
+    }
+
     /// `word` is where a read logs, if this is one.
     fn watch(
         &self,
@@ -73,13 +90,7 @@ impl Scratch {
         number: Place,
         word: Option<usize>,
     ) {
-        let mut start = builder.kernel.local(self.local);
-        if start.ty.target().is_some() {
-            start = start.project(Proj::Deref).project(Proj::Index(Operand::index(0)));
-        }
-        let (start, here) = (address(builder, start), address(builder, number));
-        let offset = builder.binary(BinaryOp::Sub, here, start);
-        let grain = builder.binary(BinaryOp::Div, offset, Operand::index(self.grain));
+        let grain = self.grain_of(builder, number);
         let grains = builder.compute(Scalar::U64, Rvalue::Len(stamps.clone()));
         let is_inside = builder.binary(BinaryOp::Lt, grain, grains);
         builder.when(is_inside, |builder| {
@@ -96,7 +107,7 @@ impl Scratch {
         });
     }
 
-    fn cell_name(&self, name: &str, offset: usize) -> String {
+    pub fn cell_name(&self, name: &str, offset: usize) -> String {
         let leaves = leaves(self.cell);
         let leaf = leaves.iter().find(|leaf| leaf.offset == offset % self.cell.size);
         let inner =
@@ -139,7 +150,7 @@ pub fn early_reads(subject: &Subject, device: Device) -> Result<Vec<Race>> {
     let probe = launch.prepared.derived.probes.scratch.get_or_init(|| build(subject, &scratches));
     let mut stamps = Vec::from_iter(scratches.iter().map(|scratch| {
         let ty = kernel.locals[scratch.local.0].ty;
-        let slice_bytes = || launch.slice_len(scratch.capture) * scratch.cell.size;
+        let slice_bytes = || launch.slice_len(scratch.capture(kernel)) * scratch.cell.size;
         vec![0; if ty.target().is_some() { slice_bytes() } else { ty.size } / scratch.grain]
     }));
     let words = probe.run(subject, device, vec![0; probe.key.len() + 1], &mut stamps)?;
@@ -149,7 +160,7 @@ pub fn early_reads(subject: &Subject, device: Device) -> Result<Vec<Race>> {
         let (read, at) =
             reads.map(|(word, key)| (!word as usize, key.1)).min_by_key(|read| read.0)?;
         let (variable, grains) =
-            (kernel.captures[scratch.capture].name.clone(), stamps[number].len());
+            (kernel.captures[scratch.capture(kernel)].name.clone(), stamps[number].len());
         Some(Race {
             file: kernel.at.file.into(),
             line: kernel.at.line,
