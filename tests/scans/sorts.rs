@@ -9,6 +9,7 @@ on_every_device!(
     integers_are_sorted,
     floats_are_sorted_by_total_cmp,
     values_follow_their_keys_in_order,
+    argsort_orders_keys_of_every_width,
     a_part_is_sorted_and_the_rest_stays,
 );
 on_copying_devices!(a_sort_moves_nothing_and_survives_a_lack_of_memory);
@@ -103,6 +104,20 @@ fn values_follow_their_keys_in_order() {
     assert_panics(&["a value for each key", "2 for 2600"], || keys.sort_with([0u64; 2].view_mut()));
 }
 
+fn argsort_orders_keys_of_every_width() {
+    macro_rules! assert_orders {
+        ($key:expr, $order:expr) => {
+            let keys = Vec::from_iter(words(3000).map($key));
+            let mut order = Vec::from_iter(0..keys.len() as u32);
+            order.sort_by(|&a, &b| $order(&keys[a as usize], &keys[b as usize]));
+            assert!(on_device(&keys).argsort().as_slice() == order, "{}", stringify!($key));
+        };
+    }
+    assert_orders!(|word| word as i16, i16::cmp);
+    assert_orders!(|word| word as i32 & 0x0f00_0f0f, i32::cmp);
+    assert_orders!(|word| f64::from_bits(word & 0xfff0_0000_0001_0001), f64::total_cmp);
+}
+
 #[offload]
 fn a_part_is_sorted_and_the_rest_stays() {
     let mut array = on_device(&[9u32, 8, 7, 6, 5]);
@@ -124,14 +139,25 @@ fn a_sort_moves_nothing_and_survives_a_lack_of_memory() {
     let keys = Vec::from_iter(words(20_000).map(|word| word as u32));
     let mut array = on_device(&keys);
     assert_eq!(bytes_moved(|| array.sort()), (0, 0));
-    for (room, fits) in [(150_000, false), (175_000, true)] {
-        Device::current().with_memory_limit(room).scope(|| {
-            let mut array = on_device(&keys);
-            if fits {
-                return array.sort();
-            }
-            assert_panics(&["out of device memory", "sorted_keys"], || array.sort());
-            assert!(array.as_slice() == keys);
-        });
+    // Each takes about as much again as the keys and the values, or the keys and the result.
+    type Sort = fn(&mut Array<u32>, &mut Array<u32>);
+    let sorts: [(usize, Sort); 3] = [
+        (1, |keys, _| keys.sort()),
+        (2, |keys, values| keys.sort_with(values.view_mut())),
+        (3, |keys, _| drop(keys.argsort())),
+    ];
+    let values = Vec::from_iter(0..20_000);
+    for (copies, sort) in sorts {
+        let within = |tenths: usize, work: &dyn Fn(&mut Array<u32>, &mut Array<u32>)| {
+            let device = Device::current().with_memory_limit((20 + tenths) * 8000);
+            device.scope(|| work(&mut on_device(&keys), &mut on_device(&values)));
+        };
+        within(10 * copies + 3, &sort);
+        for tenths in (5..10 * copies).step_by(10) {
+            within(tenths, &|own_keys, own_values| {
+                assert_panics(&["out of device memory", "`sort"], || sort(own_keys, own_values));
+                assert!(own_keys.as_slice() == keys && own_values.as_slice() == values);
+            });
+        }
     }
 }

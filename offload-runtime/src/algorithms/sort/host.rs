@@ -26,8 +26,20 @@ pub fn argsort<T: Number>(keys: &[T]) -> Vec<u32> {
 }
 
 pub fn sort_pairs<T: Number, V: Copy>(keys: &mut [T], values: &mut [V]) {
-    let (pairs, unsorted) = (sorted_with_positions(keys, |index| index), values.to_vec());
+    match u32::try_from(keys.len()) {
+        Ok(_) => by_positions(keys, values, |index| index as u32, |position| position as usize),
+        Err(_) => by_positions(keys, values, |index| index, |position| position),
+    }
+}
+
+fn by_positions<T: Number, V: Copy, P: Ord + Copy + Send>(
+    keys: &mut [T],
+    values: &mut [V],
+    position: fn(usize) -> P,
+    index: impl Fn(P) -> usize,
+) {
+    let (pairs, unsorted) = (sorted_with_positions(keys, position), values.to_vec());
     for ((key, value), (own, position)) in keys.iter_mut().zip(values).zip(pairs) {
-        (*key, *value) = (own, unsorted[position]);
+        (*key, *value) = (own, unsorted[index(position)]);
     }
 }

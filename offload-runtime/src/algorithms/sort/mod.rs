@@ -4,6 +4,7 @@ mod host;
 mod order;
 mod radix;
 
+use self::order::{Digit, spread_of, telling_digits};
 use crate::data::number::Number;
 use crate::data::shape::shape_of;
 use crate::prelude::*;
@@ -29,10 +30,10 @@ impl<T: Number> View<'_, T> {
     pub fn argsort(&self) -> Array<u32> {
         assert!(self.len() <= 1 << 32, "`argsort` cannot number {} elements by `u32`", self.len());
         let Some(device) = home(*self) else { return host::argsort(self.as_slice()).into() };
-        device.scope(|| {
-            let (mut keys, mut positions) = (copy_of(*self), numbered::<u32>(self.len()));
-            radix::sort_pairs(keys.view_mut(), positions.view_mut());
-            positions
+        device.scope(|| match size_of::<T>() {
+            ..=2 => order_by_halves::<T, u8>(*self),
+            4 => order_by_halves::<T, u16>(*self),
+            _ => order_by_halves::<T, u32>(*self),
         })
     }
 }
@@ -111,6 +112,27 @@ impl<T: Number> Array<T> {
     pub fn argsort(&self) -> Array<u32> {
         self.view().argsort()
     }
+}
+
+/// Sorts the positions by the low half of their keys, and then by the high half. With half of each key
+/// at a time, the scratch is as large as the keys and the result.
+#[offload]
+fn order_by_halves<K: Number, Half: Int>(keys: View<K>) -> Array<u32> {
+    let (mut positions, mut sort_halves) = (numbered::<u32>(keys.len()), Array::zeros(keys.len()));
+    for digits in telling_digits::<K>(spread_of(keys)).chunks(size_of::<Half>()) {
+        let count = digits.len();
+        let digits: [Digit; 4] = std::array::from_fn(|byte| digits[byte % count]);
+        #[offload(map(from: sort_halves), nowait)]
+        for i in 0..keys.len() {
+            let (key, mut half) = (keys[positions[i] as usize], 0);
+            for byte in 0..4 {
+                half |= if byte < count { digits[byte].of(key) << (8 * byte) } else { 0 };
+            }
+            sort_halves[i] = Half::from_usize(half);
+        }
+        radix::sort_pairs(sort_halves.view_mut(), positions.view_mut());
+    }
+    positions
 }
 
 /// A cell that is more than a number moves once, after its position has gone through the passes.

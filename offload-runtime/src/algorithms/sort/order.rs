@@ -28,20 +28,22 @@ pub fn greatest<T: Number>() -> T {
 }
 
 /// One byte of [`rank`].
-#[derive(Clone, Copy, Offload)]
+#[derive(Clone, Copy, PartialEq, Offload)]
 pub struct Digit {
     shift: u32,
     /// What the byte is flipped by, and what more if the number has this bit.
     flip: u32,
     flip_if_negative: u32,
-    sign: u64,
+    /// It is 0 for integers, so a kernel that is specialised on it has no test.
+    pub sign: u64,
 }
 
 impl Digit {
     pub fn new<T: Number>(byte: usize) -> Digit {
         let shift = 8 * byte as u32;
         let [flip, other] = flips::<T>().map(|all| (all >> shift) as u32);
-        Digit { shift, flip, flip_if_negative: flip ^ other, sign: 1 << (T::__SCALAR.bits() - 1) }
+        let sign = u64::from(T::__SCALAR.is_float()) << (T::__SCALAR.bits() - 1);
+        Digit { shift, flip, flip_if_negative: flip ^ other, sign }
     }
 }
 
@@ -54,9 +56,11 @@ impl Digit {
     }
 }
 
-/// The bytes of [`rank`] in which some keys differ, the lowest first. No other needs a pass.
+/// The bits that are set in any of some keys, and those that are set in all of them.
+pub type Spread = (u64, u64);
+
 #[offload]
-pub fn telling_digits<T: Number>(keys: View<T>) -> Vec<Digit> {
+pub fn spread_of<T: Number>(keys: View<T>) -> Spread {
     let (mut any, mut all) = (0, u64::MAX);
     #[offload(reduction(|: any), reduction(&: all))]
     for i in 0..keys.len() {
@@ -64,6 +68,22 @@ pub fn telling_digits<T: Number>(keys: View<T>) -> Vec<Digit> {
         any |= bits;
         all &= bits;
     }
+    (any, all)
+}
+
+#[offload]
+pub fn joined(spreads: View<Spread>) -> Spread {
+    let (mut any, mut all) = (0, u64::MAX);
+    #[offload(reduction(|: any), reduction(&: all))]
+    for spread in spreads.iter() {
+        any |= spread.0;
+        all &= spread.1;
+    }
+    (any, all)
+}
+
+/// The bytes of [`rank`] in which some keys differ, the lowest first. No other needs a pass.
+pub fn telling_digits<T: Number>((any, all): Spread) -> Vec<Digit> {
     let (differing, [flip, other]) = (any & !all, flips::<T>());
     // With both signs among them, floats that agree in a byte are flipped apart.
     let has_both_signs = differing >> (T::__SCALAR.bits() - 1) != 0;

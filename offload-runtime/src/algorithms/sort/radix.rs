@@ -1,6 +1,7 @@
 //! A stable radix sort, made of teams and scans. `README.md` beside this file explains it.
 
-use super::order::{Digit, greatest, telling_digits};
+use super::order::{Digit, Spread, greatest, joined, telling_digits};
+use crate::__rt::Bits;
 use crate::data::number::Number;
 use crate::prelude::*;
 
@@ -42,15 +43,22 @@ fn sort<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>(
     let tiles = keys.len().div_ceil(TILE);
     let strip = tiles.div_ceil(STRIPS).max(1) * TILE;
     let (mut other_keys, mut other_values) = (Array::zeros(keys.len()), Array::zeros(values.len()));
-    let mut starts = Array::zeros([DIGITS, keys.len().div_ceil(strip)]);
-    let digits = telling_digits(keys.view());
-    // The first pass allocates all the scratch, and changes neither the keys nor the values.
+    let strips = keys.len().div_ceil(strip);
+    let (mut starts, mut spreads) = (Array::zeros([DIGITS, strips]), Array::zeros(strips));
+    // The lowest byte nearly always needs a pass, and counting it tells which others do.
+    let lowest = Digit::new::<K>(0);
+    count(lowest, strip, keys.view(), starts.view_mut(), spreads.view_mut());
+    let (digits, mut totals) = (telling_digits::<K>(joined(spreads.view())), Array::zeros(8));
+    // The first pass allocates the rest of the scratch, and changes neither the keys nor the values.
     for (pass, &digit) in digits.iter().enumerate() {
         let (from, to) = match pass % 2 {
             0 => ((keys.view(), values.view()), (other_keys.view_mut(), other_values.view_mut())),
             _ => ((other_keys.view(), other_values.view()), (keys.view_mut(), values.view_mut())),
         };
-        find_starts(digit, strip, from.0, starts.view_mut());
+        if digit != lowest {
+            count(digit, strip, from.0, starts.view_mut(), spreads.view_mut());
+        }
+        counts_to_starts(starts.view_mut(), totals.slice_mut(pass..));
         scatter::<K, V, TILE, VALUES>(digit, strip, starts.view(), from, to);
     }
     if digits.len() % 2 == 1 {
@@ -61,32 +69,42 @@ fn sort<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>(
     }
 }
 
-/// Where the first key of each digit in each strip goes.
+/// Counts the keys of each digit in each strip.
 #[offload]
-fn find_starts<K: Number>(
+fn count<K: Number>(
     digit: Digit,
     strip: usize,
     keys: View<K>,
     mut sort_counts: ViewMut<usize, 2>,
+    mut sort_spreads: ViewMut<Spread>,
 ) {
-    #[offload(map(from: sort_counts), team_size(RUNS), nowait)]
-    for s in 0..sort_counts.shape()[1] {
-        let mut counts = [0u32; DIGITS];
-        #[offload(team, reduction(+: counts))]
+    #[offload(map(from: sort_counts, sort_spreads), specialize(digit.sign), team_size(RUNS), nowait)]
+    for s in 0..sort_spreads.len() {
+        let (mut counts, mut any, mut all) = ([0u32; DIGITS], 0, u64::MAX);
+        #[offload(team, reduction(+: counts), reduction(|: any), reduction(&: all))]
         for i in s * strip..keys.len().min((s + 1) * strip) {
-            counts[digit.of(keys[i])] += 1;
+            let key = keys[i];
+            counts[digit.of(key)] += 1;
+            any |= Bits::of(key);
+            all &= Bits::of(key);
         }
         #[offload(team)]
         for d in 0..DIGITS {
             sort_counts[[d, s]] = counts[d] as usize;
         }
+        sort_spreads[s] = (any, all);
     }
-    let mut total = 0;
-    #[offload(scan(+: total))]
-    for start in sort_counts.iter_mut() {
+}
+
+/// Where the first key of each digit in each strip goes. The total stays on the device, in a cell that
+/// holds 0, so the host need not wait for it.
+#[offload]
+fn counts_to_starts(mut counts: ViewMut<usize, 2>, mut sort_total: ViewMut<usize>) {
+    #[offload(scan(+: sort_total[0]), nowait)]
+    for start in counts.iter_mut() {
         let count = *start;
-        *start = total;
-        total += count;
+        *start = sort_total[0];
+        sort_total[0] += count;
     }
 }
 
@@ -100,7 +118,7 @@ fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>
     (mut sorted_keys, mut sorted_values): (ViewMut<K>, ViewMut<V>),
 ) {
     let (len, padding) = (keys.len(), greatest::<K>());
-    #[offload(independent(sorted_keys, sorted_values), team_size(RUNS), nowait)]
+    #[offload(independent(sorted_keys, sorted_values), specialize(digit.sign), team_size(RUNS), nowait)]
     for s in 0..starts.shape()[1] {
         let (mut own_keys, mut own_values) = ([padding; TILE], [values[0]; VALUES]);
         let (mut half_sorted, mut sorted, mut counters) = ([0; TILE], [0u16; TILE], [0; COUNTERS]);
@@ -140,7 +158,8 @@ fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>
             });
             #[offload(team)]
             for j in 0..TILE.min(len - first) {
-                let from = (sorted[j] as usize % (1 << POSITION_BITS)).min(TILE - 1);
+                let from =
+                    (u32::from(sorted[j]) % (1 << POSITION_BITS)).min(TILE as u32 - 1) as usize;
                 let to = shift[digit.of(own_keys[from])].wrapping_add(j);
                 sorted_keys[to] = own_keys[from];
                 if VALUES == TILE {
@@ -191,7 +210,7 @@ fn order_by_nibble<const TILE: usize>(
                 let (nibble, item) = item(run * (TILE / RUNS) + k);
                 let rank = counters[nibble as usize * RUNS + run];
                 counters[nibble as usize * RUNS + run] = rank.wrapping_add(1);
-                ordered[(rank as usize).min(TILE - 1)] = item;
+                ordered[u32::from(rank).min(TILE as u32 - 1) as usize] = item;
             }
         }
     }
