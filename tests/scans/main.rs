@@ -7,6 +7,7 @@
 mod compaction;
 mod examples;
 mod fields;
+mod passes;
 mod refusals;
 mod rows;
 mod scatter;

@@ -371,3 +371,24 @@ fn a_target_scans_with_all_its_threads() {
     }
     assert!(last == total && sums == serial);
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+#[offload]
+fn a_team_scans_past_32_bits_on_cuda() {
+    let (len, mut marks) = ((1usize << 32) + 77, [[0; 18]; 2]);
+    #[offload(device(Device::cuda(0).unwrap()), independent(marks))]
+    for row in 0..2 {
+        let mut total = row;
+        #[offload(team, scan(+: total))]
+        for i in 0..len {
+            if i.is_multiple_of(1 << 28) {
+                marks[row][i >> 28] = total;
+            }
+            total += i % 4;
+        }
+        marks[row][17] = total;
+    }
+    let mark = |k: usize| if k < 17 { 3 * (k << 27) } else { (3 << 31) + 19 * 6 };
+    assert_eq!(marks, [0, 1].map(|row| std::array::from_fn(|k| row + mark(k))));
+}

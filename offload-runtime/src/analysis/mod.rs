@@ -12,6 +12,7 @@ mod cost;
 mod disjoint;
 pub mod foresight;
 pub mod front;
+pub mod growth;
 mod interpret;
 mod linear;
 pub mod memory;

@@ -94,6 +94,7 @@ impl Printer<'_> {
             Stmt::Break(label) => format!("goto after{}", label.0),
             Stmt::Barrier(Barrier::Block) => "sync_block()".into(),
             Stmt::Barrier(Barrier::Lanes(lanes)) => format!("sync_lanes({})", self.operand(*lanes)),
+            Stmt::Pause => "give_way()".into(),
             Stmt::Fence(Fence::Device) => "fence()".into(),
             Stmt::Fence(Fence::Host) => "fence_for_host()".into(),
             _ => return None,

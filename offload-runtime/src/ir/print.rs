@@ -162,6 +162,7 @@ impl Printer<'_> {
             Stmt::Barrier(Barrier::Lanes(lanes)) => {
                 format!("barrier lanes {}", self.operand(*lanes))
             }
+            Stmt::Pause => "pause".into(),
             Stmt::Fence(scope) => format!("fence {scope:?}"),
         }
     }

@@ -74,6 +74,8 @@ pub enum Stmt {
     Barrier(Barrier),
     /// Makes this thread's writes so far visible before its later ones.
     Fence(Fence),
+    /// Gives way to other threads, in a loop that waits for another block.
+    Pause,
 }
 
 /// How a `For` goes through its range. Only passes set its step and its unrolling.

@@ -113,7 +113,7 @@ impl Verifier<'_> {
                 require(team.loops().is_some(), "a team's loops are perfectly nested")
             }
             Stmt::Touch(touch) => self.place(&touch.place),
-            Stmt::Barrier(_) => self.needs_threads(),
+            Stmt::Barrier(_) | Stmt::Pause => self.needs_threads(),
             Stmt::Swap(pair) => {
                 let [a, b] = pair.each_ref().map(|path| kernel.ty_at(path));
                 require(a == b && kernel.target.is_some(), "a target swaps variables of one type")

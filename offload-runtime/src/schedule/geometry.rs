@@ -142,7 +142,10 @@ fn blocks(
             (layers.div_ceil(parts) * middle.iter().product::<usize>() * row_len).div_ceil(threads)
         }
         _ => match schedule.mapping {
-            Mapping::Spans { parts } => return scans::blocks(schedule, parts, facts, limits),
+            Mapping::Spans { look_back: Some(_), .. } => {
+                return (occupancy.resident * limits.multiprocessors) as usize;
+            }
+            Mapping::Spans { parts, .. } => return scans::blocks(schedule, parts, facts, limits),
             Mapping::Tiled(tile) => tile.count(facts.counts),
             _ => (facts.iterations * slices)
                 .div_ceil(threads / schedule.team_size() as usize * parts),

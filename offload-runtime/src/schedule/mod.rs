@@ -24,7 +24,7 @@ use std::fmt;
 
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
-pub use scans::SCAN_GROUP;
+pub use scans::{LookBack, SCAN_GROUP, SCAN_LEVELS, node_words};
 pub use slices::SLICE_ALIGN;
 pub use teams::{FIXED_LANES, Teams};
 pub use tiles::{Sharing, Tile};
@@ -131,7 +131,7 @@ pub enum Mapping {
     /// A thread runs a fixed chunk in serial order, and a second kernel merges the chunks.
     Chunks,
     /// For scans: a warp takes consecutive ones, and loads for this many in each lane at a time.
-    Spans { parts: usize },
+    Spans { parts: usize, look_back: Option<LookBack> },
     /// A target: one team of this many blocks, which all run at once.
     Whole { blocks: u32 },
 }
@@ -205,8 +205,9 @@ impl fmt::Display for Schedule {
             }
             Mapping::Tiled(tile) => write!(f, "{tile}")?,
             Mapping::Chunks => write!(f, "fixed chunks, merged in a fixed order")?,
-            Mapping::Spans { parts } => {
-                write!(f, "a scan in two passes, {parts} iterations a thread at a time")?
+            Mapping::Spans { parts, look_back } => {
+                let passes = if look_back.is_some() { "one pass" } else { "two passes" };
+                write!(f, "a scan in {passes}, {parts} iterations a thread at a time")?
             }
             Mapping::Jammed(Jam { parts, spacing, shares_loop, is_wide }) => {
                 let spacing = match spacing {

@@ -59,7 +59,7 @@ impl Interpreter<'_> {
             Stmt::Line(at) => self.at = *at,
             // What is known of a swapped variable is true of its whole group.
             Stmt::Swap(_) => {}
-            Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) => {
+            Stmt::Guard { .. } | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Pause => {
                 unreachable!("only passes make these")
             }
         }

@@ -2,11 +2,9 @@
 //! by no more than the earlier iterations can add. So `out[row * w + n]` stays in its row.
 
 use super::{Interpreter, Value};
+use crate::analysis::growth::most_added;
 use crate::analysis::linear::{FAR, Form};
 use crate::ir::*;
-
-/// A number up to this is the same in every integer type.
-const SMALL: i128 = i8::MAX as i128;
 
 #[derive(Clone)]
 pub struct TeamCounter {
@@ -24,7 +22,7 @@ impl Interpreter<'_> {
         let counter = |&Scanned { local, .. }: &Scanned| {
             // The threads hand it on as it is declared.
             self.note_range(local, None);
-            let most = Growth { kernel: self.kernel, body, counter: local }.of_block(body);
+            let most = most_added(self.kernel, body, local);
             let initial = self.int(Operand::Local(local));
             TeamCounter { local, initial, most, is_followed: scan.is_followed }
         };
@@ -56,52 +54,5 @@ impl Interpreter<'_> {
             let growth = self.int(Operand::Local(local)).minus(&initial);
             self.assume_within(growth, (0, FAR));
         }
-    }
-}
-
-struct Growth<'a> {
-    kernel: &'a Kernel,
-    body: &'a [Stmt],
-    counter: LocalId,
-}
-
-impl Growth<'_> {
-    fn of_block(&self, block: &[Stmt]) -> Option<i128> {
-        let of = |stmt: &Stmt| match stmt {
-            Stmt::Assign(to, rvalue) if to.local() == Some(self.counter) => match rvalue {
-                Rvalue::Binary(BinaryOp::Add, _, term) => self.greatest(*term, 0),
-                _ => None,
-            },
-            _ => {
-                let mut inner = stmt.blocks().map(|block| self.of_block(block));
-                let most = inner.try_fold(0, |most, next| Some(next?.max(most)))?;
-                let repeats = matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
-                (most == 0 || !repeats).then_some(most)
-            }
-        };
-        block.iter().map(of).sum()
-    }
-
-    /// The greatest value of a term that is made of small constants and truth values.
-    fn greatest(&self, term: Operand, depth: usize) -> Option<i128> {
-        let Operand::Local(local) = term else {
-            return term.as_int().filter(|value| (0..=SMALL).contains(value));
-        };
-        let Local { ty, kind, .. } = self.kernel.locals[local.0];
-        if ty == Scalar::Bool.into() {
-            return Some(1);
-        }
-        if !matches!(kind, LocalKind::Temporary | LocalKind::Join) || depth > 4 {
-            return None;
-        }
-        let mut values = Vec::new();
-        walk(self.body, &mut |stmt| match stmt {
-            _ if stmt.local_set() != Some(local) => {}
-            Stmt::Assign(_, Rvalue::Use(source) | Rvalue::Cast(source)) => {
-                values.push(self.greatest(*source, depth + 1));
-            }
-            _ => values.push(None),
-        });
-        values.into_iter().collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 }

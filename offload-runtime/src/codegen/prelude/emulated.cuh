@@ -53,5 +53,7 @@ DEVICE u32 pinned(u32 word) { return word; }
 // So that a thread can wait in a loop for another, and neighbours go through memory together.
 #define share_time() (void)(UNLIKELY(--emu->passes_left < 0) && emu->meet(emu, Meeting::Pause, 0, 0, 0, 0))
 #define keep_looping() share_time()
+// To the block's other threads, and then to other blocks.
+#define give_way() (emu->meet(emu, Meeting::Pause, 0, 0, 0, 0), emu->meet(emu, Meeting::Idle, 0, 0, 0, 0))
 
 #endif

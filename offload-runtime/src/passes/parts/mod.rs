@@ -1,5 +1,6 @@
 //! Code that several passes emit.
 
+pub mod failure;
 pub mod merging;
 pub mod position;
 pub mod redirect;

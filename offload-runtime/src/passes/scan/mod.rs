@@ -1,45 +1,68 @@
-//! Runs a loop with scans as three kernels, none of which ever waits for another block. `README.md`
-//! beside this file has the design.
+//! Runs a loop with scans, in one pass over its inputs or in two. `README.md` beside this file has the
+//! design.
 
+mod look_back;
+mod nodes;
 mod spans;
 mod totals;
 
+use self::nodes::Nodes;
 use self::totals::Totals;
 use super::Context;
 use super::parts::position::Position;
 use super::parts::threads::has_launch_failed;
 use crate::ir::Scalar::U64;
 use crate::ir::*;
-use crate::schedule::{Mapping, Schedule};
+use crate::schedule::{LookBack, Mapping, Schedule};
 
 pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
     let Some(scan) = program.kernels[0].scan.take() else { return };
     let main = &mut program.kernels[0];
-    let mut counting = Kernel { reductions: None, array_reductions: Vec::new(), ..main.clone() };
-    schedule.give_threads(&mut counting);
-    let mut adding = Kernel { privates: Vec::new(), ..counting.clone() };
-    adding.threads = counting.threads.map(|threads| Threads { is_one_block: true, ..threads });
-
-    counting.rebuild(|b, _| {
-        let totals = Totals::guarded(b, schedule, &scan);
-        match schedule.mapping {
-            Mapping::Spans { parts } => spans::count(b, &totals, parts),
-            _ => count_chunks(b, schedule, &totals),
-        }
-    });
-    adding.rebuild(|b, _| Totals::guarded(b, schedule, &scan).accumulate(b));
+    let mut first = Kernel { reductions: None, array_reductions: Vec::new(), ..main.clone() };
+    schedule.give_threads(&mut first);
+    let before = match schedule.mapping {
+        Mapping::Spans { look_back: Some(_), .. } => vec![clearing(first, schedule, &scan)],
+        _ => first_pass(first, schedule, &scan).into(),
+    };
     if schedule.mapping != Mapping::Chunks {
         schedule.give_threads(main);
     }
     main.rebuild(|b, body| {
         let totals = Totals::new(b, schedule, &scan, Vec::new());
         match schedule.mapping {
-            Mapping::Spans { parts } => spans::run(b, &totals, parts, body),
+            Mapping::Spans { parts, look_back: Some(LookBack { counted, .. }) } => {
+                look_back::run(b, &totals, [counted, parts], body)
+            }
+            Mapping::Spans { parts, .. } => spans::run(b, &totals, parts, body),
             _ => in_chunk(b, schedule, &totals, body),
         }
         totals.report(b);
     });
-    program.kernels.splice(..0, [counting, adding]);
+    program.kernels.splice(..0, before);
+}
+
+fn clearing(mut kernel: Kernel, schedule: &Schedule, scan: &Scan) -> Kernel {
+    kernel.privates.clear();
+    kernel.rebuild(|b, _| {
+        let totals = Totals::new(b, schedule, scan, Vec::new());
+        Nodes::clear(b, &totals);
+    });
+    kernel
+}
+
+/// One kernel counts the pieces, and the next finds what each starts from.
+fn first_pass(mut counting: Kernel, schedule: &Schedule, scan: &Scan) -> [Kernel; 2] {
+    let mut adding = Kernel { privates: Vec::new(), ..counting.clone() };
+    adding.threads = counting.threads.map(|threads| Threads { is_one_block: true, ..threads });
+    counting.rebuild(|b, _| {
+        let totals = Totals::guarded(b, schedule, scan);
+        match schedule.mapping {
+            Mapping::Spans { parts, .. } => spans::count(b, &totals, parts),
+            _ => count_chunks(b, schedule, &totals),
+        }
+    });
+    adding.rebuild(|b, _| Totals::guarded(b, schedule, scan).accumulate(b));
+    [counting, adding]
 }
 
 /// Under `reproducible` a thread folds a chunk in serial order.

@@ -1,14 +1,16 @@
 //! The states that a scan's kernels hand on to each other, and how they are merged.
 //!
-//! A *piece* is the iterations of one block, or of one chunk. In memory there is one state for the
-//! result, one for each piece, one for each group of pieces, and one for each warp.
+//! A *piece* is the iterations that a block takes at a time, or one chunk. In memory there is one state
+//! for the result. In two passes there follow one for each piece, each group of pieces, and each warp.
 
 use crate::ir::Scalar::{U8, U64};
 use crate::ir::*;
+use crate::passes::parts::failure::{is_failure, noting_failure};
 use crate::passes::parts::merging::Merging;
 use crate::passes::parts::threads::barrier;
 use crate::schedule::{Mapping, SCAN_GROUP, Schedule};
 
+#[derive(Clone)]
 pub struct Totals<'a> {
     pub schedule: &'a Schedule,
     pub scan: &'a Scan,
@@ -16,13 +18,16 @@ pub struct Totals<'a> {
     groups: Operand,
     steps: Merging,
     memory: Place,
+    /// If there is one, the steps check the counters, and it is set when they or the terms fail.
+    pub has_failed: Option<Operand>,
 }
 
-fn memory(b: &mut Builder, state: Ty) -> Place {
+/// The memory in which blocks hand totals on, from this byte.
+pub fn relayed(b: &mut Builder, offset: usize, cell: Ty) -> Place {
     // Nothing asks for the lengths.
     let bytes = b.recast(Mailbox::Partials.place(), U8.into(), Operand::index(0));
-    let first = b.cell(&bytes, Setting::RelayOffset);
-    b.recast(first, state, Operand::index(0))
+    let first = b.cell(&bytes, Setting::RelayOffset + offset);
+    b.recast(first, cell, Operand::index(0))
 }
 
 impl<'a> Totals<'a> {
@@ -32,13 +37,30 @@ impl<'a> Totals<'a> {
         let steps = Merging::of(b, Reductions { merge, ..scan.steps.clone() });
         let batches = if schedule.mapping == Mapping::Chunks { 1 } else { schedule.warps() };
         let pieces = b.eval(Setting::Iterations.parts_of(Setting::Batch * batches));
-        let (groups, memory) = (b.eval(pieces.parts_of(SCAN_GROUP)), memory(b, steps.state.ty));
-        Totals { schedule, scan, pieces, groups, steps, memory }
+        let (groups, memory) = (b.eval(pieces.parts_of(SCAN_GROUP)), relayed(b, 0, steps.state.ty));
+        Totals { schedule, scan, pieces, groups, steps, memory, has_failed: None }
     }
 
     /// With merges that check the counters.
     pub fn guarded(b: &mut Builder, schedule: &'a Schedule, scan: &'a Scan) -> Self {
         Totals::new(b, schedule, scan, scan.guard.clone())
+    }
+
+    pub fn noting_failure_in(&self, has_failed: Operand) -> Self {
+        Totals { has_failed: Some(has_failed), ..self.clone() }
+    }
+
+    /// Emits code after whose failure the thread goes on.
+    pub fn attempt(&self, b: &mut Builder, code: Block) {
+        match self.has_failed {
+            Some(has_failed) => noting_failure(b, has_failed, code),
+            None => b.emit(Stmt::Scope(Label::FAILED, code)),
+        }
+    }
+
+    /// The type of all the variables together.
+    pub fn state(&self) -> Ty {
+        self.steps.state.ty
     }
 
     pub fn piece(&self, b: &mut Builder, number: Operand) -> Place {
@@ -68,7 +90,28 @@ impl<'a> Totals<'a> {
     }
 
     pub fn merge(&self, b: &mut Builder, state: &Place, later: &Place) {
-        self.steps.on(state, later).merge(b);
+        let code = [&self.scan.guard[..], &self.scan.steps.merge].concat();
+        if self.has_failed.is_none() || !code.iter().any(|stmt| stmt.contains(&is_failure)) {
+            return self.steps.on(state, later).merge(b);
+        }
+        b.copy(&self.steps.state, state);
+        b.copy(&self.steps.other, later);
+        self.in_line(b, &code, state);
+    }
+
+    /// A new state with the variables' values before the loop.
+    pub fn initial(&self, b: &mut Builder) -> Place {
+        let state = self.variable(b, "initial");
+        b.assign(self.steps.state.clone(), Rvalue::Zeroed);
+        self.in_line(b, &self.scan.steps.finish, &state);
+        state
+    }
+
+    /// A step's function would not tell that it has failed.
+    fn in_line(&self, b: &mut Builder, step: &[Stmt], result: &Place) {
+        let (code, ()) = b.nested(|b| Copier::default().emit(b, step));
+        self.attempt(b, code);
+        b.copy(result, &self.steps.state);
     }
 
     /// Gives the loop's variables a state's values.
@@ -101,7 +144,7 @@ impl<'a> Totals<'a> {
     pub fn report(&self, b: &mut Builder) {
         let mut reductions = b.kernel.reductions.take().expect("each scan is among them");
         let (fetch, ()) = b.nested(|b| {
-            let result = memory(b, self.steps.state.ty).index(Operand::index(0));
+            let result = relayed(b, 0, self.steps.state.ty).index(Operand::index(0));
             for (part, scanned) in self.scan.steps.captures.iter().enumerate() {
                 let own = reductions.captures.iter().position(|capture| capture == scanned);
                 let own = b.kernel.local(reductions.state).field(own.expect("it is among them"));

@@ -72,11 +72,12 @@ pub fn with_checks(b: &mut Builder, variables: &[Scanned], block: Block) -> Bloc
     })
 }
 
-/// Checks that the second state can be merged into the first.
+/// Checks that the second state can be merged into the first. Each has passed a check of its own, so
+/// their sum cannot wrap.
 pub fn guard(b: &mut Builder, variables: &[Scanned], states: [LocalId; 2]) {
     for (part, counter) in variables.iter().enumerate().filter(|(_, own)| own.is_counter) {
         let [own, later] = states.map(|state| Term::from(b.kernel.local(state).field(part)));
-        check_room(b, counter, own, later);
+        check_room(b, counter, 0.into(), own.to(U64) + later.to(U64));
     }
 }
 

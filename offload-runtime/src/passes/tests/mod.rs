@@ -6,7 +6,7 @@ use crate::ir::scan_samples::{row_totals, running_total};
 use crate::ir::team_samples::*;
 use crate::ir::tile_samples::{conversion, filter, product, transpose};
 use crate::schedule::tests::{GPU, plan};
-use crate::schedule::{Clauses, Limits, Mapping};
+use crate::schedule::{Clauses, Limits, LookBack, Mapping};
 
 /// A kernel, and how its launch differs from the usual one.
 struct Case {
@@ -131,6 +131,11 @@ fn with_terms(mut kernel: Kernel) -> Kernel {
     kernel
 }
 
+fn in_spans(look_back: Option<LookBack>) -> Case {
+    let mapping = Some(Mapping::Spans { parts: 1, look_back });
+    Case { mapping, ..usual(with_terms(running_total())) }
+}
+
 fn fast(clauses: &mut Clauses) {
     clauses.fast_math = true;
 }
@@ -171,7 +176,7 @@ snapshots! {
     widen: usual(conversion(0));
     faults: unproven(scale(1)), unproven(call());
     target: Case { count: 1, ..usual(rounds(100_000)) };
-    scan: Case { mapping: Some(Mapping::Spans { parts: 1 }), ..usual(with_terms(running_total())) };
+    scan: in_spans(Some(LookBack { rounds: 4, counted: 2 })), in_spans(None);
     tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);

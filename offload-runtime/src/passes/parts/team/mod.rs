@@ -9,6 +9,7 @@ mod scanning;
 mod sharing;
 
 pub use self::grid::run_as_grid;
+use super::failure::{is_failure, noting_failure};
 use crate::analysis::memory::{Action, Memory};
 use crate::ir::Scalar::{Bool, U32};
 use crate::ir::*;
@@ -120,22 +121,8 @@ impl Member<'_> {
     }
 
     /// Emits code in which this thread may fail alone. It then goes on to meet the others.
-    fn noting_failure(&self, b: &mut Builder, mut block: Block) {
-        if !block.iter().any(|stmt| stmt.contains(&is_failure)) {
-            return b.append(block);
-        }
-        b.scope(|b, done| {
-            b.scope(|b, failed| {
-                walk_mut(&mut block, &mut |stmt| {
-                    if is_failure(stmt) {
-                        *stmt = Stmt::Break(failed);
-                    }
-                });
-                b.append(block);
-                b.emit(Stmt::Break(done));
-            });
-            b.set(self.has_failed, true);
-        });
+    fn noting_failure(&self, b: &mut Builder, block: Block) {
+        noting_failure(b, self.has_failed, block);
     }
 
     /// The statement at which the team meets, together with the other teams of its warp or block.
@@ -166,10 +153,6 @@ impl Member<'_> {
             });
         }
     }
-}
-
-fn is_failure(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Break(Label::FAILED))
 }
 
 fn may_fail(team: &Team) -> bool {
