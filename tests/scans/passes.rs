@@ -1,4 +1,4 @@
-//! The two schedules of a scan on a device: one pass, in which blocks wait for each other, and two.
+//! How a scan is shared among blocks: in one pass, in which they wait for each other, or in two.
 
 use offload::prelude::*;
 use offload::tools::profile;
@@ -11,6 +11,8 @@ on_copying_devices!(
     totals_pass_through_several_levels,
     floats_have_the_same_bits_in_every_run,
     no_body_runs_after_a_counter_has_failed,
+    a_few_long_rows_are_scanned_in_slices,
+    a_few_long_columns_are_scanned_in_slices,
 );
 
 fn length(on_emu: usize) -> usize {
@@ -104,4 +106,76 @@ fn no_body_runs_after_a_counter_has_failed() {
     }
     check::<1>("one pass", length(40_000));
     check::<17>("two passes", 1500);
+}
+
+#[track_caller]
+fn assert_sliced(work: impl FnOnce()) {
+    let report = profile(work).to_string();
+    assert!(report.contains("many of which share each `team` loop"), "{report}");
+}
+
+/// What a row ends on: its hash, how many it keeps, their sum, and the bits of a float total.
+type Ends = (u32, i32, u64, u32);
+
+/// On the host it is the serial loop.
+#[offload]
+fn digest(row: &[u32], len: usize, kept: &mut [[u32; 2]], mut n: i32) -> Ends {
+    let (mut map, mut sum, mut total) = (Affine { scale: 1, shift: 7 }, 0, 0.5f32);
+    #[offload(team, scan(merge: map), scan(+: n, total), reduction(+: sum))]
+    for k in 0..len {
+        map.merge(Affine { scale: 31, shift: row[k] });
+        total += (row[k] % 2) as f32;
+        if row[k] < 40 {
+            kept[n as usize] = [map.shift, total.to_bits()];
+            n += 1;
+            sum += u64::from(row[k]);
+        }
+    }
+    (map.shift, n, sum, total.to_bits())
+}
+
+#[offload]
+fn a_few_long_rows_are_scanned_in_slices() {
+    let len = length(4201).min(3_000_001);
+    let xs = numbers(len, 100);
+    let offloaded = |used: usize, first: i32| {
+        let (mut kept, mut ends) = (vec![[0; 2]; len], [Ends::default()]);
+        #[offload(map(tofrom: kept, ends))]
+        for i in 0..1 {
+            ends[i] = digest(&xs, used, &mut kept[i * len..(i + 1) * len], first);
+        }
+        (kept, ends[0])
+    };
+    let mut kept = vec![[0; 2]; len];
+    let ends = digest(&xs, len, &mut kept, 3);
+    assert_sliced(|| assert!(offloaded(len, 3) == (kept, ends)));
+    assert_panics(&["the scan `n` indexes a write"], || offloaded(len, -1));
+    assert_panics(&[&format!("the len is {len}")], || offloaded(len + 1, 0));
+}
+
+#[offload]
+fn a_few_long_columns_are_scanned_in_slices() {
+    let (height, width) = (length(4201).min(300_007), 5);
+    let (mut table, mut greatest) = (numbers(height * width, 9), vec![0; width]);
+    let mut expected = table.clone();
+    assert_sliced(|| {
+        #[offload(map(tofrom: table, greatest))]
+        for x in 0..width {
+            let (mut sum, mut most) = (0, 0);
+            #[offload(team, scan(+: sum))]
+            for y in 0..height {
+                sum += table[y * width + x];
+                table[y * width + x] = sum;
+            }
+            #[offload(team, scan(max: most))]
+            for y in 0..height {
+                most = most.max(sum - table[y * width + x]);
+            }
+            greatest[x] = most;
+        }
+    });
+    (width..expected.len()).for_each(|cell| expected[cell] += expected[cell - width]);
+    assert!(table == expected);
+    let last = &expected[expected.len() - width..];
+    assert_eq!(greatest, Vec::from_iter((0..width).map(|x| last[x] - expected[x])));
 }

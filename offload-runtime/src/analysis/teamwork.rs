@@ -129,7 +129,6 @@ fn can_slice(kernel: &Kernel, teams: &[&Team], memory: &Memory) -> bool {
     let last = outside.iter().rposition(|stmt| stmt.is_team()).unwrap_or(0);
     kernel.privates.is_empty()
         && kernel.team_shared.is_empty()
-        && teams.iter().all(|team| team.scan.is_none())
         && outside[..=last].iter().all(|stmt| can_repeat(stmt))
 }
 

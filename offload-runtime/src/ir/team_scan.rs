@@ -35,6 +35,7 @@ pub struct ScanBody<'a> {
     pub merge: &'a [Stmt],
     pub guard: &'a [Stmt],
     pub terms: &'a [Stmt],
+    /// Where a pass has left this empty, the loop only adds up its terms.
     pub rest: &'a [Stmt],
 }
 

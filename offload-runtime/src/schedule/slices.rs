@@ -49,6 +49,9 @@ impl Geometry {
     pub(super) fn fit_slices(&mut self, facts: &Facts) {
         let states = facts.structure.teamwork.iter().flat_map(|work| &work.states);
         let each: usize = states.map(|state| state.size.next_multiple_of(SLICE_ALIGN)).sum();
+        // A scan stores what a slice adds, and what it ends on.
+        let has_scans = facts.structure.teamwork.iter().any(|work| work.has_scans);
+        let each = if has_scans { 2 * each } else { each };
         self.relay_offset = self.partial_bytes.next_multiple_of(SLICE_ALIGN);
         self.partial_bytes = self.relay_offset + each * self.slices * facts.iterations;
     }

@@ -142,9 +142,11 @@ impl Teams {
         let room = SHARED_BYTES - copies.map(|(path, len)| cell(&path) * len).sum::<usize>();
         let reduced =
             work.states.iter().map(|state| state.size).sum::<usize>() - work.scanned_bytes;
-        // A scan passes on a total for each team in each warp, and one for each team.
+        // A scan passes on a total for each team in each warp, and one for each team. In slices, a
+        // second scan adds up the earlier slices.
         let exchanged = |block: u32| {
-            let totals = (block / limits.lanes + 1) * self.abreast;
+            let totals =
+                (block / limits.lanes + 1) * self.abreast * (1 + u32::from(self.is_sliced));
             block as usize * reduced + totals as usize * work.scanned_bytes
         };
         let fits = |&block: &u32| {

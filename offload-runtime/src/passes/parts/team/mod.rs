@@ -9,6 +9,7 @@ mod scanning;
 mod sharing;
 
 pub use self::grid::run_as_grid;
+pub use self::scanning::{resume, save};
 use super::failure::{is_failure, noting_failure};
 use crate::analysis::memory::{Action, Memory};
 use crate::ir::Scalar::{Bool, U32};

@@ -83,8 +83,9 @@ pub fn guarded_merge(
 }
 
 pub fn emit(b: &mut Builder, member: &Member, team: &Team, scan: &TeamScan) {
-    let TeamAxis { start, end, .. } = team.loops().expect("they are perfectly nested").0[0];
-    emit_span(b, member, team, scan, Span { start, end, runs_bodies: true });
+    let (axes, body) = team.loops().expect("they are perfectly nested");
+    let (TeamAxis { start, end, .. }, runs_bodies) = (axes[0], !scan.split(body).rest.is_empty());
+    emit_span(b, member, team, scan, Span { start, end, runs_bodies });
 }
 
 pub fn emit_span(
@@ -138,13 +139,10 @@ pub fn emit_span(
         this.finish_tile(b, &carry, turns);
     });
     // A float total is what the last iteration has left, to the bit.
-    let mut source = Operand::int(U32, 0);
     if runs_bodies && term.ty.contains(&|part| part.scalar().is_some_and(Scalar::is_float)) {
         let last = b.eval(((count.greater(1) - 1) % span).to(U32));
-        source = b.eval(last / (width * rounds) * width + last % width);
+        let source = b.eval(last / (width * rounds) * width + last % width);
         save(b, scan, &carry);
-    }
-    if member.is_in_warp() || source.local().is_some() {
         member.take_from(b, &carry, source);
     }
     resume(b, scan, &carry);
@@ -190,15 +188,15 @@ impl Scanning<'_> {
     }
 
     /// What each turn's iteration starts from. `carry` goes from the value before the tile to that
-    /// after it: in the leader if the team is one segment, and else in every thread.
+    /// after it.
     fn starts(&self, b: &mut Builder, carry: &Place, turns: &[Turn]) -> Vec<Place> {
         let Member { teams, rank, .. } = *self.member;
         if self.member.is_in_warp() {
-            return turns.iter().map(|turn| self.round(b, carry, &turn.term)).collect();
+            return self.in_segment(b, carry, turns);
         }
         let [total, before] = ["total", "before"].map(|name| self.state(b, name));
         b.copy(&total, &b.kernel.local(self.scan.neutral));
-        let starts = Vec::from_iter(turns.iter().map(|turn| self.round(b, &total, &turn.term)));
+        let starts = self.in_segment(b, &total, turns);
         let (segment, segments) = (b.eval(rank / self.width), teams.size / self.width);
         let slots = total.ty.array((segments * teams.abreast) as usize);
         let slots = b.local(slots, "slots", LocalKind::Shared);
@@ -221,27 +219,32 @@ impl Scanning<'_> {
         starts
     }
 
-    /// Yields the value before this thread's `term`. In the segment's first thread, `carry` is the
-    /// value before the round, and becomes that after it.
-    fn round(&self, b: &mut Builder, carry: &Place, term: &Place) -> Place {
-        let [sum, earlier, start] = ["sum", "earlier", "start"].map(|name| self.state(b, name));
-        let (is_first, abreast) = (b.eval(self.position.equals(0)), self.member.teams.abreast);
-        // It goes round, so the first thread gets the last one's.
-        let take_from_below = |b: &mut Builder, distance: u32| {
-            let source = (self.position + (self.width - distance)) % self.width;
-            let lane = self.member.schedule.lane() - self.position * abreast + source * abreast;
-            let lane = b.eval(lane);
-            self.member.shuffle(b, &earlier, &sum, WarpOp::ShuffleFrom, lane);
+    /// The same within a segment. The rounds take each step together, so that their shuffles overlap.
+    fn in_segment(&self, b: &mut Builder, carry: &Place, turns: &[Turn]) -> Vec<Place> {
+        let (width, abreast) = (self.width, self.member.teams.abreast);
+        let mut states = |name| Vec::from_iter(turns.iter().map(|_| self.state(b, name)));
+        let (sums, earlier, starts) = (states("sum"), states("earlier"), states("start"));
+        let first_lane = b.eval(self.member.schedule.lane() - self.position * abreast);
+        let take = |b: &mut Builder, into: &[Place], position: Term| {
+            let lane = b.eval(first_lane + position % width * abreast);
+            for (to, sum) in into.iter().zip(&sums) {
+                self.member.shuffle(b, to, sum, WarpOp::ShuffleFrom, lane);
+            }
         };
-        b.copy(&sum, term);
-        b.when(is_first, |b| self.merge(b, &sum, carry, &sum));
-        for distance in (0..self.width.ilog2()).map(|step| 1 << step) {
-            take_from_below(b, distance);
-            b.when(self.position.above(distance - 1), |b| self.merge(b, &sum, &earlier, &sum));
+        sums.iter().zip(turns).for_each(|(sum, turn)| b.copy(sum, &turn.term));
+        for distance in (0..width.ilog2()).map(|step| 1 << step) {
+            take(b, &earlier, self.position + (width - distance));
+            b.when(self.position.above(distance - 1), |b| {
+                sums.iter().zip(&earlier).for_each(|(sum, below)| self.merge(b, sum, below, sum));
+            });
         }
-        take_from_below(b, 1);
-        b.either(is_first, |b| b.copy(&start, carry), |b| b.copy(&start, &earlier));
-        b.copy(carry, &earlier);
-        start
+        take(b, &earlier, self.position + (width - 1));
+        take(b, &sums, Term::from(width - 1).to(U32));
+        for ((start, below), total) in starts.iter().zip(&earlier).zip(&sums) {
+            b.copy(start, carry);
+            b.when(self.position.above(0), |b| self.merge(b, start, start, below));
+            self.merge(b, carry, carry, total);
+        }
+        starts
     }
 }

@@ -4,6 +4,9 @@
 //! Every kernel starts the iteration again, and merges the stored results where it comes to a loop that
 //! has been run. The last one goes on to the iteration's end. So no block ever waits for another.
 
+mod scans;
+
+use self::scans::Relay;
 use super::Context;
 use super::parts::position::Position;
 use super::parts::threads::has_launch_failed;
@@ -17,7 +20,9 @@ pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
     let whole = program.kernels.remove(0);
     let (mut loops, mut may_fail) = (0, false);
     walk(&whole.body, &mut |stmt| {
-        loops += usize::from(stmt.is_team());
+        if let Stmt::Team(team) = stmt {
+            loops += 1 + usize::from(team.scan.is_some());
+        }
         may_fail |= matches!(stmt, Stmt::Break(Label::FAILED));
     });
     let kernels = (0..=loops).map(|sliced| {
@@ -60,11 +65,18 @@ struct Stage {
     teams: Teams,
     mentions: Mentions,
     slice: Operand,
-    /// The number of the `team` loop that this kernel runs, and how many have been passed.
+    /// The number of the `team` loop that this kernel runs, and how many have been passed. One with
+    /// scans counts as two.
     sliced: usize,
     passed: usize,
     /// What one slice of each of those stores.
     bytes_before: usize,
+}
+
+/// The iterations of a loop, and those of a whole slice.
+struct Slicing {
+    count: Operand,
+    len: Operand,
 }
 
 impl Stage {
@@ -81,18 +93,37 @@ impl Stage {
                 b.emit(stmt);
                 continue;
             };
-            let state = team.reductions.as_ref().map(|all| b.kernel.local(all.state));
-            let stored = state.as_ref().map(|state| self.next_results(b, state.ty));
+            self.team_loop(b, *team);
+            self.passed += 1;
+        }
+    }
+
+    fn team_loop(&mut self, b: &mut Builder, team: Team) {
+        let relay = Relay::of(b, self, &team);
+        if let Some(relay) = &relay {
             if self.passed == self.sliced {
-                self.run_slice(b, *team);
-                if let Some((stored, state)) = stored.zip(state) {
-                    let own = result(b, &stored, self.slice);
-                    b.assign(own, Rvalue::Load(state));
-                }
-            } else if let Some(stored) = stored {
-                self.merge_slices(b, *team, &stored);
+                return relay.count_slice(b, self, team);
             }
             self.passed += 1;
+        }
+        let state = team.reductions.as_ref().map(|all| b.kernel.local(all.state));
+        let stored = state.as_ref().map(|state| self.next_results(b, state.ty));
+        if self.passed == self.sliced {
+            relay.iter().for_each(|relay| relay.start_slice(b, self, &team));
+            self.run_slice(b, team);
+            relay.iter().for_each(|relay| relay.end_slice(b, self));
+            if let Some((stored, state)) = stored.zip(state) {
+                let own = result(b, &stored, self.slice);
+                b.assign(own, Rvalue::Load(state));
+            }
+            return;
+        }
+        if let Some(relay) = relay {
+            let slicing = self.slicing(b, &team);
+            relay.end_loop(b, slicing);
+        }
+        if let Some(stored) = stored {
+            self.merge_slices(b, team, &stored);
         }
     }
 
@@ -105,24 +136,34 @@ impl Stage {
         b.recast(first, state, Operand::index(0))
     }
 
+    fn slicing(&self, b: &mut Builder, team: &Team) -> Slicing {
+        let TeamAxis { start, end, .. } = team.loops().expect("they are nested").0[0];
+        let span = self.teams.size * self.teams.batch;
+        let count = b.eval((end.greater(start) - start).to(U64));
+        Slicing { count, len: b.eval(count.parts_of(Setting::Slices * span) * span) }
+    }
+
     fn run_slice(&self, b: &mut Builder, mut team: Team) {
+        let Slicing { count, len } = self.slicing(b, &team);
         let [Stmt::For { start, end, .. }] = &mut team.nest[..] else {
             unreachable!("its loops have been fused")
         };
-        let (ty, span) = (b.kernel.scalar(*start), self.teams.size * self.teams.batch);
-        let count = b.eval((end.greater(*start) - *start).to(U64));
-        let len = b.eval(count.parts_of(Setting::Slices * span) * span);
+        let ty = b.kernel.scalar(*start);
         let before = b.eval((len * self.slice).lesser(count));
         *start = b.eval(*start + before.to(ty));
         *end = b.eval(*start + len.lesser(count - before).to(ty));
         b.emit(Stmt::Team(team.into()));
     }
 
+    /// Whether a local is also used outside some piece of the body.
+    fn is_outside(&self, piece: &Mentions, local: LocalId) -> bool {
+        piece.count(local) < self.mentions.count(local)
+    }
+
     fn merge_slices(&self, b: &mut Builder, team: Team, stored: &Place) {
         let TeamReductions { other, merge, .. } = team.reductions.as_ref().expect("it stored some");
         let inside = Mentions::of(merge);
-        let is_outer =
-            |local: &LocalId| local != other && inside.count(*local) < self.mentions.count(*local);
+        let is_outer = |local: &LocalId| local != other && self.is_outside(&inside, *local);
         let mut copier = Copier::sharing(inside.locals().filter(is_outer).collect());
         let (other, slices) = (copier.local(b.kernel, *other), b.eval(Setting::Slices));
         let (nest, ()) = b.nested(|b| {
@@ -132,7 +173,7 @@ impl Stage {
                 copier.emit(b, merge);
             });
         });
-        b.emit(Stmt::Team(Team { nest, ..team }.into()));
+        b.emit(Stmt::Team(Team { nest, scan: None, ..team }.into()));
     }
 }
 
