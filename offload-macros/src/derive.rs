@@ -7,7 +7,7 @@ use syn::{Data, DeriveInput, Fields, Member, Meta, Type, parse_quote};
 
 use crate::names::{self, Runtime, runtime};
 use crate::place::member_name;
-use crate::{Errors, clause, foreign};
+use crate::{Errors, clause, foreign, forgotten};
 
 struct Field<'a> {
     member: Member,
@@ -75,6 +75,7 @@ fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
 }
 
 pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    crate::item::recursion::note_type(input);
     let (rt, ident) = (runtime(), &input.ident);
     let variants: Vec<_> = match &input.data {
         Data::Struct(data) => vec![fields(&data.fields, errors)],
@@ -91,9 +92,14 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     if let Some(packed) = packed {
         errors.add(packed, "a GPU cannot read unaligned fields; remove `packed`");
     }
-    let (skipped, mapped): (Vec<_>, Vec<_>) =
+    let (skipped, mut mapped): (Vec<_>, Vec<_>) =
         variants.iter().flatten().partition(|field| field.skipped);
+    let own = mapped.iter().filter(|field| field.described.is_none());
+    let has_failed =
+        forgotten::check_fields(input, &Vec::from_iter(own.map(|field| field.ty)), errors);
+    mapped.retain(|_| !has_failed);
     let body = match &input.data {
+        _ if has_failed => structure(input, &[], &[]),
         Data::Enum(data) => {
             for field in &skipped {
                 errors.add(
@@ -143,12 +149,12 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
-    // rustc would overflow on the bounds of a type that contains itself.
-    let is_recursive = mapped
-        .iter()
-        .any(|field| crate::names::has_word(field.ty, &format!("Self {}", input.ident)));
-    let numbers = (is_struct && is_whole && packed.is_none() && !is_recursive)
+    // Through a `Vec` a type may contain itself, and rustc would overflow on these bounds.
+    let is_inline =
+        !mapped.iter().any(|field| names::has_word(field.ty, &format!("Vec Self {ident}")));
+    let numbers = (is_struct && is_whole && packed.is_none() && is_inline && !has_failed)
         .then(|| numbers(input, &mapped));
+    let unmarked = forgotten::siblings_of_unmarked(input);
     let wrappers = match (&input.data, &variants[0][..]) {
         (Data::Struct(data), [Field { described: Some(_), .. }]) => {
             data.fields.iter().find_map(|field| foreign::wrappers(input, field))
@@ -158,6 +164,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     quote! {
         #numbers
         #wrappers
+        #unmarked
 
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {

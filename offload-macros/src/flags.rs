@@ -40,3 +40,9 @@ pub fn arguments() -> Vec<String> {
     };
     std::env::args_os().flat_map(expand).collect()
 }
+
+/// Whether an editor runs this macro, and not rustc.
+pub fn is_editor() -> bool {
+    let program = std::env::args_os().next();
+    program.is_some_and(|program| program.to_string_lossy().contains("rust-analyzer"))
+}

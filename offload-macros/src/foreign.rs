@@ -1,5 +1,7 @@
 //! `#[offload(fields(x: f32, y: f32))]` on a field, which describes its type from another crate.
 
+use std::sync::{Mutex, PoisonError};
+
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
@@ -9,6 +11,14 @@ use syn::{Member, PathArguments, Token, Type};
 
 use crate::names::{self, Runtime};
 use crate::place::member_name;
+
+/// The names of the types that this crate has described so far.
+static DESCRIBED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Whether a constructor of this name may make a type that is described and not derived.
+pub fn may_be_described(name: &syn::Ident) -> bool {
+    DESCRIBED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|known| name == known)
+}
 
 /// All the fields of a struct.
 pub struct Fields(Punctuated<Field, Token![,]>);
@@ -60,6 +70,7 @@ impl Fields {
         let mut path = path.clone();
         path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         let name = path.segments.last().map(|last| names::text(&last.ident));
+        DESCRIBED.lock().unwrap_or_else(PoisonError::into_inner).extend(name.clone());
         let members = Vec::from_iter(self.0.iter().map(|field| &field.member));
         let parts = Vec::from_iter((0..members.len()).map(|at| format_ident!("__part{at}")));
         let types = self.0.iter().map(|field| &field.ty);

@@ -1,11 +1,12 @@
 //! Finds the directives in a host function.
 
+use quote::ToTokens;
 use syn::{Block, Expr, ReturnType, Signature, Stmt, Type};
 
 use crate::clause::{self, Directive, Kind};
 use crate::region::{LocalMacro, Region, Seen};
 use crate::scope::{Rewriter, Scope, primitive_name};
-use crate::{Errors, parallel};
+use crate::{Errors, forgotten, parallel};
 
 pub struct Host<'a> {
     pub errors: &'a mut Errors,
@@ -38,7 +39,9 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     host.scope.bind_parameters(signature);
     host.block(block);
     clause::refuse_leftovers(block, errors);
-    if errors.0.len() > known_errors {
+    if errors.0.len() > known_errors
+        || forgotten::is_affected(&signature.ident, &[signature as &dyn ToTokens, &serial])
+    {
         // The serial program adds no errors of its own to ours.
         *block = serial;
         crate::parallel::rayon::make_headers_serial(block);

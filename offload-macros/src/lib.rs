@@ -12,6 +12,7 @@ mod configure;
 mod derive;
 mod flags;
 mod foreign;
+mod forgotten;
 mod fragments;
 mod host;
 mod item;

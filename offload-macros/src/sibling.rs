@@ -11,12 +11,12 @@ use syn::{
     WherePredicate, parse_quote,
 };
 
-use crate::Errors;
 use crate::bounds::{device_bounds, is_opaque, item_type, opaque_parameters};
 use crate::names::{self, hidden, runtime};
 use crate::scope::{Scope, Sort};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{Function, Pattern, Receiver};
+use crate::{Errors, forgotten};
 
 pub fn quiet() -> TokenStream {
     quote! {
@@ -220,6 +220,23 @@ impl Sibling {
 
     /// The sibling of a method or an associated function, without its body.
     pub fn method_header(&self, visibility: &syn::Visibility, origin: Origin) -> TokenStream {
+        let rt = runtime();
+        self.header(visibility, origin, quote!(impl #rt::DeviceFn))
+    }
+
+    /// The same for an inherent function that is not marked, so that a call of it is an error.
+    pub fn unmarked_header(&self, visibility: &syn::Visibility) -> TokenStream {
+        let rt = runtime();
+        self.header(visibility, Origin::Inherent, quote!(#rt::NotMarked))
+    }
+
+    /// `code` is the type that leads to the function's tree.
+    fn header(
+        &self,
+        visibility: &syn::Visibility,
+        origin: Origin,
+        code: TokenStream,
+    ) -> TokenStream {
         let Signature { ident, generics, .. } = &self.signature;
         let (rt, name, result, bounds) =
             (runtime(), names::sibling(ident), self.result(), &generics.where_clause);
@@ -246,7 +263,7 @@ impl Sibling {
                 (kind, is_hidden.map(|is_hidden| quote!(+ #rt::RefusesItself<#is_hidden>)))
             }
         };
-        let call = quote!(#rt::Call<#result, impl #rt::DeviceFn #checked, #effect, #rt::Found<#kind, Self, #this, #rt::#naming>>);
+        let call = quote!(#rt::Call<#result, #code #checked, #effect, #rt::Found<#kind, Self, #this, #rt::#naming>>);
         quote!(#quiet #visibility fn #name #generics(#(#names: #types),*) -> #call #bounds)
     }
 
@@ -326,11 +343,15 @@ impl Sibling {
             }
         });
         let is_stand_in = crate::item::stand_in::unmark(body);
+        let counts_calls = crate::item::recursion::unmark(body);
         normalise_macros(body);
         let tree = shadow.block(body, None);
         let name = names::text(&self.signature.ident);
         let closure = self.closure(&inputs, declarations, body);
-        (Function { name, receiver, params, result, is_stand_in, body: tree }, closure)
+        (
+            Function { name, receiver, params, result, is_stand_in, counts_calls, body: tree },
+            closure,
+        )
     }
 
     /// A closure that returns the function's `Source`.
@@ -340,7 +361,10 @@ impl Sibling {
         shadow.renames_self = true;
         let (tree, closure) = self.translate(&mut shadow, &mut body.clone());
         let (probes, source) = shadow.source(closure, &tree, self.signature.ident.span());
-        if errors.0.len() > known_errors {
+        let signature = &self.signature;
+        if errors.0.len() > known_errors
+            || forgotten::is_affected(&signature.ident, &[signature, body])
+        {
             // The shadow of refused code would only add errors of its own.
             let rt = runtime();
             return quote!(|| #rt::dead());

@@ -17,7 +17,7 @@ agree_with_the_crate!(
     of_squares,
     of_integers
 );
-on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals);
+on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals, gravity);
 
 #[offload]
 fn of_vectors(seed: u64) -> ([Vector3<f32>; 17], [f32; 13], Option<Vector3<f32>>, bool) {
@@ -208,4 +208,40 @@ fn refusals() {
             cells[i / 2][i % 2] = 1.0;
         }
     });
+}
+
+#[derive(Clone, Debug, PartialEq, Offload)]
+struct Star {
+    position: Vector3<f64>,
+    velocity: Vector3<f64>,
+    mass: f64,
+}
+
+#[offload]
+fn advance(star: &mut Star, i: usize, before: &[Star]) {
+    let others = before.iter().enumerate().filter(|&(j, _)| j != i);
+    let pulls = others.map(|(_, other)| {
+        let r = other.position - star.position;
+        r * other.mass / r.norm().powi(3)
+    });
+    star.velocity += pulls.sum::<Vector3<f64>>() * 0.01;
+    star.position += star.velocity * 0.01;
+}
+
+/// In the style of rayon's users, as those of `crates/rayon_styles.rs` are.
+#[offload]
+fn gravity() {
+    let star = |i: u32| Star {
+        position: Vector3::new(i.into(), (i * i % 7).into(), 0.5),
+        velocity: Vector3::zeros(),
+        mass: (i + 1).into(),
+    };
+    let before = Vec::from_iter((0..20).map(star));
+    let (mut stars, mut expected) = (before.clone(), before.clone());
+    #[offload]
+    for (i, star) in stars.iter_mut().enumerate() {
+        advance(star, i, &before);
+    }
+    expected.iter_mut().enumerate().for_each(|(i, star)| advance(star, i, &before));
+    assert_eq!(stars, expected);
 }

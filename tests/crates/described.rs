@@ -5,6 +5,7 @@ use offload::tools::Diff;
 use offload_tests::{assert_panics, on_copying_devices, on_every_device};
 
 on_every_device!(described_fields, wrapped_slices, stand_ins, the_proof_trusts_no_stand_in);
+on_every_device!(made_in_a_loop);
 on_copying_devices!(the_diff_finds_a_wrong_stand_in);
 
 /// It has no attribute of ours.
@@ -89,6 +90,33 @@ fn wrapped_slices() {
         pixel.0.0[2] -= i as u8;
     }
     assert_eq!(Pixel::wrap(&image)[29].0, other::Rgb([254, 253, 223]));
+}
+
+/// Not the one that is described.
+#[derive(Offload)]
+struct Point {
+    along: u8,
+}
+
+#[offload]
+fn made_in_a_loop() {
+    let mut pixels = [Pixel(other::Rgb([0; 3])); 20];
+    #[offload(map(tofrom: pixels))]
+    for i in 0..20 {
+        let colour = other::Rgb([Point { along: i as u8 }.along, 2, 3]);
+        pixels[i] = Pixel(colour);
+    }
+    assert_eq!(pixels[7].0, other::Rgb([7, 2, 3]));
+    let start = other::Point { x: 1.0, y: 2.0 };
+    let outline = other::Outline { closed: true, start, steps: vec![] };
+    let mut strokes = [Stroke { outline, end: other::Point { x: 0u16, y: 0 } }];
+    #[offload]
+    for stroke in strokes.iter_mut() {
+        stroke.end = other::Point { x: 4, y: 5 };
+        stroke.outline.start = other::Point { y: 6.0, ..stroke.outline.start };
+    }
+    assert_eq!(strokes[0].end, other::Point { x: 4, y: 5 });
+    assert_eq!(strokes[0].outline.start, other::Point { x: 1.0, y: 6.0 });
 }
 
 #[offload(stands_for = other::checksum(bytes))]

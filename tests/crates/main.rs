@@ -11,5 +11,6 @@ mod examples;
 mod generic_numbers;
 mod glam_types;
 mod rand_generators;
+mod rayon_styles;
 
 use offload_tests::crates::numbers;

@@ -82,3 +82,12 @@ reducer!(shifted_product, u32, *, 1, 1, |x| x + 1);
 fn directives_come_through_macros() {
     assert_eq!(shifted_product(&[1, 2, 3]), 24);
 }
+
+/// Neither can be mapped, but a program that only declares them builds.
+#[derive(offload::Offload)]
+#[allow(dead_code)]
+struct Folder(Vec<Entry>);
+
+#[derive(offload::Offload)]
+#[allow(dead_code)]
+struct Entry(Vec<Folder>);

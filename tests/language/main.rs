@@ -45,6 +45,7 @@ macro_rules! refused {
 
 mod arithmetic;
 mod calls;
+mod changing_objects;
 mod closures;
 mod control;
 mod examples;
@@ -58,6 +59,7 @@ mod ordinary_types;
 mod passed_code;
 mod programs;
 mod recursion;
+mod recursion_forms;
 mod resolution;
 mod slices;
 mod std_traits;

@@ -42,8 +42,6 @@ trait Shape {
         self.hit(x).map_or(-1.0, |hit| hit.depth * hit.finish.gloss())
     }
 
-    fn grow(&mut self) {}
-
     #[offload(host)]
     fn name(&self) -> String {
         "shape".into()
@@ -222,13 +220,6 @@ fn refusals() {
     assert_panics(&["`dyn Shape`", "Logged`", "for the host alone"], || check(&Logged));
     assert_panics(&["`Counted`", "`Atomic`"], || check(&Counted(Atomic::new(0))));
     check(&*span(1.0, 2.0));
-    assert_panics(&["`grow` takes `&mut self`"], || {
-        let mut shapes = [span(1.0, 2.0)];
-        #[offload]
-        for shape in shapes.iter_mut() {
-            shape.grow();
-        }
-    });
     assert_panics(&["`&Group` into a `&dyn Shape`", "before the loop"], || {
         let (group, mut sum) = (Group(vec![]), 0.0);
         #[offload(reduction(+: sum))]

@@ -2,7 +2,8 @@
 
 use syn::{Attribute, Expr};
 
-use crate::Errors;
+use crate::scope::Arguments;
+use crate::{Errors, names};
 
 pub fn is_offload(attribute: &Attribute) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == "offload")
@@ -88,4 +89,36 @@ pub fn directives(block: &syn::Block) -> Vec<&Attribute> {
     let mut search = Search(Vec::new());
     syn::visit::Visit::visit_block(&mut search, block);
     search.0
+}
+
+/// Refuses and removes the directives among the arguments of `std`'s macros, where none can be expanded.
+pub fn refuse_in_macros(block: &mut syn::Block, errors: &mut Errors) {
+    const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
+                          panic print println eprint eprintln format vec dbg";
+    struct Refuse<'a>(&'a mut Errors);
+    impl syn::visit_mut::VisitMut for Refuse<'_> {
+        fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+            let is_of_std = call.path.get_ident().is_some_and(|name| names::is_among(MACROS, name));
+            if !is_of_std || !names::has_word(&call.tokens, "offload") {
+                return;
+            }
+            let Ok(arguments) = call.parse_body_with(Arguments::parse_terminated) else { return };
+            let mut block: syn::Block = syn::parse_quote!({ [#arguments] });
+            // A bare attribute marks a closure.
+            let has_clauses = |attribute: &&Attribute| attribute.meta.require_list().is_ok();
+            let Some(directive) = directives(&block).into_iter().find(has_clauses) else { return };
+            let remedy = "give the value a name with `let` first";
+            self.0.add(
+                directive,
+                format!("a directive cannot stand among a macro's arguments; {remedy}"),
+            );
+            strip(&mut block);
+            if let [syn::Stmt::Expr(Expr::Array(stripped), _)] = &block.stmts[..] {
+                call.tokens = quote::ToTokens::to_token_stream(&stripped.elems);
+            }
+        }
+
+        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+    }
+    syn::visit_mut::VisitMut::visit_block_mut(&mut Refuse(errors), block);
 }

@@ -7,6 +7,7 @@ use syn::{
     parse_quote,
 };
 
+use super::recursion::Owner;
 use super::twin::Twin;
 use super::{conditions, method_sibling, namesakes, objects, prepare, sibling_body, take_marker};
 use crate::names::{self, runtime};
@@ -42,12 +43,13 @@ fn prepare_all(
     all_on_host: bool,
     errors: &mut Errors,
 ) -> Vec<(ImplItemFn, Option<syn::Block>)> {
-    let mut methods = Vec::new();
+    let (mut methods, owner) = (Vec::new(), Owner::of_impl(item));
     for member in &mut item.items {
         let ImplItem::Fn(method) = member else { continue };
         let on_host = take_marker(&mut method.attrs, errors) || all_on_host;
         let extendable = item.trait_.is_none().then_some((&item.generics, &mut method.attrs));
-        let body = prepare(&mut method.sig, &mut method.block, on_host, extendable, errors);
+        let body =
+            prepare(&mut method.sig, &mut method.block, on_host, extendable, Some(&owner), errors);
         methods.push((method.clone(), body));
     }
     methods

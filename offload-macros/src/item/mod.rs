@@ -1,15 +1,15 @@
 //! `#[offload]` on a function, an `impl`, a trait or a module.
 
 mod closures;
-mod drivers;
+pub mod drivers;
 mod implementation;
 mod marked_closure;
 mod namesakes;
 mod objects;
-mod recursion;
+pub mod recursion;
 pub mod stand_in;
 pub mod standard;
-mod twin;
+pub mod twin;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -20,17 +20,25 @@ use syn::{
 };
 
 use self::namesakes::Deprecations;
+use self::recursion::Owner;
 use crate::names::{self, runtime};
 use crate::parallel::team;
 use crate::sibling::{Origin, Sibling, opaque_result};
-use crate::{Errors, bounds, clause, host};
+use crate::{Errors, bounds, clause, forgotten, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
     // rustc reports a syntax error.
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
-    let arguments = stand_in::adopt(arguments, &mut item);
-    stand_in::mark(&mut item);
+    let arguments = adopt(arguments, &mut item);
+    each_function(&mut item, &mut |attributes, body| {
+        recursion::mark_if_declared(attributes, body);
+        stand_in::mark(attributes, body);
+    });
     let on_host = is_host_argument(&arguments, errors);
+    each_function(&mut item, &mut |_, body| clause::refuse_in_macros(body, errors));
+    if !on_host {
+        forgotten::check_item(&item, errors);
+    }
     expand_item(item, on_host, errors).unwrap_or_else(|item| {
         errors.add(
             item.to_token_stream().into_iter().next(),
@@ -38,6 +46,40 @@ pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) 
         );
         item.into_token_stream()
     })
+}
+
+/// Moves the argument of a function's own attribute to where that of a nested one would be.
+fn adopt(arguments: TokenStream, item: &mut Item) -> TokenStream {
+    let is_of_function =
+        stand_in::expression(&arguments).is_some() || arguments.to_string() == "recursive";
+    match item {
+        Item::Fn(function) if is_of_function => {
+            function.attrs.push(parse_quote!(#[offload(#arguments)]));
+            TokenStream::new()
+        }
+        _ => arguments,
+    }
+}
+
+fn each_function(item: &mut Item, visit: &mut impl FnMut(&mut Vec<Attribute>, &mut Block)) {
+    match item {
+        Item::Fn(function) => visit(&mut function.attrs, &mut function.block),
+        Item::Impl(block) => block.items.iter_mut().for_each(|member| {
+            if let syn::ImplItem::Fn(method) = member {
+                visit(&mut method.attrs, &mut method.block);
+            }
+        }),
+        Item::Trait(declared) => declared.items.iter_mut().for_each(|member| {
+            if let TraitItem::Fn(syn::TraitItemFn { attrs, default: Some(body), .. }) = member {
+                visit(attrs, body);
+            }
+        }),
+        Item::Mod(module) => {
+            let items = module.content.iter_mut().flat_map(|(_, items)| items);
+            items.for_each(|inner| each_function(inner, visit));
+        }
+        _ => {}
+    }
 }
 
 fn is_host_argument(arguments: &TokenStream, errors: &mut Errors) -> bool {
@@ -113,11 +155,13 @@ fn prepare(
     block: &mut Block,
     on_host: bool,
     outer: Option<(&Generics, &mut Vec<Attribute>)>,
+    owner: Option<&Owner>,
     errors: &mut Errors,
 ) -> Option<Block> {
     if let Some(native) = stand_in::native(block) {
         return Some(std::mem::replace(block, native)).filter(|_| !on_host);
     }
+    let is_declared_recursive = recursion::unmark(block);
     if clause::has_directives(block) {
         closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);
@@ -134,6 +178,8 @@ fn prepare(
     // A trait's method often returns an iterator over something that it has collected.
     let on_host = on_host
         || outer.is_none() && opaque_result(signature).is_some() && drivers::needs_host(block);
+    let is_recursive =
+        !on_host && (recursion::note_function(signature, owner, block) || is_declared_recursive);
     if !on_host {
         let (serial, known_errors) = (block.clone(), errors.0.len());
         team::desugar_function(signature, block, errors);
@@ -143,14 +189,14 @@ fn prepare(
             clause::strip(block);
         }
     }
-    let original = block.clone();
+    let mut original = block.clone();
     clause::strip(block);
     team::expand_for_cpu(block);
     let mut parameters = crate::scope::Scope::default();
     parameters.bind_parameters(signature);
     crate::optimise::body(block, parameters);
-    if !on_host {
-        recursion::count_calls(signature, block);
+    if is_recursive && signature.constness.is_none() {
+        recursion::count_calls(signature, block, &mut original);
     }
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
@@ -161,9 +207,14 @@ fn prepare(
 
 pub fn function(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> TokenStream {
     let none = Generics::default();
-    let Some(body) =
-        prepare(&mut item.sig, &mut item.block, on_host, Some((&none, &mut item.attrs)), errors)
-    else {
+    let Some(body) = prepare(
+        &mut item.sig,
+        &mut item.block,
+        on_host,
+        Some((&none, &mut item.attrs)),
+        None,
+        errors,
+    ) else {
         return item.into_token_stream();
     };
     let sibling = Sibling::new(&item.sig, &none).with_device_bounds(Vec::new());
@@ -184,8 +235,14 @@ fn is_associated(item: &syn::ItemFn) -> bool {
 /// A marked function of an inherent `impl` that is not marked itself.
 fn lone_method(mut item: syn::ItemFn, on_host: bool, errors: &mut Errors) -> TokenStream {
     let none = Generics::default();
-    let body =
-        prepare(&mut item.sig, &mut item.block, on_host, Some((&none, &mut item.attrs)), errors);
+    let body = prepare(
+        &mut item.sig,
+        &mut item.block,
+        on_host,
+        Some((&none, &mut item.attrs)),
+        Some(&Owner::default()),
+        errors,
+    );
     let sibling = body.map(|body| {
         let sibling = Sibling::new(&item.sig, &none).with_device_bounds(Vec::new());
         method_sibling(
@@ -252,7 +309,7 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
         where
             Self: Sized;
     )];
-    let mut deprecations = Deprecations::default();
+    let (mut deprecations, owner) = (Deprecations::default(), Owner::of_trait(&item));
     for member in &mut item.items {
         match member {
             TraitItem::Type(associated) => {
@@ -266,21 +323,17 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
             }
             TraitItem::Fn(method) => {
                 let on_host = take_marker(&mut method.attrs, errors);
-                let body = method
-                    .default
-                    .as_mut()
-                    .and_then(|block| prepare(&mut method.sig, block, on_host, None, errors));
+                let body = method.default.as_mut().and_then(|block| {
+                    prepare(&mut method.sig, block, on_host, None, Some(&owner), errors)
+                });
                 if Sibling::suits_a_trait(&method.sig) {
                     let own = [parse_quote!(Self: Sized + #rt::Offload)].into_iter();
                     let bounds = own.chain(bounds::device_bounds(&item.generics)).collect();
                     let mut sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
                     objects.add(method, &mut sibling);
-                    let body = if method.default.is_some() {
-                        sibling_body(&sibling, body, false, errors)
-                    } else {
-                        quote!(;)
-                    };
+                    // With a body, it is not among what rustc says that an unmarked impl lacks.
+                    let body = sibling_body(&sibling, body, false, errors);
                     let kind = deprecations.tag(method);
                     siblings.push(method_sibling(
                         &sibling,

@@ -21,10 +21,7 @@ impl Deprecations {
             find_deprecations(&attribute.meta, quote!(all()), &mut found);
         }
         // An editor would strike the method's name through.
-        let is_editor = std::env::args_os()
-            .next()
-            .is_some_and(|program| program.to_string_lossy().contains("rust-analyzer"));
-        if !is_editor {
+        if !crate::flags::is_editor() {
             let note = "only a tag, by which `#[offload]` knows the methods of a marked trait";
             let taken = found.iter().map(|(condition, _)| condition);
             let tag = quote!(deprecated(since = "TBD", note = #note));

@@ -77,8 +77,9 @@ impl Objects {
         let (name, sibling) = (names::text(&signature.ident), names::sibling(&signature.ident));
         let header = Sibling::new(signature, &Generics::default())
             .method_header(&parse_quote!(pub), Origin::Object);
-        self.siblings
-            .push(quote!(#conditions #header { #rt::on_object(|| #rt::object_method(#name)) }));
+        self.siblings.push(
+            quote!(#conditions #header { #rt::on_object(|| #rt::object_method(#name, #mutates)) }),
+        );
         let mut receiver = signature.receiver().map(|receiver| (*receiver.ty).clone());
         if let Some(Type::Reference(to)) = &mut receiver {
             *to.elem = parse_quote!(<() as #rt::IfSized<Self>>::This);
@@ -86,13 +87,14 @@ impl Objects {
         of_trait.receiver_in_header = receiver;
         let (list, code) = (hidden("methods"), hidden("code"));
         let arguments = signature.inputs.iter().skip(1).map(|_| quote!(#rt::anything()));
-        self.methods.extend((!mutates).then(|| quote! {
+        let this = if mutates { quote!(&mut Self) } else { quote!(&Self) };
+        self.methods.push(quote! {
             #conditions {
                 let #code = #rt::slot();
-                if false { #rt::dead(); #rt::call(#code, __Trait::#sibling(#rt::anything::<&Self>() #(, #arguments)*)); }
+                if false { #rt::dead(); #rt::call(#code, __Trait::#sibling(#rt::anything::<#this>() #(, #arguments)*)); }
                 #list.push((#name, #rt::callee(#code)));
             }
-        }));
+        });
     }
 
     /// The trait's further members, and the items beside it.

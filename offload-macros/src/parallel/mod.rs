@@ -308,12 +308,16 @@ impl Launch<'_, '_> {
         let named = directive.maps.iter().map(|mapped| &mapped.path);
         let named = named.chain(&directive.present).chain(&directive.specialize);
         let counts = self.desugared.axes.iter().map(|(_, count)| count);
-        let [threads, team_size] = [&directive.threads, &directive.team_size].map(|clause| {
-            clause.as_ref().map_or(quote!(::core::option::Option::None), |n| {
-                let rt = names::Runtime(place::start(n));
-                quote_spanned!(place::start(n)=> #rt::threads(#n))
-            })
-        });
+        let [threads, team_size] =
+            [("threads", &directive.threads), ("team_size", &directive.team_size)].map(
+                |(name, clause)| {
+                    clause.as_ref().map_or(quote!(::core::option::Option::None), |n| {
+                        let (rt, name) =
+                            (names::Runtime(place::start(n)), Ident::new(name, place::start(n)));
+                        quote_spanned!(place::start(n)=> #rt::#name(#n))
+                    })
+                },
+            );
         let [chosen, block, team, outcome, request] =
             ["device", "threads", "team_size", "outcome", "request"].map(hidden);
         let closure = quote!(__native);

@@ -290,7 +290,7 @@ impl Shadow<'_> {
         }
         let (slot, rt) = (self.watch_value(call, span), Runtime(span));
         *call = Expr::Verbatim(quote!(({ if let #path(..) = #rt::value_in(#slot) {} #call })));
-        Some(self.probe_type_in(slot, span))
+        Some(self.probe_made(call, slot, last_name(path)))
     }
 
     fn invoke(&mut self, call: &mut syn::ExprCall) -> Node {

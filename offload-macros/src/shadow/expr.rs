@@ -159,7 +159,11 @@ impl Shadow<'_> {
                     fields.push((member_name(&field.member), self.hinted(&mut field.expr)));
                 }
                 let base = self.optional(&mut literal.rest);
-                Node::Construct(names::text(&name), self.probe_type_of(expr, name.span()), fields, base)
+                let ty = (!self.untyped).then(|| {
+                    let slot = self.watch_value(expr, name.span());
+                    self.probe_made(expr, slot, &name)
+                });
+                Node::Construct(names::text(&name), ty, fields, base)
             }
             Expr::Call(_) => self.call(expr),
             Expr::MethodCall(_) => self.method_call(expr),

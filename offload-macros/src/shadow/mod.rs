@@ -125,6 +125,19 @@ impl<'a> Shadow<'a> {
         Some(self.probe_type_in(slot, span))
     }
 
+    /// The type in `slot`, which `expr` makes by the constructor `name`.
+    fn probe_made(&mut self, expr: &mut Expr, slot: Ident, name: &Ident) -> ProbeId {
+        let span = name.span();
+        if !crate::foreign::may_be_described(name) {
+            return self.probe_type_in(slot, span);
+        }
+        let (rt, answer) = (Runtime(span), self.slot());
+        let asking =
+            quote!({ use #rt::{IfDerived as _, IfNotDerived as _}; (&#slot).__description() });
+        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::made(#answer, #expr, #asking)));
+        self.probe(quote_spanned!(span=> #rt::callee(#answer)))
+    }
+
     fn probe_type_in(&mut self, slot: Ident, span: Span) -> ProbeId {
         let (slot, rt) = (names::argument(slot, span), Runtime(span));
         self.probe(quote_spanned!(span=> #rt::type_in(#slot)))

@@ -13,6 +13,8 @@ pub struct Function {
     pub result: Option<ProbeId>,
     /// The CPU runs other code in place of its body.
     pub is_stand_in: bool,
+    /// The CPU counts how many calls of it are active.
+    pub counts_calls: bool,
     pub body: Expr,
 }
 

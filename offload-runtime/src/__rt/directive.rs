@@ -75,6 +75,25 @@ pub fn threads(size: impl BlockSize) -> Option<usize> {
     Some(size.count())
 }
 
+#[diagnostic::on_unimplemented(
+    message = "`team_size` takes an integer, not a `{Self}`",
+    note = "it is the number of threads in a team, as in `team_size(32)`"
+)]
+pub trait TeamSize {
+    fn count(self) -> usize;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Int> TeamSize for T {
+    fn count(self) -> usize {
+        BlockSize::count(self)
+    }
+}
+
+pub fn team_size(size: impl TeamSize) -> Option<usize> {
+    Some(size.count())
+}
+
 /// The part of a buffer that is mapped.
 #[derive(Clone, Copy, crate::Offload)]
 pub struct Section {

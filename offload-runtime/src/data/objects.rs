@@ -4,19 +4,20 @@
 //! on the host: the address of the value, and the number where a length would be.
 
 use std::any::{TypeId, type_name};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use parking_lot::RwLock;
 
 use super::marshal::each_field;
+use super::plan::Run;
 use super::shape::{Form, Offload, Shape, shape_of};
 use crate::ir::{LangItem, Origin, Record};
 use crate::lower::standard::{Impl, declare};
 use crate::lower::tree::{Implementor, Methods};
 
 /// How deep trait objects may lie within trait objects.
-const MAX_NESTING: usize = 100;
+pub const MAX_NESTING: usize = 100;
 
 /// The type behind a `dyn`, as its impl of the trait tells it.
 #[derive(Clone, Copy)]
@@ -65,6 +66,18 @@ static MET: LazyLock<RwLock<Met>> = LazyLock::new(RwLock::default);
 pub fn shape_by_number(number: usize) -> Option<&'static Shape> {
     let (_, concrete) = MET.read().types[number];
     concrete.described.map(|(shape, _)| shape())
+}
+
+/// The values behind some pointers to objects, each once, by the number and the shape of their type.
+/// Those that only the host can use are left out.
+pub fn by_type(objects: &[Run]) -> impl Iterator<Item = (usize, &'static Shape, Vec<Run>)> + use<> {
+    let mut by_type = BTreeMap::<usize, BTreeSet<*const u8>>::new();
+    for Run { extent, .. } in objects {
+        by_type.entry(extent.len).or_default().insert(extent.data);
+    }
+    by_type.into_iter().filter_map(|(number, values)| {
+        Some((number, shape_by_number(number)?, values.into_iter().map(Run::single).collect()))
+    })
 }
 
 pub fn implementor(number: usize) -> Implementor {

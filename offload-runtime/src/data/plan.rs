@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::marshal::{Found, Segment, each_at};
+use super::objects::{self, MAX_NESTING};
 use super::residency::Tracked;
 use super::shape::{Extent, Form, PointerKind, Shape};
 use crate::ir::{Path, Step};
@@ -66,16 +67,26 @@ impl Buffer {
         buffers
     }
 
-    /// This buffer of trait objects, as one of those that have this shape. All of them is read.
-    pub fn of_object(&self, shape: &'static Shape) -> Buffer {
+    /// This buffer of trait objects, as one of those whose type has this number and shape. All that
+    /// they lead to is used, and all that they own may be written if they are.
+    pub fn of_object(&self, number: usize, shape: &'static Shape) -> Buffer {
         // No path of a kernel leads past a cell of an object, so no verdict speaks of these.
-        let path = self.path.join(Step::Element);
-        let mut inner = Buffer::under(shape, &path, false);
+        let path = self.path.join(Step::Element).join(Step::Field(number));
+        let mut inner = Buffer::under(shape, &path, self.exclusive);
         Buffer::each_mut(&mut inner, &mut |buffer| {
             (buffer.name, buffer.used) = (self.name.clone(), buffer.target().is_some());
+            buffer.written = self.written && buffer.exclusive && buffer.used;
         });
         let (route, name) = (Vec::new(), self.name.clone());
-        Buffer { path, route, inner, name, written: false, present: false, ..*self }
+        Buffer { path, route, inner, name, present: false, ..*self }
+    }
+
+    /// Sorts its runs into those that travel together.
+    pub fn bundles(&self, cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
+        match self.inner.is_empty() {
+            true => bundle(cell, runs),
+            false => smallvec![(0..runs.len()).collect()],
+        }
     }
 
     /// What its pointer points to; a sink has nothing.
@@ -247,7 +258,7 @@ impl Run {
 
 /// Sorts runs with no pointers and no residency into those that travel together: a large one or one of a few goes
 /// alone, straight from its host memory, and the rest are packed into one copy.
-pub fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
+fn bundle(cell: &Shape, runs: &[Run]) -> Few<Few<usize>> {
     const FEW: usize = 4;
     const LARGE_BYTES: usize = 64 << 10;
     let (mut bundles, mut packed) = (Few::new(), Few::new());
@@ -276,13 +287,17 @@ pub unsafe fn each_bundle(
 ) {
     let buffers = Buffer::under(shape, &Path { capture: 0, steps: Vec::new() }, true);
     // SAFETY: the one run is `value`, and the buffers are those under its shape.
-    unsafe { each_bundle_in(&buffers, (shape, &[Run::single(value)], false), section, &mut visit) }
+    unsafe {
+        each_bundle_in(&buffers, (shape, &[Run::single(value)], false), section, 0, &mut visit)
+    }
 }
 
+/// `nesting` counts the trait objects that these values lie in.
 unsafe fn each_bundle_in(
     buffers: &[Buffer],
     (shape, runs, in_slice): (&'static Shape, &[Run], bool),
     section: Option<&Range<usize>>,
+    nesting: usize,
     visit: &mut impl FnMut(&Buffer, &'static Shape, &[&Run]),
 ) {
     for buffer in buffers {
@@ -294,6 +309,22 @@ unsafe fn each_bundle_in(
         let runs = found.iter().map(|one| unsafe { buffer.open(one, section) });
         let (resident, runs): (Vec<_>, Vec<_>) =
             runs.partition(|run| run.extent.resident.is_some());
+        if target.ty.is_object() {
+            // A launch refuses objects that lie deeper.
+            for (number, shape, runs) in objects::by_type(&runs).filter(|_| nesting < MAX_NESTING) {
+                let buffer = buffer.of_object(number, shape);
+                for members in
+                    buffer.bundles(shape, &runs).into_iter().filter(|_| shape.ty.size > 0)
+                {
+                    visit(&buffer, shape, &Vec::from_iter(members.iter().map(|&at| &runs[at])));
+                }
+                // SAFETY: an object's number is that of its type, so the runs are values of this shape.
+                unsafe {
+                    each_bundle_in(&buffer.inner, (shape, &runs, false), None, nesting + 1, visit)
+                };
+            }
+            continue;
+        }
         let (cell, is_slice) = (target.cell(), target.ty.is_slice());
         for run in resident.iter().filter(|run| !run.window.is_empty()) {
             visit(buffer, cell, &[run]);
@@ -312,7 +343,9 @@ unsafe fn each_bundle_in(
                 visit(buffer, cell, &runs.iter().collect::<Vec<_>>());
             }
             // SAFETY: the runs are what the pointers point to.
-            unsafe { each_bundle_in(&buffer.inner, (cell, &runs, is_slice), section, visit) };
+            unsafe {
+                each_bundle_in(&buffer.inner, (cell, &runs, is_slice), section, nesting, visit)
+            };
         }
     }
 }

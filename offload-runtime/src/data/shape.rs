@@ -253,8 +253,13 @@ pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
     cached(typeid::of::<T>(), std::any::type_name::<T>(), T::__describe)
 }
 
+static SHAPES: LazyLock<Mutex<HashMap<TypeId, &'static Shape>>> = LazyLock::new(Mutex::default);
+
+/// Keeps a user's description of a type apart from any that the type has of its own.
+#[repr(transparent)]
+struct Foreign<T>(T);
+
 fn cached(id: TypeId, name: &str, describe: fn() -> Shape) -> &'static Shape {
-    static SHAPES: LazyLock<Mutex<HashMap<TypeId, &'static Shape>>> = LazyLock::new(Mutex::default);
     if let Some(shape) = SHAPES.lock().get(&id) {
         return shape;
     }
@@ -319,11 +324,15 @@ impl Shape {
 
     /// Another crate's struct, of which these are all the fields. Its impls are not known.
     pub fn of_foreign<T>(name: &'static str, fields: Vec<FieldInfo>) -> &'static Shape {
-        /// Keeps the description apart from any that the type has of its own.
-        #[repr(transparent)]
-        struct Foreign<T>(T);
         declare::<Foreign<T>>([Impl::Unknown; 6], false);
-        Box::leak(Box::new(Shape::of_struct::<Foreign<T>>(name, fields, &[])))
+        let shape = &*Box::leak(Box::new(Shape::of_struct::<Foreign<T>>(name, fields, &[])));
+        SHAPES.lock().entry(typeid::of::<Foreign<T>>()).or_insert(shape);
+        shape
+    }
+
+    /// What [`of_foreign`](Self::of_foreign) has made for a type, if it has been called.
+    pub(crate) fn described<T>() -> Option<&'static Shape> {
+        SHAPES.lock().get(&typeid::of::<Foreign<T>>()).copied()
     }
 
     /// A tuple or a struct of the library, which lowering can also make, so its layout is C's.

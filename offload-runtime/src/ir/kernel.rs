@@ -346,6 +346,7 @@ impl Kernel {
         let named = steps.iter().rposition(|step| *step != Step::Element);
         for step in &steps[..named.map_or(0, |last| last + 1)] {
             match (step, ty.record()) {
+                _ if ty.is_object() => break,
                 (Step::Field(field), Some(record)) if record.origin != Origin::Library => {
                     name = format!("{name}.{}", record.fields[*field].name);
                 }

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::composite::family;
-use super::recursion::Types;
+use super::objects::{CHANGES, READS};
+use super::recursion::{Active, Types};
 use super::standard::{Impl, Trait, callable, impl_of};
 use super::tree::{self, Callee, Expr, Function, Pat, Probe, ProbeId, Receiver, Source};
 use super::value::Value;
-use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS, objects};
+use super::{Binding, Flow, Frame, Lowerer, MAX_LOCALS};
 use crate::ir::*;
 
 const ITERATOR: &str = "Iterator";
@@ -44,10 +45,9 @@ impl Lowerer {
             Callee::User { source, .. } => Some(tree::parse::<Function>(source().tree)),
             Callee::Library { class, name, .. } => self.library_function(class, name),
         });
-        let receiver = match function.and_then(|function| function.receiver) {
-            Some(Receiver::Mutable) => self.mutable_place(receiver)?,
-            _ => self.place(receiver)?,
-        };
+        let mutates = function.and_then(|function| function.receiver) == Some(Receiver::Mutable)
+            || matches!(callee, Some(Callee::Library { class: CHANGES, .. }));
+        let receiver = if mutates { self.mutable_place(receiver)? } else { self.place(receiver)? };
         match callee {
             Some(callee) => self.call(callee, Some(receiver), arguments),
             None => {
@@ -73,9 +73,9 @@ impl Lowerer {
     ) -> Flow {
         let mut values = Vec::new();
         match callee {
-            Callee::Library { class: objects::CLASS, name, .. } => {
+            Callee::Library { class: class @ (READS | CHANGES), name, .. } => {
                 values.extend(receiver.into_iter().chain(self.exprs(arguments)?));
-                self.call_object(name, values)
+                self.call_object(name, class == CHANGES, values)
             }
             Callee::Library { class, name, result } => {
                 if let Some(receiver) = receiver.as_ref().filter(|_| class == ITERATOR)
@@ -135,7 +135,8 @@ impl Lowerer {
         let (name, frame) =
             (&*function.name, Frame { source: Rc::new(source), ..Frame::default() });
         self.enter(
-            (id, name),
+            // The CPU never runs the body of a stand-in.
+            Active { key: (id, name), limits_depth: function.counts_calls || function.is_stand_in },
             |this| this.types_of(callee),
             arguments,
             |this, arguments| {
@@ -248,8 +249,8 @@ impl Lowerer {
         };
         let (code, mut frame) = match self.closures[*number].clone() {
             Code::Closure(code, frame) => (code, frame),
-            Code::Function(Callee::Library { class: objects::CLASS, name, .. }) => {
-                return self.call_object(name, arguments);
+            Code::Function(Callee::Library { class: class @ (READS | CHANGES), name, .. }) => {
+                return self.call_object(name, class == CHANGES, arguments);
             }
             Code::Function(Callee::Library { class, name, result }) => {
                 let function = self.library_function(class, name).expect("its sibling exists");

@@ -12,6 +12,7 @@ mod control;
 mod expr;
 mod intrinsic;
 mod iterate;
+mod lent;
 mod matrices;
 pub mod objects;
 mod operator;

@@ -64,7 +64,10 @@ pub fn lower(
         match lowerer.parallel_loop() {
             Err(Stop::Again) => heads = lowerer.recursion.heads,
             Err(Stop::Refused(refusal)) => return Err(refusal),
-            _ => return lowerer.kernel.check_teams().map(|()| lowerer.kernel),
+            _ => {
+                lowerer.kernel.check_lent_stores()?;
+                return lowerer.kernel.check_teams().map(|()| lowerer.kernel);
+            }
         }
     }
 }

@@ -65,7 +65,7 @@ pub enum Callee {
     },
 }
 
-/// The name and the code of each method of a trait that takes `&self`, for one type.
+/// The name and the code of each method of a trait that takes `&self` or `&mut self`, for one type.
 pub type MethodList = Vec<(&'static str, fn() -> Probe)>;
 
 pub type Methods = fn() -> MethodList;

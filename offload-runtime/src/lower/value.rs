@@ -235,10 +235,7 @@ impl Lowerer {
             ));
         }
         if ty.contains(&Ty::is_tied_to_host) && matches!(lvalue.place.root, Root::Capture(_)) {
-            return self.refuse(format!(
-                "a `{ty}` holds a reference or a skipped field, so it cannot come back from a device; \
-                 assign its plain fields one by one"
-            ));
+            return self.refuse(super::lent::cannot_come_back(ty));
         }
         self.check_packed_write(&lvalue)?;
         self.touch(&lvalue, Use::Write);

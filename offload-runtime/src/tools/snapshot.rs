@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::leaves::{field_name, leaves};
 use super::report::Iteration;
 use crate::data::marshal::{self, Found, each_field};
+use crate::data::objects::shape_by_number;
 use crate::data::plan::Buffer;
 use crate::data::shape::{Contents, Form, Shape, Sink};
 use crate::error::Result;
@@ -306,6 +307,17 @@ impl Walk<'_> {
             };
             let found = Found { shape, host, device_offset: 0, row: None };
             let run = buffer.open(&found, region.section);
+            if target.ty.is_object() {
+                let number = run.extent.len;
+                let Some(shape) = shape_by_number(number).filter(|_| buffer.written) else {
+                    return;
+                };
+                let Buffer { path, inner, .. } = &buffer.of_object(number, shape);
+                let written = std::slice::from_ref(path);
+                let inner = Region { buffers: inner, written, section: None };
+                let at = Position { path: path.clone(), ..at };
+                return self.value(shape, run.extent.data, at, inner, &[]);
+            }
             let inner = Region {
                 buffers: &buffer.inner,
                 written: if buffer.written { std::slice::from_ref(&buffer.path) } else { &[] },

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod constant;
+mod described;
 mod objects;
 mod receiver;
 mod resolve;
@@ -17,6 +18,7 @@ use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 pub use agreement::*;
 pub use constant::*;
+pub use described::*;
 pub use objects::*;
 pub use receiver::*;
 pub use resolve::*;
@@ -120,6 +122,14 @@ pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
 /// takes `&mut self`, and for a method where it was [`Found`].
 pub struct Call<R, F, Effect = (), At = ()>(PhantomData<(R, F, Effect, At)>);
 
+/// The code of a function that is in an unmarked `impl`.
+pub enum NotMarked {}
+
+#[diagnostic::on_unimplemented(
+    message = "offloaded code cannot call this function",
+    label = "it is not marked",
+    note = "add `#[offload]` to its `impl`, or call it before or after the loop"
+)]
 pub trait DeviceFn {
     fn probe() -> Probe;
 }

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Call, InLibrary, dead};
+use crate::lower::objects::{CHANGES, READS};
 use crate::lower::tree::Callee;
 
 /// A trait's sibling cannot be called on an object, but method lookup would find it there before the
@@ -21,8 +22,8 @@ pub trait Object {}
 /// The type of a `self` that points to an object.
 pub struct OnObject<T>(PhantomData<T>);
 
-pub fn object_method(name: &'static str) -> Callee {
-    Callee::Library { class: crate::lower::objects::CLASS, name, result: None }
+pub fn object_method(name: &'static str, mutates: bool) -> Callee {
+    Callee::Library { class: if mutates { CHANGES } else { READS }, name, result: None }
 }
 
 pub fn on_object<R, E, At, F: Fn() -> Callee + Copy>(_: F) -> Call<R, InLibrary<F>, E, At> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::marshal::{Cells, Found, Image, Segment};
-use super::plan::{Buffer, Few, Run, bundle};
+use super::plan::{Buffer, Few, Run};
 use super::region::{Entry, Table};
 use super::residency::{Need, Sent, Tracked};
 use super::shape::{Binding, Form, Shape, Sink};
@@ -267,11 +267,9 @@ impl<'a> Mapper<'a> {
         }
         let cell = target.cell();
         let mut addresses = smallvec![0; runs.len()];
-        let bundles = match buffer.inner.is_empty() {
-            true => bundle(cell, runs),
-            false => smallvec![(0..runs.len()).collect()],
-        };
-        for members in bundles {
+        // A region keeps the cells of slices, and trait objects, whose pointers look like those.
+        let may_be_kept = buffer.target().is_some_and(|target| target.ty.is_slice());
+        for members in buffer.bundles(cell, runs) {
             let each = members.iter().map(|&index| usage(buffer, rows, &runs[index]));
             let (is_used, written) = each.fold((false, false), |a, b| (a.0 || b.0, a.1 || b.1));
             if !is_used {
@@ -291,7 +289,7 @@ impl<'a> Mapper<'a> {
             // Lists of shared rows may start alike, and go on differently.
             let is_this =
                 |entry: &Arc<Entry>| members.len() == 1 || entry.segments[..] == segments[..];
-            let entry = entry.filter(|entry| target.ty.is_slice() && is_this(entry));
+            let entry = entry.filter(|entry| may_be_kept && is_this(entry));
             let mut start = first.window.start;
             // SAFETY: `cells` is the memory of the runs, or of a region's window on the same buffer.
             // An entry leaves its table only in an `update`, which the loop's borrows rule out.

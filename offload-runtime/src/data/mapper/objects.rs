@@ -1,11 +1,9 @@
-//! Maps the values behind trait objects, which a loop only reads.
+//! Maps the values behind trait objects.
 
-use std::collections::BTreeMap;
-
-use smallvec::smallvec;
+use std::collections::HashMap;
 
 use super::{Mapper, Scope};
-use crate::data::objects::shape_by_number;
+use crate::data::objects::by_type;
 use crate::data::plan::{Buffer, Few, Run};
 use crate::device::Address;
 use crate::error::Result;
@@ -24,22 +22,17 @@ impl<'a> Mapper<'a> {
         objects: &[Run],
         scope: Scope<'a>,
     ) -> Result<Few<Address>> {
-        let mut by_type = BTreeMap::<usize, BTreeMap<*mut u8, Address>>::new();
-        for Run { extent, .. } in objects {
-            by_type.entry(extent.len).or_default().insert(extent.data, 0);
-        }
-        for (&number, values) in &mut by_type {
-            // Lowering refuses to call a method of any other type.
-            let Some(shape) = shape_by_number(number) else { continue };
-            let runs = Vec::from_iter(values.keys().map(|&value| Run::single(value)));
-            let scope = Scope { section: None, ..scope };
+        let mut placed = HashMap::new();
+        for (number, shape, runs) in by_type(objects) {
+            let (buffer, scope) =
+                (buffer.of_object(number, shape), Scope { section: None, ..scope });
             // SAFETY: an object's number is that of its type, so the runs are values of this shape.
-            let addresses =
-                unsafe { self.place(&buffer.of_object(shape), None, shape, &runs, scope)? };
-            values.values_mut().zip(addresses).for_each(|(slot, address)| *slot = address);
+            let addresses = unsafe { self.place(&buffer, None, shape, &runs, scope)? };
+            placed.extend(runs.iter().map(|run| (run.extent.data, number)).zip(addresses));
         }
-        let mut addresses = smallvec![];
-        addresses.extend(objects.iter().map(|run| by_type[&run.extent.len][&run.extent.data]));
-        Ok(addresses)
+        // Lowering refuses to call a method of any other type.
+        let address =
+            |run: &Run| placed.get(&(run.extent.data, run.extent.len)).map_or(0, |at| *at);
+        Ok(objects.iter().map(address).collect())
     }
 }

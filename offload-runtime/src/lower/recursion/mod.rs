@@ -45,7 +45,7 @@ pub struct Heads {
 pub struct Recursion {
     pub heads: Heads,
     /// The functions that are being lowered, outermost first.
-    calls: Vec<Key>,
+    calls: Vec<Active>,
     /// The heads among them.
     open: Vec<Open>,
     /// The arrays of frames so far.
@@ -60,6 +60,14 @@ impl Recursion {
     pub fn is_open(&self) -> bool {
         !self.open.is_empty()
     }
+}
+
+/// A call that is being lowered.
+#[derive(Clone, Copy)]
+pub struct Active {
+    pub key: Key,
+    /// A cycle through it cannot run away on the CPU.
+    pub limits_depth: bool,
 }
 
 struct Open {
@@ -92,21 +100,21 @@ impl Lowerer {
     /// One call. `body` lowers the function on some arguments.
     pub(super) fn enter(
         &mut self,
-        key: Key,
+        call @ Active { key, .. }: Active,
         types: impl FnOnce(&Self) -> Flow<Types>,
         arguments: Vec<Value>,
         body: impl FnOnce(&mut Self, Vec<Value>) -> Flow,
     ) -> Flow {
         let Recursion { heads, calls, .. } = &mut self.recursion;
         let body = |this: &mut Self, arguments| {
-            this.recursion.calls.push(key);
+            this.recursion.calls.push(call);
             let result = body(this, arguments);
             this.recursion.calls.pop();
             result
         };
         if !heads.changing.contains_key(&key) {
-            let since_head = calls.iter().rev();
-            if since_head.take_while(|call| !heads.changing.contains_key(call)).any(|c| *c == key) {
+            let since_head = calls.iter().rev().map(|call| call.key);
+            if since_head.take_while(|call| !heads.changing.contains_key(call)).any(|c| c == key) {
                 heads.changing.insert(key, HashSet::new());
                 return Err(Stop::Again);
             }
@@ -146,7 +154,24 @@ impl Lowerer {
         arguments.map(|(at, argument)| Ok((at, self.whole_local(argument.clone())?))).collect()
     }
 
+    /// The CPU makes real calls, so something in each cycle has to stop it before its stack overflows.
+    fn require_limit(&self) -> Flow<()> {
+        let Recursion { calls, open, .. } = &self.recursion;
+        let head = open.last().expect("a head").key;
+        let cycle =
+            &calls[calls.iter().rposition(|call| call.key == head).expect("it is active")..];
+        if cycle.iter().any(|call| call.limits_depth) {
+            return Ok(());
+        }
+        let name = head.1;
+        self.refuse(format!(
+            "`{name}` is recursive in a way that its attribute cannot see, so the CPU would not stop \
+             it at {MAX_DEPTH} calls; mark it `#[offload(recursive)]`, and do not make it a `const fn`"
+        ))
+    }
+
     fn site(&mut self, arguments: Vec<Value>) -> Flow {
+        self.require_limit()?;
         let Recursion { heads, open, .. } = &mut self.recursion;
         let Open { key, depth, result, arguments: ref first } = *open.last().expect("its head");
         let changing = heads.changing.get_mut(&key).expect("a head");

@@ -1,7 +1,7 @@
 //! `team` loops: their nests and their reductions. `cells.rs` then checks what they write.
 
 mod cells;
-mod pointers;
+pub(super) mod pointers;
 mod scans;
 mod scatter;
 

@@ -9,6 +9,8 @@ use crate::ir::*;
 pub struct Storage {
     pub owner: Owner,
     pub steps: Vec<Step>,
+    /// It is the value behind a `dyn` and all that this leads to, whose parts are not told apart.
+    is_object: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -24,7 +26,8 @@ impl Storage {
     }
 
     fn join(&self, steps: &[Step]) -> Storage {
-        Storage { owner: self.owner, steps: [&self.steps[..], steps].concat() }
+        let steps = if self.is_object { &[] } else { steps };
+        Storage { steps: [&self.steps[..], steps].concat(), ..*self }
     }
 }
 
@@ -73,6 +76,10 @@ impl<'a> Pointers<'a> {
     fn given_by(&self, rvalue: &Rvalue) -> Vec<(Vec<Step>, Vec<Storage>)> {
         match rvalue {
             Rvalue::Address(place) => vec![(Vec::new(), self.storages(place))],
+            Rvalue::Recast(object, _) if object.ty.is_object() => {
+                let inside = |at: Storage| Storage { is_object: true, ..at.join(&[Step::Element]) };
+                vec![(Vec::new(), self.storages(object).into_iter().map(inside).collect())]
+            }
             Rvalue::Load(place) => {
                 let holders = self.storages(place);
                 let of = |way: Vec<Step>| {
@@ -103,7 +110,7 @@ impl<'a> Pointers<'a> {
             Root::Capture(capture) => Owner::Capture(capture),
             _ => Owner::Table,
         };
-        let start = vec![Storage { owner, steps: Vec::new() }];
+        let start = vec![Storage { owner, steps: Vec::new(), is_object: false }];
         place.path.iter().fold(start, |storages, proj| match proj {
             Proj::Range { .. } => storages,
             Proj::Deref => storages.into_iter().flat_map(|storage| self.follow(storage)).collect(),
