@@ -1,5 +1,6 @@
 """The package as a script for pmcx meets it. The shapes and types are those of pmcx 0.8.1."""
 
+import multiprocessing
 import re
 import signal
 import subprocess
@@ -257,6 +258,22 @@ def test_progress_is_shown_and_ctrl_c_stops_it() -> None:
             assert "KeyboardInterrupt" in child.communicate(timeout=30)[1]
         finally:
             child.kill()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_replays_after_its_parent_has() -> None:
+    keys = {"nphoton": 2e4, "bc": "aaaaaa111111", "device": "cpu"}
+
+    def record_and_replay() -> None:
+        first = run(**keys, issaveseed=1)
+        again = run(**keys, seed=first["seeds"], detphotons=first["detp"], outputtype="jacobian")
+        assert_array_equal(again["detp"], first["detp"])
+
+    record_and_replay()
+    worker = multiprocessing.get_context("fork").Process(target=record_and_replay, daemon=True)
+    worker.start()
+    worker.join(60)
+    assert worker.exitcode == 0
 
 
 def test_a_second_call_compiles_nothing() -> None:

@@ -5,6 +5,7 @@
 
 mod compare;
 pub mod config;
+mod cores;
 mod error;
 pub mod input;
 mod layout;

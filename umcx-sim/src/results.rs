@@ -4,11 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use crate::config::{DetectedFields, FOREIGN_SEEDS};
 use crate::seed::SEED_BYTES;
-use crate::{Config, Error, Result};
+use crate::{Config, Error, Result, cores};
 
 /// What a run gives back. It displays as uMCX's summary line.
 #[derive(Clone, Debug)]
@@ -149,9 +147,6 @@ impl Volume {
     }
 }
 
-/// A pass over fewer detected photons than this is not worth sharing among cores.
-pub(crate) const SHARED_PHOTONS: usize = 1 << 14;
-
 /// The photons that reached a detector.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detections {
@@ -193,7 +188,7 @@ impl Detections {
                 total: saved as u64,
                 columns,
                 rows,
-                seeds: seeds.par_iter().with_min_len(SHARED_PHOTONS).copied().collect(),
+                seeds: cores::collect(seeds.len(), |index| seeds[index]),
                 sources: Vec::new(),
                 saved,
             });

@@ -1,13 +1,11 @@
 //! Launching an earlier run's detected photons again.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{Choice, Config, DetectedFields, SOURCE_FACTOR};
-use crate::results::SHARED_PHOTONS;
 use crate::seed::Seed;
-use crate::{Detections, Error, Result};
+use crate::{Detections, Error, Result, cores};
 
 /// The detected photons of an earlier run, to launch again along the same paths.
 ///
@@ -56,20 +54,17 @@ impl Replay {
         }
     }
 
-    /// The index of each photon, for a pass on all cores: there may be millions. Such a pass counts
-    /// or takes a maximum, as rayon's `any` and `all` are several times slower if they must see all.
-    pub(crate) fn indices(&self) -> impl IndexedParallelIterator<Item = usize> + use<> {
-        (0..self.photons.saved()).into_par_iter().with_min_len(SHARED_PHOTONS)
-    }
-
-    /// The seeds that are ours.
-    pub(crate) fn seeds(&self) -> impl ParallelIterator<Item = Seed> {
-        self.photons.seeds.par_iter().with_min_len(SHARED_PHOTONS).filter_map(Seed::from_bytes)
+    /// The greatest `key` of the seeds that are ours.
+    pub(crate) fn greatest<K: Ord + Send>(&self, key: impl Fn(Seed) -> K + Sync) -> Option<K> {
+        let seeds = &self.photons.seeds;
+        let of_group =
+            |group: Range<usize>| seeds[group].iter().filter_map(Seed::from_bytes).map(&key).max();
+        cores::groups(seeds.len(), of_group).into_iter().flatten().max()
     }
 
     /// The greatest number of a photon's source, which is 0 if only one shone.
     fn last_source(&self) -> usize {
-        self.seeds().map(|seed| seed.source).max().unwrap_or(0) as usize
+        self.greatest(|seed| seed.source).unwrap_or(0) as usize
     }
 
     pub(crate) fn names_sources(&self) -> bool {
@@ -89,7 +84,7 @@ impl Replay {
                 "the run to replay saved no seeds; repeat it with DoSaveSeed (-q)".into(),
             );
         }
-        if self.seeds().count() < photons {
+        if cores::count(photons, |index| Seed::from_bytes(&seeds[index]).is_none()) > 0 {
             return refuse(FOREIGN_SEEDS.into());
         }
         // With a medium for each voxel, a photon's weight is found by following it.
@@ -102,8 +97,8 @@ impl Replay {
             return refuse(format!("the run to replay had {recorded} media, and this has {media}"));
         }
         let (photon, is_length) = (self.reader(config), |path| (0.0..f32::INFINITY).contains(path));
-        let is_broken = |&index: &usize| !photon(index).paths.unwrap_or(&[]).iter().all(is_length);
-        if self.indices().filter(is_broken).count() > 0 {
+        let is_broken = |index| !photon(index).paths.unwrap_or(&[]).iter().all(is_length);
+        if cores::count(photons, is_broken) > 0 {
             return refuse("a recorded path is negative or not a number".into());
         }
         let (named, sources) = (self.last_source(), config.sources.len());

@@ -1,10 +1,8 @@
 //! All that photons write.
 
 use offload::prelude::*;
-use rayon::prelude::*;
 
-use crate::results::SHARED_PHOTONS;
-use crate::{Result, Waypoint};
+use crate::{Result, Waypoint, cores};
 
 #[derive(Offload)]
 pub struct Ledger {
@@ -150,11 +148,7 @@ impl Catch {
         let mut order = slots_by_photon(&photons);
         order.truncate(most);
         let value = |at: usize| records[order[at / width] * width + at % width].load();
-        // A short run on a GPU should not have to start the CPU's threads.
-        match order.len() {
-            few @ ..SHARED_PHOTONS => rows.extend((0..few * width).map(value)),
-            many => rows.par_extend((0..many * width).into_par_iter().map(value)),
-        }
+        cores::extend(rows, order.len() * width, value);
         order.into_iter().map(move |slot| photons[slot].load())
     }
 }

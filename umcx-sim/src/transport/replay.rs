@@ -3,13 +3,12 @@
 use std::f64::consts::TAU;
 
 use offload::prelude::*;
-use rayon::prelude::*;
 
 use super::account::Account;
 use super::complex::Complex;
 use super::scene::{Clock, LIGHT_SPEED};
 use crate::config::{Choice, Config, Quantity, Recorded, Replay};
-use crate::results::SHARED_PHOTONS;
+use crate::cores;
 use crate::seed::Arithmetic;
 
 /// A recorded photon.
@@ -83,7 +82,7 @@ pub fn reruns(config: &Config, replay: &Replay, clock: &Clock) -> Vec<Rerun> {
             path: paths.map_or(UNRECORDED, |paths| paths.iter().sum()),
         }
     };
-    replay.indices().map(|index| rerun(photon(index))).collect()
+    cores::collect(replay.photons.saved(), |index| rerun(photon(index)))
 }
 
 /// The arrival of the photon with an index, by its recorded paths in this run's media.
@@ -113,11 +112,8 @@ pub fn weigh(
     config: &Config,
     clock: &Clock,
 ) -> Vec<f64> {
-    // The groups are fixed and added in order, so that the bits do not depend on the cores.
-    let groups = reruns.par_chunks_mut(SHARED_PHOTONS).enumerate();
-    let weigh =
-        |(group, reruns)| weigh_from(group * SHARED_PHOTONS, reruns, &arrival, config, clock);
-    let groups: Vec<_> = groups.map(weigh).collect();
+    let groups =
+        cores::groups_mut(reruns, |first, group| weigh_from(first, group, &arrival, config, clock));
     (0..config.maps().optodes()).map(|map| groups.iter().map(|it| it[map]).sum()).collect()
 }
 

@@ -8,7 +8,6 @@ use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use offload::prelude::*;
-use rayon::prelude::*;
 
 use super::batches::{Batches, FIRST_SIZE};
 use super::ledger::{Catch, Ledger, empty_buffer};
@@ -19,9 +18,8 @@ use super::switches::Records;
 use super::{Loop, transport, transport_repeatably, transport_reproducibly, volume};
 use crate::config::Replay;
 use crate::config::footprint::{cells, require_memory};
-use crate::results::SHARED_PHOTONS;
 use crate::seed::{Arithmetic, SEED_BYTES, Seed};
-use crate::{Columns, Config, Detections, Error, Result, Results, Volume};
+use crate::{Columns, Config, Detections, Error, Result, Results, Volume, cores};
 
 /// Runs a simulation on a device.
 ///
@@ -126,8 +124,8 @@ impl<'a> Run<'a> {
         } else if config.is_jacobian() {
             self.weigh(replay::arrival_by_label(config, replay, self.arithmetic));
         }
-        let reruns = self.scene.reruns.as_slice().par_iter().with_min_len(SHARED_PHOTONS);
-        self.photons = reruns.filter(|rerun| rerun.is_wanted).count() as u64;
+        let reruns = self.scene.reruns.as_slice();
+        self.photons = cores::count(reruns.len(), |index| reruns[index].is_wanted) as u64;
         if self.photons == 0 {
             let problem = "no recorded photon is of this detector and source, and within T0 to T1";
             return Err(Error::invalid("Session.ReplayDet", problem));

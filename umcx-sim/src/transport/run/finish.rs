@@ -2,12 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use rayon::prelude::*;
-
 use super::Run;
 use crate::config::Choice;
 use crate::transport::{detectors, trajectories, volume};
-use crate::{Error, Result, Results, Waypoint};
+use crate::{Error, Result, Results, Waypoint, cores};
 
 impl Run<'_> {
     pub fn finish(self) -> Result<Results> {
@@ -92,8 +90,9 @@ impl Run<'_> {
             warnings.push(format!("{abandoned} trapped photons were ended at the step limit"));
         }
         let Some(replay) = &self.config.replay else { return warnings };
-        let arithmetics = replay.seeds().map(|seed| seed.arithmetic);
-        if let Some(recorded) = arithmetics.filter(|&other| other != self.arithmetic).min() {
+        let own = self.arithmetic;
+        let other = replay.greatest(|seed| Some(seed.arithmetic).filter(|&other| other != own));
+        if let Some(recorded) = other.flatten() {
             warnings.push(format!(
                 "Session.RNGSeed: the photons were recorded {} and are replayed {}, which rounds \
                  differently, so their paths may differ. Give both runs --reproducible",
@@ -109,9 +108,9 @@ impl Run<'_> {
             ));
         }
         let (detectors, photon) = (1..=self.config.detectors.len(), replay.reader(self.config));
-        let is_unmapped = |&index: &usize| !detectors.contains(&photon(index).detector);
+        let is_unmapped = |index| !detectors.contains(&photon(index).detector);
         if replay.detector == Choice::Apart
-            && let unmapped @ 1.. = replay.indices().filter(is_unmapped).count()
+            && let unmapped @ 1.. = cores::count(replay.photons.saved(), is_unmapped)
         {
             warnings.push(format!(
                 "Session.ReplayDet: left out {unmapped} photons of no listed detector"
