@@ -12,7 +12,11 @@ on_every_device!(
     axes_are_permuted,
     a_filter_shares_its_loads,
     a_filter_along_a_signal_loads_its_window_once,
+    a_filter_may_test_for_its_edges,
+    a_product_may_feed_a_reduction,
     small_cells_go_in_wide_pieces,
+    a_picture_of_bytes_goes_in_wide_pieces,
+    pixels_keep_the_channels_that_are_not_written,
     wide_pieces_may_start_anywhere,
 );
 
@@ -374,4 +378,115 @@ fn wide_pieces_may_start_anywhere() {
         let expected = bytes.to_vec()[from..from + 4000].chunks(4).map(grey_of).collect();
         assert!(out.to_vec() == [vec![0; to], expected, vec![0; 10 - to]].concat());
     }
+}
+
+#[offload]
+fn padded_sum(layers: &[f32], [count, height, width]: [usize; 3], y: usize, x: usize) -> f32 {
+    let mut sum = 0.0;
+    for layer in 0..count {
+        for down in -1..2 {
+            for across in -1..2 {
+                let (row, column) = (y as isize + down, x as isize + across);
+                if row >= 0 && row < height as isize && column >= 0 && column < width as isize {
+                    let cell = (layer * height + row as usize) * width + column as usize;
+                    sum = 0.5 * sum + layers[cell];
+                }
+            }
+        }
+    }
+    sum
+}
+
+#[offload]
+fn a_filter_may_test_for_its_edges() {
+    for [height, count, width] in [SIZES[0], SIZES[2]] {
+        let (shape, mut out) = ([count, height, width], vec![0.0; height * width]);
+        let layers = floats(count * height * width);
+        scheduled("away from the edges", || {
+            #[offload(collapse(2), map(from: out))]
+            for y in 0..height {
+                for x in 0..width {
+                    out[y * width + x] = padded_sum(&layers, shape, y, x);
+                }
+            }
+        });
+        assert!(out == serial([height, width], |y, x| padded_sum(&layers, shape, y, x)));
+    }
+}
+
+#[offload]
+fn a_product_may_feed_a_reduction() {
+    let [len, dimensions, _] = SIZES[3];
+    let (points, mut near) = (floats(len * dimensions), 0);
+    let point = |i: usize| &points[i * dimensions..][..dimensions];
+    scheduled(PRODUCT, || {
+        #[offload(collapse(2), reduction(+: near))]
+        for i in 0..len {
+            for j in 0..len {
+                let [from, to] = [
+                    &points[i * dimensions..][..dimensions],
+                    &points[j * dimensions..][..dimensions],
+                ];
+                if squared_distance(from, to) < 1200.0 {
+                    near += i + 2 * j;
+                }
+            }
+        }
+    });
+    let term = |i, j| if squared_distance(point(i), point(j)) < 1200.0 { i + 2 * j } else { 0 };
+    assert_eq!(near, serial([len, len], term).iter().sum());
+}
+
+#[offload]
+fn a_picture_of_bytes_goes_in_wide_pieces() {
+    for [height, width] in [[5, 80], [9, 136], [3, 1028]] {
+        let image = Vec::from_iter(integers(height * width).into_iter().map(|n| (n * 5) as u8));
+        let (mut blurred, mut total) = (vec![1; height * width], 0);
+        scheduled("wide loads", || {
+            #[offload(collapse(2), map(tofrom: blurred), reduction(+: total))]
+            for y in 1..height - 1 {
+                for x in 1..width - 1 {
+                    let mut sum = 0;
+                    for n in 0..3 {
+                        sum += u32::from(image[(y + n - 1) * width + x + 1 - n]);
+                    }
+                    blurred[y * width + x] = (sum / 3) as u8;
+                    total += sum / 3;
+                }
+            }
+        });
+        let is_inside = |y, x| (1..height - 1).contains(&y) && (1..width - 1).contains(&x);
+        let mean = |y: usize, x: usize| {
+            (0..3).map(|n| u32::from(image[(y + n - 1) * width + x + 1 - n])).sum::<u32>() / 3
+        };
+        let means = serial([height, width], |y, x| is_inside(y, x).then(|| mean(y, x)));
+        assert!(blurred.into_iter().eq(means.iter().map(|mean| mean.unwrap_or(1) as u8)));
+        assert_eq!(total, means.into_iter().flatten().sum());
+    }
+}
+
+#[derive(Offload, Clone, Copy, PartialEq)]
+struct Pixel {
+    colour: [u8; 3],
+    is_opaque: bool,
+}
+
+#[offload]
+fn pixels_keep_the_channels_that_are_not_written() {
+    let pixel = |i: usize| Pixel { colour: [i as u8, (i / 3) as u8, 9], is_opaque: i % 3 == 1 };
+    let (mut pixels, mut samples) = (Vec::from_iter((0..1003).map(pixel)), vec![-5i16; 2 * 1003]);
+    scheduled("wide loads", || {
+        #[offload(map(tofrom: pixels, samples))]
+        for i in 0..pixels.len() {
+            let old = pixels[i];
+            for channel in 0..3 {
+                pixels[i].colour[channel] = 255 - pixels[i].colour[channel];
+            }
+            samples[2 * i] = if old.is_opaque { old.colour[1].into() } else { -1 };
+        }
+    });
+    let inverted = |old: Pixel| Pixel { colour: old.colour.map(|part| 255 - part), ..old };
+    let pair = |old: Pixel| [if old.is_opaque { old.colour[1].into() } else { -1 }, -5];
+    assert!(pixels.into_iter().eq((0..1003).map(pixel).map(inverted)));
+    assert!(samples.into_iter().eq((0..1003).map(pixel).flat_map(pair)));
 }

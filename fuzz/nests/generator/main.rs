@@ -1,5 +1,6 @@
 //! The build script: writes `NESTS_COUNT` random loop nests, each with and without its attributes.
 
+mod pictures;
 mod plain;
 mod targets;
 mod teams;
@@ -33,7 +34,7 @@ pub fn one_of<'a>(rng: &mut Rng, options: &'a str) -> &'a str {
     pick(rng, &Vec::from_iter(options.split(" | ")))
 }
 
-const FAMILIES: [fn(&mut Rng) -> Nest; 11] = [
+const FAMILIES: [fn(&mut Rng) -> Nest; 12] = [
     teams::rows,
     plain::product,
     teams::shared_array,
@@ -45,6 +46,7 @@ const FAMILIES: [fn(&mut Rng) -> Nest; 11] = [
     plain::structs,
     targets::solver,
     targets::solver,
+    pictures::picture,
 ];
 
 fn setting(name: &str) -> Option<u64> {

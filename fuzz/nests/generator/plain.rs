@@ -49,7 +49,7 @@ pub fn product(rng: &mut Rng) -> Nest {
     let element = one_of(rng, ELEMENTS);
     let ((step, start), is_batched) = (fold(rng, element), rng.u8(..3) == 0);
     let ([turn_a, turn_b, turn_c], form) = ([0, 1, 2].map(|_| rng.u8(..3) == 0), rng.u8(..6));
-    let (mut items, mut before) = (String::new(), String::new());
+    let (mut items, mut before, mut counts) = (String::new(), String::new(), false);
     let (batch, limit) = if is_batched { ("l", [5, 40, 40, 40]) } else { ("0", [1, 150, 150, 70]) };
     let at = |turned, [(row, rows), (column, columns)]: [(&str, &str); 2]| match turned {
         false => format!("({batch} * {rows} + {row}) * {columns} + {column}"),
@@ -98,7 +98,9 @@ pub fn product(rng: &mut Rng) -> Nest {
         _ => {
             let range = one_of(rng, "0..q | 0..q | 0..q | 1..q | (0..q).rev() | 0..q.min(i + 1)");
             let store = one_of(rng, "C = acc; | C = acc.max(C); | if i != j { C = acc; }");
-            counted(&x, &y, range) + &store.replace('C', &cell)
+            counts = rng.u8(..3) == 0;
+            let count = if counts { "if acc > 20 as T { count += i + 2 * j; }\n" } else { "" };
+            counted(&x, &y, range) + count + &store.replace('C', &cell)
         }
     };
     let mut loops = vec![("i", "0..m"), ("j", "0..n")];
@@ -106,7 +108,11 @@ pub fn product(rng: &mut Rng) -> Nest {
         loops.reverse();
     }
     loops.splice(..0, is_batched.then_some(("l", "0..p")));
-    let body = before + &collapsed(&loops, &body);
+    let mut body = before + &collapsed(&loops, &body);
+    if counts {
+        let looped = body.replace("map(tofrom: c)", "map(tofrom: c), reduction(+: count)");
+        body = format!("let mut count = 0;\n{looped}c[0] = (count % 251) as T;\n");
+    }
     Nest { items, ..nest(element, body, ["p * m * q", "p * q * n", "p * m * n"], limit) }
 }
 
@@ -146,7 +152,7 @@ pub fn filter(rng: &mut Rng) -> Nest {
         format!("(i + u) as isize - {height} as isize / 2"),
         format!("(j + v) as isize - {width} as isize / 2"),
     );
-    let (read, len) = match rng.u8(..4) {
+    let (read, len) = match rng.u8(..5) {
         0 => (
             format!(
                 "a[({row}).clamp(0, m as isize - 1) as usize * n + ({column}).clamp(0, n as isize - 1) as usize]"
@@ -159,20 +165,31 @@ pub fn filter(rng: &mut Rng) -> Nest {
             ),
             "m * n".to_string(),
         ),
+        2 => (
+            "{ let (r, s) = ((i + u).wrapping_sub(1), (j + v).wrapping_sub(1)); if r < m && s < n { a[r * n + s] } else { 1 as T } }".into(),
+            "m * n".to_string(),
+        ),
         _ => (
             format!("a[(i + u) * (n + {width} - 1) + j + v]"),
             format!("(m + {height} - 1) * (n + {width} - 1)"),
         ),
     };
-    let body = format!(
-        "let mut acc: T = {start};\nfor u in 0..{height} {{ for v in 0..{width} {{\n\
-         let (x, y) = ({read}, b[u * {width} + v]);\nacc = {step};\n}} }}\nc[i * n + j] = acc;"
+    let border = one_of(
+        rng,
+        " |  | if i == 0 || j + 2 > n { continue; } | if j < p || i + 1 >= m { c[i * n + j] = 9 as T; continue; }",
     );
+    let layers = one_of(rng, "0..1 | 0..1 | 0..p");
+    let body = format!(
+        "{border}\nlet mut acc: T = {start};\nfor l in {layers} {{ for u in 0..{height} {{ for v in 0..{width} {{\n\
+         let (x, y) = ({read}, b[(l * {height} + u) * {width} + v]);\nacc = {step};\n}} }} }}\nc[i * n + j] = acc;"
+    );
+    let body =
+        if layers == "0..1" { body.replace("for l in 0..1 {", "{ let l = 0;") } else { body };
     let (body, limits) = match is_line {
         true => (collapsed(&[("j", "0..n")], &format!("let i = 0;\n{body}")), [1, 1, 5000, 12]),
-        false => (collapsed(&[("i", "0..m"), ("j", "0..n")], &body), [1, 100, 150, 7]),
+        false => (collapsed(&[("i", "0..m"), ("j", "0..n")], &body), [3, 100, 150, 7]),
     };
-    nest(element, body, [&len, &format!("{height} * {width}"), "m * n"], limits)
+    nest(element, body, [&len, &format!("p * {height} * {width}"), "m * n"], limits)
 }
 
 /// Narrow elements, alone or in groups, from a start that need not be aligned.

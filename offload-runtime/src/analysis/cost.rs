@@ -2,7 +2,7 @@
 
 use crate::ir::*;
 
-/// What a maths function or an atomic counts for.
+/// What a function such as `exp`, or an atomic counts for.
 pub const CALL_COST: usize = 50;
 
 /// The passes assumed for a loop of unknown length.
@@ -19,6 +19,11 @@ pub fn cost(block: &[Stmt]) -> usize {
             Stmt::Guard { .. } => 1,
             // Only large functions are called.
             Stmt::Assign(_, Rvalue::Call(..)) => PASSES,
+            Stmt::Assign(_, Rvalue::Math(function, _))
+                if function.is_exact() && *function != Math::Sqrt =>
+            {
+                1
+            }
             Stmt::Assign(_, Rvalue::Math(..) | Rvalue::Thread(_) | Rvalue::Atomic(..)) => CALL_COST,
             Stmt::Assign(..) => 1,
             _ => inner,

@@ -13,6 +13,7 @@ mod disjoint;
 pub mod foresight;
 pub mod front;
 pub mod growth;
+pub mod interior;
 mod interpret;
 mod linear;
 pub mod memory;
@@ -39,7 +40,7 @@ pub use alignment::Alignment;
 pub use cost::{CALL_COST, cost};
 pub use interpret::{HostValues, Key};
 pub use offsets::Offsets;
-pub use streams::WIDE_BYTES;
+pub use streams::{Runs, WIDE_BYTES};
 pub use strides::{Stride, Strides};
 pub use structure::Structure;
 pub use symbols::{Condition, Route, Varying};
@@ -90,8 +91,8 @@ pub struct Verdict {
     pub strides: Strides,
     /// The counter and the trip count of each inner loop that always has the same one.
     pub trips: Vec<(LocalId, usize)>,
-    /// How many iterations in a row could share wide loads and stores of small cells.
-    pub run_length: Option<usize>,
+    /// If iterations in a row could share wide loads and stores of small cells.
+    pub runs: Option<Runs>,
     /// An outer axis along which some access has its neighbours, where the innermost goes across memory.
     pub transposed: Option<usize>,
     /// Buffers whose every cell is written, and none read.
@@ -105,10 +106,14 @@ impl Verdict {
     /// Whether a launch runs as well by this verdict as by another. A team's size, and so the
     /// rounding of its sums, must not depend on which it has.
     pub fn is_as_good(&self, other: &Verdict, structure: &Structure) -> bool {
-        let reads_trips = structure.reuse.is_some() || structure.filter.is_some();
+        let reads_trips =
+            structure.reuse.is_some() || structure.filter.is_some() || self.runs.is_some();
+        // Tiles regroup a reduction, so a verdict that proves more must not bring them about.
+        let mut tile_sites = structure.reuse.iter().flat_map(|reuse| &reuse.sites);
         let is_ragged = self.strides.teams.iter().any(|trips| trips.are_ragged);
         self.proof.implies(&other.proof)
-            && (self.run_length, self.transposed) == (other.run_length, other.transposed)
+            && tile_sites.all(|&site| other.proof.proven[site] == self.proof.proven[site])
+            && (self.runs, self.transposed) == (other.runs, other.transposed)
             && (&self.overwritten, &self.rows) == (&other.overwritten, &other.rows)
             && self.offsets.len() <= other.offsets.len()
             && self.teams_may_spread >= other.teams_may_spread
@@ -172,7 +177,7 @@ pub fn judge(
             .iter()
             .filter_map(|(&counter, &trips)| Some((counter, trips?)))
             .collect(),
-        run_length: streams::run_length(&trace, usage),
+        runs: Runs::of(kernel, &trace),
         transposed: transposed::axis(&trace),
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),

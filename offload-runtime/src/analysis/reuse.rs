@@ -2,7 +2,8 @@
 
 use super::Usage;
 use super::cost::cost;
-use super::front::{Front, SharedLoop, Touched};
+use super::front::{Front, Overflows, SharedLoop, Touched};
+use super::interior::Interior;
 use super::symbolic::{Inputs, Symbolic};
 use crate::ir::*;
 
@@ -28,7 +29,7 @@ pub enum Pattern {
         pass_cost: usize,
     },
     /// Through these inner loops, a row loads much of what the next one does.
-    Window { loops: Vec<Vec<LocalId>>, cost: usize },
+    Window { loops: Vec<Vec<LocalId>>, cost: usize, has_edges: bool },
     /// Some loads, of this many bytes together, are neighbours down a column and not along a row.
     Turned { bytes: usize },
 }
@@ -59,6 +60,44 @@ impl Filter {
     }
 }
 
+/// A body in which each loop and each store is under nothing but `For`s. Once those are unrolled,
+/// every iteration makes the same stores.
+#[derive(Clone, Default, Debug)]
+pub struct Counted {
+    /// For each block of the inner loops, the counters of those around it.
+    pub loops: Vec<Vec<LocalId>>,
+    /// That of all statements, each counted once.
+    pub pass_cost: usize,
+}
+
+impl Counted {
+    /// `body` is flattened.
+    pub fn of(body: &[Stmt]) -> Option<Counted> {
+        let mut counted = Counted::default();
+        counted.add(body, &[]).map(|()| counted)
+    }
+
+    fn add(&mut self, block: &[Stmt], open: &[LocalId]) -> Option<()> {
+        let is_irregular = |stmt: &Stmt| match stmt {
+            Stmt::Assign(to, _) => Path::of(to).is_some(),
+            _ => matches!(stmt, Stmt::For { .. } | Stmt::Loop { .. } | Stmt::Team(_)),
+        };
+        for stmt in block {
+            if let Stmt::For { counter, body, .. } = stmt {
+                let open = [open, &[*counter]].concat();
+                self.loops.push(open.clone());
+                self.add(body, &open)?;
+            } else if !matches!(stmt, Stmt::Assign(..)) && stmt.contains(&is_irregular) {
+                return None;
+            } else {
+                self.pass_cost =
+                    self.pass_cost.saturating_add(data_cost(std::slice::from_ref(stmt)));
+            }
+        }
+        Some(())
+    }
+}
+
 /// Whether a load is the same for all columns of a row, or for all rows of a column.
 pub fn line_of(load: &Touched, shared: &SharedLoop, axes: [usize; 2]) -> Option<usize> {
     let [rows, columns] = axes.map(|axis| load.inputs & 1 << axis != 0);
@@ -74,7 +113,9 @@ impl Reuse {
     /// `body` is flattened.
     pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Reuse> {
         let axes = kernel.counters.len();
-        let found = (axes > 1).then(|| Found::of(kernel, usage, body))??;
+        let Interior { body: interior, has_tests: has_edges, .. } =
+            (axes > 1).then(|| Interior::of(kernel, usage, body, None))?;
+        let found = Found::of(kernel, usage, &interior)?;
         let columns =
             (0..axes).rev().find(|axis| found.stores & 1 << axis != 0).unwrap_or(axes - 1);
         let (front, pairs) =
@@ -83,7 +124,15 @@ impl Reuse {
         let product = pairs.iter().find_map(|&axes| product(kernel, body, &front, axes));
         let window = || {
             let axes = *pairs.iter().find(|[rows, _]| found.slides & 1 << rows != 0)?;
-            let pattern = Pattern::Window { loops: found.loops.clone(), cost: found.pass_cost };
+            // A loop around the window, such as one over channels, has nothing to gain by unrolling.
+            let rolled = Front::of(kernel, usage, &interior).shared.filter(|outer| {
+                found.slides & outer.bit == 0 && is_same_in_tile(outer.bounds, axes)
+            });
+            let mut loops = found.loops.clone();
+            let is_rolled =
+                |counter: &LocalId| rolled.as_ref().is_some_and(|outer| outer.counter == *counter);
+            loops.iter_mut().for_each(|nest| nest.retain(|counter| !is_rolled(counter)));
+            let pattern = Pattern::Window { loops, cost: found.pass_cost, has_edges };
             Some(Reuse { axes, pattern, sites: found.sites[..found.needed_sites].into() })
         };
         let misordered = (columns != axes - 1).then(|| Reuse {
@@ -135,11 +184,14 @@ pub fn is_same_in_tile(inputs: Inputs, [rows, columns]: [usize; 2]) -> bool {
     inputs & (1 << rows | 1 << columns | super::symbolic::UNKNOWN) == 0
 }
 
-/// The cost of what is left when the indices are shared, and a fused multiply-add is one instruction.
+/// The cost of what is left when the indices are shared.
 fn data_cost(pass: &[Stmt]) -> usize {
     let weigh = |stmt: &Stmt| match stmt {
-        Stmt::Assign(_, Rvalue::Math(Math::MulAdd | Math::Abs, _)) => 1,
-        Stmt::Assign(to, _) if matches!(to.ty.scalar(), Some(Scalar::U64 | Scalar::Bool)) => 0,
+        Stmt::Assign(to, _)
+            if matches!(to.ty.scalar(), Some(Scalar::U64 | Scalar::I64 | Scalar::Bool)) =>
+        {
+            0
+        }
         Stmt::Assign(_, Rvalue::Load(_) | Rvalue::Use(_) | Rvalue::Address(_)) => 0,
         _ => cost(std::slice::from_ref(stmt)),
     };
@@ -182,7 +234,13 @@ impl Found {
             return None;
         }
         let (values, axes) = (Symbolic::new(kernel, usage), kernel.counters.len());
-        let mut survey = Survey { values, axes, open: Vec::new(), found: Found::default() };
+        let mut survey = Survey {
+            values,
+            overflows: Overflows::of(body),
+            axes,
+            open: Vec::new(),
+            found: Found::default(),
+        };
         survey.block(body);
         Some(survey.found)
     }
@@ -191,6 +249,7 @@ impl Found {
 /// Goes through the statements that are under nothing but `For`s.
 struct Survey<'a> {
     values: Symbolic<'a>,
+    overflows: Overflows,
     axes: usize,
     open: Vec<LocalId>,
     found: Found,
@@ -220,7 +279,9 @@ impl Survey<'_> {
                 _ => {}
             }
             walk(std::slice::from_ref(stmt), &mut |stmt| {
-                if let Stmt::Check { site, .. } = stmt {
+                if let Stmt::Check { site, .. } = stmt
+                    && !self.overflows.has(stmt)
+                {
                     self.found.sites.push(*site);
                 }
             });

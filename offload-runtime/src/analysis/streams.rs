@@ -1,47 +1,107 @@
-//! Whether a flat loop goes through small cells in order, so that one wide access can serve several
-//! iterations.
+//! Whether the innermost loop goes through small cells in order, so that one wide access can serve
+//! several iterations.
 
-use super::interpret::Trace;
-use super::usage::{Usage, writes};
+use super::interpret::{Access, Trace};
+use super::usage::writes;
 use crate::ir::*;
 
 /// The bytes of the widest access.
 pub const WIDE_BYTES: usize = 16;
 
-/// How many iterations in a row would make wide accesses worthwhile, if they would all be aligned.
-pub fn run_length(trace: &Trace, usage: &Usage) -> Option<usize> {
-    let (mut smallest, mut stored) = (WIDE_BYTES, 1);
-    let accesses = trace
-        .accesses
-        .iter()
-        .filter(|access| !matches!(access.touch.usage, Use::Length | Use::Borrow { .. }));
-    for access in accesses.filter(|_| trace.axes == 1) {
-        let first = &access.indices[0].start;
-        // A table that data indexes, or a cell that all iterations read, is no stream.
-        if access
-            .indices
-            .iter()
-            .all(|index| index.start.terms.is_empty() || trace.is_opaque(&index.start))
-        {
-            continue;
-        }
-        let (path, &[(0, stride @ 1..=4)]) = (access.path(), &first.terms[..]) else { return None };
-        let size = access.touch.place.ty.scalar().filter(|_| access.indices.len() == 1)?.size();
-        let step = stride as usize * size;
-        let region = usage
-            .regions
-            .get(&Path { steps: path.steps.strip_suffix(&[Step::Element])?.into(), ..path })?;
-        let is_aligned =
-            (first.constant * size as i128).rem_euclid(WIDE_BYTES as i128) < step as i128;
-        if !is_aligned || region.shared || (region.read && region.write && size > 1) {
-            return None;
-        }
-        smallest = smallest.min(size);
-        stored = if writes(access.touch.usage) {
-            stored.max(1 << step.trailing_zeros())
-        } else {
-            stored
+/// How a row of iterations can be cut into runs whose stores are aligned.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Runs {
+    /// The most iterations of a run. Half or a quarter of that is aligned too.
+    pub len: usize,
+    /// How many come before the first run.
+    pub head: usize,
+}
+
+/// An access that moves along with the innermost loop. The numbers are in bytes.
+struct Stream {
+    first: i128,
+    step: usize,
+    /// The greatest power of two by which the starts of any two rows differ.
+    row_alignment: usize,
+    smallest_cell: usize,
+    is_store: bool,
+}
+
+impl Runs {
+    pub const SHORTEST: usize = 4;
+
+    /// If wide accesses would be worthwhile.
+    pub fn of(kernel: &Kernel, trace: &Trace) -> Option<Runs> {
+        let is_of_cells =
+            |access: &&Access| !matches!(access.touch.usage, Use::Length | Use::Borrow { .. });
+        // A table that data indexes, or a cell that a whole row reads, is no stream.
+        let moves = |access: &&Access| {
+            let mut forms = access.indices.iter().map(|index| &index.start);
+            forms.any(|form| form.vars().any(|var| !trace.opaque[var] && trace.varies_in_row(var)))
         };
+        let accesses = trace.accesses.iter().filter(is_of_cells).filter(moves);
+        let streams: Vec<_> =
+            accesses.map(|access| Stream::of(kernel, trace, access)).collect::<Option<_>>()?;
+        let smallest = streams.iter().map(|stream| stream.smallest_cell).min()?;
+        let stores = || streams.iter().filter(|stream| stream.is_store);
+        let stored = stores().map(|stream| 1 << stream.step.trailing_zeros()).max().unwrap_or(1);
+        let longest = (WIDE_BYTES / stored.max(smallest)).max(Runs::SHORTEST);
+        let keeps_rows_aligned = |&len: &usize| {
+            streams.iter().all(|stream| stream.row_alignment >= stream.alignment(len))
+        };
+        let mut lens = [longest, longest / 2, longest / 4].into_iter();
+        let len = lens.find(keeps_rows_aligned).filter(|&len| len >= Runs::SHORTEST)?;
+        // The fields of a struct, or interleaved channels, follow the first.
+        let is_aligned = |stream: &Stream, head: usize| {
+            let first = stream.first + (head * stream.step) as i128;
+            first.rem_euclid(stream.alignment(len) as i128) < stream.step as i128
+        };
+        let head = (0..len).find(|&head| stores().all(|stream| is_aligned(stream, head)))?;
+        (smallest <= 2).then_some(Runs { len, head })
     }
-    (smallest <= 2).then(|| (WIDE_BYTES / stored.max(smallest)).max(4))
+}
+
+impl Stream {
+    fn of(kernel: &Kernel, trace: &Trace, access: &Access) -> Option<Stream> {
+        let (place, innermost) = (&access.touch.place, trace.axes - 1);
+        let (index, within) = access.indices.split_first()?;
+        let position = place.path.iter().position(|proj| proj.step() == Step::Element)?;
+        let element = kernel.ty_along(place.root, &place.path[..position]).element()?;
+        let is_fixed_within =
+            within.iter().all(|index| !index.start.vars().any(|var| var < trace.axes));
+        let is_plain =
+            matches!(access.touch.usage, Use::Read | Use::Write) && !element.has_pointers;
+        let terms = &index.start.terms;
+        let &(_, stride @ 1..=4) = terms.iter().find(|term| term.0 == innermost)? else {
+            return None;
+        };
+        let (step, size) = (stride as usize * element.size, element.size as i128);
+        let is_of_rows = |var| var < innermost || trace.symbols.vars().contains(&var);
+        let rows = terms.iter().filter(|term| is_of_rows(term.0)).map(|term| term.1 * size);
+        let row_alignment =
+            1 << rows.fold(WIDE_BYTES as i128, |all, row| all | row).trailing_zeros();
+        let is_narrow = element.align <= 2 || element.scalar().is_some();
+        (is_plain && is_fixed_within && is_narrow && (1..=2 * WIDE_BYTES).contains(&step)).then(
+            || Stream {
+                first: index.start.constant * size,
+                step,
+                row_alignment,
+                smallest_cell: element.align,
+                is_store: writes(access.touch.usage),
+            },
+        )
+    }
+
+    /// What runs of this length keep of the first one's alignment.
+    fn alignment(&self, len: usize) -> usize {
+        1 << ((len * self.step) | WIDE_BYTES).trailing_zeros()
+    }
+}
+
+impl Trace {
+    /// Whether a variable may differ between neighbouring iterations of the innermost loop.
+    fn varies_in_row(&self, var: usize) -> bool {
+        let is_counter = self.loops.iter().any(|counted| counted.position == var);
+        var == self.axes - 1 || var >= self.symbols.vars().end.max(self.axes) && !is_counter
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Usage;
 use super::cost::cost;
-use super::reuse::{Filter, Reuse};
+use super::reuse::{Counted, Filter, Reuse};
 use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
 use crate::ir::*;
@@ -12,6 +12,8 @@ use crate::ir::*;
 pub struct Structure {
     /// A rough count of the operations in one iteration.
     pub cost: usize,
+    /// What the statements that store to memory store together.
+    pub stored_bytes: usize,
     pub has_loops: bool,
     pub has_refill: bool,
     pub teamwork: Option<Teamwork>,
@@ -21,6 +23,7 @@ pub struct Structure {
     pub loop_shared_along_outermost: Option<usize>,
     pub reuse: Option<Reuse>,
     pub filter: Option<Filter>,
+    pub counted: Option<Counted>,
     /// The lists that it pushes to, and in how many statements.
     pub appends: Vec<(Place, usize)>,
 }
@@ -31,12 +34,18 @@ impl Structure {
         walk(&kernel.body, &mut |stmt| {
             structure.has_loops |= matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
             structure.has_refill |= stmt.refills();
+            if let Stmt::Assign(to, _) = stmt {
+                structure.stored_bytes += to.local().map_or(to.ty.size, |_| 0);
+            }
         });
         structure.teamwork = Teamwork::of(kernel);
         structure.appends = super::appends::pushed(kernel);
-        let is_nest = structure.has_loops || kernel.counters.len() > 1;
-        if is_nest && !structure.has_refill && kernel.target.is_none() {
-            let body = flattened(kernel.body.clone());
+        if structure.has_refill || kernel.target.is_some() {
+            return structure;
+        }
+        let body = flattened(kernel.body.clone());
+        structure.counted = Counted::of(&body);
+        if structure.has_loops || kernel.counters.len() > 1 {
             let pass_cost = |differing| {
                 Some(cost(body[shared_loop(kernel, &body, differing)?].blocks().next()?))
             };

@@ -106,6 +106,16 @@ impl Symbols {
             && self.questions.replace(self.questions.get() + 1) < MAX_QUESTIONS
     }
 
+    /// Makes a proof eager that is not, unless it has asked much already.
+    pub fn may_begin_asking(&mut self) -> bool {
+        /// The first launch waits for these.
+        const FEW_QUESTIONS: usize = 64;
+        let begins =
+            !self.is_eager && self.values.is_empty() && self.questions.get() < FEW_QUESTIONS;
+        self.is_eager |= begins;
+        begins
+    }
+
     /// Whether a system has no solution, at any launch that meets the condition.
     pub fn rule_out(&self, system: &[Fact]) -> bool {
         let conditions = || infeasible_if(system, self.sample());

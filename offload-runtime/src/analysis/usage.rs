@@ -233,6 +233,12 @@ impl Usage {
                 .get(&region)
                 .is_some_and(|access| access.shared && !region.steps.is_empty())
     }
+
+    /// Whether not even an atomic can change it, as one may a capture's inline part.
+    pub fn is_constant(&self, path: &Path) -> bool {
+        let is_shared = self.regions.get(&prefix(path, 0)).is_some_and(|region| region.shared);
+        !self.may_change(path) && (!is_shared || path.steps.contains(&Step::Deref))
+    }
 }
 
 fn check_writable(kernel: &Kernel, path: &Path) -> Result<(), String> {

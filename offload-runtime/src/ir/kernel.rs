@@ -239,6 +239,15 @@ impl Kernel {
         Place::new(Root::Capture(capture), self.captures[capture].ty)
     }
 
+    /// Whether it has a `minloc` or a `maxloc`, whose ties need each thread to keep the serial order.
+    pub fn reduces_to_location(&self) -> bool {
+        self.reductions.as_ref().is_some_and(|all| {
+            let state = self.local(all.state);
+            let mut parts = all.captures.iter().enumerate();
+            parts.any(|(part, &capture)| state.field(part).ty != self.captures[capture].ty)
+        })
+    }
+
     /// The array or slice that an array reduction updates.
     pub fn reduced_cells(&self, array: &ArrayReduction) -> Place {
         let mut place = self.capture(array.capture);

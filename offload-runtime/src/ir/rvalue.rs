@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{FunctionId, LocalId, Math, Place, Scalar};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Operand {
     /// A type and its bit pattern.
     Const(Scalar, u64),

@@ -47,6 +47,29 @@ pub fn filter(height: usize) -> Kernel {
     nest(|b, i, j| sum_over(b, height, |b, k| at(b, 0, i + k, j).into()))
 }
 
+/// The same, centred, with each cell above the picture left out.
+pub fn guarded_filter(height: usize) -> Kernel {
+    nest(|b, i, j| {
+        sum_over(b, height, |b, k| {
+            let term = b.declare("term", Operand::Const(F32, 0));
+            b.when((i + k).above(height / 2), |b| {
+                let cell = at(b, 0, i + k - height / 2, j);
+                b.set(term, cell);
+            });
+            term.into()
+        })
+    })
+}
+
+/// `out[i][j + 1] = bytes[i][j]`, with rows of this length.
+pub fn shifted_picture(pitch: usize) -> Kernel {
+    kernel(&[("bytes", slice(U8)), ("out", slice(U8))], 2, |b, j| {
+        let from = b.eval(Operand::Local(b.kernel.counters[0]) * pitch + j);
+        let (byte, to) = (load(b, 0, from), b.eval(from + 1));
+        store(b, 1, to, byte);
+    })
+}
+
 /// `out[i] = bytes[i + offset] as f32`.
 pub fn conversion(offset: usize) -> Kernel {
     kernel(&[("bytes", slice(U8)), ("out", slice(F32))], 1, |b, i| {

@@ -17,6 +17,9 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         (Mapping::Dynamic, _) => claimed(b, schedule, body),
         (Mapping::Jammed(jam), Some(jammed)) => b.scope_of(Label::FAILED, |b| match jam.spacing {
             Spacing::Strips => in_strips(b, schedule, jammed, body),
+            Spacing::Consecutive if b.kernel.counters.len() > 1 => {
+                in_runs(b, schedule, jammed, body)
+            }
             spacing => in_tiles(b, schedule, spacing == Spacing::Consecutive, jammed, body),
         }),
         _ => b.scope_of(Label::FAILED, |b| {
@@ -58,8 +61,7 @@ fn in_tiles(
         true => (Operand::int(index, 1), thread * parts),
         false => (threads, thread.into()),
     };
-    let head =
-        b.eval(((Term::from(0) - Setting::RowLead.to(index)) % schedule.lanes).lesser(count));
+    let head = b.eval(head(schedule).lesser(count));
     let (tile, reach) = (b.eval(threads * parts), b.eval(apart * (parts - 1)));
     let first = head + ThreadId::Block.to(index) * tile + first;
     let next =
@@ -78,6 +80,34 @@ fn in_tiles(
         let single = b.eval(is_late.pick(late, early));
         b.either(is_late, |b| b.set(late, late + apart), |b| b.set(early, early + threads));
         Position::of(b, single).run(b, body);
+    });
+}
+
+/// How many iterations of a row come before its first aligned store.
+fn head(schedule: &Schedule) -> Term {
+    (Term::from(0) - Setting::RowLead.to(schedule.index)) % schedule.lanes
+}
+
+/// A thread takes runs of neighbours in a row. Then each takes one of the iterations that are left at
+/// the rows' ends, so that no warp waits for a lane that has several.
+fn in_runs(b: &mut Builder, schedule: &Schedule, jammed: Jammed, body: Block) {
+    let (index, parts, innermost) =
+        (schedule.index, jammed.parts.len(), b.kernel.counters.len() - 1);
+    let count = |axis| Setting::Count(axis).to(index);
+    let rows = b.eval((1..innermost).map(count).fold(count(0), |rows, count| rows * count));
+    let (head, runs) = (b.eval(head(schedule)), b.eval(Setting::RowLen.to(index)));
+    let (thread, threads) =
+        (b.eval(schedule.thread_in_grid(index)), b.eval(schedule.grid_size(index)));
+    b.stride(thread, rows * runs, threads, |b, run| {
+        let at = Position::of(b, run);
+        let first = b.eval(head + at.axes[innermost] * parts);
+        run_jammed(b, jammed, |b, part| at.in_column(b, first + part));
+    });
+    let (covered, left) = (b.eval(runs * parts), b.eval(count(innermost) - runs * parts));
+    b.stride(thread, rows * left, threads, |b, single| {
+        let (row_start, number) = (b.eval(single / left * runs), b.eval(single % left));
+        let column = number.below(head).pick(number, number + covered);
+        Position::of(b, row_start).in_column(b, column).run(b, body);
     });
 }
 

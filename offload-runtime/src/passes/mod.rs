@@ -10,6 +10,7 @@ mod drop_checks;
 mod exact_sums;
 mod faults;
 mod forget_results;
+mod interior;
 mod jam;
 mod long_rows;
 mod map_to_threads;
@@ -24,6 +25,7 @@ mod scratch;
 mod settings;
 mod share_copies;
 mod share_loads;
+mod share_values;
 mod simplify;
 mod slices;
 mod specialise;
@@ -73,10 +75,12 @@ const PASSES: &[(&str, Pass)] = passes![
     OnEachKernel simplify,
     OnEachKernel share_copies,
     OnEachKernel team_loops,
+    OnEachKernel interior,
     OnEachKernel unroll,
     OnEachKernel reciprocal_roots,
     OnEachKernel workarounds,
     OnEachKernel narrow,
+    OnEachKernel share_values,
     OnEachKernel exact_sums,
     OnEachKernel jam,
     OnEachKernel widen,

@@ -8,7 +8,7 @@ use crate::ir::*;
 use crate::schedule::{Mapping, Sharing, Tile};
 
 pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
-    if !matches!(schedule.mapping, Mapping::Tiled(Tile { sharing: Sharing::Window, .. })) {
+    if !matches!(schedule.mapping, Mapping::Tiled(Tile { sharing: Sharing::Window { .. }, .. })) {
         return;
     }
     let mut values = Symbolic::new(kernel, usage);
@@ -24,6 +24,12 @@ fn share(b: &mut Builder, values: &mut Symbolic, block: Block) {
             values.leave(*counter, body);
             *body = shared;
             b.emit(stmt);
+            continue;
+        }
+        if let Stmt::If(condition, then, otherwise) = &stmt {
+            let (shared, ()) = b.nested(|b| share(b, values, then.clone()));
+            values.step(&stmt);
+            b.emit(Stmt::If(*condition, shared, otherwise.clone()));
             continue;
         }
         let address = match &stmt {

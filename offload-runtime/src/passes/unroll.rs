@@ -8,7 +8,9 @@ pub fn run(kernel: &mut Kernel, Context { schedule, .. }: Context) {
         return;
     }
     kernel.rewrite(|b, stmt| {
-        let Stmt::For { counter, start, body, .. } = &stmt else { return b.emit(stmt) };
+        let Stmt::For { counter, start, body, pace: Pace { unroll: None, .. }, .. } = &stmt else {
+            return b.emit(stmt);
+        };
         let Some(&(_, trips)) = schedule.unrolled.iter().find(|known| known.0 == *counter) else {
             return b.emit(stmt);
         };

@@ -11,7 +11,8 @@ const LONG_LOOP: usize = 16;
 impl Schedule {
     /// Sentences for the profile.
     pub fn advice(&self, geometry: &Geometry, facts: &Facts, limits: &Limits) -> Vec<String> {
-        if facts.kernel.target.is_some() {
+        // Tiles have their own way to coalesce, and few threads on purpose.
+        if facts.kernel.target.is_some() || matches!(self.mapping, Mapping::Tiled(_)) {
             return Vec::new();
         }
         let is_along = self.teams.is_some_and(|teams| teams.size > 1 && teams.abreast == 1);

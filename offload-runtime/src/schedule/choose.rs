@@ -5,6 +5,9 @@ use crate::analysis::CALL_COST;
 
 /// Bodies up to this cost run several iterations a thread.
 const LIGHT_COST: usize = 60;
+/// So do those up to this cost that store no more than this, in a long loop.
+const THIN_COST: usize = 200;
+const THIN_BYTES: usize = 8;
 /// Sharing a longer loop would cost more in registers than it saves in loads.
 const SHARED_LOOP_COST: usize = 250;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
@@ -23,10 +26,14 @@ impl Schedule {
         let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
         let teams = Teams::choose(facts, limits);
         let shared = teams.filter(|teams| teams.size > 1);
-        let (tile, unrolled) = Tile::choose(facts, limits).unzip();
-        let (filter, window) = Jam::of_filter(facts, limits).unzip();
+        let (tile, wide) = (Tile::choose(facts, limits), Jam::of_small_cells(facts, limits));
+        // Wide loads do more for small cells than shared ones do.
+        let tile = tile
+            .filter(|(tile, _)| wide.is_none() || !matches!(tile.sharing, Sharing::Window { .. }));
+        let wide = wide.filter(|_| tile.is_none()).or_else(|| Jam::of_filter(facts, limits));
+        let ((tile, unrolled), (wide, window)) = (tile.unzip(), wide.unzip());
         let spans = Mapping::of_scan(facts, limits);
-        let mapping = match filter.or_else(|| jam(facts, limits)) {
+        let mapping = match wide.or_else(|| jam(facts, limits)) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
             _ if spans.is_some() => spans.expect("just tested"),
             _ if shared.is_some() && !dynamic => Mapping::Static,
@@ -52,6 +59,8 @@ impl Schedule {
             index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
+            has_block_for_each_tile: facts.kernel.reductions.is_none()
+                && tile.is_some_and(|tile| tile.count(facts.counts) <= limits.max_blocks as usize),
             unrolled: unrolled.or(window).unwrap_or_default(),
             may_shrink: threads.is_none()
                 && block.is_none()
@@ -77,31 +86,26 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
     let Facts { kernel, structure, .. } = facts;
     // Strips take a thread's iterations out of order, and `minloc` needs that order for its ties.
     let spacing = match (kernel.counters.len(), &kernel.reductions) {
-        (2.., None) => Spacing::Strips,
+        (2.., _) if !kernel.reduces_to_location() => Spacing::Strips,
         (1, Some(_)) if facts.usage.written.is_empty() => Spacing::Consecutive,
         _ => Spacing::Interleaved,
     };
     let atomics = kernel.array_reductions.len() + structure.appends.len();
     let light = LIGHT_COST + CALL_COST * atomics;
-    let is_stream =
-        kernel.reductions.is_none() && !structure.has_loops && structure.cost <= 2 * light;
-    if let Some(parts) = facts.verdict.run_length.filter(|_| is_stream) {
-        return Some(Jam {
-            parts,
-            spacing: Spacing::Consecutive,
-            shares_loop: false,
-            is_wide: true,
-        });
-    }
-    if !structure.has_loops && structure.cost <= light {
+    let threads = (limits.threads_each * limits.multiprocessors) as usize;
+    // One such iteration in each thread has too few bytes in flight to keep the memory busy.
+    let is_thin = structure.cost <= THIN_COST
+        && structure.stored_bytes <= THIN_BYTES
+        && structure.teamwork.is_none()
+        && facts.iterations >= 4 * threads;
+    if !structure.has_loops && (structure.cost <= light || is_thin) {
         return Some(Jam { parts: 4, spacing, shares_loop: false, is_wide: false });
     }
     let shared = match spacing {
         Spacing::Strips => structure.loop_shared_along_outermost,
         _ => structure.loop_shared_by_all,
     };
-    let fills_device =
-        facts.iterations >= (limits.threads_each * limits.multiprocessors / 2) as usize;
+    let fills_device = facts.iterations >= threads / 2;
     (fills_device && shared? <= SHARED_LOOP_COST).then_some(Jam {
         parts: 2,
         spacing,

@@ -117,9 +117,23 @@ fn row(schedule: &Schedule, facts: &Facts) -> (usize, usize) {
     let padded = (lead + len).next_multiple_of(period);
     match schedule.mapping.jam().map(|jam| jam.spacing) {
         Some(Spacing::Strips) if padded - len <= len / 8 => (padded, lead),
+        Some(Spacing::Consecutive) => runs_in_row(schedule, facts),
         // A shift would reorder a thread's iterations, and so change a reduction's result.
         Some(Spacing::Interleaved) if facts.kernel.reductions.is_none() => (len, lead),
         _ => (len, 0),
+    }
+}
+
+/// For a nest, the length is that in runs.
+#[inline]
+fn runs_in_row(schedule: &Schedule, facts: &Facts) -> (usize, usize) {
+    let Jam { parts, is_wide, .. } = schedule.mapping.jam().expect("it has runs");
+    let runs = facts.verdict.runs.filter(|_| is_wide && !facts.kernel.reduces_to_location());
+    let head = runs.map_or(0, |runs| runs.head % parts);
+    let lead = head.wrapping_neg() % schedule.lanes as usize;
+    match facts.counts {
+        [_, .., len] => ((len - head) / parts, lead),
+        _ => (facts.iterations, lead),
     }
 }
 
@@ -146,6 +160,9 @@ fn blocks(
                 return (occupancy.resident * limits.multiprocessors) as usize;
             }
             Mapping::Spans { parts, .. } => return scans::blocks(schedule, parts, facts, limits),
+            Mapping::Tiled(tile) if schedule.has_block_for_each_tile => {
+                return tile.count(facts.counts);
+            }
             Mapping::Tiled(tile) => tile.count(facts.counts),
             _ => (facts.iterations * slices)
                 .div_ceil(threads / schedule.team_size() as usize * parts),

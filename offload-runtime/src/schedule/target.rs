@@ -60,6 +60,7 @@ impl Schedule {
             lanes: limits.lanes,
             block,
             may_shrink: false,
+            has_block_for_each_tile: false,
             unrolled: Vec::new(),
             scratch: facts.scratch(false).collect(),
             privatised: Vec::new(),

@@ -45,14 +45,31 @@ fn a_filter_is_unrolled_as_far_as_the_compiler_allows() {
     let unrolled = |height| {
         Vec::from_iter(chosen(&filter(height), &[4096, 4096]).unrolled.iter().map(|one| one.1))
     };
-    assert_eq!((unrolled(9), unrolled(2000)), (vec![9], vec![]));
+    assert_eq!((unrolled(9), unrolled(301)), (vec![9], vec![]));
     assert_eq!(tile(&filter(9), &[4096, 4096]).unwrap().1, [8, 1]);
-    assert_eq!(tile(&filter(500), &[4096, 4096]).unwrap().1, [2, 1]);
+    assert_eq!(tile(&filter(300), &[4096, 4096]).unwrap().1, [4, 1]);
 }
 
 #[test]
-fn bytes_go_in_wide_pieces_if_those_would_be_aligned() {
-    let jam = |offset| chosen(&conversion(offset), &[1 << 20]).mapping.jam().unwrap();
+fn a_guarded_filter_shares_its_loads_in_the_interior() {
+    let Mapping::Tiled(tile) = chosen(&guarded_filter(9), &[4096, 4096]).mapping else { panic!() };
+    assert_eq!((tile.sharing, tile.parts), (Sharing::Window { has_edges: true }, [8, 1]));
+}
+
+#[test]
+fn bytes_go_in_wide_pieces() {
     let wide = Jam { parts: 4, spacing: Spacing::Consecutive, shares_loop: false, is_wide: true };
-    assert_eq!((jam(0), jam(32), jam(1).is_wide), (wide, wide, false));
+    assert_eq!(chosen(&conversion(0), &[1 << 20]).mapping.jam(), Some(wide));
+}
+
+#[test]
+fn the_runs_of_a_picture_are_as_long_as_its_rows_keep_aligned() {
+    let runs = |pitch| {
+        let (schedule, geometry) =
+            plan(&shifted_picture(pitch), &[900, 900], Clauses::default(), GPU);
+        let jam = schedule.mapping.jam().filter(|jam| jam.is_wide)?;
+        Some((jam.parts, geometry.row_len))
+    };
+    // The first aligned store is that of iteration 15, or 7.
+    assert_eq!((runs(1024), runs(1000), runs(1001)), (Some((16, 55)), Some((8, 111)), None));
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::analysis::reuse::{Pattern, Reuse};
+use crate::analysis::{CALL_COST, Runs};
 
 /// What a block may take of shared memory and still leave room for others.
 const SHARED_BYTES: usize = 36 << 10;
@@ -27,8 +28,9 @@ pub enum Sharing {
     /// The block loads what so many passes of the shared loop need into shared memory, and each thread
     /// keeps its iterations' sums in registers.
     Passes(usize),
-    /// The inner loops are unrolled, and a thread's iterations share equal loads.
-    Window,
+    /// The inner loops are unrolled, and a thread's iterations share equal loads. If the body tests for
+    /// the edges of the nest, they do so only in its interior.
+    Window { has_edges: bool },
     /// The block loads down columns into shared memory, and computes along rows.
     Turned,
 }
@@ -66,9 +68,9 @@ impl Tile {
                 let trips = facts.trips(counter).filter(|trips| (4..1 << 30).contains(trips))?;
                 Some((chooser.product(bytes, carried_bytes, pass_cost, trips)?, Vec::new()))
             }
-            Pattern::Window { ref loops, cost } => {
+            Pattern::Window { ref loops, cost, has_edges } => {
                 let (passes, unrolled) = facts.unrolled(loops)?;
-                Some((chooser.window(passes, cost)?, unrolled))
+                Some((chooser.window(passes, cost, has_edges)?, unrolled))
             }
             Pattern::Turned { bytes } => Some((chooser.turned(bytes)?, Vec::new())),
         }
@@ -76,6 +78,28 @@ impl Tile {
 }
 
 impl Jam {
+    /// For a loop through bytes or the like: a run of neighbouring iterations, which load and store
+    /// whole words once any inner loops are unrolled.
+    #[inline]
+    pub(super) fn of_small_cells(facts: &Facts, limits: &Limits) -> Option<(Jam, Unrolled)> {
+        /// With more to compute than this, narrow accesses cost little.
+        const PASS_COST: usize = 150;
+        let (runs, counted) = (facts.verdict.runs?, facts.structure.counted.as_ref()?);
+        let (passes, unrolled) = facts.unrolled(&counted.loops)?;
+        let Facts { kernel, structure, counts, .. } = facts;
+        let atomics = kernel.array_reductions.len() + structure.appends.len();
+        let cost = passes.max(1).saturating_mul(counted.pass_cost.min(PASS_COST) + INDEX_COST);
+        let fits = |&parts: &usize| {
+            let has_room = counts.len() == 1 || counts[counts.len() - 1] >= 4 * parts;
+            parts >= Runs::SHORTEST && has_room && cost <= limits.unrolled_cost / parts
+        };
+        let parts = [runs.len, runs.len / 2, runs.len / 4].into_iter().find(fits)?;
+        let keeps_order = counts.len() == 1 || !kernel.reduces_to_location();
+        let jam = Jam { parts, spacing: Spacing::Consecutive, shares_loop: false, is_wide: true };
+        (keeps_order && counted.pass_cost <= PASS_COST + CALL_COST * atomics)
+            .then_some((jam, unrolled))
+    }
+
     /// For a filter along a flat loop: neighbouring iterations, which load their common window in wide
     /// pieces once the inner loops are unrolled.
     #[inline]
@@ -99,7 +123,8 @@ impl Facts<'_> {
     /// `sites` are the checks that would stand between the loads.
     fn may_share_loads(&self, sites: &[usize]) -> bool {
         let Facts { kernel, clauses, .. } = self;
-        let is_plain = kernel.reductions.is_none()
+        let may_regroup = !clauses.reproducible && !kernel.reduces_to_location();
+        let is_plain = (kernel.reductions.is_none() || may_regroup)
             && kernel.array_reductions.is_empty()
             && kernel.privates.is_empty();
         let is_free = !clauses.dynamic && clauses.threads.is_none() && self.iterations < 1 << 31;
@@ -180,7 +205,9 @@ impl Chooser<'_> {
         )
     }
 
-    fn window(&self, passes: usize, pass_cost: usize) -> Option<Tile> {
+    fn window(&self, passes: usize, pass_cost: usize, has_edges: bool) -> Option<Tile> {
+        /// The loads of a larger window take seconds to compile, however few rows share them.
+        const MOST_PASSES: usize = 300;
         let (lanes, reach) = (self.limits.lanes as usize, (passes as f64).sqrt());
         let tile = |rows: usize, (columns, speed): (usize, f64)| {
             let (threads, parts) = ([(4 * lanes / columns).max(2), columns], [rows, 1]);
@@ -189,16 +216,16 @@ impl Chooser<'_> {
                 threads,
                 parts,
                 runs: parts,
-                sharing: Sharing::Window,
+                sharing: Sharing::Window { has_edges },
             };
             (tile, speed * rows as f64 / (rows as f64 + reach))
         };
         // A wide tile shares more cache lines with its neighbours.
         let widths = [(lanes / 2, 0.7), (lanes, 0.9), (2 * lanes, 0.96), (4 * lanes, 1.0)];
         let cost = passes.saturating_mul(pass_cost.saturating_add(INDEX_COST));
-        let heights = [8, 4, 2]
-            .into_iter()
-            .filter(|rows| passes > 1 && cost <= self.limits.unrolled_cost / rows);
+        let heights = [8, 4, 2].into_iter().filter(|rows| {
+            (2..=MOST_PASSES).contains(&passes) && cost <= self.limits.unrolled_cost / rows
+        });
         self.best(heights.flat_map(|rows| widths.map(|width| tile(rows, width))))
     }
 
@@ -229,7 +256,10 @@ impl fmt::Display for Tile {
             Sharing::Passes(passes) => {
                 write!(f, "with the loads of {passes} passes in shared memory")
             }
-            Sharing::Window => write!(f, "which share the loads of their unrolled inner loops"),
+            Sharing::Window { has_edges } => {
+                let place = if has_edges { " away from the edges" } else { "" };
+                write!(f, "which share the loads of their unrolled inner loops{place}")
+            }
             Sharing::Turned => write!(f, "turned so that loads and stores coalesce"),
         }
     }

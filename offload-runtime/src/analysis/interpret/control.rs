@@ -47,7 +47,7 @@ impl Interpreter<'_> {
             Stmt::Team(team) => return self.team(team),
             Stmt::Check { holds, site, .. } => {
                 let holds = self.value(*holds);
-                let known = self.truth(&holds);
+                let known = self.truth(&holds).or_else(|| self.truth_under_guards(&holds));
                 if known != Some(true) {
                     self.trace.proven[*site] = false;
                     self.assume(&holds, true);

@@ -84,6 +84,18 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Intervals cannot tell that `a[row * n + column]` is in bounds from tests of `row` and `column`.
+    pub(super) fn truth_under_guards(&mut self, value: &Value) -> Option<bool> {
+        let is_clear = matches!(value, Value::Test(_, form) if !self.trace.is_opaque(form));
+        if !is_clear || self.state.facts.linear.is_empty() || !self.trace.symbols.may_begin_asking()
+        {
+            return None;
+        }
+        let holds = self.truth(value).filter(|holds| *holds);
+        self.trace.symbols.is_eager = false;
+        holds
+    }
+
     pub(super) fn assume_within(&mut self, form: Option<Form>, interval: Interval) {
         if let Some(form) = form.filter(|form| !form.terms.is_empty()) {
             self.state.facts.add(form, interval);

@@ -183,14 +183,7 @@ impl<'a> Symbolic<'a> {
     /// Whether nothing changes what is at the address while the loop runs.
     pub fn is_constant(&self, address: &Address) -> bool {
         matches!(address.root, Root::Table(_))
-            || address.path().is_some_and(|path| !self.may_change(&path))
-    }
-
-    /// Atomics may change a capture's inline part too.
-    fn may_change(&self, path: &Path) -> bool {
-        let inline = Path { capture: path.capture, steps: Vec::new() };
-        let is_shared = self.usage.regions.get(&inline).is_some_and(|region| region.shared);
-        self.usage.may_change(path) || is_shared && !path.steps.contains(&Step::Deref)
+            || address.path().is_some_and(|path| self.usage.is_constant(&path))
     }
 
     pub fn number(&mut self, operand: Operand) -> Polynomial {
@@ -404,7 +397,7 @@ impl<'a> Symbolic<'a> {
         let mut inputs = 0;
         walk(std::slice::from_ref(stmt), &mut |stmt| {
             if let Stmt::Assign(_, rvalue) = stmt {
-                let is_changing = |path| self.may_change(&path);
+                let is_changing = |path| !self.usage.is_constant(&path);
                 let reads_changes = !matches!(rvalue, Rvalue::Len(_))
                     && rvalue.place().and_then(Path::of).is_some_and(is_changing);
                 let is_opaque = rvalue.has_effect() || matches!(rvalue, Rvalue::Thread(_));
@@ -474,15 +467,17 @@ impl<'a> Symbolic<'a> {
     }
 
     /// The collapsed loops along which an index moves just as it does along some inner loop, so that
-    /// neighbouring iterations meet the same values of it.
+    /// neighbouring iterations meet the same values of it; and those inner loops.
     pub fn slides_along(&self, index: &Polynomial) -> Inputs {
         let (index, (outer, inner)) = (self.unwrapped(index), self.counters.split_at(self.axes));
         let slides = |&axis: &Atom| {
             let (slope, zero) = (index.slope(axis), Polynomial::default());
-            let cancels = |&pass: &Atom| {
+            let cancels = |&&pass: &&Atom| {
                 [1, -1].iter().any(|&sign| slope.plus(sign, &index.slope(pass)) == zero)
             };
-            if slope != zero && inner.iter().any(cancels) { self.atoms[axis].inputs } else { 0 }
+            let passes =
+                inner.iter().filter(cancels).fold(0, |all, &pass| all | self.atoms[pass].inputs);
+            if slope != zero && passes != 0 { self.atoms[axis].inputs | passes } else { 0 }
         };
         outer
             .iter()

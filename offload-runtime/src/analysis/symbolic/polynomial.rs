@@ -62,6 +62,11 @@ impl Polynomial {
         varying.0.is_empty().then_some(constant)
     }
 
+    /// The greatest power of two that it is sure to be a multiple of.
+    pub fn even_divisor(&self) -> i64 {
+        1 << self.0.values().fold(1 << 62, |all, coefficient| all | coefficient).trailing_zeros()
+    }
+
     pub fn atoms(&self) -> impl Iterator<Item = Atom> {
         self.0.keys().flatten().copied()
     }

@@ -28,6 +28,16 @@ impl Position {
     /// The iteration with another outermost counter.
     pub fn in_layer(&self, b: &mut Builder, layer: impl Into<Term>) -> Position {
         let axes = [&[b.eval(layer)], &self.axes[1..]].concat();
+        Position::at(b, axes)
+    }
+
+    /// The iteration with another innermost counter.
+    pub fn in_column(&self, b: &mut Builder, column: impl Into<Term>) -> Position {
+        let axes = [&self.axes[..self.axes.len() - 1], &[b.eval(column)]].concat();
+        Position::at(b, axes)
+    }
+
+    fn at(b: &mut Builder, axes: Vec<Operand>) -> Position {
         let ty = b.kernel.scalar(axes[0]);
         let digit = |higher: Term, axis| higher * Setting::Count(axis).to(ty) + axes[axis];
         Position { iteration: b.eval((1..axes.len()).fold(axes[0].into(), digit)), axes }

@@ -4,7 +4,7 @@ use super::*;
 use crate::ir::samples::{self, *};
 use crate::ir::scan_samples::{row_totals, running_total};
 use crate::ir::team_samples::*;
-use crate::ir::tile_samples::{conversion, filter, product, transpose};
+use crate::ir::tile_samples::{conversion, filter, guarded_filter, product, transpose};
 use crate::schedule::tests::{GPU, plan};
 use crate::schedule::{Clauses, Limits, LookBack, Mapping};
 
@@ -167,10 +167,12 @@ snapshots! {
     simplify: plain(scale(1)), plain(collatz());
     share_copies: usual(reversal(64));
     team_loops: usual(tiles()), with(sums(64, 64, 1), reproducible_alone);
+    interior: small(guarded_filter(2));
     unroll: small(filter(2)), small(filter(3));
     reciprocal_roots: with(all_pairs(), fast);
     workarounds: plain(collatz()), plain(clamp());
     narrow: plain(all_pairs()), plain(collatz());
+    share_values: small(filter(2));
     exact_sums: with(tally(), reproducible);
     jam: usual(scale(1)), usual(all_pairs());
     widen: usual(conversion(0));

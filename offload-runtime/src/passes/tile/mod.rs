@@ -1,8 +1,10 @@
 //! Maps a nest to threads in tiles, whose iterations share their loads. `README.md` has an example.
 
+mod edges;
 mod staging;
 mod template;
 
+use edges::Edges;
 use staging::Staging;
 use template::Template;
 
@@ -11,14 +13,16 @@ use super::parts::threads::barrier;
 use crate::ir::BinaryOp::{Add, Mul};
 use crate::ir::Scalar::{I32, U32, U64};
 use crate::ir::*;
-use crate::schedule::{Mapping, Sharing, Tile};
+use crate::schedule::{Mapping, Schedule, Sharing, Tile};
 
 pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
     let Mapping::Tiled(tile) = schedule.mapping else { return };
     // With all the registers that it could use, a product's block would be alone on its multiprocessor.
     let resident = matches!(tile.sharing, Sharing::Passes(_)).then_some(512 / schedule.block);
     kernel.threads = Some(Threads { block: schedule.block, resident, is_one_block: false });
-    kernel.rebuild(|b, body| {
+    kernel.rebuild(|b, mut body| {
+        let has_edges = tile.sharing == Sharing::Window { has_edges: true };
+        let edges = has_edges.then(|| Edges::take(usage, &mut body));
         let template = Template::new(b, usage, tile, body);
         let counts = Vec::from_iter(
             (0..b.kernel.counters.len()).map(|axis| b.eval(Setting::Count(axis).to(I32))),
@@ -33,15 +37,21 @@ pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
                 .map(|(axis, count)| b.eval(count.to(U32).parts_of(size(axis)))),
         );
         let tiles = along[1..].iter().fold(Term::from(along[0]), |all, &count| all * count);
-        b.stride(ThreadId::Block, tiles, ThreadId::Blocks, |b, mut rest| {
+        let run_tile = |b: &mut Builder, mut rest: Operand| {
             let mut origin = counts.clone();
             for axis in (0..counts.len()).rev() {
                 let number = if axis == 0 { rest } else { b.eval(rest % along[axis]) };
                 (origin[axis], rest) =
                     (b.eval((number * size(axis)).to(I32)), b.eval(rest / along[axis]));
             }
-            Corner { tile, counts: &counts, origin }.run(b, &template);
-        });
+            Corner { tile, counts: &counts, origin }.run(b, schedule, &template, edges.as_ref());
+        };
+        if schedule.has_block_for_each_tile {
+            let own = b.eval(ThreadId::Block);
+            run_tile(b, own);
+        } else {
+            b.stride(ThreadId::Block, tiles, ThreadId::Blocks, run_tile);
+        }
     });
 }
 
@@ -86,7 +96,7 @@ impl Corner<'_> {
         let line = |part: usize| {
             let offset = part / run * threads[side] * run + part % run;
             let slot = exact(b, Add, first, offset);
-            if sharing == Sharing::Window {
+            if let Sharing::Window { .. } = sharing {
                 let counter = exact(b, Add, moved_back, offset);
                 return Line { slot, counter, is_real: b.eval(start.at_most(counter)) };
             }
@@ -114,8 +124,22 @@ impl Corner<'_> {
         copy
     }
 
-    fn run(&self, b: &mut Builder, template: &Template) {
+    fn run(
+        &self,
+        b: &mut Builder,
+        schedule: &Schedule,
+        template: &Template,
+        edges: Option<&Edges>,
+    ) {
         let (rows, columns) = (self.lines(b, 0), self.lines(b, 1));
+        let in_step = |b: &mut Builder| self.in_step(b, template, &rows, &columns);
+        let Some(edges) = edges else { return in_step(b) };
+        let is_interior = edges.test(b, self, &rows, columns[0]);
+        b.when(is_interior, in_step);
+        edges.one_by_one(b, schedule, self, is_interior);
+    }
+
+    fn in_step(&self, b: &mut Builder, template: &Template, rows: &[Line], columns: &[Line]) {
         let mut parts = Vec::new();
         for (row, column) in
             rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
@@ -134,9 +158,16 @@ impl Corner<'_> {
             parts.push(copy);
         }
         self.stage(b, &template.turned, None);
-        // In step, so that a load that several parts share is not kept for long.
-        for stmts in template.front.chunk_by(|stmt, _| matches!(stmt, Stmt::Line(_))) {
-            parts.iter_mut().for_each(|part| part.emit(b, stmts));
+        emit_in_step(b, &mut parts, &template.front);
+        if let (Some(shared), Sharing::Window { .. }) = (&template.shared, self.tile.sharing) {
+            let [start, end] = shared.bounds.map(|bound| parts[0].operand(b.kernel, bound));
+            b.stride(start, end, 1, |b, pass| {
+                for part in &mut parts {
+                    let counter = part.operand(b.kernel, shared.counter);
+                    b.set(counter, pass);
+                }
+                emit_in_step(b, &mut parts, &shared.pass);
+            });
         }
         if let (Some(shared), Sharing::Passes(passes)) = (&template.shared, self.tile.sharing) {
             let [start, end] = shared.bounds.map(|bound| parts[0].operand(b.kernel, bound));
@@ -172,6 +203,13 @@ impl Corner<'_> {
             staged.iter().for_each(|staging| staging.fill(b, self, passes));
             barrier(b);
         }
+    }
+}
+
+/// Statement by statement, so that a load that several parts share is not kept for long.
+fn emit_in_step(b: &mut Builder, parts: &mut [Copier], block: &[Stmt]) {
+    for stmts in block.chunk_by(|stmt, _| matches!(stmt, Stmt::Line(_))) {
+        parts.iter_mut().for_each(|part| part.emit(b, stmts));
     }
 }
 

@@ -40,7 +40,9 @@ impl Template {
         let mut rest = front.split_off(found.before.len);
         let (mut turned, mut shared) = (Vec::new(), None);
         match (tile.sharing, &found.shared) {
-            (Sharing::Passes(passes), Some(found)) if is_same_in_tile(found.bounds, tile.axes) => {
+            (Sharing::Passes(_) | Sharing::Window { .. }, Some(found))
+                if is_same_in_tile(found.bounds, tile.axes) =>
+            {
                 let Stmt::For { start, end, body, .. } = &rest[0] else {
                     unreachable!("the shared loop")
                 };
@@ -51,7 +53,9 @@ impl Template {
                     pass: body.clone(),
                 };
                 if let Some((before, after)) = own.keep_in_registers(b, found, &front) {
-                    own.stage(b, found, &front, body, (tile, passes, slots));
+                    if let Sharing::Passes(passes) = tile.sharing {
+                        own.stage(b, found, &front, body, (tile, passes, slots));
+                    }
                     own.pass = masked(b, own.pass, is_real);
                     front.extend(before);
                     rest.splice(..1, after);

@@ -1,0 +1,106 @@
+//! A window whose body tests for the edges of the nest. A thread makes those tests first, and shares
+//! loads only if all of its iterations are in the interior.
+
+use std::collections::HashSet;
+
+use super::{Corner, Line, exact};
+use crate::analysis::Usage;
+use crate::analysis::symbolic::{Polynomial, Symbolic};
+use crate::ir::Scalar::U32;
+use crate::ir::*;
+use crate::schedule::{Schedule, Tile};
+
+pub struct Edges<'a> {
+    usage: &'a Usage,
+    /// The tests clear this for an iteration that is near an edge.
+    is_interior: Operand,
+    tests: Block,
+    whole_body: Block,
+}
+
+impl<'a> Edges<'a> {
+    /// From the form that the pass `interior` makes. Leaves the body as it is in the interior.
+    pub fn take(usage: &'a Usage, body: &mut Block) -> Edges<'a> {
+        let Some(Stmt::If(is_interior, usual, whole)) = body.pop() else {
+            unreachable!("`interior` has ended the body so")
+        };
+        let tests = body.clone();
+        // Both ways use some of the numbers that the tests compute, but none from within their loops.
+        body.retain(|stmt| !matches!(stmt, Stmt::For { .. }));
+        let whole_body = [&body[..], &whole].concat();
+        body.extend(usual);
+        Edges { usage, is_interior, tests, whole_body }
+    }
+
+    /// Whether a thread's neighbouring rows are all in the interior.
+    pub(super) fn test(
+        &self,
+        b: &mut Builder,
+        corner: &Corner,
+        rows: &[Line],
+        column: Line,
+    ) -> Operand {
+        let (all_are, mut parts) = (b.declare("is_interior", true), Vec::new());
+        for row in rows {
+            let mut copy = corner.iteration(b, [row.counter, column.counter]);
+            let (tests, ()) = b.nested(|b| copy.emit(b, &self.tests));
+            parts.push((
+                copy.counters(b.kernel).axes,
+                copy.operand(b.kernel, self.is_interior),
+                tests,
+            ));
+        }
+        // Each row and each column is tested once, however many passes of however many parts meet it.
+        let (mut values, mut made) = (Symbolic::new(b.kernel, self.usage), HashSet::new());
+        let first =
+            Vec::from_iter(b.kernel.counters.iter().map(|&one| values.number(Operand::Local(one))));
+        for (number, (counters, is_interior, mut tests)) in parts.into_iter().enumerate() {
+            for (axis, (own, first)) in counters.into_iter().zip(&first).enumerate() {
+                let offset = if axis == corner.tile.axes[0] { number as i64 } else { 0 };
+                values.define(own, first.plus(offset, &Polynomial::constant(1)));
+            }
+            tests.retain(|stmt| match stmt {
+                Stmt::Assign(to, Rvalue::Select(condition, if_true, _))
+                    if to.local() == is_interior.local() =>
+                {
+                    made.insert((values.number(*condition), if_true.local().is_some()))
+                }
+                _ => {
+                    values.step(stmt);
+                    true
+                }
+            });
+            b.append(tests);
+            b.set(all_are, all_are & is_interior);
+        }
+        all_are
+    }
+
+    /// Runs the rows of the threads that are not in the interior, with their tests. The whole warp
+    /// shares them out, as it would otherwise wait for a few lanes to run several each.
+    pub(super) fn one_by_one(
+        &self,
+        b: &mut Builder,
+        schedule: &Schedule,
+        corner: &Corner,
+        is_interior: Operand,
+    ) {
+        let Tile { axes, threads, parts: [rows, _], .. } = corner.tile;
+        let is_near_edge = b.eval(!is_interior);
+        let waiting = schedule.vote(b, is_near_edge);
+        let count = b.compute(U32, Rvalue::Math(Math::CountOnes, vec![waiting]));
+        b.stride(schedule.lane(), count * rows, schedule.lanes, |b, number| {
+            let later = b.declare("later", waiting);
+            b.stride(0, number % count, 1, |b, _| b.set(later, later & (later - 1)));
+            let lane = b.compute(U32, Rvalue::Math(Math::TrailingZeros, vec![later]));
+            let thread = b.eval(ThreadId::InBlock - schedule.lane() + lane);
+            let [top, left] = axes.map(|axis| corner.origin[axis]);
+            let row = exact(b, BinaryOp::Add, top, thread / threads[1] * rows + number / count);
+            let column = exact(b, BinaryOp::Add, left, thread % threads[1]);
+            b.when(row.below(corner.counts[axes[0]]) & column.below(corner.counts[axes[1]]), |b| {
+                let mut copy = corner.iteration(b, [row, column]);
+                copy.emit(b, &[Stmt::Scope(Label::FAILED, self.whole_body.clone())]);
+            });
+        });
+    }
+}
