@@ -76,7 +76,7 @@ fn a_deep_tree_of_calls_stays_small() {
     let serial = Vec::from_iter((0..5).map(|level| root(Point { x: 1.0, y: 2.0 }, (), level)));
     let sources = offload::tools::dump(|| assert_eq!(roots(0), serial));
     // 65,536 leaves would not fit in that.
-    assert!(sources.iter().all(|source| source.len() < 4 << 20));
+    assert!(sources.iter().all(|source| source.len() < 1 << 18));
 }
 
 fn a_panic_in_a_called_function_ends_the_loop() {

@@ -44,7 +44,7 @@ enum Stop {
     /// Control cannot get there either.
     Diverged,
     Refused(Refusal),
-    /// It has learnt of recursion, and has to start again.
+    /// It has learnt of recursion or of a tree of calls, and has to start again.
     Again,
 }
 
@@ -85,6 +85,8 @@ struct Lowerer {
     implementors: Rc<[tree::Implementor]>,
     recursion: recursion::Recursion,
     large: HashMap<TypeId, outline::Large>,
+    /// An attempt has found several large functions that are called again.
+    is_call_tree: bool,
     closures: Vec<call::Code>,
     deferred: Vec<Option<LocalId>>,
     exits: HashMap<Label, Vec<control::Exit>>,

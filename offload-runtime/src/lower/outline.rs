@@ -6,11 +6,14 @@
 use std::any::TypeId;
 
 use super::value::Value;
-use super::{Flow, Lowerer};
+use super::{Flow, Lowerer, Stop};
 use crate::ir::*;
 
 /// A function that takes this many locals gains little by being inlined.
 const LARGE: usize = 2000;
+
+/// The same, where large functions call large ones again and again, so that compile time matters most.
+const LARGE_IN_A_TREE: usize = 250;
 
 /// A function that is no longer inlined, and its code once that is needed.
 pub struct Large {
@@ -39,6 +42,11 @@ impl Lowerer {
         let parameters = Vec::from_iter(arguments.iter().map(Value::ty));
         if let Some(large) = self.large.get(&id).filter(|large| large.parameters == parameters) {
             let (result, known) = (large.result, large.function);
+            let called = self.large.values().filter(|other| other.function.is_some());
+            if known.is_none() && !self.is_call_tree && called.count() >= 2 {
+                self.is_call_tree = true;
+                return Err(Stop::Again);
+            }
             let function =
                 known.map_or_else(|| self.outline(name, &parameters, result, inline), Ok)?;
             self.large.insert(id, Large { parameters, result, function: Some(function) });
@@ -49,7 +57,8 @@ impl Lowerer {
         }
         let (before, teams) = (self.kernel.locals.len(), self.teams.met);
         let value = inline(self, arguments)?;
-        if self.kernel.locals.len() - before >= LARGE && self.teams.met == teams {
+        let large = if self.is_call_tree { LARGE_IN_A_TREE } else { LARGE };
+        if self.kernel.locals.len() - before >= large && self.teams.met == teams {
             let result = value.ty();
             let has_integers =
                 result.contains(&|part| part.scalar().is_some_and(|scalar| !scalar.is_float()));

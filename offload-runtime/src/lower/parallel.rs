@@ -43,6 +43,7 @@ pub fn lower(
     let kernel = Kernel::new(at, captures.collect(), spec.counters.len());
     let (source, implementors) = (Rc::new(source), Rc::<[_]>::from(implementors));
     let mut heads = Heads::default();
+    let mut is_call_tree = false;
     loop {
         let mut lowerer = Lowerer {
             kernel: kernel.clone(),
@@ -53,6 +54,7 @@ pub fn lower(
             at,
             frame: Frame { source: source.clone(), sees_captures: true, ..Frame::default() },
             implementors: implementors.clone(),
+            is_call_tree,
             recursion: Recursion::knowing(heads),
             large: Default::default(),
             closures: Vec::new(),
@@ -62,7 +64,9 @@ pub fn lower(
             teams: Default::default(),
         };
         match lowerer.parallel_loop() {
-            Err(Stop::Again) => heads = lowerer.recursion.heads,
+            Err(Stop::Again) => {
+                (heads, is_call_tree) = (lowerer.recursion.heads, lowerer.is_call_tree)
+            }
             Err(Stop::Refused(refusal)) => return Err(refusal),
             _ => {
                 lowerer.kernel.check_lent_stores()?;
