@@ -224,10 +224,14 @@ impl Sibling {
         self.header(visibility, origin, quote!(impl #rt::DeviceFn))
     }
 
-    /// The same for an inherent function that is not marked, so that a call of it is an error.
-    pub fn unmarked_header(&self, visibility: &syn::Visibility) -> TokenStream {
-        let rt = runtime();
-        self.header(visibility, Origin::Inherent, quote!(#rt::NotMarked))
+    /// The sibling of an inherent function that only the host can run, whose one use is that a call of
+    /// it is a plain error.
+    pub fn of_unmarked(signature: &Signature, visibility: &syn::Visibility) -> Option<TokenStream> {
+        let is_plain = opaque_result(signature).is_none() && !names::has_word(signature, "cfg");
+        (is_plain && Sibling::obstacle(signature).is_none()).then_some(())?;
+        let (rt, sibling) = (runtime(), Sibling::new(signature, &Generics::default()));
+        let header = sibling.header(visibility, Origin::Inherent, quote!(#rt::NotMarked));
+        Some(quote!(#header { #rt::dead() }))
     }
 
     /// `code` is the type that leads to the function's tree.

@@ -65,7 +65,13 @@ fn inherent(mut item: ItemImpl, all_on_host: bool, errors: &mut Errors) -> Token
         item.generics.params.is_empty() && !names::spelled(&item.self_ty).contains('<');
     let name = names::find_word(item.self_ty.to_token_stream(), &names::is_capitalised);
     for (method, body) in prepare_all(&mut item, all_on_host, errors) {
-        let Some(body) = body else { continue };
+        let Some(body) = body else {
+            let conditions = conditions(&method.attrs);
+            let sibling = Sibling::of_unmarked(&method.sig, &method.vis);
+            item.items
+                .extend(sibling.map(|sibling| ImplItem::Verbatim(quote!(#conditions #sibling))));
+            continue;
+        };
         // A type that stays on the host need not derive `Offload` for the sake of its getters. But
         // the bound would make rustc take any other instance of a generic type for `Self`.
         let names_type =

@@ -129,4 +129,17 @@ fn literal_picks_the_unmarked_operator(point: Point) -> Point {
     point * 0.1
 }
 
+#[offload]
+impl Point {
+    #[offload(host)]
+    fn print(self) {
+        println!("{}", self.0);
+    }
+}
+
+#[offload]
+fn host_method(point: Point) {
+    point.print()
+}
+
 fn main() {}

@@ -122,13 +122,14 @@ pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
 /// takes `&mut self`, and for a method where it was [`Found`].
 pub struct Call<R, F, Effect = (), At = ()>(PhantomData<(R, F, Effect, At)>);
 
-/// The code of a function that is in an unmarked `impl`.
+/// The code of a function that is in an unmarked `impl`, or is the host's.
 pub enum NotMarked {}
 
 #[diagnostic::on_unimplemented(
     message = "offloaded code cannot call this function",
-    label = "it is not marked",
-    note = "add `#[offload]` to its `impl`, or call it before or after the loop"
+    label = "only the host can run it",
+    note = "add `#[offload]` to its `impl`, or call it before or after the loop",
+    note = "a function that holds directives, calls such a neighbour, is a constructor that allocates or is `#[offload(host)]` stays on the host"
 )]
 pub trait DeviceFn {
     fn probe() -> Probe;
