@@ -4,6 +4,7 @@ use offload_tests::{assert_panics, on_every_device};
 on_every_device!(
     methods_write_through_shared_references,
     a_tally_sums_f32_in_f64,
+    a_tally_goes_on_after_it_is_read,
     a_shared_write_needs_an_exclusive_mapping,
 );
 
@@ -80,6 +81,18 @@ fn a_tally_sums_f32_in_f64() {
         tally.add(0, if i == 0 { 1e8 } else { 1.0 });
     }
     assert_eq!(tally.to_vec(), [100_100_000.0]);
+}
+
+#[offload]
+fn a_tally_goes_on_after_it_is_read() {
+    let mut tally = Tally::<i32>::zeros(37);
+    for round in 1..=3 {
+        #[offload(map(tofrom: tally))]
+        for i in 0..37 * 200 {
+            tally.add(i % 37, (i % 37) as i32 - 20);
+        }
+        assert_eq!(tally.to_vec(), Vec::from_iter((-20..17).map(|each| each * 200 * round)));
+    }
 }
 
 fn a_shared_write_needs_an_exclusive_mapping() {

@@ -133,15 +133,25 @@ impl<T: Primitive> Tally<T> {
             if *is_exact {
                 let sums = words.chunks(ExactSum::of(T::__SCALAR).words);
                 self.exact_sums().zip(sums).for_each(|(sum, other)| ExactSum::merge(sum, other));
-            } else {
-                for (index, cell) in self.cells(&self.parts.common).iter().enumerate() {
-                    let replicas = words[index..].iter().step_by(self.stride());
-                    let add = |sum, word: &u64| added(sum, T::Wide::__from_word(*word));
-                    add_shared(cell, T::Wide::__from_word(replicas.fold(0, add)));
+            } else if let Err(sums) = self.parts.common.set(self.sum_of_replicas(words)) {
+                for (cell, sum) in self.cells(&self.parts.common).iter().zip(sums) {
+                    add_shared(cell, T::Wide::__from_word(sum.into_inner()));
                 }
             }
             on_devices.pop();
         }
+    }
+
+    /// It reuses the memory of the `words`, as touching new pages takes longer than the additions.
+    fn sum_of_replicas(&self, mut words: Vec<u64>) -> Box<[Atomic<u64>]> {
+        let (first, others) = words.split_at_mut(self.stride());
+        for replica in others.chunks(self.stride()) {
+            for (sum, &word) in first.iter_mut().zip(replica) {
+                *sum = added(*sum, T::Wide::__from_word(word));
+            }
+        }
+        words.truncate(self.len);
+        words.into_iter().map(Atomic::new).collect()
     }
 
     /// All on the host but the exact sums.

@@ -154,15 +154,18 @@ impl Catch {
 }
 
 fn slots_by_photon(photons: &[Atomic<u64>]) -> Vec<usize> {
-    let numbers = photons.iter().map(Atomic::load);
+    let number = |slot: usize| photons[slot].load();
+    let lasts = cores::groups(photons.len(), |slots| slots.map(number).max());
     // A replay detects nearly all that it launches, and those need no sorting.
-    if let Some(last) = numbers.clone().max().filter(|&last| last < 2 * photons.len() as u64) {
-        let mut slots = vec![usize::MAX; last as usize + 1];
-        numbers.enumerate().for_each(|(slot, photon)| slots[photon as usize] = slot);
-        slots.retain(|&slot| slot != usize::MAX);
-        return slots;
+    if let Some(last) = lasts.into_iter().flatten().max()
+        && last < 2 * photons.len() as u64
+    {
+        let slots = cores::collect(last as usize + 1, |_| Atomic::new(usize::MAX));
+        let place = |slot| slots[number(slot) as usize].store(slot);
+        cores::groups(photons.len(), |group| group.for_each(place));
+        return slots.into_iter().map(Atomic::into_inner).filter(|&it| it != usize::MAX).collect();
     }
-    let mut pairs: Vec<_> = numbers.zip(0..).collect();
+    let mut pairs: Vec<_> = (0..photons.len()).map(|slot| (number(slot), slot)).collect();
     pairs.sort_unstable();
     pairs.into_iter().map(|(_, slot)| slot).collect()
 }
