@@ -5,9 +5,11 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::assign_op_pattern)]
 
+mod barriers;
 mod failures;
 mod idioms;
 mod solvers;
+mod strides;
 mod swaps;
 mod variables;
 

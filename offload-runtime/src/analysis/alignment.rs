@@ -4,6 +4,9 @@
 //! the bandwidth. A GPU shifts its lanes by the lead instead.
 
 use super::interpret::{Access, Trace};
+use super::linear::Form;
+use super::products::Affine;
+use super::solver::Sample;
 use super::usage::writes;
 
 /// The longest period that is looked for: a cache line of 4-byte cells.
@@ -22,19 +25,32 @@ impl Default for Alignment {
     }
 }
 
-impl Alignment {
-    /// That of the first store that goes through consecutive cells.
-    pub fn of(trace: &Trace) -> Alignment {
-        let innermost = (trace.axes - 1, 1);
+/// The index of the first store that goes through consecutive cells.
+pub struct FirstStore {
+    /// The steps of all its variables but the innermost counter.
+    strides: Vec<Form>,
+    start: Form,
+}
+
+impl FirstStore {
+    pub fn of(trace: &Trace) -> Option<FirstStore> {
         let of_store = |access: &Access| {
             let [index] = &access.indices[..] else { return None };
-            let terms = &index.start.terms;
-            let strides = terms.iter().filter(|term| **term != innermost).map(|term| term.1);
-            let period = 1 << strides.fold(LINE_CELLS, |all, stride| all | stride).trailing_zeros();
-            let lead = index.start.constant.rem_euclid(period as i128) as usize;
-            terms.contains(&innermost).then_some(Alignment { lead, period })
+            let Affine { mut steps, rest } = trace.affine(&index.start)?;
+            (steps.remove(&(trace.axes - 1))? == 1.into()).then_some(())?;
+            Some(FirstStore { strides: steps.into_values().collect(), start: rest })
         };
-        let mut stores = trace.accesses.iter().filter(|access| writes(access.touch.usage));
-        stores.find_map(of_store).unwrap_or_default()
+        trace.accesses.iter().filter(|access| writes(access.touch.usage)).find_map(of_store)
+    }
+
+    pub fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.strides.iter().chain([&self.start])
+    }
+
+    #[inline]
+    pub fn at(&self, sample: Sample) -> Option<Alignment> {
+        let join = |all: i128, stride| Some(all | sample.value(stride)?);
+        let period = 1 << self.strides.iter().try_fold(LINE_CELLS, join)?.trailing_zeros();
+        Some(Alignment { lead: sample.value(&self.start)? as usize & (period - 1), period })
     }
 }

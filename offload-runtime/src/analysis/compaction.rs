@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::interpret::{self, Buffer, Claimed, HostValues};
+use super::interpret::{self, Buffer, Claimed, Effort, HostValues, Run};
 use super::symbols::{Condition, Varying};
 use super::usage::Usage;
 use crate::ir::*;
@@ -58,7 +58,8 @@ pub fn prove(
         }
     });
     let usage = Usage::of(&followed).expect("its uses are the loop's");
-    let trace = interpret::run(&followed, &usage, counts, varying, host, false);
+    let run = Run { kernel: &followed, usage: &usage, counts, varying };
+    let trace = run.trace(host, Effort::default(), None);
     let in_teams = trace.team_visits.iter().map(|visit| (Some(visit.team), &visit.claimed));
     let mut buffers = HashMap::new();
     for (team, claimed) in in_teams.chain([(None, &trace.claimed)]) {

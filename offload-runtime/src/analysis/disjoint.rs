@@ -13,8 +13,8 @@ use super::linear::{Choice, FAR, Fact, Facts, Form, Var};
 use super::usage::{Usage, writes};
 use crate::ir::*;
 
-/// How many choices one pair of uses may split: in general, if offsets decide an index, and if other
-/// data does.
+/// How many choices one pair of uses may split: in general, if offsets or strides decide an index,
+/// and if other data does.
 const MAX_SPLITS: usize = 400;
 const MAX_ROW_SPLITS: usize = 40;
 const MAX_OPAQUE_SPLITS: usize = 4;
@@ -95,6 +95,7 @@ pub fn may_conflict(trace: &Trace, rivals: Rivals, a: &Access, b: &Access) -> bo
     let mut splits = match is_opaque(trace, a, b) {
         false => MAX_SPLITS,
         true if trace.lookups.iter().any(|lookup| lookup.is_rising) => MAX_ROW_SPLITS,
+        true if !trace.products.is_empty() => MAX_ROW_SPLITS,
         true => MAX_OPAQUE_SPLITS,
     };
     pair.may_meet([a.facts.clone(), b.facts.clone()], &mut splits)
@@ -147,7 +148,8 @@ impl Pair<'_> {
             let orders = [(1, FAR), (-FAR, -1)];
             for interval in orders.into_iter().take(if std::ptr::eq(a, b) { 1 } else { 2 }) {
                 system.push(Fact { form: apart.clone(), interval });
-                if !self.trace.symbols.rule_out(&system) && !self.are_in_other_rows(&system, vars) {
+                let is_ruled_out = self.trace.rule_out(&system, Some(self.rivals.shared));
+                if !is_ruled_out && !self.are_in_other_rows(&system, vars) {
                     return true;
                 }
                 system.pop();

@@ -9,6 +9,7 @@ pub mod appends;
 mod clusters;
 mod compaction;
 mod cost;
+mod derived;
 mod disjoint;
 pub mod foresight;
 pub mod front;
@@ -18,8 +19,11 @@ mod interpret;
 mod linear;
 pub mod memory;
 mod offsets;
+pub mod owners;
+mod products;
 mod relevance;
 pub mod reuse;
+mod sizes;
 mod solver;
 mod streams;
 mod strides;
@@ -40,13 +44,15 @@ pub use alignment::Alignment;
 pub use cost::{CALL_COST, cost};
 pub use interpret::{HostValues, Key};
 pub use offsets::Offsets;
+pub use sizes::{Formulas, Sizes};
 pub use streams::{Runs, WIDE_BYTES};
-pub use strides::{Stride, Strides};
+pub use strides::Stride;
 pub use structure::Structure;
 pub use symbols::{Condition, Route, Varying};
 pub use usage::{Usage, is_shared_write, writes};
 
 use crate::ir::*;
+use interpret::{Effort, Products, Run, Trace};
 
 /// The least and greatest index.
 pub type Hull = (usize, usize);
@@ -85,12 +91,12 @@ pub struct Verdict {
     /// All this is true only if these never fall, which each launch has to check.
     pub offsets: Vec<Offsets>,
     pub proof: Proof,
-    pub alignment: Alignment,
+    /// At the launch that it was made for.
+    pub sizes: Sizes,
+    /// At any other, if they may differ.
+    pub formulas: Option<Formulas>,
     /// On the CPU, the iterations of team loops may run on several cores at once.
     pub teams_may_spread: bool,
-    pub strides: Strides,
-    /// The counter and the trip count of each inner loop that always has the same one.
-    pub trips: Vec<(LocalId, usize)>,
     /// If iterations in a row could share wide loads and stores of small cells.
     pub runs: Option<Runs>,
     /// An outer axis along which some access has its neighbours, where the innermost goes across memory.
@@ -103,23 +109,80 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Whether the loop's schedule depends on the trip counts of inner loops.
+    pub fn reads_trips(&self, structure: &Structure) -> bool {
+        structure.reuse.is_some() || structure.filter.is_some() || self.runs.is_some()
+    }
+
+    /// Drops the formulas that no schedule of this loop reads.
+    pub fn trim_formulas(&mut self, structure: &Structure) {
+        let (has_trips, has_teams) = (self.reads_trips(structure), structure.teamwork.is_some());
+        self.formulas = self.formulas.take().and_then(|all| all.trimmed(has_trips, has_teams));
+    }
+
     /// Whether a launch runs as well by this verdict as by another. A team's size, and so the
     /// rounding of its sums, must not depend on which it has.
     pub fn is_as_good(&self, other: &Verdict, structure: &Structure) -> bool {
-        let reads_trips =
-            structure.reuse.is_some() || structure.filter.is_some() || self.runs.is_some();
+        let (own, theirs) = (&self.sizes, &other.sizes);
+        let has_trips = || theirs.trips.iter().all(|trips| own.trips.contains(trips));
         // Tiles regroup a reduction, so a verdict that proves more must not bring them about.
         let mut tile_sites = structure.reuse.iter().flat_map(|reuse| &reuse.sites);
-        let is_ragged = self.strides.teams.iter().any(|trips| trips.are_ragged);
         self.proof.implies(&other.proof)
             && tile_sites.all(|&site| other.proof.proven[site] == self.proof.proven[site])
             && (self.runs, self.transposed) == (other.runs, other.transposed)
             && (&self.overwritten, &self.rows) == (&other.overwritten, &other.rows)
             && self.offsets.len() <= other.offsets.len()
             && self.teams_may_spread >= other.teams_may_spread
-            && (!reads_trips || other.trips.iter().all(|trips| self.trips.contains(trips)))
-            && (self.strides.teams.is_empty() || self.strides == other.strides && !is_ragged)
+            && (!self.reads_trips(structure) || has_trips())
+            && (own.strides.teams.is_empty() || own.strides == theirs.strides)
     }
+}
+
+/// A trace that `prove` accepts, found with as little effort as it takes.
+fn search<T>(
+    run: Run,
+    host: &mut dyn HostValues,
+    prove: impl Fn(&Trace) -> Result<T, Refusal>,
+) -> Result<(Trace, T), Refusal> {
+    let products = if run.varying.has_strides { Products::BySymbols } else { Products::None };
+    let plain = Effort { products, ..Effort::default() };
+    let trace = run.trace(host, plain, None);
+    let refusal = match prove(&trace) {
+        Ok(proved) => return Ok((trace, proved)),
+        Err(refusal) => refusal,
+    };
+    let attempt = |host: &mut dyn HostValues, effort| {
+        let trace = run.trace(host, effort, None);
+        prove(&trace).ok().map(|proved| (trace, proved))
+    };
+    // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
+    let thorough = Effort { is_thorough: true, ..plain };
+    let by_offsets = |host: &mut dyn HostValues| {
+        let under = |hypothesis: interpret::Hypothesis, is_thorough| {
+            run.trace(host, Effort { is_thorough, ..plain }, Some(hypothesis))
+        };
+        offsets::prove(run.usage, under, &prove)
+    };
+    // The time steps around a loop that doubles a stride would use up what may be unrolled.
+    let levels = levels_around_teams(&run.kernel.body).unwrap_or(0);
+    let rolled = (1..levels).map(|rolled_levels| Effort { rolled_levels, ..thorough });
+    let by_products = Effort { rolled_levels: levels, products: Products::InTeams, ..thorough };
+    let has_strides = trace.has_lost_strides && !trace.team_visits.is_empty();
+    let mut last_resorts = rolled.chain(has_strides.then_some(by_products));
+    attempt(host, thorough)
+        .or_else(|| by_offsets(host))
+        .or_else(|| last_resorts.find_map(|effort| attempt(host, effort)))
+        .ok_or(refusal)
+}
+
+/// The most loops that are around a `team` loop, if there is one.
+fn levels_around_teams(block: &[Stmt]) -> Option<usize> {
+    let of_stmt = |stmt: &Stmt| match stmt {
+        Stmt::Team(_) => Some(0),
+        Stmt::For { body, .. } | Stmt::Loop { body, .. } => Some(levels_around_teams(body)? + 1),
+        _ => stmt.blocks().filter_map(|inner| levels_around_teams(inner)).max(),
+    };
+    block.iter().filter_map(of_stmt).max()
 }
 
 pub fn judge(
@@ -129,34 +192,18 @@ pub fn judge(
     varying: &Varying,
     host: &mut dyn HostValues,
 ) -> Result<Verdict, Refusal> {
-    let mut trace = interpret::run(kernel, usage, counts, varying, host, false);
     let compaction = compaction::prove(kernel, counts, varying, host);
-    let prove = |trace: &_| {
-        if kernel.target.is_none() {
-            disjoint::prove(kernel, usage, trace, &compaction)?;
-        }
-        teams::prove(kernel, trace, &compaction)
-    };
-    let teams_may_spread = prove(&trace).or_else(|refusal| {
-        // Offsets from a table, as in `a[q * n + i + SHIFT[q]]`, are linear once `q` is fixed.
-        trace = interpret::run(kernel, usage, counts, varying, host, true);
-        prove(&trace).or_else(|_| {
-            let run = |hypothesis: interpret::Hypothesis, thorough| {
-                interpret::run_under(
-                    Some(hypothesis),
-                    kernel,
-                    usage,
-                    counts,
-                    varying,
-                    host,
-                    thorough,
-                )
-            };
-            let teams_may_spread;
-            (trace, teams_may_spread) = offsets::prove(usage, run, prove).ok_or(refusal)?;
-            Ok(teams_may_spread)
-        })
-    })?;
+    let (trace, teams_may_spread) =
+        search(Run { kernel, usage, counts, varying }, host, |trace| {
+            if kernel.target.is_none() {
+                disjoint::prove(kernel, usage, trace, &compaction)?;
+            }
+            teams::prove(kernel, trace, &compaction)
+        })?;
+    let len = |capture, keys: &[Key]| varying.read(counts.len(), host, capture, keys);
+    let formulas = Formulas::new(&trace, varying, strides::StrideFormulas::of(kernel, &trace, len));
+    let iterations = counts.iter().copied().fold(1, usize::saturating_mul);
+    let sizes = formulas.at(&trace.symbols.read_values(), iterations);
     let is_small = |(number, seen): (usize, &Option<bool>)| {
         let local = &kernel.locals[number];
         let is_followed = usage.relevant[number]
@@ -170,13 +217,8 @@ pub fn judge(
     Ok(Verdict {
         teams_may_spread,
         offsets: Offsets::of(&trace),
-        alignment: Alignment::of(&trace),
-        strides: Strides::of(kernel, &trace, counts, host),
-        trips: trace
-            .trips
-            .iter()
-            .filter_map(|(&counter, &trips)| Some((counter, trips?)))
-            .collect(),
+        sizes: sizes.unwrap_or_else(|| Sizes::unknown(kernel)),
+        formulas: (!trace.symbols.are_none()).then_some(formulas),
         runs: Runs::of(kernel, &trace),
         transposed: transposed::axis(&trace),
         overwritten: trace.overwritten(usage),

@@ -7,7 +7,9 @@ pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
     let mut sources = vec![Vec::new(); kernel.locals.len()];
     let mut pending = Vec::new();
     let mut visit = |stmt: &Stmt| match stmt {
-        Stmt::Assign(Place { root: Root::Local(local), .. }, rvalue) if is_followed(rvalue) => {
+        Stmt::Assign(Place { root: Root::Local(local), .. }, rvalue)
+            if is_followed(kernel, rvalue) =>
+        {
             sources[local.0].extend(rvalue.operands());
             if let Some(Place { root: Root::Local(from), .. }) = rvalue.place() {
                 sources[local.0].push(Operand::Local(*from));
@@ -32,11 +34,15 @@ pub fn relevant_locals(kernel: &Kernel) -> Vec<bool> {
     relevant
 }
 
-/// An exclusive or mixes a seed, unless it just flips between two buffers.
-fn is_followed(rvalue: &Rvalue) -> bool {
+/// An exclusive or mixes a seed, unless it just flips between two buffers. A target's launch is long
+/// beside a proof, so there it may also find a partner, and a count of bits the number of stages.
+fn is_followed(kernel: &Kernel, rvalue: &Rvalue) -> bool {
     use Rvalue::*;
     match rvalue {
-        Binary(BinaryOp::BitXor, _, mask) => matches!(mask, Operand::Const(_, 1)),
-        _ => !matches!(rvalue, Math(..) | Call(..) | Thread(_) | Atomic(..) | Transmute(_)),
+        Binary(BinaryOp::BitXor, _, mask) => {
+            matches!(mask, Operand::Const(_, 1)) || kernel.target.is_some()
+        }
+        Math(function, _) => function.counts_bits() && kernel.target.is_some(),
+        _ => !matches!(rvalue, Call(..) | Thread(_) | Atomic(..) | Transmute(_)),
     }
 }

@@ -76,7 +76,13 @@ impl Stream {
             return None;
         };
         let (step, size) = (stride as usize * element.size, element.size as i128);
-        let is_of_rows = |var| var < innermost || trace.symbols.vars().contains(&var);
+        let mut products = index.start.vars().filter_map(|var| trace.products.get(&var));
+        products.all(|factors| !factors.contains(&innermost)).then_some(())?;
+        let is_of_rows = |var| {
+            var < innermost
+                || trace.symbols.vars().contains(&var)
+                || trace.products.contains_key(&var)
+        };
         let rows = terms.iter().filter(|term| is_of_rows(term.0)).map(|term| term.1 * size);
         let row_alignment =
             1 << rows.fold(WIDE_BYTES as i128, |all, row| all | row).trailing_zeros();

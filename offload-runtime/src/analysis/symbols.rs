@@ -5,12 +5,14 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use super::interpret::Key;
+use super::derived::{Derivation, Derived, Values};
+use super::interpret::{HostValues, Key};
 use super::linear::{FAR, Fact, Form, Interval, Var};
 use super::solver::{Sample, infeasible_if, is_infeasible, merged};
 
 /// The questions that one proof may put to the solver beyond those of a proof with no symbols.
 const MAX_QUESTIONS: usize = 4000;
+const MAX_DERIVED: usize = 64;
 
 /// A capture, and the way to a place in it.
 pub type Route = (usize, Vec<Key>);
@@ -20,11 +22,44 @@ pub type Route = (usize, Vec<Key>);
 pub struct Varying {
     pub axes: Vec<usize>,
     pub places: Vec<Route>,
+    /// A symbol may multiply or divide a counter. Otherwise that pins it to its present value.
+    pub has_strides: bool,
 }
 
-/// Linear inequalities over the symbols, which are numbered from 0.
+impl Varying {
+    /// The integer at a place, in a loop of so many axes: its symbol, or else its value.
+    pub fn read(
+        &self,
+        axes: usize,
+        host: &mut dyn HostValues,
+        capture: usize,
+        keys: &[Key],
+    ) -> Option<Form> {
+        match self.places.iter().position(|place| place.0 == capture && place.1 == keys) {
+            Some(number) => Some(Form::var(axes + self.axes.len() + number)),
+            None => host.read(capture, keys).map(Form::from),
+        }
+    }
+
+    /// The symbols' values at one launch.
+    #[inline]
+    pub fn values(
+        &self,
+        counts: &[usize],
+        mut read: impl FnMut(usize, &[Key]) -> Option<i128>,
+    ) -> Option<Values> {
+        let mut values = Values::new();
+        self.axes.iter().for_each(|&axis| values.push(counts[axis] as i128));
+        for (capture, keys) in &self.places {
+            values.push(read(*capture, keys)?);
+        }
+        Some(values)
+    }
+}
+
+/// Linear inequalities over the symbols, in parts that each derive their own.
 #[derive(Default)]
-pub struct Condition(Vec<Fact>);
+pub struct Condition(Vec<(Derivation, Vec<Fact>)>);
 
 impl Condition {
     pub fn and(mut self, other: Condition) -> Condition {
@@ -34,16 +69,21 @@ impl Condition {
 
     #[inline]
     pub fn holds(&self, values: &[i128]) -> bool {
-        let sample = Sample { first: 0, values };
-        self.0.iter().all(|fact| sample.meets(fact))
+        self.0.iter().all(|(derivation, facts)| {
+            let meets = |sample: Sample| Some(facts.iter().all(|fact| sample.meets(fact)));
+            derivation.with(values, meets) == Some(true)
+        })
     }
 }
 
 #[derive(Default)]
 pub struct Symbols {
-    first: Var,
+    /// The variables of those that a launch reads. Derived ones may follow, up to `end`.
+    read: Range<Var>,
+    end: Var,
     /// At the present launch.
-    values: Vec<i128>,
+    values: RefCell<Vec<i128>>,
+    derived: RefCell<Vec<Derived>>,
     /// That each counter is below its trip count.
     pub given: Vec<Fact>,
     /// The solver is asked even if there are no symbols.
@@ -60,30 +100,68 @@ fn neighbourhood(value: i128) -> Interval {
 }
 
 impl Symbols {
-    /// `first` is the first symbol's variable. Each has these `bounds`.
-    pub fn new(first: Var, values: Vec<i128>, bounds: &mut Vec<Interval>) -> Symbols {
-        bounds.extend(values.iter().map(|&value| neighbourhood(value)));
-        let bound = |var| Fact { form: Form::var(var), interval: bounds[var] };
-        let conditions = RefCell::new((first..bounds.len()).map(bound).collect());
-        Symbols { first, values, conditions, ..Symbols::default() }
+    /// Adds the symbols' variables to `bounds`.
+    pub fn new(values: Vec<i128>, bounds: &mut Vec<Interval>) -> Symbols {
+        let (read, room) = (bounds.len()..bounds.len() + values.len(), MAX_DERIVED);
+        let end = if values.is_empty() { read.end } else { read.end + room };
+        let symbols = Symbols { read, end, values: values.into(), ..Symbols::default() };
+        bounds.extend(symbols.read.clone().map(|var| symbols.bound(var)));
+        bounds.resize(end, (-FAR, FAR));
+        symbols
+    }
+
+    /// Bounds that later launches have to keep a symbol within.
+    pub fn bound(&self, var: Var) -> Interval {
+        let bounds = neighbourhood(self.values.borrow()[var - self.read.start]);
+        self.require(Form::var(var), bounds);
+        bounds
     }
 
     pub fn vars(&self) -> Range<Var> {
-        self.sample().vars()
+        self.read.start..self.end
     }
 
-    fn sample(&self) -> Sample<'_> {
-        Sample { first: self.first, values: &self.values }
+    pub fn are_none(&self) -> bool {
+        self.read.is_empty()
     }
 
-    /// The present value of a form that has only symbols in it, if any.
+    /// Whether a form has only symbols in it, if any.
+    pub fn make_up(&self, form: &Form) -> bool {
+        form.vars().all(|var| self.vars().contains(&var))
+    }
+
+    fn at_present<T>(&self, work: impl FnOnce(Sample) -> T) -> T {
+        work(Sample { first: self.read.start, values: &self.values.borrow() })
+    }
+
+    /// The present value of such a form.
     pub fn value(&self, form: &Form) -> Option<i128> {
-        self.sample().value(form)
+        self.at_present(|sample| sample.value(form))
     }
 
     /// The same, which later launches then have to repeat.
     pub fn pin(&self, form: &Form) -> Option<i128> {
         self.value(form).inspect(|&value| self.require(form.clone(), (value, value)))
+    }
+
+    /// The symbol for a value, unless that does not exist now or there are too many.
+    pub fn derive(&self, new: Derived) -> Option<Var> {
+        let mut derived = self.derived.borrow_mut();
+        let number = derived.iter().position(|known| *known == new).unwrap_or(derived.len());
+        if number == derived.len() {
+            let value = self.at_present(|sample| new.value(sample));
+            self.values.borrow_mut().push(value.filter(|_| self.read.end + number < self.end)?);
+            derived.push(new);
+        }
+        Some(self.read.end + number)
+    }
+
+    /// The factors of a symbol that is a product.
+    pub fn factors(&self, var: Var) -> Option<Vec<Var>> {
+        match self.derived.borrow().get(var.checked_sub(self.read.end)?)? {
+            Derived::Product(factors) => Some(factors.clone()),
+            Derived::Operation(..) => None,
+        }
     }
 
     /// Compares two such forms. Later launches have to give the same answer.
@@ -102,7 +180,7 @@ impl Symbols {
 
     /// Whether to ask the solver what intervals could not tell because of the symbols.
     pub fn may_ask(&self) -> bool {
-        (self.is_eager || !self.values.is_empty())
+        (self.is_eager || !self.are_none())
             && self.questions.replace(self.questions.get() + 1) < MAX_QUESTIONS
     }
 
@@ -118,16 +196,27 @@ impl Symbols {
 
     /// Whether a system has no solution, at any launch that meets the condition.
     pub fn rule_out(&self, system: &[Fact]) -> bool {
-        let conditions = || infeasible_if(system, self.sample());
-        is_infeasible(system)
-            || !self.values.is_empty()
-                && conditions().map(|more| self.conditions.borrow_mut().extend(more)).is_some()
+        is_infeasible(system) || !self.are_none() && self.rule_out_now(system)
+    }
+
+    /// The same, with no attempt to do without a condition.
+    pub fn rule_out_now(&self, system: &[Fact]) -> bool {
+        let conditions = self.at_present(|sample| infeasible_if(system, sample));
+        conditions.map(|more| self.conditions.borrow_mut().extend(more)).is_some()
+    }
+
+    /// How a launch gets the symbols in these forms.
+    pub fn derivation<'a>(&self, forms: impl Iterator<Item = &'a Form>) -> Derivation {
+        Derivation::new(self.read.clone(), &self.derived.borrow(), forms)
+    }
+
+    /// The present values of those that a launch reads.
+    pub fn read_values(&self) -> Vec<i128> {
+        self.values.borrow()[..self.read.len()].to_vec()
     }
 
     pub fn condition(&self) -> Condition {
-        let mut facts = merged(&self.conditions.borrow());
-        let terms = facts.iter_mut().flat_map(|fact| &mut fact.form.terms);
-        terms.for_each(|term| term.0 -= self.first);
-        Condition(facts)
+        let facts = merged(&self.conditions.borrow());
+        Condition(vec![(self.derivation(facts.iter().map(|fact| &fact.form)), facts)])
     }
 }

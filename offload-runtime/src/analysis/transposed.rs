@@ -13,9 +13,10 @@ pub fn axis(trace: &Trace) -> Option<usize> {
     let innermost = trace.axes - 1;
     let of_access = |access: &Access| {
         let (last, rows) = access.indices.split_last()?;
-        let step =
-            |axis| last.start.terms.iter().find(|term| term.0 == axis).map(|term| term.1.abs());
-        let changes_row = rows.iter().any(|row| row.start.vars().any(|var| var == innermost));
+        let steps = trace.affine(&last.start)?.steps;
+        let step = |axis| Some(trace.symbols.value(steps.get(&axis)?)?.abs());
+        let mut of_rows = rows.iter().flat_map(|row| row.start.vars());
+        let changes_row = of_rows.any(|var| trace.factors(var).contains(&innermost));
         let goes_across = changes_row || step(innermost).is_some_and(|step| step >= FAR);
         (0..innermost).rfind(|&axis| goes_across && step(axis).is_some_and(|step| step <= NEAR))
     };

@@ -31,6 +31,8 @@ pub struct Usage {
     pub regions: HashMap<Path, RegionUse>,
     /// The outermost arrays and slices whose elements are written, and what a target writes whole.
     pub written: Vec<Path>,
+    /// The places that are written, down to their fields.
+    changed: Vec<Path>,
     /// Places above any index whose pointers were copied, so that all below them may be used.
     pub handed_out: Vec<Path>,
     /// For each local, whether an index, a bound or a branch depends on it.
@@ -72,6 +74,7 @@ impl Usage {
         let mut usage = Usage {
             regions: HashMap::new(),
             written: Vec::new(),
+            changed: Vec::new(),
             handed_out: Vec::new(),
             relevant: relevant_locals(kernel),
         };
@@ -116,6 +119,9 @@ impl Usage {
             };
             if !self.written.contains(&prefix(&path, cells)) {
                 self.written.push(prefix(&path, cells));
+            }
+            if !self.changed.contains(&path) {
+                self.changed.push(path.clone());
             }
         }
         if matches!(touch.usage, Use::Borrow { .. }) {

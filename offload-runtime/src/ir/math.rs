@@ -39,13 +39,12 @@ functions! {
 }
 
 impl Math {
+    pub fn counts_bits(self) -> bool {
+        matches!(self, Math::CountOnes | Math::LeadingZeros | Math::TrailingZeros)
+    }
+
     pub fn result(self, argument: Scalar) -> Scalar {
-        use Math::*;
-        if matches!(self, CountOnes | LeadingZeros | TrailingZeros) {
-            Scalar::U32
-        } else {
-            argument
-        }
+        if self.counts_bits() { Scalar::U32 } else { argument }
     }
 
     /// Whether every device gives the same bits.

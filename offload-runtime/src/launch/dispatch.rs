@@ -1,11 +1,12 @@
 //! Gathers the facts about a launch, and from them picks its compiled program and its grid.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::Launch;
 use super::host_values::Reader;
 use super::variants::Variant;
-use crate::analysis::{Key, Usage};
+use crate::analysis::{Key, Sizes, Usage};
 use crate::device::Device;
 use crate::error::Result;
 use crate::ir::*;
@@ -96,9 +97,21 @@ impl Launch<'_> {
             counts: self.request.counts,
             iterations: self.iterations,
             verdict: self.verdict,
+            sizes: self.sizes(reader),
             private_lens: kernel.privates.iter().map(private_len).collect(),
             arrays: kernel.array_reductions.iter().filter_map(reduced).collect(),
         }
+    }
+
+    #[inline]
+    fn sizes(&self, reader: &Reader) -> Cow<'_, Sizes> {
+        let Some(formulas) = &self.verdict.formulas else {
+            return Cow::Borrowed(&self.verdict.sizes);
+        };
+        let read = |capture, keys: &[Key]| reader.value(capture, keys);
+        let values = formulas.varying.values(self.request.counts, read);
+        let sizes = values.and_then(|values| formulas.at(&values, self.iterations));
+        Cow::Owned(sizes.unwrap_or_else(|| Sizes::unknown(&self.prepared.kernel)))
     }
 
     /// Compiles the program, unless an earlier launch has.

@@ -43,17 +43,9 @@ impl CachedVerdict {
     }
 
     fn allows(&self, varying: &Varying, counts: &[usize], reader: &Reader) -> Option<()> {
-        let (mut values, mut number) = ([0; MOST_SYMBOLS], 0);
-        for (axis, (&now, &then)) in counts.iter().zip(&self.counts).enumerate() {
-            if varying.axes.get(number) == Some(&axis) {
-                (values[number], number) = (now as i128, number + 1);
-            } else if now != then {
-                return None;
-            }
-        }
-        for (value, (capture, path)) in values[number..].iter_mut().zip(&varying.places) {
-            *value = reader.value(*capture, path)?;
-        }
+        let is_allowed = |axis| counts[axis] == self.counts[axis] || varying.axes.contains(&axis);
+        (0..counts.len()).all(is_allowed).then_some(())?;
+        let values = varying.values(counts, |capture, keys| reader.value(capture, keys))?;
         self.verdict.condition.holds(&values).then_some(())
     }
 
@@ -68,8 +60,8 @@ impl CachedVerdict {
     }
 
     fn bytes(&self) -> usize {
-        let Verdict { proof, strides, .. } = &self.verdict;
-        let lists = self.observations.len() + strides.accesses.len();
+        let Verdict { proof, sizes, .. } = &self.verdict;
+        let lists = self.observations.len() + sizes.strides.accesses.len();
         1024 + proof.small.len() + proof.proven.len() + 128 * lists
     }
 }
@@ -153,7 +145,8 @@ impl Known {
                 places.push(route.clone());
             }
         }
-        Varying { axes: (0..new.counts.len()).filter(axis_varies).collect(), places }
+        let axes = (0..new.counts.len()).filter(axis_varies).collect();
+        Varying { axes, places, has_strides: true }
     }
 }
 
@@ -179,7 +172,9 @@ impl Prepared {
         varying: Option<Varying>,
     ) -> Result<Arc<CachedVerdict>, Refusal> {
         let (may_fetch, symbols) = (reader.may_fetch, varying.clone().unwrap_or_default());
-        let verdict = analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
+        let mut verdict =
+            analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
+        verdict.trim_formulas(&self.structure);
         let (counts, mut observations) = (counts.to_vec(), reader.observations);
         observations.retain(|seen| !symbols.places.contains(&seen.route));
         let first_dispatch = varying.is_none().then(FirstDispatch::default);
@@ -200,10 +195,12 @@ impl Prepared {
         let exact = judge(false, None).or_else(|_: Refusal| judge(true, None))?;
         let key = exact.key(counts, &reader(exact.may_fetch));
         let varying = self.verdicts.0.lock().add_exact(key, &exact);
-        if varying.is_some()
-            && !needs_exact
-            && let Ok(general) = judge(exact.may_fetch, varying)
-            && general.verdict.is_as_good(&exact.verdict, &self.structure)
+        let general = |varying: &Varying, has_strides| {
+            let general = judge(exact.may_fetch, Some(Varying { has_strides, ..varying.clone() }));
+            general.ok().filter(|new| new.verdict.is_as_good(&exact.verdict, &self.structure))
+        };
+        if let Some(varying) = varying.filter(|_| !needs_exact)
+            && let Some(general) = general(&varying, true).or_else(|| general(&varying, false))
         {
             self.verdicts.0.lock().note_use(general);
         }

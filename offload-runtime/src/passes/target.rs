@@ -20,7 +20,7 @@ pub fn run(program: &mut Program, Context { schedule, usage, .. }: Context) {
         let values = target.values.map(|values| b.kernel.local(values));
         values.iter().for_each(|values| b.assign(values.clone(), Rvalue::Zeroed));
         let (body, scratch_bytes) = b.nested(|b| match schedule.teams {
-            Some(teams) => run_as_grid(b, schedule, teams, body),
+            Some(teams) => run_as_grid(b, schedule, usage, teams, body),
             None => {
                 b.when(ThreadId::InBlock.equals(0), |b| b.append(body));
                 0

@@ -17,7 +17,7 @@ impl Schedule {
         }
         let is_along = self.teams.is_some_and(|teams| teams.size > 1 && teams.abreast == 1);
         let has_gaps = |bytes: Option<usize>| bytes.is_none_or(|bytes| bytes > SECTOR_BYTES);
-        let long = facts.verdict.strides.accesses.iter().filter(|access| access.times >= LONG_LOOP);
+        let long = facts.sizes.strides.accesses.iter().filter(|access| access.times >= LONG_LOOP);
         let mut advice = Vec::new();
         for access in long.clone() {
             let (taken, other) = match is_along {

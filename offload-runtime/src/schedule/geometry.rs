@@ -112,7 +112,7 @@ impl Geometry {
 /// The length and the lead that make a warp's stores start on a cache line.
 #[inline]
 fn row(schedule: &Schedule, facts: &Facts) -> (usize, usize) {
-    let Alignment { lead, period } = facts.verdict.alignment;
+    let Alignment { lead, period } = facts.sizes.alignment;
     let len = *facts.counts.last().expect("at least one loop");
     let padded = (lead + len).next_multiple_of(period);
     match schedule.mapping.jam().map(|jam| jam.spacing) {

@@ -20,6 +20,7 @@ pub mod tests;
 mod tile_tests;
 mod tiles;
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub use geometry::{Geometry, Occupancy};
@@ -29,7 +30,7 @@ pub use slices::SLICE_ALIGN;
 pub use teams::{FIXED_LANES, Teams};
 pub use tiles::{Sharing, Tile};
 
-use crate::analysis::{Alignment, Stride, Structure, Usage, Verdict};
+use crate::analysis::{Alignment, Sizes, Stride, Structure, Usage, Verdict};
 use crate::ir::*;
 
 /// What a device offers.
@@ -73,6 +74,7 @@ pub struct Facts<'a> {
     pub counts: &'a [usize],
     pub iterations: usize,
     pub verdict: &'a Verdict,
+    pub sizes: Cow<'a, Sizes>,
     /// The length of each `private` variable that is a slice, and 0 for any other.
     pub private_lens: Vec<usize>,
     pub arrays: Vec<ReducedArray>,

@@ -12,7 +12,7 @@ impl Schedule {
     /// compiler makes of the kernel. Fewer and larger blocks also meet sooner.
     pub(super) fn of_target(facts: &Facts, limits: &Limits) -> Schedule {
         let Clauses { fast_math, reproducible, threads, .. } = facts.clauses;
-        let (work, loops) = (facts.structure.teamwork.as_ref(), &facts.verdict.strides.teams);
+        let (work, loops) = (facts.structure.teamwork.as_ref(), &facts.sizes.strides.teams);
         let are_light = work.is_none_or(|work| work.are_light);
         let trips = loops.iter().map(|trips| trips.most).max().unwrap_or(1);
         // A heavy body needs the registers of two threads.

@@ -48,7 +48,7 @@ impl Teams {
 
     /// `None` unless the loop holds `team` loops.
     pub(super) fn choose(facts: &Facts, limits: &Limits) -> Option<Teams> {
-        let (work, loops) = (facts.structure.teamwork.as_ref()?, &facts.verdict.strides.teams);
+        let (work, loops) = (facts.structure.teamwork.as_ref()?, &facts.sizes.strides.teams);
         let trips = facts.team_trips();
         let has_floats =
             |state: &Ty| state.contains(&|part| part.scalar().is_some_and(Scalar::is_float));
@@ -165,7 +165,7 @@ impl Teams {
 impl Facts<'_> {
     /// The usual length of the longest `team` loop.
     pub(super) fn team_trips(&self) -> usize {
-        self.verdict.strides.teams.iter().map(|trips| trips.usual).max().unwrap_or(1)
+        self.sizes.strides.teams.iter().map(|trips| trips.usual).max().unwrap_or(1)
     }
 
     /// The shared memory of one team.
@@ -189,7 +189,7 @@ impl Facts<'_> {
 /// Whether less memory moves if neighbouring lanes have neighbouring outer iterations.
 fn goes_across(facts: &Facts) -> bool {
     let moved = |stride: fn(&Stride) -> Option<usize>| {
-        let shared = facts.verdict.strides.accesses.iter().filter(|access| access.is_in_team);
+        let shared = facts.sizes.strides.accesses.iter().filter(|access| access.is_in_team);
         let bytes = |access: &Stride| {
             stride(access).map_or(SECTOR_BYTES, |bytes| bytes.clamp(1, SECTOR_BYTES))
         };
@@ -221,7 +221,7 @@ fn abreast(size: u32, facts: &Facts, limits: &Limits) -> u32 {
 }
 
 fn size_along(trips: usize, work: &Teamwork, facts: &Facts, limits: &Limits) -> u32 {
-    let (loops, filling) = (&facts.verdict.strides.teams, filling(facts, limits));
+    let (loops, filling) = (&facts.sizes.strides.teams, filling(facts, limits));
     let (lanes, usual) = (limits.lanes as usize, limits.usual_block as usize);
     let least_each = if work.are_light && filling <= 1 { BATCH } else { 1 };
     let fewest = if loops.iter().any(|trips| trips.are_ragged) { 2 } else { 1 };

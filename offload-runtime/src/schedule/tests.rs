@@ -34,7 +34,7 @@ pub fn plan(
     };
     let usage = &Usage::of(kernel).unwrap();
     let mut verdict = verdict(kernel, usage, counts);
-    verdict.alignment = Alignment { lead: 1, period: 32 };
+    verdict.sizes.alignment = Alignment { lead: 1, period: 32 };
     let facts = Facts {
         kernel,
         usage,
@@ -43,6 +43,7 @@ pub fn plan(
         counts,
         iterations: counts.iter().product(),
         verdict: &verdict,
+        sizes: Cow::Borrowed(&verdict.sizes),
         private_lens: vec![100; kernel.privates.len()],
         arrays: kernel.array_reductions.iter().map(array).collect(),
     };

@@ -132,7 +132,7 @@ impl Facts<'_> {
     }
 
     fn trips(&self, counter: LocalId) -> Option<usize> {
-        Some(self.verdict.trips.iter().find(|known| known.0 == counter)?.1)
+        Some(self.sizes.trips.iter().find(|known| known.0 == counter)?.1)
     }
 
     /// The most passes that any of these nests makes, and the trip count of each of their loops.

@@ -4,6 +4,10 @@ use super::{CountedLoop, Interpreter, UNROLL_LENGTH, Value};
 use crate::analysis::linear::{FAR, Form};
 use crate::ir::*;
 
+fn holds_team(body: &[Stmt]) -> bool {
+    body.iter().any(|stmt| stmt.contains(&Stmt::is_team))
+}
+
 impl Interpreter<'_> {
     /// Whether control can reach the end of the block.
     pub(super) fn block(&mut self, block: &[Stmt]) -> bool {
@@ -38,11 +42,11 @@ impl Interpreter<'_> {
                 return false;
             }
             Stmt::Loop { body, .. } => {
-                self.repeat(body);
+                self.nested(|this| this.repeat(body));
                 return false;
             }
             Stmt::For { counter, start, end, body, .. } => {
-                return self.count(*counter, *start, *end, body);
+                return self.nested(|this| this.count(*counter, *start, *end, body));
             }
             Stmt::Team(team) => return self.team(team),
             Stmt::Check { holds, site, .. } => {
@@ -89,11 +93,11 @@ impl Interpreter<'_> {
         let mut touches = false;
         walk(body, &mut |stmt| touches |= matches!(stmt, Stmt::Touch(_)));
         // So is one around a team loop, whose strides it may halve or double.
-        touches &= !body.iter().any(|stmt| stmt.contains(&Stmt::is_team));
+        touches &= !holds_team(body);
         let departed = self.departures();
-        let peeled = if touches { 0 } else { self.unroll_budget.min(UNROLL_LENGTH as usize) };
+        let peeled = if touches { 0 } else { self.unrollable(body) };
         for _ in 0..peeled {
-            self.unroll_budget = self.unroll_budget.saturating_sub(1);
+            self.spend(body, 1);
             if !self.block(body) {
                 return;
             }
@@ -116,15 +120,15 @@ impl Interpreter<'_> {
     fn count(&mut self, counter: LocalId, start: Operand, end: Operand, body: &[Stmt]) -> bool {
         let (start, end) = (self.int(start), self.int(end));
         [&start, &end].into_iter().for_each(|form| self.note_range(counter, Some(form)));
-        let trips = end.minus(&start).and_then(|trips| trips.as_constant()?.max(0).try_into().ok());
-        let known = self.trace.trips.entry(counter).or_insert(trips);
-        *known = known.filter(|_| *known == trips);
+        let trips = end.minus(&start).filter(|trips| self.trace.symbols.make_up(trips));
+        let known = self.trace.trips.entry(counter).or_insert_with(|| trips.clone());
+        *known = trips.filter(|trips| known.as_ref() == Some(trips));
         let symbols = &self.trace.symbols;
         let fixed = symbols.value(&start).zip(symbols.value(&end));
         // One iteration of a team loop cannot rely on the checks of another.
         if let Some((first, past)) = fixed
             && !self.team_counters.contains(&counter)
-            && past - first <= UNROLL_LENGTH.min(self.unroll_budget as i128)
+            && past - first <= self.unrollable(body) as i128
         {
             if !symbols.is_at_most(&end, &start) {
                 let _ = (symbols.pin(&start), symbols.pin(&end));
@@ -142,6 +146,7 @@ impl Interpreter<'_> {
                 self.assume_within(position.minus(&start), (0, FAR));
                 self.assume_within(end.minus(&position), (1, FAR));
             }
+            self.note_position(&position, &start, &end);
             self.note_team_counter(counter, &position, &start);
             self.temporaries[counter.0] = Value::Int(position.clone());
             self.uncertain += usize::from(fixed.is_none());
@@ -164,13 +169,41 @@ impl Interpreter<'_> {
         true
     }
 
+    fn note_position(&mut self, position: &Form, start: &Form, end: &Form) -> Option<()> {
+        let trace = &mut self.trace;
+        (!trace.symbols.are_none()).then_some(())?;
+        let ([first, _], [_, past]) = (trace.extremes(start)?, trace.extremes(end)?);
+        trace.ranges.insert(position.terms[0].0, [first, past.minus(&1.into())?]).map(drop)
+    }
+
+    /// How many passes of a loop may be followed one by one.
+    fn unrollable(&self, body: &[Stmt]) -> usize {
+        let is_serial = self.effort.is_thorough && holds_team(body);
+        let is_rolled = is_serial && self.levels <= self.effort.rolled_levels;
+        let budget = if is_rolled { 0 } else { self.unroll_budgets[usize::from(is_serial)] };
+        budget.min(UNROLL_LENGTH as usize)
+    }
+
+    fn spend(&mut self, body: &[Stmt], passes: usize) {
+        let budget = &mut self.unroll_budgets[usize::from(holds_team(body))];
+        *budget = budget.saturating_sub(passes);
+    }
+
+    /// Runs a loop one level deeper.
+    fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.levels += 1;
+        let result = run(self);
+        self.levels -= 1;
+        result
+    }
+
     fn unroll(
         &mut self,
         counter: LocalId,
         mut range: std::ops::Range<i128>,
         body: &[Stmt],
     ) -> bool {
-        self.unroll_budget -= (range.end - range.start).max(0) as usize;
+        self.spend(body, (range.end - range.start).max(0) as usize);
         let departed = self.departures();
         let reached = range.all(|value| {
             self.temporaries[counter.0] = Value::Int(value.into());

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::trace::Division;
 use super::{Interpreter, Value};
+use crate::analysis::derived::Derived;
 use crate::analysis::linear::{FAR, Fact, Form, Interval};
 use crate::analysis::solver::is_infeasible;
 use crate::ir::BinaryOp::*;
@@ -153,10 +154,26 @@ impl Interpreter<'_> {
             }
             Rvalue::Unary(op, a) => Form::from(-i128::from(op == UnaryOp::Not)).minus(&self.int(a)),
             Rvalue::Cast(a) => Some(self.int(a)),
+            Rvalue::Math(function, _) if function.counts_bits() && self.kernel.target.is_some() => {
+                Some(self.count_bits(function, operands[0]))
+            }
             Rvalue::Binary(op, a, b) => self.exact(op, ty, a, b),
             _ => None,
         };
         exact.and_then(|exact| self.wrap(exact, ty)).map_or(Value::Unknown, Value::Int)
+    }
+
+    fn count_bits(&mut self, function: Math, of: Operand) -> Form {
+        let (width, form) = (self.kernel.scalar(of).bits(), self.int(of));
+        let Some(value) = self.trace.symbols.pin(&form) else {
+            return self.fresh((0, width.into()), true);
+        };
+        let bits = value as u64 & u64::MAX >> (u64::BITS - width);
+        Form::from(i128::from(match function {
+            Math::CountOnes => bits.count_ones(),
+            Math::LeadingZeros => bits.leading_zeros() - (u64::BITS - width),
+            _ => bits.trailing_zeros().min(width),
+        }))
     }
 
     /// Subtracts the multiple of 2^bits that brings the form into its type.
@@ -240,7 +257,10 @@ impl Interpreter<'_> {
     /// The result before any wrap-around.
     fn exact(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand) -> Option<Form> {
         let (mut a, mut b) = (self.int(left), self.int(right));
-        // A symbol that would make the result other than linear keeps its present value.
+        if let Some(result) = self.by_stride(op, ty, &a, &b) {
+            return Some(result);
+        }
+        // Any other symbol that would make the result other than linear keeps its present value.
         let pin = |form: &mut Form| self.trace.symbols.pin(form).map(|value| *form = value.into());
         match op {
             Mul if !a.terms.is_empty() && !b.terms.is_empty() => {
@@ -252,6 +272,8 @@ impl Interpreter<'_> {
         };
         let (a_range, b_range) = (self.interval(&a), self.interval(&b));
         let power = |count: i128| 1i128 << count.rem_euclid(ty.bits().into());
+        self.trace.has_lost_strides |=
+            !b.terms.is_empty() && (matches!(op, Div | Rem) || op == Mul && !a.terms.is_empty());
         let natural = a_range.0 >= 0 && b_range.0 >= 0;
         match (op, a.as_constant(), b.as_constant()) {
             (Add, ..) => a.add_scaled(1, &b),
@@ -286,6 +308,19 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Gives the lesser or the greater of two forms its range.
+    fn note_extreme(&mut self, op: BinaryOp, result: &Form, of: [&Form; 2]) -> Option<()> {
+        let trace = &mut self.trace;
+        (!trace.symbols.are_none() && !trace.is_opaque(result)).then_some(())?;
+        let [a, b] = [trace.extremes(of[0])?, trace.extremes(of[1])?];
+        let end = |side: usize| {
+            let both = [a[side].clone(), b[side].clone()];
+            trace.symbols.derive(Derived::Operation(op, both)).map(Form::var)
+        };
+        let range = [end(0)?, end(1)?];
+        trace.ranges.insert(result.terms[0].0, range).map(drop)
+    }
+
     fn extreme(&mut self, least: bool, a: Form, b: Form) -> Option<Form> {
         let difference = a.minus(&b)?;
         let is_below = self.is_within(&difference, (-FAR, 0));
@@ -296,6 +331,7 @@ impl Interpreter<'_> {
         let (a_range, b_range) = (self.interval(&a), self.interval(&b));
         let bounds = (pick(a_range.0, b_range.0), pick(a_range.1, b_range.1));
         let result = self.fresh(bounds, self.trace.is_opaque(&a) || self.trace.is_opaque(&b));
+        self.note_extreme(if least { Min } else { Max }, &result, [&a, &b]);
         let cases = [a, b].map(|bound| {
             self.assume_within(result.minus(&bound), if least { (-FAR, 0) } else { (0, FAR) });
             self.case(|this| this.assume_within(result.minus(&bound), (0, 0)))

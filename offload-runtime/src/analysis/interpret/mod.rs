@@ -7,6 +7,8 @@ mod induction;
 mod integers;
 mod joins;
 mod lookups;
+mod run;
+mod strides;
 mod swaps;
 mod team_scans;
 mod teams;
@@ -18,11 +20,12 @@ use std::collections::{BTreeMap, HashMap};
 pub use counters::{Buffer, Claimed, buffer_of};
 use induction::Steps;
 pub use lookups::{Column, Hypothesis, Lookup, among};
+pub use run::{Effort, Products, Run};
 pub use trace::{Access, CountedLoop, Index, Trace};
 use variables::Variables;
 
-use super::linear::{FAR, Fact, Facts, Form};
-use super::symbols::{Route, Symbols, Varying};
+use super::linear::{Facts, Form};
+use super::symbols::{Route, Varying};
 use super::usage::Usage;
 use crate::ir::*;
 
@@ -76,9 +79,8 @@ struct State {
     claims: Vec<std::rc::Rc<counters::Claim>>,
 }
 
-/// Inner loops up to this length are unrolled on request, within a total of passes.
+/// Inner loops up to this length are unrolled on request.
 const UNROLL_LENGTH: i128 = 32;
-const UNROLL_BUDGET: usize = 512;
 
 struct Interpreter<'a> {
     kernel: &'a Kernel,
@@ -92,7 +94,11 @@ struct Interpreter<'a> {
     leaving: HashMap<Label, Vec<State>>,
     /// How many enclosing branches and loops might not run.
     uncertain: usize,
-    unroll_budget: usize,
+    effort: Effort,
+    /// The passes that may still be unrolled: of other loops, and of those around `team` loops.
+    unroll_budgets: [usize; 2],
+    /// How many loops are open.
+    levels: usize,
     /// `None` unless this run follows stepped variables.
     assumed: Option<&'a Steps>,
     observed: Steps,
@@ -105,123 +111,7 @@ struct Interpreter<'a> {
     at: Location,
 }
 
-/// Each round finds the stepped variables of one more level of nested loops.
-const INDUCTION_ROUNDS: usize = 3;
-
-/// A `thorough` run unrolls short inner loops and follows stepped variables.
-pub fn run(
-    kernel: &Kernel,
-    usage: &Usage,
-    counts: &[usize],
-    varying: &Varying,
-    host: &mut dyn HostValues,
-    thorough: bool,
-) -> Trace {
-    run_under(None, kernel, usage, counts, varying, host, thorough)
-}
-
-pub fn run_under(
-    hypothesis: Option<Hypothesis>,
-    kernel: &Kernel,
-    usage: &Usage,
-    counts: &[usize],
-    varying: &Varying,
-    host: &mut dyn HostValues,
-    thorough: bool,
-) -> Trace {
-    let mut assumed = Steps::new();
-    let (mut trace, mut observed) =
-        run_once(hypothesis, kernel, usage, counts, varying, host, thorough.then_some(&assumed));
-    for _ in 0..INDUCTION_ROUNDS {
-        observed.retain(|_, step| step.is_some());
-        if observed == assumed {
-            break;
-        }
-        assumed = observed;
-        let stepped;
-        (stepped, observed) =
-            run_once(hypothesis, kernel, usage, counts, varying, host, Some(&assumed));
-        if induction::is_borne_out(&assumed, &observed) {
-            trace = stepped;
-        }
-    }
-    trace
-}
-
-fn run_once(
-    hypothesis: Option<Hypothesis>,
-    kernel: &Kernel,
-    usage: &Usage,
-    counts: &[usize],
-    varying: &Varying,
-    host: &mut dyn HostValues,
-    assumed: Option<&Steps>,
-) -> (Trace, Steps) {
-    let mut this = Interpreter {
-        kernel,
-        usage,
-        varying,
-        host,
-        trace: Trace::new(kernel, counts.len()),
-        temporaries: vec![Value::Unknown; kernel.locals.len()],
-        state: State::default(),
-        leaving: HashMap::new(),
-        uncertain: 0,
-        unroll_budget: if assumed.is_some() { UNROLL_BUDGET } else { 0 },
-        assumed,
-        observed: Steps::new(),
-        team_counters: Vec::new(),
-        team_scan: Vec::new(),
-        counters: Default::default(),
-        hypothesis,
-        at: kernel.at,
-    };
-    this.enter(counts);
-    this.start_counters();
-    this.block(&kernel.body);
-    this.end_counters();
-    if let Some(scan) = &kernel.scan {
-        (this.state, this.counters) = Default::default();
-        this.block(&scan.terms);
-    }
-    // The reductions' steps and the called functions run on values that are not followed.
-    for block in kernel.blocks().skip(1 + usize::from(kernel.scan.is_some())) {
-        walk(block, &mut |stmt| {
-            if let Stmt::Check { site, .. } = stmt {
-                this.trace.proven[*site] = false;
-            }
-        });
-    }
-    (this.trace, this.observed)
-}
-
 impl Interpreter<'_> {
-    /// Makes the variables of the counters and the symbols.
-    fn enter(&mut self, counts: &[usize]) {
-        let (Varying { axes, places }, trace) = (self.varying, &mut self.trace);
-        let read = places.iter().map(|(capture, keys)| self.host.read(*capture, keys));
-        let values = axes.iter().map(|&axis| counts[axis] as i128);
-        let values = values.chain(read.map(|value| value.expect("it was seen to vary"))).collect();
-        trace.bounds.extend(counts.iter().map(|&count| (0, count as i128 - 1)));
-        trace.symbols = Symbols::new(counts.len(), values, &mut trace.bounds);
-        // An offset has no useful interval, so what lies between two is known only by facts.
-        trace.symbols.is_eager = self.hypothesis.is_some_and(|all| all.are_modest);
-        trace.opaque.resize(trace.bounds.len(), false);
-        for (axis, &counter) in self.kernel.counters.iter().enumerate() {
-            let (trace, mut count) = (&mut self.trace, Form::from(counts[axis] as i128));
-            if let Some(symbol) = axes.iter().position(|&varies| varies == axis) {
-                let symbol = counts.len() + symbol;
-                (count, trace.bounds[axis].1) = (Form::var(symbol), trace.bounds[symbol].1 - 1);
-                let form = Form { terms: vec![(axis, -1), (symbol, 1)], constant: 0 };
-                trace.symbols.given.push(Fact { form, interval: (1, FAR) });
-            }
-            let last = Form { constant: count.constant - 1, ..count.clone() };
-            trace.exhaustive.push((axis, [0.into(), last]));
-            self.temporaries[counter.0] = Value::Int(Form::var(axis));
-            self.note_range(counter, Some(&count));
-        }
-    }
-
     /// The integer at a place in a capture, or the length of the slice there.
     fn read(&mut self, capture: usize, keys: &[Key]) -> Option<Form> {
         let mut aliases = swaps::aliases(self.kernel, capture, keys).into_iter();
@@ -232,11 +122,7 @@ impl Interpreter<'_> {
     }
 
     fn read_at_launch(&mut self, capture: usize, keys: &[Key]) -> Option<Form> {
-        let Varying { axes, places } = self.varying;
-        match places.iter().position(|place| place.0 == capture && place.1 == keys) {
-            Some(number) => Some(Form::var(self.trace.axes + axes.len() + number)),
-            None => self.host.read(capture, keys).map(Form::from),
-        }
+        self.varying.read(self.trace.axes, self.host, capture, keys)
     }
 
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) {
@@ -349,7 +235,9 @@ impl Interpreter<'_> {
         let value = match (place.root, &keys) {
             (Root::Local(local), Some(keys)) => self.part_of(local, keys),
             (Root::Capture(capture), Some(keys)) => {
-                let changes = Path::of(place).is_some_and(|path| self.usage.may_change(&path));
+                let changes = Path::of(place).is_some_and(|path| {
+                    self.usage.may_change(&path) && !self.usage.is_spared(self.kernel, &path)
+                });
                 if changes {
                     Value::Unknown
                 } else {

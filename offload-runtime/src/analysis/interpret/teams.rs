@@ -17,6 +17,10 @@ impl Interpreter<'_> {
             {
                 self.load(from);
             }
+            if let Stmt::Assign(_, Rvalue::Binary(BinaryOp::Mul | BinaryOp::Div, a, b)) = *stmt {
+                let is_outer = |own: &Operand| own.local().is_some_and(|own| own < axes[0].counter);
+                [a, b].into_iter().filter(is_outer).for_each(|outer| _ = self.value(outer));
+            }
         });
         self.team_scan = self.find_team_counters(team);
         let (first_var, (counters, uses, claimed)) = (self.trace.bounds.len(), Default::default());

@@ -1,11 +1,12 @@
 //! What the interpreter saw, and what that says about transfers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::{Buffer, Claimed, Lookup, among};
 use crate::analysis::Hull;
 use crate::analysis::linear::{Choice, FAR, Fact, Facts, Form, Interval, Var};
+use crate::analysis::products::{Affine, Factors};
 use crate::analysis::symbols::Symbols;
 use crate::analysis::usage::{Usage, regions_along, writes};
 use crate::ir::*;
@@ -82,6 +83,15 @@ pub struct Trace {
     pub exhaustive: Vec<(Var, [Form; 2])>,
     /// By dividend and divisor.
     pub divisions: HashMap<(Form, i128), Division>,
+    pub divisions_by_strides: HashMap<(Form, Form), Division>,
+    /// The remainder that goes with each quotient of those.
+    pub partners: HashMap<Var, Var>,
+    /// The variables that stand for products, but for symbols.
+    pub products: BTreeMap<Var, Factors>,
+    /// A product or a quotient has been taken for an unknown.
+    pub has_lost_strides: bool,
+    /// Bounds that are forms over the symbols, for the variables that have such.
+    pub ranges: HashMap<Var, [Form; 2]>,
     /// What each variable that stands for a remainder equals.
     pub remainders: HashMap<Var, Form>,
     pub accesses: Vec<Access>,
@@ -93,8 +103,8 @@ pub struct Trace {
     pub claimed: HashMap<Buffer, Option<Claimed>>,
     pub lookups: Vec<Lookup>,
     pub proven: Vec<bool>,
-    /// For the counter of each `For`, its trip count, unless that varies.
-    pub trips: HashMap<LocalId, Option<usize>>,
+    /// For the counter of each `For`, its trip count, unless more than the symbols decide that.
+    pub trips: HashMap<LocalId, Option<Form>>,
     /// For each local, whether every value that it was seen to take fits an `i32`.
     pub small: Vec<Option<bool>>,
 }
@@ -108,6 +118,11 @@ impl Trace {
             symbols: Symbols::default(),
             exhaustive: Vec::new(),
             divisions: HashMap::new(),
+            divisions_by_strides: HashMap::new(),
+            partners: HashMap::new(),
+            products: BTreeMap::new(),
+            has_lost_strides: false,
+            ranges: HashMap::new(),
             remainders: HashMap::new(),
             accesses: Vec::new(),
             team_visits: Vec::new(),
@@ -144,6 +159,20 @@ impl Trace {
         (low.max(other.0), high.min(other.1))
     }
 
+    /// Bounds of a form on any path, as forms over the symbols.
+    pub fn extremes(&self, form: &Form) -> Option<[Form; 2]> {
+        let Affine { steps, rest } = self.affine(form)?;
+        steps.into_iter().try_fold([rest.clone(), rest], |[least, most], (var, step)| {
+            let (low, high) = self.bounds[var];
+            let mut ends = self.ranges.get(&var).cloned().unwrap_or([low.into(), high.into()]);
+            if !self.symbols.is_at_most(&0.into(), &step) {
+                ends.reverse();
+            }
+            let add = |sum: Form, end| sum.add_scaled(1, &self.times(&step, end)?);
+            Some([add(least, &ends[0])?, add(most, &ends[1])?])
+        })
+    }
+
     /// Whether a form, whose [`Trace::interval`] is `known`, always lies within `wanted`.
     pub fn confines(&self, form: &Form, known: Interval, wanted: Interval, path: &Facts) -> bool {
         let excludes = |interval| {
@@ -158,7 +187,7 @@ impl Trace {
     fn excludes(&self, fact: &Fact, mut path: Facts, splits: &mut usize) -> bool {
         let (mut system, vars) = self.context(fact.form.vars(), &path);
         system.push(fact.clone());
-        if self.symbols.rule_out(&system) {
+        if self.rule_out(&system, None) {
             return true;
         }
         let decides = |choice: &Rc<Choice>| choice.results.iter().any(|var| vars.contains(var));
@@ -179,8 +208,9 @@ impl Trace {
         about: impl Iterator<Item = Var>,
         path: &Facts,
     ) -> (Vec<Fact>, BTreeSet<Var>) {
-        let mut vars: BTreeSet<Var> =
-            about.chain(0..self.axes).chain(self.symbols.vars()).collect();
+        let mut vars = BTreeSet::from_iter(0..self.axes);
+        vars.extend(self.symbols.vars().filter(|&symbol| self.bounds[symbol].1 < FAR));
+        about.for_each(|var| self.include(var, &mut vars));
         let mut facts = self.symbols.given.clone();
         // Newest first: a fact defines or bounds its newest variable in terms of older ones.
         let mut unused: Vec<&Fact> = path.linear.iter().rev().map(|fact| &**fact).collect();
@@ -190,7 +220,7 @@ impl Trace {
                 let guard = guards && !self.is_opaque(&fact.form);
                 let wanted = (defines || guard) && facts.len() < MAX_FACTS;
                 if wanted {
-                    vars.extend(fact.form.vars());
+                    fact.form.vars().for_each(|var| self.include(var, &mut vars));
                     facts.push((*fact).clone());
                 }
                 !wanted
@@ -201,7 +231,15 @@ impl Trace {
         (facts, vars)
     }
 
-    /// The same, with the lookups that bound any of those variables, and with the indices of all lookups.
+    /// Adds a variable, and those that its value is tied to.
+    fn include(&self, var: Var, vars: &mut BTreeSet<Var>) {
+        if vars.insert(var) && !self.products.is_empty() {
+            let tied = self.products.get(&var).into_iter().flatten().chain(self.partners.get(&var));
+            tied.for_each(|&tied| self.include(tied, vars));
+        }
+    }
+
+    /// The `context`, with the lookups that bound any of those variables, and with the indices of all lookups.
     pub fn context_of_lookups(
         &self,
         about: impl Iterator<Item = Var>,
@@ -260,17 +298,19 @@ impl Trace {
 
     /// The first and last value of a form that takes all those between.
     fn run(&self, form: &Form) -> Option<[Form; 2]> {
-        let (form, symbols) = (self.expanded(form)?, &self.symbols);
-        let (shared, mut terms): (_, Vec<_>) =
-            form.terms.into_iter().partition(|term| symbols.vars().contains(&term.0));
-        terms.sort_unstable_by_key(|term| term.1.abs());
-        let (mut first, mut reach) = (Form { terms: shared, ..form }, Form::from(0));
-        for (var, stride) in terms {
+        let (Affine { steps, rest }, symbols) =
+            (self.affine(&self.expanded(form)?)?, &self.symbols);
+        let mut steps = Vec::from_iter(steps);
+        steps.sort_unstable_by_key(|(_, step)| symbols.value(step).map(i128::abs));
+        let (mut first, mut reach) = (rest, Form::from(0));
+        for (var, step) in steps {
             let (_, [low, high]) = self.exhaustive.iter().find(|known| known.0 == var)?;
-            let gap = Form::from(stride.abs() - 1);
+            let rises = symbols.is_at_most(&0.into(), &step);
+            let stride = if rises { step.clone() } else { Form::default().minus(&step)? };
+            let gap = stride.minus(&1.into())?;
             (symbols.is_at_most(&gap, &reach) || symbols.is_at_most(high, low)).then_some(())?;
-            first = first.add_scaled(stride, if stride > 0 { low } else { high })?;
-            reach = reach.add_scaled(stride.abs(), &high.minus(low)?)?;
+            first = first.add_scaled(1, &self.times(&step, if rises { low } else { high })?)?;
+            reach = reach.add_scaled(1, &self.times(&stride, &high.minus(low)?)?)?;
         }
         let last = first.add_scaled(1, &reach)?;
         Some([first, last])

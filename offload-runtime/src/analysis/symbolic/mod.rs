@@ -22,6 +22,9 @@ pub type Inputs = u64;
 /// Memory that is written, an earlier pass of a loop, or whatever else is not followed.
 pub const UNKNOWN: Inputs = 1 << 63;
 
+/// Among the known parts of a value, this says that the rest is unknown.
+const OTHER_PARTS: usize = usize::MAX;
+
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Part {
     Field(usize),
@@ -89,6 +92,8 @@ struct About {
 pub struct Symbolic<'a> {
     locals: Vec<Local>,
     usage: &'a Usage,
+    /// The variables that a target swaps.
+    swapped: Vec<Path>,
     values: HashMap<LocalId, Value>,
     axes: usize,
     atoms: Vec<About>,
@@ -104,6 +109,7 @@ impl<'a> Symbolic<'a> {
         let mut this = Symbolic {
             locals: kernel.locals.clone(),
             usage,
+            swapped: kernel.target.iter().flat_map(Target::all_swapped).cloned().collect(),
             axes: kernel.counters.len(),
             values,
             atoms,
@@ -128,6 +134,11 @@ impl<'a> Symbolic<'a> {
         bit
     }
 
+    /// A value with a bit of its own, for the place of an iteration in a `team` loop.
+    pub fn position(&mut self) -> Polynomial {
+        self.fresh(1 << 62)
+    }
+
     fn fresh(&mut self, inputs: Inputs) -> Polynomial {
         self.atoms.push(About { inputs, ..About::default() });
         Polynomial::atom(self.atoms.len() - 1)
@@ -143,7 +154,9 @@ impl<'a> Symbolic<'a> {
                 (about.inputs, about.unwrapped) = (self.inputs(value), Some(self.unwrapped(value)))
             }
             Recipe::Load(address) | Recipe::Len(address) => {
-                about.inputs = self.inputs_of_address(address)
+                let is_swapped = |path: Path| self.swapped.iter().any(|own| own.contains(&path));
+                let changes = if address.path().is_some_and(is_swapped) { UNKNOWN } else { 0 };
+                about.inputs = changes | self.inputs_of_address(address)
             }
             Recipe::Operation(.., operands) => operands.iter().for_each(|value| {
                 about.inputs |= self.inputs(value);
@@ -383,12 +396,16 @@ impl<'a> Symbolic<'a> {
         let (key, mut parts) = match (key(first), whole) {
             (Some(key), Some(Value::Parts(parts))) => (key, parts),
             (Some(key), None) => (key, BTreeMap::new()),
+            (Some(key), Some(lost)) if self.inputs_of_value(&lost) & UNKNOWN != 0 => {
+                (key, BTreeMap::from([(OTHER_PARTS, lost)]))
+            }
             (_, whole) => {
                 let before = whole.map_or(0, |whole| self.inputs_of_value(&whole));
                 return Value::Exact(self.fresh(before | inputs | self.inputs_of_value(&part)));
             }
         };
-        let inner = self.with_part(parts.remove(&key), rest, part, inputs);
+        let old = parts.remove(&key).or_else(|| parts.get(&OTHER_PARTS).map(|_| self.unknown()));
+        let inner = self.with_part(old, rest, part, inputs);
         parts.insert(key, inner);
         Value::Parts(parts)
     }
@@ -420,6 +437,11 @@ impl<'a> Symbolic<'a> {
                 self.define(local, value);
             }
         });
+    }
+
+    /// Nothing is known any more of what the block sets.
+    pub fn lose(&mut self, block: &[Stmt]) {
+        self.forget(block, UNKNOWN);
     }
 
     /// Goes to the start of any pass of a `For`. Returns the bit of its counter.

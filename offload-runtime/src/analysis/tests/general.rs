@@ -13,7 +13,8 @@ fn check(style: Style, seed: u64) -> [usize; 4] {
     let (mut nest, mut rng) = (Nest::random(style, seed), Rng::with_seed(!seed));
     let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
     let axes = Vec::from_iter((0..nest.counts.len()).filter(|_| rng.u8(..4) > 0));
-    let varying = Varying { axes, places: vec![(0, vec![Key::Deref]), (1, Vec::new())] };
+    let places = vec![(0, vec![Key::Deref]), (1, Vec::new())];
+    let varying = Varying { axes, places, has_strides: true };
     let judge = |varying| judge(&nest.kernel, &usage, &nest.counts, varying, &mut &nest);
     let nothing = Varying::default();
     let Ok(exact) = judge(&nothing) else { return [0; 4] };
@@ -44,7 +45,8 @@ fn check(style: Style, seed: u64) -> [usize; 4] {
 #[test]
 fn a_general_verdict_is_true_wherever_its_condition_holds() {
     let nests = if cfg!(debug_assertions) { 150 } else { 30_000 };
-    for style in [Style::Affine, Style::Capturing, Style::Wide, Style::Teams] {
+    for style in [Style::Affine, Style::Capturing, Style::Wide, Style::Teams, Style::Strided] {
+        let nests = if style == Style::Strided { nests / 4 } else { nests };
         let sum = |a: [usize; 4], b: [usize; 4]| std::array::from_fn(|k| a[k] + b[k]);
         let [accepted, as_good, met, unmet] =
             (0..nests).into_par_iter().map(|seed| check(style, seed)).reduce(|| [0; 4], sum);

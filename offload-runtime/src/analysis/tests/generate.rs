@@ -20,6 +20,16 @@ pub enum Style {
     Teams,
     /// Irregular, and a captured integer takes part as the counters do.
     Capturing,
+    /// Irregular, and the captured integer is a stride and a modulus.
+    Strided,
+    /// As `Teams`, with a stride and a modulus that grow with the outer counter.
+    StridedTeams,
+}
+
+impl Style {
+    fn has_team(self) -> bool {
+        matches!(self, Style::Teams | Style::StridedTeams)
+    }
 }
 
 pub struct Nest {
@@ -40,6 +50,8 @@ struct Builder {
     /// The counters in scope, each with its stride.
     terms: Vec<(Operand, i128)>,
     offset: i128,
+    /// A stride, and the variable that stands in its place.
+    variable_stride: Option<(i128, Operand)>,
     open_scopes: Vec<Label>,
     is_own_array: bool,
 }
@@ -51,7 +63,7 @@ impl Nest {
         let counts: Vec<_> = (0..axes).map(|_| rng.usize(2..[0, 20, 7, 4][axes])).collect();
         let extents = [
             counts.clone(),
-            vec![if style != Style::Teams && rng.bool() { 1 } else { rng.usize(2..5) }],
+            vec![if !style.has_team() && rng.bool() { 1 } else { rng.usize(2..5) }],
         ]
         .concat();
         let (mut order, is_dense) = ((0..=axes).collect::<Vec<_>>(), rng.u8(..3) == 0);
@@ -75,16 +87,31 @@ impl Nest {
         }
         let counters = kernel.counters.iter().map(|&counter| Operand::Local(counter));
         let terms = counters.zip(strides.iter().copied()).collect();
-        let (block, open_scopes, is_own_array) = Default::default();
-        let mut builder =
-            Builder { rng, style, kernel, block, ty, terms, offset, open_scopes, is_own_array };
+        let (block, open_scopes, is_own_array, variable_stride) = Default::default();
+        let mut builder = Builder {
+            rng,
+            style,
+            kernel,
+            block,
+            ty,
+            terms,
+            offset,
+            variable_stride,
+            open_scopes,
+            is_own_array,
+        };
         if style == Style::Capturing {
             let load = Rvalue::Load(Place::new(Root::Capture(1), U64.into()));
             let term = (builder.compute(U64, load), builder.pick(&[0, 1, -1, span]));
             builder.terms.push(term);
         }
+        let mut stride = None;
+        if matches!(style, Style::Strided | Style::StridedTeams) {
+            let of_axis = if style.has_team() { strides[axes] } else { builder.pick(&strides) };
+            builder.vary_stride(*stride.insert(of_axis.abs().max(1)));
+        }
         builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
-        let captured = builder.rng.usize(..5);
+        let captured = stride.map_or_else(|| builder.rng.usize(..5), |stride| stride as usize);
         Nest { kernel: Kernel { body: builder.block, ..builder.kernel }, counts, len, captured }
     }
 }
@@ -156,6 +183,36 @@ impl Builder {
         self.block.push(Stmt::If(condition, vec![Stmt::Break(label)], Vec::new()));
     }
 
+    fn vary_stride(&mut self, stride: i128) {
+        let mut variable =
+            self.compute(U64, Rvalue::Load(Place::new(Root::Capture(1), U64.into())));
+        if self.style.has_team() {
+            let less = self.rng.i128(0..2);
+            variable = self.by_constant(Add, self.terms[0].0, stride - less);
+        }
+        self.ty = self.pick(&[U64, U64, I64, U32, self.ty]);
+        self.variable_stride = Some((stride, self.compute(self.ty, Rvalue::Cast(variable))));
+    }
+
+    /// A counter times its stride.
+    fn scaled(&mut self, mut term: Operand, stride: i128) -> Operand {
+        let Some((number, variable)) = self.variable_stride else {
+            return self.by_constant(Mul, term, stride);
+        };
+        if self.one_in(5) {
+            let is_positive = self.by_constant(Gt, variable, 0);
+            self.check(is_positive);
+            let (shift, op) = (self.rng.i128(0..3), self.pick(&[Div, Rem, Rem]));
+            let shifted = self.by_constant(Add, term, shift);
+            term = self.binary(op, shifted, variable);
+        }
+        if stride % number != 0 {
+            return self.by_constant(Mul, term, stride);
+        }
+        let product = self.binary(Mul, term, variable);
+        self.by_constant(Mul, product, stride / number)
+    }
+
     fn inner_loop(&mut self, extent: usize, stride: i128) {
         if extent == 1 {
             return self.statements();
@@ -169,7 +226,7 @@ impl Builder {
             end = self.terms[self.kernel.counters.len()].0;
         }
         self.terms.push((Operand::Local(counter), stride));
-        if self.style == Style::Teams {
+        if self.style.has_team() {
             return self.team_loop(counter, end);
         }
         let (is_search, is_while) = (self.irregular(4), self.irregular(5));
@@ -323,7 +380,7 @@ impl Builder {
             if self.irregular(6) {
                 term = self.distort(term);
             }
-            term = self.by_constant(Mul, term, stride);
+            term = self.scaled(term, stride);
             if self.one_in(16) {
                 let fits = self.compute(Bool, Rvalue::Fits(Add, index, term));
                 self.check(fits);
@@ -349,7 +406,7 @@ impl Builder {
         }
         let place = cells.project(selected);
         let by_team = Use::InTeam(if usage == Use::Read { TeamUse::Read } else { TeamUse::Write });
-        let levels = [(usage, !self.is_own_array), (by_team, self.style == Style::Teams)];
+        let levels = [(usage, !self.is_own_array), (by_team, self.style.has_team())];
         for (usage, _) in levels.into_iter().filter(|level| level.1) {
             self.block.push(Stmt::Touch(Touch {
                 place: place.clone(),

@@ -4,6 +4,7 @@ mod enumerate;
 mod general;
 mod generate;
 mod rows;
+mod shapes;
 
 use rayon::prelude::*;
 
@@ -67,7 +68,8 @@ fn check_many(style: Style, nests: u64) -> f64 {
     println!(
         "{conflicts} conflict, {safe} are safe, {refused} of those refused, {overwritten} overwrite"
     );
-    assert!(conflicts.min(safe) > outcomes.len() / 5 && overwritten > outcomes.len() / 500);
+    assert!(conflicts.min(safe) > outcomes.len() / 5);
+    assert!(overwritten > outcomes.len() / 500 || style == Style::StridedTeams);
     refused as f64 / safe as f64
 }
 
@@ -84,6 +86,11 @@ fn nests_with_guards_exits_and_divisions() {
 #[test]
 fn nests_with_a_team_loop() {
     assert!(check_many(Style::Teams, 20_000) < 0.15);
+}
+
+#[test]
+fn team_loops_whose_stride_depends_on_the_outer_iteration() {
+    assert!(check_many(Style::StridedTeams, 2_000) < 0.5);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Member, may_fail};
 use crate::analysis::memory::{Effect, Region};
+use crate::analysis::owners::{OwnCell, Owners};
 use crate::ir::*;
 
 /// An access to memory that the team has in common.
@@ -11,13 +12,17 @@ use crate::ir::*;
 struct Access {
     effect: Effect,
     is_by_leader: bool,
+    cell: Option<OwnCell>,
     /// A barrier has come since.
     is_settled: bool,
 }
 
 impl Access {
     fn races(&self, other: &Access) -> bool {
-        !(self.is_by_leader && other.is_by_leader) && self.effect.conflicts(&other.effect)
+        let cells = self.cell.as_ref().zip(other.cell.as_ref());
+        let is_one_thread = self.is_by_leader && other.is_by_leader
+            || cells.is_some_and(|(own, other)| own.has_same_owner(other));
+        !is_one_thread && self.effect.conflicts(&other.effect)
     }
 }
 
@@ -27,13 +32,15 @@ type Past = Vec<Access>;
 struct Placer<'a> {
     kernel: &'a Kernel,
     member: &'a Member<'a>,
+    owners: &'a Owners,
     leaving: HashMap<Label, Past>,
     exchanged: Vec<Path>,
 }
 
 /// Returns the parts of captures on which threads of a team would otherwise race.
-pub fn insert(kernel: &Kernel, member: &Member, body: &mut Block) -> Vec<Path> {
-    let mut placer = Placer { kernel, member, leaving: HashMap::new(), exchanged: Vec::new() };
+pub fn insert(kernel: &Kernel, member: &Member, owners: &Owners, body: &mut Block) -> Vec<Path> {
+    let mut placer =
+        Placer { kernel, member, owners, leaving: HashMap::new(), exchanged: Vec::new() };
     placer.block(body, &mut Past::new());
     placer.exchanged
 }
@@ -56,13 +63,18 @@ fn settle(past: &mut Past) {
 
 impl Placer<'_> {
     /// Those of a statement and of all within it.
-    fn accesses(&self, stmt: &Stmt, is_in_team: bool, into: &mut Past) {
+    fn accesses(&self, stmt: &Stmt, team: Option<&Team>, into: &mut Past) {
         let memory = &self.member.memory;
         let common = memory.own_effects(stmt).into_iter().filter(|e| memory.is_common(&e.region));
-        let is_by_leader = !is_in_team && self.member.is_for_leader(stmt);
-        join(into, common.map(|effect| Access { effect, is_by_leader, is_settled: false }));
+        let is_by_leader = team.is_none() && self.member.is_for_leader(stmt);
+        let access = |effect: Effect| {
+            let cell = team.and_then(|team| self.owners.cell(team, &effect.region));
+            Access { effect, is_by_leader, cell, is_settled: false }
+        };
+        join(into, common.map(access));
+        let team = if let Stmt::Team(own) = stmt { Some(&**own) } else { team };
         for inner in stmt.blocks().flatten() {
-            self.accesses(inner, is_in_team || stmt.is_team(), into);
+            self.accesses(inner, team, into);
         }
     }
 
@@ -85,7 +97,7 @@ impl Placer<'_> {
                 !matches!(stmt, Stmt::If(..) | Stmt::Scope(..)) || !stmt.contains(&Stmt::is_team);
             let mut coming = Past::new();
             if is_taken_whole {
-                self.accesses(&stmt, false, &mut coming);
+                self.accesses(&stmt, None, &mut coming);
             }
             if self.needs_barrier(past, &coming) {
                 block.push(self.member.barrier());
@@ -106,6 +118,7 @@ impl Placer<'_> {
                     let moved = past.iter().filter(|access| access.effect.region.overlaps(from));
                     let moved = moved.map(|access| Access {
                         effect: Effect { region: to.clone(), ..access.effect },
+                        cell: None,
                         ..*access
                     });
                     let moved = Vec::from_iter(moved);

@@ -5,7 +5,9 @@ mod reduce;
 mod scan;
 
 use super::{Member, barriers, is_failure, may_fail, sharing};
+use crate::analysis::Usage;
 use crate::analysis::memory::Memory;
+use crate::analysis::owners::Owners;
 use crate::ir::Scalar::{U8, U32, U64};
 use crate::ir::*;
 use crate::schedule::{Schedule, Teams};
@@ -49,12 +51,22 @@ impl Scratch {
 }
 
 /// Emits `body` for all the threads of a grid. Returns how much of `Mailbox::Partials` they need.
-pub fn run_as_grid(b: &mut Builder, schedule: &Schedule, teams: Teams, body: Block) -> usize {
+pub fn run_as_grid(
+    b: &mut Builder,
+    schedule: &Schedule,
+    usage: &Usage,
+    teams: Teams,
+    body: Block,
+) -> usize {
     let mut body = alone::leave_to_leader(b, body);
     let (memory, rank) = (Memory::of(b.kernel, &body), b.eval(schedule.thread_in_grid(U32)));
     let (is_leader, has_failed) = (b.eval(rank.equals(0)), b.declare("has_failed", false));
     let member = Member { schedule, teams, memory, rank, is_leader, has_failed };
-    barriers::insert(b.kernel, &member, &mut body);
+    let is_dealt = |team: &Team| {
+        team.scan.is_none() && !(teams.has_fixed_grouping && team.reductions.is_some())
+    };
+    let owners = Owners::of(b.kernel, usage, &member.memory, &body, &is_dealt);
+    barriers::insert(b.kernel, &member, &owners, &mut body);
 
     let (blocks, mut slot_bytes) = (teams.size / schedule.block, size_of::<u64>());
     walk(&body, &mut |stmt| {

@@ -12,6 +12,7 @@ pub use self::grid::run_as_grid;
 pub use self::scanning::{resume, save};
 use super::failure::{is_failure, noting_failure};
 use crate::analysis::memory::{Action, Memory};
+use crate::analysis::owners::Owners;
 use crate::ir::Scalar::{Bool, U32};
 use crate::ir::*;
 use crate::schedule::{Schedule, Teams};
@@ -38,7 +39,7 @@ pub fn run_as_team(
     let (memory, rank) = (Memory::of(b.kernel, &body), b.eval(teams.rank()));
     let (is_leader, has_failed) = (b.eval(rank.equals(0)), b.declare("has_failed", false));
     let member = Member { schedule, teams, memory, rank, is_leader, has_failed };
-    let exchanged = barriers::insert(b.kernel, &member, &mut body);
+    let exchanged = barriers::insert(b.kernel, &member, &Owners::default(), &mut body);
     let mut body = member.block(b, body);
     member.move_to_shared_memory(b, &mut body);
     if teams.abreast > 1 || teams.size < schedule.lanes {

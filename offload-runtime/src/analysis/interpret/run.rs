@@ -1,0 +1,146 @@
+//! Starts the interpreter, as often as it takes to find the stepped variables.
+
+use std::collections::HashMap;
+
+use super::induction::{Steps, is_borne_out};
+use super::{HostValues, Hypothesis, Interpreter, State, Trace, Value};
+use crate::analysis::linear::{FAR, Fact, Form};
+use crate::analysis::symbols::{Symbols, Varying};
+use crate::analysis::usage::Usage;
+use crate::ir::*;
+
+/// Each round finds the stepped variables of one more level of nested loops.
+const INDUCTION_ROUNDS: usize = 3;
+/// As [`Interpreter::unroll_budgets`].
+const UNROLL_BUDGETS: [usize; 2] = [512, 1024];
+
+/// One launch of a kernel.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub kernel: &'a Kernel,
+    pub usage: &'a Usage,
+    pub counts: &'a [usize],
+    pub varying: &'a Varying,
+}
+
+/// How closely the interpreter looks.
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    /// It unrolls short inner loops, and follows stepped variables.
+    pub is_thorough: bool,
+    /// So many of the outermost loops around `team` loops are not unrolled.
+    pub rolled_levels: usize,
+    pub products: Products,
+}
+
+/// What may multiply or divide a counter, beside a number.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Products {
+    #[default]
+    None,
+    BySymbols,
+    /// Also whatever is the same in all iterations of a team loop.
+    InTeams,
+}
+
+impl Run<'_> {
+    pub fn trace(
+        self,
+        host: &mut dyn HostValues,
+        effort: Effort,
+        hypothesis: Option<Hypothesis>,
+    ) -> Trace {
+        let mut assumed = Steps::new();
+        let (mut trace, mut observed) = self.once(host, effort, hypothesis, &assumed);
+        for _ in 0..INDUCTION_ROUNDS {
+            observed.retain(|_, step| step.is_some());
+            if observed == assumed {
+                break;
+            }
+            assumed = observed;
+            let stepped;
+            (stepped, observed) = self.once(host, effort, hypothesis, &assumed);
+            if is_borne_out(&assumed, &observed) {
+                trace = stepped;
+            }
+        }
+        trace
+    }
+
+    fn once(
+        self,
+        host: &mut dyn HostValues,
+        effort: Effort,
+        hypothesis: Option<Hypothesis>,
+        assumed: &Steps,
+    ) -> (Trace, Steps) {
+        let Run { kernel, usage, counts, varying } = self;
+        let mut this = Interpreter {
+            kernel,
+            usage,
+            varying,
+            host,
+            trace: Trace::new(kernel, counts.len()),
+            temporaries: vec![Value::Unknown; kernel.locals.len()],
+            state: State::default(),
+            leaving: HashMap::new(),
+            uncertain: 0,
+            effort,
+            unroll_budgets: if effort.is_thorough { UNROLL_BUDGETS } else { [0; 2] },
+            levels: 0,
+            assumed: effort.is_thorough.then_some(assumed),
+            observed: Steps::new(),
+            team_counters: Vec::new(),
+            team_scan: Vec::new(),
+            counters: Default::default(),
+            hypothesis,
+            at: kernel.at,
+        };
+        this.enter(counts);
+        this.start_counters();
+        this.block(&kernel.body);
+        this.end_counters();
+        if let Some(scan) = &kernel.scan {
+            (this.state, this.counters) = Default::default();
+            this.block(&scan.terms);
+        }
+        // The reductions' steps and the called functions run on values that are not followed.
+        for block in kernel.blocks().skip(1 + usize::from(kernel.scan.is_some())) {
+            walk(block, &mut |stmt| {
+                if let Stmt::Check { site, .. } = stmt {
+                    this.trace.proven[*site] = false;
+                }
+            });
+        }
+        (this.trace, this.observed)
+    }
+}
+
+impl Interpreter<'_> {
+    /// Makes the variables of the counters and the symbols.
+    fn enter(&mut self, counts: &[usize]) {
+        let (varying, trace) = (self.varying, &mut self.trace);
+        let values = varying.values(counts, |capture, keys| self.host.read(capture, keys));
+        trace.bounds.extend(counts.iter().map(|&count| (0, count as i128 - 1)));
+        let values = values.expect("they were seen to vary").into_vec();
+        trace.symbols = Symbols::new(values, &mut trace.bounds);
+        // An offset or a product has no useful interval, so only facts tell what lies between two.
+        trace.symbols.is_eager = self.hypothesis.is_some_and(|all| all.are_modest)
+            || self.effort.products == Products::InTeams;
+        trace.opaque.resize(trace.bounds.len(), false);
+        for (axis, &counter) in self.kernel.counters.iter().enumerate() {
+            let (trace, mut count) = (&mut self.trace, Form::from(counts[axis] as i128));
+            if let Some(symbol) = varying.axes.iter().position(|&varies| varies == axis) {
+                let symbol = counts.len() + symbol;
+                (count, trace.bounds[axis].1) = (Form::var(symbol), trace.bounds[symbol].1 - 1);
+                let form = Form { terms: vec![(axis, -1), (symbol, 1)], constant: 0 };
+                trace.symbols.given.push(Fact { form, interval: (1, FAR) });
+            }
+            let range = [0.into(), Form { constant: count.constant - 1, ..count.clone() }];
+            trace.ranges.insert(axis, range.clone());
+            trace.exhaustive.push((axis, range));
+            self.temporaries[counter.0] = Value::Int(Form::var(axis));
+            self.note_range(counter, Some(&count));
+        }
+    }
+}
