@@ -46,7 +46,12 @@ impl Sample<'_> {
     #[inline]
     fn sum(&self, terms: &[(Var, i128)]) -> Option<i128> {
         terms.iter().try_fold(0i128, |sum, &(var, factor)| {
-            sum.checked_add(self.values.get(var.wrapping_sub(self.first))?.checked_mul(factor)?)
+            let value = *self.values.get(var.wrapping_sub(self.first))?;
+            // Each launch evaluates conditions, and a short product is a single instruction.
+            sum.checked_add(match (i64::try_from(value), i64::try_from(factor)) {
+                (Ok(value), Ok(factor)) => i128::from(value) * i128::from(factor),
+                _ => value.checked_mul(factor)?,
+            })
         })
     }
 

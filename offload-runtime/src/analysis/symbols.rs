@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::derived::{Derivation, Derived, Values};
 use super::interpret::{HostValues, Key};
-use super::linear::{FAR, Fact, Form, Interval, Var};
+use super::linear::{FAR, Fact, Facts, Form, Interval, Var};
 use super::solver::{Sample, infeasible_if, is_infeasible, merged};
 
 /// The questions that one proof may put to the solver beyond those of a proof with no symbols.
@@ -216,7 +216,21 @@ impl Symbols {
     }
 
     pub fn condition(&self) -> Condition {
-        let facts = merged(&self.conditions.borrow());
-        Condition(vec![(self.derivation(facts.iter().map(|fact| &fact.form)), facts)])
+        let (mut facts, mut bounds) = (merged(&self.conditions.borrow()), vec![None; self.end]);
+        for fact in &facts {
+            if let [(symbol, 1)] = fact.form.terms[..] {
+                bounds[symbol] =
+                    Some(fact.interval).filter(|own| own.0 > -FAR / 2 && own.1 < FAR / 2);
+            }
+        }
+        let known = Vec::from_iter(bounds.iter().map(|own| own.unwrap_or((-FAR, FAR))));
+        // Most only say that a sum fits its type, which follows from the symbols' own bounds.
+        facts.retain(|Fact { form, interval }| {
+            let (low, high) = Facts::default().interval(form, &known);
+            let is_bounded = form.terms.len() > 1 && form.vars().all(|var| bounds[var].is_some());
+            !(is_bounded && interval.0 <= low && high <= interval.1)
+        });
+        let derivation = self.derivation(facts.iter().map(|fact| &fact.form));
+        Condition(Vec::from_iter((!facts.is_empty()).then_some((derivation, facts))))
     }
 }

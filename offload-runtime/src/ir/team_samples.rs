@@ -4,7 +4,7 @@ use super::Scalar::{F32, U32, U64};
 use super::samples::*;
 use super::*;
 
-fn team(
+pub fn team(
     b: &mut Builder,
     [start, end]: [Operand; 2],
     reductions: Option<TeamReductions>,

@@ -18,12 +18,21 @@ pub struct Dispatch {
     pub geometry: Geometry,
 }
 
-/// A launch's device, and its `threads` and `team_size` clauses.
-type Setting = (Device, Option<usize>, Option<usize>);
+/// A launch's device, its `threads` and `team_size` clauses, and its [`Schedule::class`].
+type Setting = (Device, Option<usize>, Option<usize>, Option<[bool; 3]>);
 
 /// The first dispatch under one verdict, with what it was made for.
-#[derive(Default)]
-pub struct FirstDispatch(OnceLock<(Setting, Dispatch)>);
+pub struct FirstDispatch {
+    first: OnceLock<(Setting, Dispatch)>,
+    /// The verdict is for launches of many sizes.
+    sizes_vary: bool,
+}
+
+impl FirstDispatch {
+    pub fn new(sizes_vary: bool) -> FirstDispatch {
+        FirstDispatch { first: OnceLock::new(), sizes_vary }
+    }
+}
 
 /// A place in a capture that no index leads to, and the way to read it on the host.
 pub struct HostPlace {
@@ -83,7 +92,7 @@ impl Launch<'_> {
             };
             Some(ReducedArray { path: Path::of(&place)?, len, cell: place.ty.element()? })
         };
-        Facts {
+        let mut facts = Facts {
             kernel,
             usage: &prepared.usage,
             structure: &prepared.structure,
@@ -98,9 +107,14 @@ impl Launch<'_> {
             iterations: self.iterations,
             verdict: self.verdict,
             sizes: self.sizes(reader),
-            private_lens: kernel.privates.iter().map(private_len).collect(),
-            arrays: kernel.array_reductions.iter().filter_map(reduced).collect(),
+            private_lens: Vec::new(),
+            arrays: Vec::new(),
+        };
+        if !(kernel.privates.is_empty() && kernel.array_reductions.is_empty()) {
+            facts.private_lens = kernel.privates.iter().map(private_len).collect();
+            facts.arrays = kernel.array_reductions.iter().filter_map(reduced).collect();
         }
+        facts
     }
 
     #[inline]
@@ -128,29 +142,51 @@ impl Launch<'_> {
             Schedule { staying, ..Schedule::choose(&facts, &limits) },
             constants.collect(),
         )?;
-        let mut geometry = Geometry::of(&variant.schedule, variant.occupancy, &facts, &limits);
-        geometry.partial_bytes += variant.scratch_bytes;
-        Ok(Dispatch { variant, geometry })
+        Ok(Dispatch { geometry: variant.geometry(&facts, &limits), variant })
     }
 
-    /// The dispatch of a launch that repeats an earlier one in every fact.
+    /// The program of an earlier launch that is sure to suit this one, and this one's grid.
     #[inline]
-    pub(super) fn repeated_dispatch(&self, staying: &Staying) -> Result<Option<&Dispatch>> {
+    pub(super) fn repeated_dispatch(
+        &self,
+        staying: &Staying,
+    ) -> Result<Option<(&Variant, Cow<'_, Geometry>)>> {
         let (kernel, request) = (&self.prepared.kernel, self.request);
         // The verdict's observations do not cover the host values that these read.
         let reads_more = !kernel.privates.is_empty()
             || !kernel.array_reductions.is_empty()
             || !self.prepared.specialized.is_empty();
-        let Some(FirstDispatch(first)) = self.first_dispatch.filter(|_| !reads_more) else {
+        let Some(FirstDispatch { first, sizes_vary }) = self.first_dispatch.filter(|_| !reads_more)
+        else {
             return Ok(None);
         };
-        let choices = (self.device, request.threads, request.team_size);
-        let (chosen, dispatch) = match first.get() {
+        let limits = sizes_vary.then(|| self.device.backend().limits());
+        let class = |limits| {
+            Schedule::class(
+                (kernel, &self.prepared.structure, self.verdict),
+                self.iterations,
+                limits,
+            )
+        };
+        let class = match limits.as_ref().map(class) {
+            Some(None) => return Ok(None),
+            class => class.flatten(),
+        };
+        let choices = (self.device, request.threads, request.team_size, class);
+        let (chosen, Dispatch { variant, geometry }) = match first.get() {
             Some(known) => known,
             None => self.dispatch().map(|new| first.get_or_init(|| (choices, new)))?,
         };
-        Ok((*chosen == choices && dispatch.variant.schedule.staying == *staying)
-            .then_some(dispatch))
+        if *chosen != choices || variant.schedule.staying != *staying {
+            return Ok(None);
+        }
+        let Some(limits) = limits else { return Ok(Some((variant, Cow::Borrowed(geometry)))) };
+        let facts = self.facts(&self.reader());
+        debug_assert_eq!(
+            Schedule { staying: staying.clone(), ..Schedule::choose(&facts, &limits) },
+            variant.schedule
+        );
+        Ok(Some((variant, Cow::Owned(variant.geometry(&facts, &limits)))))
     }
 
     /// What holds this launch back, for the profile.

@@ -142,8 +142,7 @@ pub(crate) struct Checked<'a> {
     pub verdict: &'a Verdict,
     pub device: Device,
     pub iterations: usize,
-    /// `None` under a tool, which may launch another kernel with the same verdict, and if the verdict
-    /// is for many trip counts.
+    /// `None` under a tool, which may launch another kernel with the same verdict.
     pub first_dispatch: Option<&'a FirstDispatch>,
 }
 
@@ -248,7 +247,7 @@ impl Request<'_> {
             verdict = self.with_checked_offsets(prepared, verdict, &reader, device)?;
         }
         let (first_dispatch, verdict) =
-            (verdict.first_dispatch.as_ref().filter(|_| !is_watched), &verdict.verdict);
+            (Some(&verdict.first_dispatch).filter(|_| !is_watched), &verdict.verdict);
         let checked =
             Checked { request: self, prepared, verdict, device, iterations, first_dispatch };
         // SAFETY: `Prepared` has refused any write that the borrows do not allow, the verdict has just

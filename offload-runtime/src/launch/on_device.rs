@@ -3,8 +3,9 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::variants::Variant;
 use super::{Dispatch, Launch};
 use crate::data::mapper::{Mapper, put_words};
 use crate::data::marshal::{self, Found, blank_image};
@@ -28,18 +29,25 @@ impl Launch<'_> {
         let may_defer =
             directive.options.nowait && (kernel.reductions.is_none() || staying.is_unreported);
         let mut mapper = self.mapper(!may_defer);
-        let dispatch = match self.repeated_dispatch(&staying)? {
-            Some(known) => known,
-            None => &self.dispatch_with(staying)?,
+        let repeated = self.repeated_dispatch(&staying)?;
+        let new: Dispatch;
+        let (variant, geometry): (&Variant, &Geometry) = match &repeated {
+            Some((variant, geometry)) => (variant, geometry),
+            None => {
+                new = self.dispatch_with(staying)?;
+                (&new.variant, &new.geometry)
+            }
         };
-        let (mut words, written_inline) = match self.parameters(dispatch, &mut mapper) {
+        let mut words = Words::new();
+        let written_inline = match self.parameters(variant, geometry, &mut words, &mut mapper) {
             Ok(mapped) => mapped,
             Err(error) => return Err(mapper.abandon(error)),
         };
         // SAFETY: the words are this dispatch's, and the mapper keeps what they point to until it
         // finishes, which is after the launch is in the device's queue.
-        let mut start = |channel: &Channel| unsafe { self.start(dispatch, &mut words, channel) };
-        let partials = dispatch.geometry.partial_bytes;
+        let mut start =
+            |channel: &Channel| unsafe { self.start(variant, geometry, &mut words, channel) };
+        let partials = geometry.partial_bytes;
         let fits = partials <= Channel::LEAST_PARTIAL_BYTES;
         if may_defer && mapper.transients == 0 && written_inline.is_empty() && fits {
             self.device.with_deferred_channel(start)?;
@@ -59,7 +67,7 @@ impl Launch<'_> {
                     // Last, as a reduced cell may lie in something that has just come back.
                     // SAFETY: the kernel has reported its state there.
                     unsafe {
-                        self.store_reductions(channel.result(), &dispatch.variant.schedule.staying);
+                        self.store_reductions(channel.result(), &variant.schedule.staying);
                         self.store_target_report(channel.result());
                     }
                 }
@@ -74,12 +82,14 @@ impl Launch<'_> {
     #[track_caller]
     fn parameters<'m>(
         &'m self,
-        Dispatch { variant, geometry }: &Dispatch,
+        variant: &Variant,
+        geometry: &Geometry,
+        words: &mut Words,
         mapper: &mut Mapper<'m>,
-    ) -> Result<(Words, Vec<WrittenInline>)> {
+    ) -> Result<Vec<WrittenInline>> {
         let layout = &variant.parameters;
-        let mut words: Words = smallvec![MaybeUninit::new(0u64); layout.words()];
-        let [direct, captures, _] = layout.split(&mut words);
+        words.resize(layout.words(), MaybeUninit::new(0));
+        let [direct, captures, _] = layout.split(words);
         // SAFETY: any bytes may be seen as `MaybeUninit`.
         let (_, captures, _) = unsafe { captures.align_to_mut::<MaybeUninit<u8>>() };
         let (mut written_inline, mut constants) = (Vec::new(), Vec::new());
@@ -155,7 +165,7 @@ impl Launch<'_> {
             let address = unsafe { mapper.send_constant(ty, image, name, self.scope(number))? };
             put_words(captures, offset, &[address]);
         }
-        Ok((words, written_inline))
+        Ok(written_inline)
     }
 
     /// Fills in the settings, and starts the program's kernels.
@@ -165,11 +175,11 @@ impl Launch<'_> {
     #[inline]
     unsafe fn start(
         &self,
-        dispatch: &Dispatch,
+        variant: &Variant,
+        geometry: &Geometry,
         words: &mut Words,
         channel: &Channel,
     ) -> Result<()> {
-        let Dispatch { variant, geometry } = dispatch;
         let [.., settings] = variant.parameters.split(words);
         for (word, &setting) in settings.iter_mut().zip(&variant.parameters.settings) {
             word.write(self.setting(setting, geometry, channel));

@@ -11,7 +11,7 @@ use crate::device::{CompiledKernel, Device};
 use crate::error::Result;
 use crate::ir::{Parameters, Place};
 use crate::passes::{self, Context};
-use crate::schedule::{Occupancy, Schedule};
+use crate::schedule::{Facts, Geometry, Limits, Occupancy, Schedule};
 use crate::{codegen, setting};
 
 pub struct Variant {
@@ -26,6 +26,15 @@ pub struct Variant {
     pub scratch_bytes: usize,
     /// In the order in which they run, each with whether its grid is one block.
     pub kernels: Vec<(Box<dyn CompiledKernel>, bool)>,
+}
+
+impl Variant {
+    #[inline]
+    pub fn geometry(&self, facts: &Facts, limits: &Limits) -> Geometry {
+        let mut geometry = Geometry::of(&self.schedule, self.occupancy, facts, limits);
+        geometry.partial_bytes += self.scratch_bytes;
+        geometry
+    }
 }
 
 #[derive(Default)]

@@ -29,7 +29,7 @@ pub struct CachedVerdict {
     varying: Option<Varying>,
     may_fetch: bool,
     pub verdict: Verdict,
-    pub first_dispatch: Option<FirstDispatch>,
+    pub first_dispatch: FirstDispatch,
 }
 
 impl CachedVerdict {
@@ -177,7 +177,8 @@ impl Prepared {
         verdict.trim_formulas(&self.structure);
         let (counts, mut observations) = (counts.to_vec(), reader.observations);
         observations.retain(|seen| !symbols.places.contains(&seen.route));
-        let first_dispatch = varying.is_none().then(FirstDispatch::default);
+        let first_dispatch =
+            FirstDispatch::new(!symbols.axes.is_empty() || verdict.formulas.is_some());
         let new =
             CachedVerdict { counts, observations, varying, may_fetch, verdict, first_dispatch };
         Ok(Arc::new(new))

@@ -18,6 +18,23 @@ const LEAST_LOCAL_CELLS: usize = 16;
 const SHARED_SCRATCH_BYTES: usize = 32 << 10;
 
 impl Schedule {
+    /// Launches under one verdict that are in the same class get the same schedule, whatever their trip
+    /// counts. A loop whose choice looks closer at those has no class.
+    #[inline]
+    pub fn class(
+        (kernel, structure, verdict): (&Kernel, &Structure, &Verdict),
+        iterations: usize,
+        limits: &Limits,
+    ) -> Option<[bool; 3]> {
+        let is_plain = kernel.target.is_none()
+            && kernel.scan.is_none()
+            && structure.teamwork.is_none()
+            && !verdict.reads_trips(structure);
+        is_plain.then(|| {
+            [is_narrow(iterations), fills_device(iterations, limits), is_long(iterations, limits)]
+        })
+    }
+
     #[inline]
     pub fn choose(facts: &Facts, limits: &Limits) -> Schedule {
         if facts.kernel.target.is_some() {
@@ -56,7 +73,7 @@ impl Schedule {
         Schedule {
             mapping,
             teams,
-            index: if facts.iterations < 1 << 31 { Scalar::U32 } else { Scalar::U64 },
+            index: if is_narrow(facts.iterations) { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
             has_block_for_each_tile: facts.kernel.reductions.is_none()
@@ -82,6 +99,21 @@ impl Schedule {
 }
 
 #[inline]
+fn is_narrow(iterations: usize) -> bool {
+    iterations < 1 << 31
+}
+
+#[inline]
+fn fills_device(iterations: usize, limits: &Limits) -> bool {
+    iterations >= (limits.threads_each * limits.multiprocessors / 2) as usize
+}
+
+#[inline]
+fn is_long(iterations: usize, limits: &Limits) -> bool {
+    iterations >= 4 * (limits.threads_each * limits.multiprocessors) as usize
+}
+
+#[inline]
 fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
     let Facts { kernel, structure, .. } = facts;
     // Strips take a thread's iterations out of order, and `minloc` needs that order for its ties.
@@ -92,12 +124,11 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
     };
     let atomics = kernel.array_reductions.len() + structure.appends.len();
     let light = LIGHT_COST + CALL_COST * atomics;
-    let threads = (limits.threads_each * limits.multiprocessors) as usize;
     // One such iteration in each thread has too few bytes in flight to keep the memory busy.
     let is_thin = structure.cost <= THIN_COST
         && structure.stored_bytes <= THIN_BYTES
         && structure.teamwork.is_none()
-        && facts.iterations >= 4 * threads;
+        && is_long(facts.iterations, limits);
     if !structure.has_loops && (structure.cost <= light || is_thin) {
         return Some(Jam { parts: 4, spacing, shares_loop: false, is_wide: false });
     }
@@ -105,8 +136,7 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
         Spacing::Strips => structure.loop_shared_along_outermost,
         _ => structure.loop_shared_by_all,
     };
-    let fills_device = facts.iterations >= threads / 2;
-    (fills_device && shared? <= SHARED_LOOP_COST).then_some(Jam {
+    (fills_device(facts.iterations, limits) && shared? <= SHARED_LOOP_COST).then_some(Jam {
         parts: 2,
         spacing,
         shares_loop: true,

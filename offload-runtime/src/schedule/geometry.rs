@@ -33,7 +33,7 @@ impl Occupancy {
     }
 }
 
-#[derive(PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Geometry {
     pub blocks: u32,
     pub threads: u32,
@@ -71,8 +71,8 @@ impl Geometry {
         }
         let rows = kernel.privates.iter().zip(facts.private_bytes()).zip(&schedule.scratch);
         let rows = rows.filter(|(_, scratch)| **scratch == Scratch::Global);
-        let mut scratch_bytes =
-            Vec::from_iter(rows.map(|((private, bytes), _)| (private.0, bytes)));
+        let mut scratch_bytes = Vec::new();
+        rows.for_each(|((private, bytes), _)| scratch_bytes.push((private.0, bytes)));
         if let Some(bytes) = scratch_bytes.iter().map(|row| row.1).reduce(usize::saturating_add) {
             let room = GLOBAL_SCRATCH_BYTES.min(limits.memory_bytes / GLOBAL_SCRATCH_SHARE);
             blocks = blocks.min((room / bytes / threads).max(1));

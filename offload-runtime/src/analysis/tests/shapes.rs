@@ -3,6 +3,7 @@
 use crate::analysis::{HostValues, Key, Structure, Usage, Varying, judge};
 use crate::ir::Scalar::{F32, U64};
 use crate::ir::samples::{check, kernel, load, slice, store};
+use crate::ir::team_samples::team;
 use crate::ir::*;
 
 /// Both buffers have `width * height` cells.
@@ -19,12 +20,15 @@ impl HostValues for Grid {
     }
 }
 
+fn captures() -> [(&'static str, Ty); 4] {
+    [("x", slice(F32)), ("y", slice(F32)), ("w", U64.into()), ("h", U64.into())]
+}
+
 type Index = fn(&mut Builder, [Operand; 2], [Operand; 2]) -> [Term; 2];
 
 /// Copies a cell of `x` to one of `y`. `indices` gets the row and column, and the width and height.
 fn copying(axes: usize, indices: Index) -> Kernel {
-    let captures = [("x", slice(F32)), ("y", slice(F32)), ("w", U64.into()), ("h", U64.into())];
-    kernel(&captures, axes, |b, first| {
+    kernel(&captures(), axes, |b, first| {
         let [w, h] = [2, 3].map(|capture| b.eval(b.kernel.capture(capture)));
         let cell = match b.kernel.counters[..] {
             [row, column] => [row, column].map(Operand::Local),
@@ -38,6 +42,11 @@ fn copying(axes: usize, indices: Index) -> Kernel {
         let value = load(b, 0, from);
         store(b, 1, to, value);
     })
+}
+
+fn everything(axes: usize) -> Varying {
+    let keys = |capture| (capture, Vec::from_iter((capture < 2).then_some(Key::Deref)));
+    Varying { axes: (0..axes).collect(), places: (0..4).map(keys).collect(), has_strides: true }
 }
 
 #[test]
@@ -54,9 +63,7 @@ fn one_verdict_serves_grids_of_many_widths_and_heights() {
             1 => vec![width * height],
             _ => vec![height, width],
         };
-        let keys = |capture| (capture, Vec::from_iter((capture < 2).then_some(Key::Deref)));
-        let places = (0..4).map(keys).collect();
-        let varying = Varying { axes: (0..axes).collect(), places, has_strides: true };
+        let varying = everything(axes);
         let mut first = Grid { width: 300, height: 200 };
         let [exact, general] = [&Varying::default(), &varying].map(|varying| {
             judge(&kernel, &usage, &counts(first), varying, &mut first).ok().unwrap()
@@ -71,5 +78,38 @@ fn one_verdict_serves_grids_of_many_widths_and_heights() {
             assert!(holds(grid, counts(grid)), "{number}, {axes} axes: {width} by {height}");
             assert!(!holds(grid, counts(Grid { width: width + 1, height })));
         }
+    }
+}
+
+/// Each row's team transposes it, and then copies the cells left of the diagonal.
+fn teams_along_rows() -> Kernel {
+    kernel(&captures(), 1, |b, row| {
+        let [w, h] = [2, 3].map(|capture| b.eval(b.kernel.capture(capture)));
+        for end in [w, b.eval(row.lesser(w))] {
+            team(b, [Operand::index(0), end], None, |b, column| {
+                let [from, to] = [column * h + row, row * w + column].map(|index| b.eval(index));
+                let value = load(b, 0, from);
+                store(b, 1, to, value);
+            });
+        }
+    })
+}
+
+#[test]
+fn a_general_verdict_gives_each_launch_the_sizes_that_its_own_would() {
+    let (kernel, varying) = (teams_along_rows(), everything(1));
+    let usage = Usage::of(&kernel).expect("the buffer is writable");
+    let judge = |mut grid: Grid, varying: &Varying| {
+        judge(&kernel, &usage, &[grid.height], varying, &mut grid).ok().expect("it is safe")
+    };
+    let general = judge(Grid { width: 200, height: 300 }, &varying);
+    for (width, height) in [(200, 300), (199, 300), (33, 64), (400, 500)] {
+        let mut grid = Grid { width, height };
+        let values = varying.values(&[height], |capture, keys| grid.read(capture, keys)).unwrap();
+        assert!(general.condition.holds(&values), "{width} by {height}");
+        let sizes = general.formulas.as_ref().unwrap().at(&values, height).unwrap();
+        let own = judge(grid, &Varying::default()).sizes;
+        assert!(sizes.strides == own.strides && own.strides.teams[0].most == width);
+        assert!(own.trips.len() == 1 && sizes.trips == own.trips);
     }
 }
