@@ -9,6 +9,7 @@ use crate::{add, assert_moves, sum};
 
 on_every_device!(
     a_jagged_table_stays,
+    boxes_and_spines_stay_beside_other_data,
     a_large_table_stays_beside_an_array,
     a_large_table_is_no_part_of_the_verdict,
     a_regions_fixed_arrays_stay,
@@ -52,6 +53,43 @@ fn a_jagged_table_stays() {
     assert_moves(120 + table, 0, || assert_eq!(weigh(&materials), 170));
     materials.iter_mut().for_each(|one| one.nuclides.release_device(Device::current()));
     assert_eq!(Device::current().stats().bytes_in_use, 0);
+}
+
+#[derive(Offload)]
+struct Problem {
+    scale: Box<i32>,
+    materials: Vec<Material>,
+}
+
+#[offload]
+impl Problem {
+    fn add_densities(&self, mut to: ViewMut<i32>) {
+        #[offload(map(tofrom: to), nowait)]
+        for i in 0..2 {
+            to[i] += *self.scale * self.materials[i].density;
+        }
+    }
+}
+
+#[offload]
+fn boxes_and_spines_stay_beside_other_data() {
+    let materials = [2, 3].map(|density| Material { density, nuclides: Array::zeros(5) }).into();
+    let (mut problem, mut y) = (Problem { scale: Box::new(10), materials }, Array::zeros(2));
+    assert_moves(4 + 2 * 32, 0, || (0..3).for_each(|_| problem.add_densities(y.view_mut())));
+    *problem.scale = 100;
+    assert_moves(4, 0, || (0..2).for_each(|_| problem.add_densities(y.view_mut())));
+    assert_eq!(y.as_slice(), [460, 690]);
+    let mut z = vec![1; 2];
+    assert_moves(8 + 4, 8, || {
+        #[offload(data, map(tofrom: z))]
+        for _ in 0..3 {
+            #[offload(map(tofrom: z), nowait)]
+            for i in 0..2 {
+                z[i] += *problem.scale;
+            }
+        }
+    });
+    assert_eq!(z, [301; 2]);
 }
 
 const N: usize = 32;

@@ -1,5 +1,5 @@
 //! Values that are current on the host and have no residency, but need not be sent at every launch:
-//! the table of a jagged array's rows, or a large value that a loop only reads.
+//! the table of a jagged array's rows, or a large or boxed value that a loop only reads.
 //!
 //! Nothing tells when the host changes one. So it is encoded at each launch, and compared with what
 //! was sent lately. That is remembered beside some resident data, and is freed with it.
@@ -16,6 +16,9 @@ use crate::ir::{Kind, Ty};
 
 /// Each loop has images of its own, as it points only to the rows that it uses.
 const REMEMBERED: usize = 8;
+/// Small ones are counted apart, so that they never push a large one out.
+const REMEMBERED_SMALL: usize = 64;
+const SMALL_BYTES: usize = 256;
 
 struct Remembered {
     ty: Ty,
@@ -56,8 +59,12 @@ impl SentImages {
         let memory = match all.iter().rposition(is_it) {
             Some(index) => all.remove(index).memory,
             None => {
-                if all.len() == REMEMBERED {
-                    all.remove(0);
+                let is_small = image.len() <= SMALL_BYTES;
+                let is_alike = |old: &Remembered| (old.image.len() <= SMALL_BYTES) == is_small;
+                let room = if is_small { REMEMBERED_SMALL } else { REMEMBERED };
+                if all.iter().filter(|old| is_alike(old)).count() == room {
+                    let oldest = all.iter().position(is_alike).expect("there are some");
+                    all.remove(oldest);
                 }
                 // If there is no room, the older images make way.
                 send(&image, device, name).or_else(|_| {

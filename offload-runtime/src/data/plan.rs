@@ -106,6 +106,12 @@ impl Buffer {
             && !self.path.steps.contains(&Step::Element)
     }
 
+    /// Whether a loop reads it through an image: it is a boxed value, or its elements hold pointers.
+    pub fn is_spine(&self) -> bool {
+        let is_single = self.target().is_some_and(|target| !target.ty.is_slice());
+        self.used && (is_single || !self.inner.is_empty())
+    }
+
     /// Whether a loop uses a collector in or under one of them.
     pub fn any_sink(buffers: &[Buffer]) -> bool {
         let is_sink = |one: &Buffer| one.target().is_none() || Buffer::any_sink(&one.inner);

@@ -92,6 +92,13 @@ impl Launch<'_> {
         let [direct, captures, _] = layout.split(words);
         // SAFETY: any bytes may be seen as `MaybeUninit`.
         let (_, captures, _) = unsafe { captures.align_to_mut::<MaybeUninit<u8>>() };
+        if self.prepared.has_spines {
+            for (number, input) in self.prepared.inputs.iter().enumerate() {
+                let value = (input.shape, self.locate(number).cast_const());
+                // SAFETY: the capture is a value of this shape, and is borrowed for the launch.
+                unsafe { mapper.seek_home(&input.buffers, value, self.scope(number)) };
+            }
+        }
         let (mut written_inline, mut constants) = (Vec::new(), Vec::new());
         for (number, (input, passing)) in
             self.prepared.inputs.iter().zip(&layout.captures).enumerate()

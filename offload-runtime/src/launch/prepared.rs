@@ -21,6 +21,8 @@ pub struct Prepared {
     pub reduced: Vec<usize>,
     /// The captures that a launch may find to stay on its device.
     pub may_stay: Vec<usize>,
+    /// Whether any capture has a [spine](crate::data::plan::Buffer::is_spine).
+    pub has_spines: bool,
     /// The size of what a device tells the host at the end, if it does.
     pub report_bytes: Option<usize>,
     pub parameters: Parameters,
@@ -111,6 +113,7 @@ impl Prepared {
         };
         Ok(Prepared {
             may_stay: (0..inputs.len()).filter(may_stay).collect(),
+            has_spines: inputs.iter().flat_map(|input| &input.buffers).any(|one| one.is_spine()),
             reduced: in_state
                 .chain(kernel.array_reductions.iter().map(|array| array.capture))
                 .collect(),

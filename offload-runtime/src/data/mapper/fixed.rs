@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Label, Mapper, Scope};
 use crate::data::images::{self, SentImages};
 use crate::data::marshal::Image;
-use crate::data::plan::Run;
+use crate::data::plan::{Buffer, Few, Run};
 use crate::data::residency::Tracked;
 use crate::data::shape::Shape;
 use crate::device::{Address, Allocation};
@@ -70,6 +70,34 @@ impl<'a> Mapper<'a> {
         // SAFETY: the image is a value of `ty`.
         let memory = unsafe { self.send_or_reuse(remembered, ty, image, name)? };
         Ok(self.keep(memory, None))
+    }
+
+    /// Looks for resident data in a capture, beside which images can be remembered.
+    ///
+    /// # Safety
+    /// The buffers are those under the value's shape, and it is borrowed for as long as the mapper lives.
+    pub unsafe fn seek_home(
+        &mut self,
+        buffers: &[Buffer],
+        (shape, value): (&Shape, *const u8),
+        scope: Scope<'a>,
+    ) {
+        let beside = |buffer: &Buffer| {
+            let mut found = Few::new();
+            // SAFETY: the one run is a value of the shape, and what it points to is borrowed with it.
+            let array = unsafe {
+                buffer.find(shape, &[Run::single(value)], false, &mut found);
+                buffer.open(found.first()?, None).tracked(buffer.target()?.cell())?
+            };
+            Some(&array.residency().images)
+        };
+        let mut arrays = buffers.iter().filter(|buffer| buffer.used && buffer.may_be_resident());
+        let region = scope.regions.first().map(|table| &table.images);
+        self.home = self.home.or(region).or_else(|| arrays.find_map(beside));
+    }
+
+    pub(super) fn has_home(&self) -> bool {
+        self.home.is_some()
     }
 
     /// Where the resident buffer that the loop has mapped as this number remembers images.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::images::SentImages;
 use super::marshal::{Cells, Found, Image, Segment};
 use super::plan::{Buffer, Few, Run};
 use super::region::{Entry, Table};
@@ -53,6 +54,8 @@ pub struct Mapper<'a> {
     is_exact: bool,
     memory: SmallVec<[Arc<Allocation>; 8]>,
     residents: SmallVec<[Resident<'a>; 4]>,
+    /// Where images are remembered that lead to no resident buffer of their own.
+    home: Option<&'a SentImages>,
     written: Vec<Transient>,
     /// Collectors that got memory for this loop, which they give back if it cannot run.
     grown_sinks: Vec<&'a dyn Sink>,
@@ -121,6 +124,7 @@ impl<'a> Mapper<'a> {
             is_exact,
             memory: SmallVec::new(),
             residents: SmallVec::new(),
+            home: None,
             written: Vec::new(),
             grown_sinks: Vec::new(),
             exact_sinks: Vec::new(),
@@ -322,6 +326,9 @@ impl<'a> Mapper<'a> {
                             true,
                         )?
                     }
+                    None if !may_be_kept && !buffer.written && self.has_home() => {
+                        self.nested(buffer, cells, runs, scope, None)?
+                    }
                     entry => {
                         // A swap has left a section of another variable here.
                         entry.map_or(Ok(()), |entry| entry.tracked().give_to_host(self.at))?;
@@ -420,8 +427,8 @@ impl<'a> Mapper<'a> {
         Ok(self.keep(memory, written.then_some(cells)))
     }
 
-    /// Elements that hold pointers. They are encoded afresh, and if all that they point to stays
-    /// on the device, sent only if they have changed.
+    /// Elements that hold pointers, or boxed values. They are encoded afresh, and if all that they
+    /// point to stays on the device, sent only if they have changed.
     ///
     /// # Safety
     /// `cells` is the memory of the runs, which are borrowed as for [`map`](Self::map).
@@ -444,8 +451,8 @@ impl<'a> Mapper<'a> {
             if self.device.is_cpu() {
                 return Ok(0);
             }
-            let beside_rows =
-                self.images_beside(residents).filter(|_| transients == self.transients);
+            let beside_rows = self.images_beside(residents).or(self.home);
+            let beside_rows = beside_rows.filter(|_| transients == self.transients);
             let remembered = entry.map(|entry| &entry.residency.images).or(beside_rows);
             let remembered = remembered.filter(|_| !buffer.written);
             let memory = self.send_or_reuse(remembered, cells.shape.ty, image, &buffer.name)?;
