@@ -188,8 +188,7 @@ impl Symbols {
     pub fn may_begin_asking(&mut self) -> bool {
         /// The first launch waits for these.
         const FEW_QUESTIONS: usize = 64;
-        let begins =
-            !self.is_eager && self.values.is_empty() && self.questions.get() < FEW_QUESTIONS;
+        let begins = !self.is_eager && self.are_none() && self.questions.get() < FEW_QUESTIONS;
         self.is_eager |= begins;
         begins
     }
