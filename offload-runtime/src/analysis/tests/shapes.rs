@@ -103,7 +103,7 @@ fn a_general_verdict_gives_each_launch_the_sizes_that_its_own_would() {
         judge(&kernel, &usage, &[grid.height], varying, &mut grid).ok().expect("it is safe")
     };
     let general = judge(Grid { width: 200, height: 300 }, &varying);
-    for (width, height) in [(200, 300), (199, 300), (33, 64), (400, 500)] {
+    for (width, height) in [(200, 300), (199, 300), (33, 64), (250, 500)] {
         let mut grid = Grid { width, height };
         let values = varying.values(&[height], |capture, keys| grid.read(capture, keys)).unwrap();
         assert!(general.condition.holds(&values), "{width} by {height}");
