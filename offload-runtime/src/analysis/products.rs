@@ -152,12 +152,12 @@ impl<'a> Products<'a> {
         );
         for (by, form) in self.multipliers.iter().flat_map(|by| across.iter().map(move |f| (by, f)))
         {
-            let beside = form
+            let mut beside = form
                 .terms
                 .iter()
                 .filter_map(|&(var, scale)| Some((self.without(self.factors(var), by)?, scale)));
-            let sum = beside
-                .fold(Some(Form::default()), |sum, (term, scale)| sum?.add_scaled(scale, &term));
+            let sum =
+                beside.try_fold(Form::default(), |sum, (term, scale)| sum.add_scaled(scale, &term));
             sum.into_iter().for_each(&mut add);
         }
         for &var in self.known.keys().flatten().filter(|&&var| var >= copy) {

@@ -65,9 +65,8 @@ fn one_verdict_serves_grids_of_many_widths_and_heights() {
         };
         let varying = everything(axes);
         let mut first = Grid { width: 300, height: 200 };
-        let [exact, general] = [&Varying::default(), &varying].map(|varying| {
-            judge(&kernel, &usage, &counts(first), varying, &mut first).ok().unwrap()
-        });
+        let [exact, general] = [&Varying::default(), &varying]
+            .map(|varying| judge(&kernel, &usage, &counts(first), varying, &mut first).unwrap());
         assert!(general.is_as_good(&exact, &Structure::default()), "{number}, {axes} axes");
         let holds = |mut grid: Grid, counts: Vec<usize>| {
             let values = varying.values(&counts, |capture, keys| grid.read(capture, keys));
@@ -100,7 +99,7 @@ fn a_general_verdict_gives_each_launch_the_sizes_that_its_own_would() {
     let (kernel, varying) = (teams_along_rows(), everything(1));
     let usage = Usage::of(&kernel).expect("the buffer is writable");
     let judge = |mut grid: Grid, varying: &Varying| {
-        judge(&kernel, &usage, &[grid.height], varying, &mut grid).ok().expect("it is safe")
+        judge(&kernel, &usage, &[grid.height], varying, &mut grid).expect("it is safe")
     };
     let general = judge(Grid { width: 200, height: 300 }, &varying);
     for (width, height) in [(200, 300), (199, 300), (33, 64), (250, 500)] {
