@@ -14,6 +14,7 @@ on_every_device!(
     a_filter_along_a_signal_loads_its_window_once,
     a_filter_may_test_for_its_edges,
     a_product_may_feed_a_reduction,
+    a_product_may_fill_a_triangle,
     small_cells_go_in_wide_pieces,
     a_picture_of_bytes_goes_in_wide_pieces,
     pixels_keep_the_channels_that_are_not_written,
@@ -435,6 +436,53 @@ fn a_product_may_feed_a_reduction() {
     });
     let term = |i, j| if squared_distance(point(i), point(j)) < 1200.0 { i + 2 * j } else { 0 };
     assert_eq!(near, serial([len, len], term).iter().sum());
+}
+
+/// Above the diagonal, 1 more than the distance between points `i` and `j - 1`.
+#[offload]
+fn triangle(points: &[f32], [len, dimensions]: [usize; 2]) -> Vec<f32> {
+    let mut distances = vec![1.0; len * len];
+    #[offload(collapse(2), map(tofrom: distances))]
+    for i in 0..len {
+        for j in 0..len {
+            if j > i {
+                let (from, to) = (&points[i * dimensions..], &points[(j - 1) * dimensions..]);
+                distances[i * len + j] += squared_distance(&from[..dimensions], &to[..dimensions]);
+            }
+        }
+    }
+    distances
+}
+
+#[offload]
+fn a_product_may_fill_a_triangle() {
+    let [len, dimensions, _] = SIZES[3];
+    let (points, mut products) = (floats(len * dimensions), vec![1.0; len * len]);
+    scheduled(PRODUCT, || {
+        #[offload(collapse(2), map(tofrom: products))]
+        for i in 0..len {
+            for j in 0..len {
+                if j > i {
+                    products[i * len + j] = -1.0;
+                    continue;
+                }
+                for k in 0..dimensions {
+                    products[i * len + j] +=
+                        points[i * dimensions + k] * points[j * dimensions + k];
+                }
+            }
+        }
+    });
+    let point = |i: usize| &points[i * dimensions..][..dimensions];
+    let product = |i, j| point(i).iter().zip(point(j)).fold(1.0, |sum, (a, b)| sum + a * b);
+    assert!(products == serial([len, len], |i, j| if j > i { -1.0 } else { product(i, j) }));
+
+    // Here the test keeps the loads in bounds, so a tile may not make them without it.
+    let distances = scheduled("one iteration at a time", || {
+        triangle(&points[..(len - 1) * dimensions], [len, dimensions])
+    });
+    let distance = |i, j: usize| if j > i { squared_distance(point(i), point(j - 1)) } else { 0.0 };
+    assert!(distances == serial([len, len], |i, j| 1.0 + distance(i, j)));
 }
 
 #[offload]

@@ -103,6 +103,12 @@ pub fn product(rng: &mut Rng) -> Nest {
             counted(&x, &y, range) + count + &store.replace('C', &cell)
         }
     };
+    let body = one_of(
+        rng,
+        "B | B | B | if j <= i { B } | if i + j < q || i == 2 * j { continue; } B | if j > i { B } else { C = 3 as T; }",
+    )
+    .replace('C', &cell)
+    .replace('B', &body);
     let mut loops = vec![("i", "0..m"), ("j", "0..n")];
     if rng.u8(..4) == 0 {
         loops.reverse();

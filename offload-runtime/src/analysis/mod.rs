@@ -67,6 +67,22 @@ pub struct Proof {
 }
 
 impl Proof {
+    fn of(kernel: &Kernel, usage: &Usage, trace: Trace) -> Proof {
+        let is_small = |(number, seen): (usize, &Option<bool>)| {
+            let local = &kernel.locals[number];
+            let is_followed = usage.relevant[number]
+                && LocalId(number) != kernel.iteration
+                && !matches!(local.kind, LocalKind::Escaped | LocalKind::Persistent);
+            is_followed
+                && matches!(local.ty.scalar(), Some(Scalar::U64 | Scalar::I64))
+                && *seen != Some(false)
+        };
+        Proof {
+            small: trace.small.iter().enumerate().map(is_small).collect(),
+            proven: trace.proven,
+        }
+    }
+
     /// Whether all that `other` takes for granted is true here too.
     #[inline]
     pub fn implies(&self, other: &Proof) -> bool {
@@ -91,6 +107,8 @@ pub struct Verdict {
     /// All this is true only if these never fall, which each launch has to check.
     pub offsets: Vec<Offsets>,
     pub proof: Proof,
+    /// The proof is true of [`Structure::untested`] too, so a tile may load for iterations that fail the test.
+    pub holds_untested: bool,
     /// At the launch that it was made for.
     pub sizes: Sizes,
     /// At any other, if they may differ.
@@ -120,6 +138,27 @@ impl Verdict {
         self.formulas = self.formulas.take().and_then(|all| all.trimmed(has_trips, has_teams));
     }
 
+    /// Finds [`Verdict::holds_untested`].
+    pub fn try_untested(
+        &mut self,
+        untested: &Kernel,
+        usage: &Usage,
+        counts: &[usize],
+        varying: &Varying,
+        host: &mut dyn HostValues,
+    ) {
+        let trace = Run { kernel: untested, usage, counts, varying }.trace(
+            host,
+            least_effort(varying),
+            None,
+        );
+        let condition = trace.symbols.condition();
+        self.holds_untested = Proof::of(untested, usage, trace).implies(&self.proof);
+        if self.holds_untested {
+            self.condition = std::mem::take(&mut self.condition).and(condition);
+        }
+    }
+
     /// Whether a launch runs as well by this verdict as by another. A team's size, and so the
     /// rounding of its sums, must not depend on which it has.
     pub fn is_as_good(&self, other: &Verdict, structure: &Structure) -> bool {
@@ -129,6 +168,7 @@ impl Verdict {
         let mut tile_sites = structure.reuse.iter().flat_map(|reuse| &reuse.sites);
         self.proof.implies(&other.proof)
             && tile_sites.all(|&site| other.proof.proven[site] == self.proof.proven[site])
+            && self.holds_untested == other.holds_untested
             && (self.runs, self.transposed) == (other.runs, other.transposed)
             && (&self.overwritten, &self.rows) == (&other.overwritten, &other.rows)
             && self.offsets.len() <= other.offsets.len()
@@ -138,14 +178,18 @@ impl Verdict {
     }
 }
 
+fn least_effort(varying: &Varying) -> Effort {
+    let products = if varying.has_strides { Products::BySymbols } else { Products::None };
+    Effort { products, ..Effort::default() }
+}
+
 /// A trace that `prove` accepts, found with as little effort as it takes.
 fn search<T>(
     run: Run,
     host: &mut dyn HostValues,
     prove: impl Fn(&Trace) -> Result<T, Refusal>,
 ) -> Result<(Trace, T), Refusal> {
-    let products = if run.varying.has_strides { Products::BySymbols } else { Products::None };
-    let plain = Effort { products, ..Effort::default() };
+    let plain = least_effort(run.varying);
     let trace = run.trace(host, plain, None);
     let refusal = match prove(&trace) {
         Ok(proved) => return Ok((trace, proved)),
@@ -204,17 +248,8 @@ pub fn judge(
     let formulas = Formulas::new(&trace, varying, strides::StrideFormulas::of(kernel, &trace, len));
     let iterations = counts.iter().copied().fold(1, usize::saturating_mul);
     let sizes = formulas.at(&trace.symbols.read_values(), iterations);
-    let is_small = |(number, seen): (usize, &Option<bool>)| {
-        let local = &kernel.locals[number];
-        let is_followed = usage.relevant[number]
-            && LocalId(number) != kernel.iteration
-            && !matches!(local.kind, LocalKind::Escaped | LocalKind::Persistent);
-        is_followed
-            && matches!(local.ty.scalar(), Some(Scalar::U64 | Scalar::I64))
-            && *seen != Some(false)
-    };
-    let small = trace.small.iter().enumerate().map(is_small).collect();
     Ok(Verdict {
+        holds_untested: false,
         teams_may_spread,
         offsets: Offsets::of(&trace),
         sizes: sizes.unwrap_or_else(|| Sizes::unknown(kernel)),
@@ -225,6 +260,6 @@ pub fn judge(
         rows: trace.rows(usage),
         // Last, as the others add to it.
         condition: trace.symbols.condition().and(compaction.condition),
-        proof: Proof { proven: trace.proven, small },
+        proof: Proof::of(kernel, usage, trace),
     })
 }

@@ -15,6 +15,8 @@ pub struct Reuse {
     pub pattern: Pattern,
     /// The checks that have to be proved first.
     pub sites: Vec<usize>,
+    /// The pattern is that of the body's [`Interior`].
+    pub has_edges: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +31,7 @@ pub enum Pattern {
         pass_cost: usize,
     },
     /// Through these inner loops, a row loads much of what the next one does.
-    Window { loops: Vec<Vec<LocalId>>, cost: usize, has_edges: bool },
+    Window { loops: Vec<Vec<LocalId>>, cost: usize },
     /// Some loads, of this many bytes together, are neighbours down a column and not along a row.
     Turned { bytes: usize },
 }
@@ -121,27 +123,38 @@ impl Reuse {
         let (front, pairs) =
             (Front::of(kernel, usage, body), (0..axes).rev().filter(|&rows| rows != columns));
         let pairs = Vec::from_iter(pairs.map(|rows| [rows, columns]));
-        let product = pairs.iter().find_map(|&axes| product(kernel, body, &front, axes));
+        let inner_front = has_edges.then(|| Front::of(kernel, usage, &interior));
+        let product_of =
+            |body, front| pairs.iter().find_map(|&axes| product(kernel, body, front, axes));
+        let tested_product =
+            || Some(Reuse { has_edges, ..product_of(&interior, inner_front.as_ref()?)? });
         let window = || {
             let axes = *pairs.iter().find(|[rows, _]| found.slides & 1 << rows != 0)?;
             // A loop around the window, such as one over channels, has nothing to gain by unrolling.
-            let rolled = Front::of(kernel, usage, &interior).shared.filter(|outer| {
+            let rolled = inner_front.as_ref().unwrap_or(&front).shared.as_ref().filter(|outer| {
                 found.slides & outer.bit == 0 && is_same_in_tile(outer.bounds, axes)
             });
             let mut loops = found.loops.clone();
             let is_rolled =
                 |counter: &LocalId| rolled.as_ref().is_some_and(|outer| outer.counter == *counter);
             loops.iter_mut().for_each(|nest| nest.retain(|counter| !is_rolled(counter)));
-            let pattern = Pattern::Window { loops, cost: found.pass_cost, has_edges };
-            Some(Reuse { axes, pattern, sites: found.sites[..found.needed_sites].into() })
+            let pattern = Pattern::Window { loops, cost: found.pass_cost };
+            Some(Reuse {
+                axes,
+                pattern,
+                sites: found.sites[..found.needed_sites].into(),
+                has_edges,
+            })
         };
         let misordered = (columns != axes - 1).then(|| Reuse {
             axes: pairs[0],
             pattern: Pattern::Turned { bytes: 0 },
             sites: Vec::new(),
+            has_edges: false,
         });
-        product
+        product_of(body, &front)
             .or_else(window)
+            .or_else(tested_product)
             .or_else(|| pairs.iter().find_map(|&axes| turned(&front, axes)))
             .or(misordered)
     }
@@ -176,6 +189,7 @@ fn product(kernel: &Kernel, body: &[Stmt], front: &Front, axes: [usize; 2]) -> O
         axes,
         pattern,
         sites,
+        has_edges: false,
     })
 }
 
@@ -207,6 +221,7 @@ fn turned(front: &Front, axes: [usize; 2]) -> Option<Reuse> {
         axes,
         pattern: Pattern::Turned { bytes: loads.iter().map(|load| load.ty.size).sum() },
         sites,
+        has_edges: false,
     })
 }
 

@@ -2,7 +2,8 @@
 
 use super::Usage;
 use super::cost::cost;
-use super::reuse::{Counted, Filter, Reuse};
+use super::interior::Interior;
+use super::reuse::{Counted, Filter, Pattern, Reuse};
 use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
 use crate::ir::*;
@@ -22,6 +23,8 @@ pub struct Structure {
     /// or at least in those that differ in their outermost counter alone.
     pub loop_shared_along_outermost: Option<usize>,
     pub reuse: Option<Reuse>,
+    /// For a product under a test such as `if j <= i`: the loop without that test.
+    pub untested: Option<Box<Kernel>>,
     pub filter: Option<Filter>,
     pub counted: Option<Counted>,
     /// The lists that it pushes to, and in how many statements.
@@ -52,6 +55,12 @@ impl Structure {
             structure.loop_shared_by_all = pass_cost(Differing::All);
             structure.loop_shared_along_outermost = pass_cost(Differing::Outermost);
             structure.reuse = Reuse::of(kernel, usage, &body);
+            if let Some(Reuse { pattern: Pattern::Product { .. }, has_edges: true, .. }) =
+                structure.reuse
+            {
+                let body = Interior::of(kernel, usage, &body, None).body;
+                structure.untested = Some(Kernel { body, ..kernel.clone() }.into());
+            }
             structure.filter = Filter::of(kernel, usage, &body);
         }
         structure

@@ -175,6 +175,9 @@ impl Prepared {
         let mut verdict =
             analysis::judge(&self.kernel, &self.usage, counts, &symbols, &mut reader)?;
         verdict.trim_formulas(&self.structure);
+        if let Some(untested) = &self.structure.untested {
+            verdict.try_untested(untested, &self.usage, counts, &symbols, &mut reader);
+        }
         let (counts, mut observations) = (counts.to_vec(), reader.observations);
         observations.retain(|seen| !symbols.places.contains(&seen.route));
         let first_dispatch =

@@ -1,4 +1,4 @@
-//! Gives a window that tests for the edges of its nest a second body, for the interior:
+//! Gives a tiled body that tests for the edges of its nest a second body, for the interior:
 //!
 //! ```text
 //! is_interior = true; the tests; if is_interior { the usual way } else { the old body }
@@ -7,14 +7,10 @@
 use super::Context;
 use crate::analysis::interior::Interior;
 use crate::ir::*;
-use crate::schedule::{Mapping, Sharing, Tile};
+use crate::schedule::{Mapping, Tile};
 
 pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
-    let Mapping::Tiled(Tile { sharing: Sharing::Window { has_edges: true }, .. }) =
-        schedule.mapping
-    else {
-        return;
-    };
+    let Mapping::Tiled(Tile { has_edges: true, .. }) = schedule.mapping else { return };
     kernel.rebuild(|b, mut whole| {
         let is_interior = b.declare("is_interior", true);
         let Interior { tests, body, .. } =

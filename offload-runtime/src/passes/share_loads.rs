@@ -8,7 +8,7 @@ use crate::ir::*;
 use crate::schedule::{Mapping, Sharing, Tile};
 
 pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
-    if !matches!(schedule.mapping, Mapping::Tiled(Tile { sharing: Sharing::Window { .. }, .. })) {
+    if !matches!(schedule.mapping, Mapping::Tiled(Tile { sharing: Sharing::Window, .. })) {
         return;
     }
     let mut values = Symbolic::new(kernel, usage);

@@ -45,8 +45,7 @@ impl Schedule {
         let shared = teams.filter(|teams| teams.size > 1);
         let (tile, wide) = (Tile::choose(facts, limits), Jam::of_small_cells(facts, limits));
         // Wide loads do more for small cells than shared ones do.
-        let tile = tile
-            .filter(|(tile, _)| wide.is_none() || !matches!(tile.sharing, Sharing::Window { .. }));
+        let tile = tile.filter(|(tile, _)| wide.is_none() || tile.sharing != Sharing::Window);
         let wide = wide.filter(|_| tile.is_none()).or_else(|| Jam::of_filter(facts, limits));
         let ((tile, unrolled), (wide, window)) = (tile.unzip(), wide.unzip());
         let spans = Mapping::of_scan(facts, limits);

@@ -53,7 +53,7 @@ fn a_filter_is_unrolled_as_far_as_the_compiler_allows() {
 #[test]
 fn a_guarded_filter_shares_its_loads_in_the_interior() {
     let Mapping::Tiled(tile) = chosen(&guarded_filter(9), &[4096, 4096]).mapping else { panic!() };
-    assert_eq!((tile.sharing, tile.parts), (Sharing::Window { has_edges: true }, [8, 1]));
+    assert_eq!((tile.sharing, tile.has_edges, tile.parts), (Sharing::Window, true, [8, 1]));
 }
 
 #[test]

@@ -21,6 +21,8 @@ pub struct Tile {
     /// which come in runs of so many neighbours.
     pub runs: [usize; 2],
     pub sharing: Sharing,
+    /// The body tests where it is, and loads are shared only in the interior of the nest.
+    pub has_edges: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -28,9 +30,8 @@ pub enum Sharing {
     /// The block loads what so many passes of the shared loop need into shared memory, and each thread
     /// keeps its iterations' sums in registers.
     Passes(usize),
-    /// The inner loops are unrolled, and a thread's iterations share equal loads. If the body tests for
-    /// the edges of the nest, they do so only in its interior.
-    Window { has_edges: bool },
+    /// The inner loops are unrolled, and a thread's iterations share equal loads.
+    Window,
     /// The block loads down columns into shared memory, and computes along rows.
     Turned,
 }
@@ -66,11 +67,12 @@ impl Tile {
         match reuse.pattern {
             Pattern::Product { counter, bytes, carried_bytes, pass_cost } => {
                 let trips = facts.trips(counter).filter(|trips| (4..1 << 30).contains(trips))?;
+                (!reuse.has_edges || facts.verdict.holds_untested).then_some(())?;
                 Some((chooser.product(bytes, carried_bytes, pass_cost, trips)?, Vec::new()))
             }
-            Pattern::Window { ref loops, cost, has_edges } => {
+            Pattern::Window { ref loops, cost } => {
                 let (passes, unrolled) = facts.unrolled(loops)?;
-                Some((chooser.window(passes, cost, has_edges)?, unrolled))
+                Some((chooser.window(passes, cost)?, unrolled))
             }
             Pattern::Turned { bytes } => Some((chooser.turned(bytes)?, Vec::new())),
         }
@@ -197,6 +199,7 @@ impl Chooser<'_> {
                 parts,
                 runs,
                 sharing: Sharing::Passes(passes),
+                has_edges: self.reuse.has_edges,
             };
             fits.then_some((tile, work / (work + loads)))
         };
@@ -205,7 +208,7 @@ impl Chooser<'_> {
         )
     }
 
-    fn window(&self, passes: usize, pass_cost: usize, has_edges: bool) -> Option<Tile> {
+    fn window(&self, passes: usize, pass_cost: usize) -> Option<Tile> {
         /// The loads of a larger window take seconds to compile, however few rows share them.
         const MOST_PASSES: usize = 300;
         let (lanes, reach) = (self.limits.lanes as usize, (passes as f64).sqrt());
@@ -216,7 +219,8 @@ impl Chooser<'_> {
                 threads,
                 parts,
                 runs: parts,
-                sharing: Sharing::Window { has_edges },
+                sharing: Sharing::Window,
+                has_edges: self.reuse.has_edges,
             };
             (tile, speed * rows as f64 / (rows as f64 + reach))
         };
@@ -238,6 +242,7 @@ impl Chooser<'_> {
                 parts,
                 runs: [1, 1],
                 sharing: Sharing::Turned,
+                has_edges: self.reuse.has_edges,
             };
             let [rows, columns] = tile.size();
             (rows * (columns + 1) * bytes <= SHARED_BYTES).then_some((tile, speed))
@@ -256,11 +261,9 @@ impl fmt::Display for Tile {
             Sharing::Passes(passes) => {
                 write!(f, "with the loads of {passes} passes in shared memory")
             }
-            Sharing::Window { has_edges } => {
-                let place = if has_edges { " away from the edges" } else { "" };
-                write!(f, "which share the loads of their unrolled inner loops{place}")
-            }
+            Sharing::Window => write!(f, "which share the loads of their unrolled inner loops"),
             Sharing::Turned => write!(f, "turned so that loads and stores coalesce"),
-        }
+        }?;
+        write!(f, "{}", if self.has_edges { " away from the edges" } else { "" })
     }
 }

@@ -1,5 +1,5 @@
-//! A window whose body tests for the edges of the nest. A thread makes those tests first, and shares
-//! loads only if all of its iterations are in the interior.
+//! A body that tests for the edges of the nest. A thread makes those tests first, and the iterations
+//! that are not in the interior run one by one, as they were written.
 
 use std::collections::HashSet;
 
@@ -32,8 +32,15 @@ impl<'a> Edges<'a> {
         Edges { usage, is_interior, tests, whole_body }
     }
 
+    /// Whether the iteration at a row and a column is in the interior.
+    pub(super) fn test(&self, b: &mut Builder, corner: &Corner, at: [Operand; 2]) -> Operand {
+        let mut copy = corner.iteration(b, at);
+        copy.emit(b, &self.tests);
+        copy.operand(b.kernel, self.is_interior)
+    }
+
     /// Whether a thread's neighbouring rows are all in the interior.
-    pub(super) fn test(
+    pub(super) fn test_rows(
         &self,
         b: &mut Builder,
         corner: &Corner,
@@ -78,14 +85,14 @@ impl<'a> Edges<'a> {
 
     /// Runs the rows of the threads that are not in the interior, with their tests. The whole warp
     /// shares them out, as it would otherwise wait for a few lanes to run several each.
-    pub(super) fn one_by_one(
+    pub(super) fn share_in_warp(
         &self,
         b: &mut Builder,
         schedule: &Schedule,
         corner: &Corner,
         is_interior: Operand,
     ) {
-        let Tile { axes, threads, parts: [rows, _], .. } = corner.tile;
+        let Tile { threads, parts: [rows, _], .. } = corner.tile;
         let is_near_edge = b.eval(!is_interior);
         let waiting = schedule.vote(b, is_near_edge);
         let count = b.compute(U32, Rvalue::Math(Math::CountOnes, vec![waiting]));
@@ -94,13 +101,41 @@ impl<'a> Edges<'a> {
             b.stride(0, number % count, 1, |b, _| b.set(later, later & (later - 1)));
             let lane = b.compute(U32, Rvalue::Math(Math::TrailingZeros, vec![later]));
             let thread = b.eval(ThreadId::InBlock - schedule.lane() + lane);
-            let [top, left] = axes.map(|axis| corner.origin[axis]);
-            let row = exact(b, BinaryOp::Add, top, thread / threads[1] * rows + number / count);
-            let column = exact(b, BinaryOp::Add, left, thread % threads[1]);
-            b.when(row.below(corner.counts[axes[0]]) & column.below(corner.counts[axes[1]]), |b| {
-                let mut copy = corner.iteration(b, [row, column]);
-                copy.emit(b, &[Stmt::Scope(Label::FAILED, self.whole_body.clone())]);
+            let slots = [thread / threads[1] * rows + number / count, thread % threads[1]];
+            corner.if_within_nest(b, slots, |b, at| self.run_whole(b, corner, at));
+        });
+    }
+
+    /// Runs all of the tile's iterations that are not in the interior.
+    pub(super) fn share_in_block(&self, b: &mut Builder, schedule: &Schedule, corner: &Corner) {
+        let [rows, columns] = corner.tile.size();
+        schedule.across_block(b, Operand::int(U32, (rows * columns) as i128), |b, cell| {
+            corner.if_within_nest(b, [cell / columns, cell % columns], |b, at| {
+                let is_interior = self.test(b, corner, at);
+                b.when(!is_interior, |b| self.run_whole(b, corner, at));
             });
+        });
+    }
+
+    fn run_whole(&self, b: &mut Builder, corner: &Corner, at: [Operand; 2]) {
+        let mut copy = corner.iteration(b, at);
+        copy.emit(b, &[Stmt::Scope(Label::FAILED, self.whole_body.clone())]);
+    }
+}
+
+impl Corner<'_> {
+    /// `run` gets the counters of the iteration at a row and a column of the tile.
+    fn if_within_nest(
+        &self,
+        b: &mut Builder,
+        [row, column]: [Term; 2],
+        run: impl FnOnce(&mut Builder, [Operand; 2]),
+    ) {
+        let [down, across] = self.tile.axes;
+        let row = exact(b, BinaryOp::Add, self.origin[down], row);
+        let column = exact(b, BinaryOp::Add, self.origin[across], column);
+        b.when(row.below(self.counts[down]) & column.below(self.counts[across]), |b| {
+            run(b, [row, column])
         });
     }
 }

@@ -11,7 +11,7 @@ use template::Template;
 use super::Context;
 use super::parts::threads::barrier;
 use crate::ir::BinaryOp::{Add, Mul};
-use crate::ir::Scalar::{I32, U32, U64};
+use crate::ir::Scalar::{Bool, I32, U32, U64};
 use crate::ir::*;
 use crate::schedule::{Mapping, Schedule, Sharing, Tile};
 
@@ -21,8 +21,7 @@ pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
     let resident = matches!(tile.sharing, Sharing::Passes(_)).then_some(512 / schedule.block);
     kernel.threads = Some(Threads { block: schedule.block, resident, is_one_block: false });
     kernel.rebuild(|b, mut body| {
-        let has_edges = tile.sharing == Sharing::Window { has_edges: true };
-        let edges = has_edges.then(|| Edges::take(usage, &mut body));
+        let edges = tile.has_edges.then(|| Edges::take(usage, &mut body));
         let template = Template::new(b, usage, tile, body);
         let counts = Vec::from_iter(
             (0..b.kernel.counters.len()).map(|axis| b.eval(Setting::Count(axis).to(I32))),
@@ -76,6 +75,15 @@ struct Line {
     is_real: Operand,
 }
 
+/// One iteration of a thread.
+#[derive(Clone, Copy)]
+struct Cell {
+    row: Line,
+    column: Line,
+    /// Whether it is to run in step with the others, if it is within the nest.
+    is_wanted: Operand,
+}
+
 impl Corner<'_> {
     /// Beyond the edge of the nest, the last row or column stands in.
     fn counter(&self, b: &mut Builder, side: usize, slot: Operand) -> Operand {
@@ -85,7 +93,7 @@ impl Corner<'_> {
     }
 
     fn lines(&self, b: &mut Builder, side: usize) -> Vec<Line> {
-        let Tile { axes, threads, parts, runs, sharing } = self.tile;
+        let Tile { axes, threads, parts, runs, sharing, .. } = self.tile;
         let thread =
             if side == 0 { ThreadId::InBlock / threads[1] } else { ThreadId::InBlock % threads[1] };
         let (run, thread, count) = (runs[side], b.eval(thread.to(I32)), self.counts[axes[side]]);
@@ -96,7 +104,7 @@ impl Corner<'_> {
         let line = |part: usize| {
             let offset = part / run * threads[side] * run + part % run;
             let slot = exact(b, Add, first, offset);
-            if let Sharing::Window { .. } = sharing {
+            if sharing == Sharing::Window {
                 let counter = exact(b, Add, moved_back, offset);
                 return Line { slot, counter, is_real: b.eval(start.at_most(counter)) };
             }
@@ -132,26 +140,43 @@ impl Corner<'_> {
         edges: Option<&Edges>,
     ) {
         let (rows, columns) = (self.lines(b, 0), self.lines(b, 1));
-        let in_step = |b: &mut Builder| self.in_step(b, template, &rows, &columns);
-        let Some(edges) = edges else { return in_step(b) };
-        let is_interior = edges.test(b, self, &rows, columns[0]);
-        b.when(is_interior, in_step);
-        edges.one_by_one(b, schedule, self, is_interior);
+        let cells = rows.iter().flat_map(|&row| columns.iter().map(move |&column| (row, column)));
+        let mut cells = Vec::from_iter(cells.map(|(row, column)| Cell {
+            row,
+            column,
+            is_wanted: b.eval(true),
+        }));
+        match (edges, self.tile.sharing) {
+            (None, _) => self.in_step(b, template, &cells),
+            (Some(edges), Sharing::Window) => {
+                let is_interior = edges.test_rows(b, self, &rows, columns[0]);
+                b.when(is_interior, |b| self.in_step(b, template, &cells));
+                edges.share_in_warp(b, schedule, self, is_interior);
+            }
+            // The block needs all its threads to stage loads, so those outside the interior stand in.
+            (Some(edges), _) => {
+                let is_any = b.declare("is_any_interior", false);
+                for Cell { row, column, is_wanted } in &mut cells {
+                    *is_wanted = edges.test(b, self, [row.counter, column.counter]);
+                    b.set(is_any, is_any | *is_wanted);
+                }
+                let is_any = b.compute(Bool, Rvalue::Warp(WarpOp::AnyInBlock, vec![is_any]));
+                b.when(is_any, |b| self.in_step(b, template, &cells));
+                edges.share_in_block(b, schedule, self);
+            }
+        }
     }
 
-    fn in_step(&self, b: &mut Builder, template: &Template, rows: &[Line], columns: &[Line]) {
+    fn in_step(&self, b: &mut Builder, template: &Template, cells: &[Cell]) {
         let mut parts = Vec::new();
-        for (row, column) in
-            rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)))
-        {
+        for &Cell { row, column, is_wanted } in cells {
             let mut copy = self.iteration(b, [row.counter, column.counter]);
             let given = [
                 (template.slots.row, row.slot.into()),
                 (template.slots.column, column.slot.into()),
+                (template.is_real, row.is_real & column.is_real & is_wanted),
             ];
-            for (local, value) in
-                given.into_iter().chain([(template.is_real, row.is_real & column.is_real)])
-            {
+            for (local, value) in given {
                 let own = copy.operand(b.kernel, local);
                 b.set(own, value);
             }
@@ -159,7 +184,7 @@ impl Corner<'_> {
         }
         self.stage(b, &template.turned, None);
         emit_in_step(b, &mut parts, &template.front);
-        if let (Some(shared), Sharing::Window { .. }) = (&template.shared, self.tile.sharing) {
+        if let (Some(shared), Sharing::Window) = (&template.shared, self.tile.sharing) {
             let [start, end] = shared.bounds.map(|bound| parts[0].operand(b.kernel, bound));
             b.stride(start, end, 1, |b, pass| {
                 for part in &mut parts {

@@ -40,7 +40,7 @@ impl Template {
         let mut rest = front.split_off(found.before.len);
         let (mut turned, mut shared) = (Vec::new(), None);
         match (tile.sharing, &found.shared) {
-            (Sharing::Passes(_) | Sharing::Window { .. }, Some(found))
+            (Sharing::Passes(_) | Sharing::Window, Some(found))
                 if is_same_in_tile(found.bounds, tile.axes) =>
             {
                 let Stmt::For { start, end, body, .. } = &rest[0] else {
