@@ -9,7 +9,10 @@ on_every_device!(
     a_bitonic_sort_finds_partners_by_exclusive_or,
     butterflies_double_their_span_in_every_round,
     multigrid_goes_down_and_up_its_levels,
+    each_level_has_a_size_of_its_own,
     a_sieve_strides_by_each_prime,
+    a_pivot_row_is_bounded_by_its_search,
+    a_row_that_may_be_anything_needs_a_bound,
     a_stride_may_come_from_data,
     a_stride_that_lets_iterations_meet_is_refused,
 );
@@ -102,6 +105,50 @@ fn multigrid_goes_down_and_up_its_levels() {
     assert_eq!(u, expected);
 }
 
+#[derive(Offload, Clone, PartialEq, Debug)]
+struct Level {
+    n: usize,
+    u: Vec<f64>,
+}
+
+#[offload]
+fn restrict_all(levels: &mut [Level]) {
+    for number in 1..levels.len() {
+        let (finer, rest) = levels.split_at_mut(number);
+        let (fine, coarse) = (&finer[number - 1], &mut rest[0]);
+        #[offload(team, collapse(2))]
+        for y in 0..coarse.n {
+            for x in 0..coarse.n {
+                coarse.u[y * coarse.n + x] += fine.u[2 * y * fine.n + 2 * x];
+            }
+        }
+    }
+}
+
+#[offload]
+fn each_level_has_a_size_of_its_own() {
+    let mut levels = Vec::from([33, 17, 9].map(|n| Level { n, u: numbers(n * n) }));
+    let mut expected = levels.clone();
+    #[offload(target, map(tofrom: levels))]
+    {
+        restrict_all(&mut levels);
+    }
+    restrict_all(&mut expected);
+    assert_eq!(levels, expected);
+    // A size that the statement changes is not taken from the host.
+    assert_panics(&["`team` loop", "`levels[_].u`"], || {
+        #[offload(target, map(tofrom: levels))]
+        {
+            levels[0].n = 0;
+            #[offload(team)]
+            for y in 0..9 {
+                let k = y * levels[0].n;
+                levels[0].u[k] += 1.0;
+            }
+        }
+    });
+}
+
 #[offload]
 fn a_sieve_strides_by_each_prime() {
     let n = 10_000;
@@ -150,4 +197,69 @@ fn a_stride_may_come_from_data() {
 
 fn a_stride_that_lets_iterations_meet_is_refused() {
     assert_panics(&["`team` loop", "`x`"], || fold_rows_in_one_launch(&mut numbers(200), 1));
+}
+
+#[offload]
+fn exchange_rows(a: &mut [f64], n: usize, [k, p]: [usize; 2]) {
+    #[offload(team)]
+    for j in 0..n {
+        a.swap(k * n + j, p * n + j);
+    }
+}
+
+#[offload]
+fn pivot(a: &mut [f64], n: usize) {
+    for k in 0..n - 1 {
+        let mut best = (f64::MIN, k);
+        #[offload(team, reduction(maxloc: best))]
+        for i in k..n {
+            if a[i * n + k] > best.0 {
+                best = (a[i * n + k], i);
+            }
+        }
+        exchange_rows(a, n, [k, best.1]);
+        let mut least = k + 1;
+        for i in k + 2..n {
+            if a[i * n + k] < a[least * n + k] {
+                least = i;
+            }
+        }
+        exchange_rows(a, n, [k + 1, least]);
+    }
+}
+
+#[offload]
+fn a_pivot_row_is_bounded_by_its_search() {
+    let n = 40;
+    let (mut a, mut expected) = (numbers(n * n), numbers(n * n));
+    #[offload(target, map(tofrom: a))]
+    {
+        pivot(&mut a, n);
+    }
+    pivot(&mut expected, n);
+    assert_eq!(a, expected);
+}
+
+/// The row is a counter, or else one that is loaded.
+#[offload]
+fn permute(a: &mut [f64], rows: &[usize], is_bounded: bool) {
+    let n = rows.len();
+    #[offload(target, map(tofrom: a))]
+    for k in 0..n {
+        let mut p = k;
+        for i in 0..n {
+            if i == k {
+                p = rows[i];
+            }
+        }
+        assert!(!is_bounded || p < n);
+        exchange_rows(a, n, [k, p]);
+    }
+}
+
+fn a_row_that_may_be_anything_needs_a_bound() {
+    let (mut a, rows) = (numbers(1600), [39; 40]);
+    assert_panics(&["`a`", "`assert!(p < n)`"], || permute(&mut a, &rows, false));
+    permute(&mut a, &rows, true);
+    assert_eq!(a[40..], numbers(1560));
 }

@@ -58,7 +58,7 @@ pub fn prove(
         }
     });
     let usage = Usage::of(&followed).expect("its uses are the loop's");
-    let run = Run { kernel: &followed, usage: &usage, counts, varying };
+    let run = Run { kernel: &followed, usage: &usage, counts, varying, contents: None };
     let trace = run.trace(host, Effort::default(), None);
     let in_teams = trace.team_visits.iter().map(|visit| (Some(visit.team), &visit.claimed));
     let mut buffers = HashMap::new();

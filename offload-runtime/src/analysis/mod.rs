@@ -147,7 +147,7 @@ impl Verdict {
         varying: &Varying,
         host: &mut dyn HostValues,
     ) {
-        let trace = Run { kernel: untested, usage, counts, varying }.trace(
+        let trace = Run { kernel: untested, usage, counts, varying, contents: None }.trace(
             host,
             least_effort(varying),
             None,
@@ -195,6 +195,8 @@ fn search<T>(
         Ok(proved) => return Ok((trace, proved)),
         Err(refusal) => refusal,
     };
+    let contents = (!trace.team_visits.is_empty()).then(|| run.find_contents(host)).flatten();
+    let run = Run { contents: contents.as_ref(), ..run };
     let attempt = |host: &mut dyn HostValues, effort| {
         let trace = run.trace(host, effort, None);
         prove(&trace).ok().map(|proved| (trace, proved))
@@ -238,7 +240,7 @@ pub fn judge(
 ) -> Result<Verdict, Refusal> {
     let compaction = compaction::prove(kernel, counts, varying, host);
     let (trace, teams_may_spread) =
-        search(Run { kernel, usage, counts, varying }, host, |trace| {
+        search(Run { kernel, usage, counts, varying, contents: None }, host, |trace| {
             if kernel.target.is_none() {
                 disjoint::prove(kernel, usage, trace, &compaction)?;
             }

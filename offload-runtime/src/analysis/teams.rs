@@ -2,8 +2,8 @@
 //! cell that another reads or writes.
 
 use super::compaction::{Compaction, Ownership};
-use super::disjoint::{Rivals, is_opaque, may_conflict};
-use super::interpret::{Access, Trace, buffer_of};
+use super::disjoint::{Rivals, index_vars, is_opaque, may_conflict};
+use super::interpret::{Access, TeamVisit, Trace, buffer_of};
 use crate::ir::*;
 
 /// On success, whether the CPU may share the loops out among its cores.
@@ -25,7 +25,7 @@ pub fn prove(kernel: &Kernel, trace: &Trace, compaction: &Compaction) -> Result<
                     if !is_reference {
                         return Err(match ownership {
                             Ownership::Broken(stray) => stray.clone(),
-                            _ => refusal(kernel, trace, visit.at, write, other),
+                            _ => refusal(kernel, trace, visit, write, other),
                         });
                     }
                     may_spread = false;
@@ -52,7 +52,7 @@ fn overlap(a: &Access, b: &Access) -> bool {
 fn refusal(
     kernel: &Kernel,
     trace: &Trace,
-    team: Location,
+    visit: &TeamVisit,
     write: &Access,
     other: &Access,
 ) -> Refusal {
@@ -61,10 +61,19 @@ fn refusal(
     let (reads, at) = (!writes(other), other.touch.at);
     let other_use = if reads { "reads" } else { "writes too" };
     let clash = format!("a cell of `{name}` that another {other_use} (at {at})");
+    let is_wild = |var: usize| var < visit.first_var && trace.bounds[var].1 > u32::MAX.into();
+    let reached = [write, other].map(|own| trace.context(index_vars(own), &own.facts).1);
+    let bound = match reached.into_iter().flatten().any(|var| trace.opaque[var] && is_wild(var)) {
+        true => {
+            ". If the index has a factor from before the loop, bound that there, as in `assert!(p < n)`"
+        }
+        false => "",
+    };
+    let team = visit.at;
     let message = if is_opaque(trace, write, other) {
         format!(
             "cannot prove that no iteration of the `team` loop at {team} writes {clash}. Index \
-             `{name}` by the team loop's own counter, or remove `team`"
+             `{name}` by the team loop's own counter, or remove `team`{bound}"
         )
     } else if reads {
         format!(

@@ -148,7 +148,7 @@ impl Interpreter<'_> {
             }
             self.note_position(&position, &start, &end);
             self.note_team_counter(counter, &position, &start);
-            self.temporaries[counter.0] = Value::Int(position.clone());
+            self.set_counter(counter, position.clone());
             self.uncertain += usize::from(fixed.is_none());
             let first_access = self.trace.accesses.len();
             self.pass(body, &carried, position.minus(&start));
@@ -206,7 +206,7 @@ impl Interpreter<'_> {
         self.spend(body, (range.end - range.start).max(0) as usize);
         let departed = self.departures();
         let reached = range.all(|value| {
-            self.temporaries[counter.0] = Value::Int(value.into());
+            self.set_counter(counter, value.into());
             self.block(body)
         });
         // A `break` can carry a temporary out of any pass, not just the last.

@@ -2,6 +2,7 @@
 //! fresh variables that stand for whatever is not linear; branches and checks become facts.
 
 mod control;
+mod copies;
 mod counters;
 mod induction;
 mod integers;
@@ -17,11 +18,12 @@ mod variables;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use copies::{Contents, Sources};
 pub use counters::{Buffer, Claimed, buffer_of};
 use induction::Steps;
 pub use lookups::{Column, Hypothesis, Lookup, among};
 pub use run::{Effort, Products, Run};
-pub use trace::{Access, CountedLoop, Index, Trace};
+pub use trace::{Access, CountedLoop, Index, TeamVisit, Trace};
 use variables::Variables;
 
 use super::linear::{Facts, Form};
@@ -95,6 +97,7 @@ struct Interpreter<'a> {
     /// How many enclosing branches and loops might not run.
     uncertain: usize,
     effort: Effort,
+    contents: Option<&'a Contents>,
     /// The passes that may still be unrolled: of other loops, and of those around `team` loops.
     unroll_budgets: [usize; 2],
     /// How many loops are open.
@@ -141,8 +144,18 @@ impl Interpreter<'_> {
                 _ => place.ty.scalar().map_or(Value::Unknown, |ty| self.compute(ty, rvalue)),
             });
             self.note_range(local, if let Value::Int(form) = &value { Some(form) } else { None });
+            self.note_assignment(place, rvalue, &value);
             self.write(local, &place.path, value, true);
         }
+    }
+
+    /// Gives a loop's counter its value.
+    fn set_counter(&mut self, counter: LocalId, value: Form) {
+        let value = Value::Int(value);
+        if self.trace.sources.is_some() {
+            self.note_source(&self.kernel.local(counter), &[], &value);
+        }
+        self.temporaries[counter.0] = value;
     }
 
     fn note_range(&mut self, local: LocalId, value: Option<&Form>) {
@@ -250,7 +263,11 @@ impl Interpreter<'_> {
         match (value, place.ty.scalar()) {
             (Value::Unknown, Some(ty)) if !ty.is_float() => {
                 // Remembered, so that a test of the variable also bounds its later uses.
-                let value = Value::Int(self.fresh(ty.limits(), true));
+                let (least, most) = ty.limits();
+                let known = self.contents.and_then(|all| all.of(self.kernel, place));
+                let bounds = known.map(|(low, high)| (low.max(least), high.min(most)));
+                let bounds = bounds.filter(|(low, high)| low <= high).unwrap_or((least, most));
+                let value = Value::Int(self.fresh(bounds, true));
                 if let Some(local) = place.local().filter(|_| keys.is_some()) {
                     self.write(local, &place.path, value.clone(), true);
                 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::induction::{Steps, is_borne_out};
-use super::{HostValues, Hypothesis, Interpreter, State, Trace, Value};
+use super::{Contents, HostValues, Hypothesis, Interpreter, Sources, State, Trace, Value};
 use crate::analysis::linear::{FAR, Fact, Form};
 use crate::analysis::symbols::{Symbols, Varying};
 use crate::analysis::usage::Usage;
@@ -21,6 +21,8 @@ pub struct Run<'a> {
     pub usage: &'a Usage,
     pub counts: &'a [usize],
     pub varying: &'a Varying,
+    /// What an earlier run has found.
+    pub contents: Option<&'a Contents>,
 }
 
 /// How closely the interpreter looks.
@@ -31,6 +33,7 @@ pub struct Effort {
     /// So many of the outermost loops around `team` loops are not unrolled.
     pub rolled_levels: usize,
     pub products: Products,
+    pub notes_sources: bool,
 }
 
 /// What may multiply or divide a counter, beside a number.
@@ -67,6 +70,15 @@ impl Run<'_> {
         trace
     }
 
+    /// `None` unless the loop is one whose variables are all followed, and has no symbols.
+    pub fn find_contents(self, host: &mut dyn HostValues) -> Option<Contents> {
+        let Run { kernel, varying, .. } = self;
+        (kernel.scan.is_none() && varying.axes.is_empty() && varying.places.is_empty())
+            .then_some(())?;
+        let effort = Effort { notes_sources: true, ..Effort::default() };
+        self.trace(host, effort, None).sources.map(Sources::contents)
+    }
+
     fn once(
         self,
         host: &mut dyn HostValues,
@@ -74,7 +86,7 @@ impl Run<'_> {
         hypothesis: Option<Hypothesis>,
         assumed: &Steps,
     ) -> (Trace, Steps) {
-        let Run { kernel, usage, counts, varying } = self;
+        let Run { kernel, usage, counts, varying, contents } = self;
         let mut this = Interpreter {
             kernel,
             usage,
@@ -86,6 +98,7 @@ impl Run<'_> {
             leaving: HashMap::new(),
             uncertain: 0,
             effort,
+            contents,
             unroll_budgets: if effort.is_thorough { UNROLL_BUDGETS } else { [0; 2] },
             levels: 0,
             assumed: effort.is_thorough.then_some(assumed),
@@ -96,6 +109,7 @@ impl Run<'_> {
             hypothesis,
             at: kernel.at,
         };
+        this.trace.sources = effort.notes_sources.then(Sources::default);
         this.enter(counts);
         this.start_counters();
         this.block(&kernel.body);
@@ -139,7 +153,7 @@ impl Interpreter<'_> {
             let range = [0.into(), Form { constant: count.constant - 1, ..count.clone() }];
             trace.ranges.insert(axis, range.clone());
             trace.exhaustive.push((axis, range));
-            self.temporaries[counter.0] = Value::Int(Form::var(axis));
+            self.set_counter(counter, Form::var(axis));
             self.note_range(counter, Some(&count));
         }
     }

@@ -44,6 +44,13 @@ impl Interpreter<'_> {
                 Some(self.bounded(var?))
             }
             Mul if self.is_stride(a) || self.is_stride(b) => self.product(a, b),
+            Rem if !is_number(b)
+                && symbols.make_up(b)
+                && self.is_stride(b)
+                && !self.is_within(a, (0, FAR)) =>
+            {
+                self.signed_remainder(b)
+            }
             Div | Rem if !is_number(b) && self.is_stride(b) => {
                 let (quotient, remainder) = self.divide_by_stride(a, b)?;
                 Some(if op == Div { quotient } else { remainder })
@@ -135,6 +142,17 @@ impl Interpreter<'_> {
             Division { quotient: quotient.clone(), remainder: remainder.clone(), defining };
         self.trace.divisions_by_strides.insert(key, division);
         Some((quotient, remainder))
+    }
+
+    /// Of a dividend that may be negative. Only its bounds are known, which is enough to read by.
+    fn signed_remainder(&mut self, stride: &Form) -> Option<Form> {
+        self.is_within(stride, (1, FAR)).then_some(())?;
+        let longest = self.interval(stride).1.max(1);
+        let remainder = self.fresh((1 - longest, longest - 1), true);
+        for sign in [1, -1] {
+            self.state.facts.add(stride.add_scaled(sign, &remainder)?, (1, FAR));
+        }
+        Some(remainder)
     }
 
     /// Multiplying facts cannot find that `i / w < h` follows from `i < w * h`.

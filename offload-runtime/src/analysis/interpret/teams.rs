@@ -22,6 +22,7 @@ impl Interpreter<'_> {
                 [a, b].into_iter().filter(is_outer).for_each(|outer| _ = self.value(outer));
             }
         });
+        self.note_exchanges(team);
         self.team_scan = self.find_team_counters(team);
         let (first_var, (counters, uses, claimed)) = (self.trace.bounds.len(), Default::default());
         let (at, has_scan) = (team.at, team.scan.is_some());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Buffer, Claimed, Lookup, among};
+use super::{Buffer, Claimed, Lookup, Sources, among};
 use crate::analysis::Hull;
 use crate::analysis::linear::{Choice, FAR, Fact, Facts, Form, Interval, Var};
 use crate::analysis::products::{Affine, Factors};
@@ -102,6 +102,7 @@ pub struct Trace {
     /// first access is not by a counter.
     pub claimed: HashMap<Buffer, Option<Claimed>>,
     pub lookups: Vec<Lookup>,
+    pub sources: Option<Sources>,
     pub proven: Vec<bool>,
     /// For the counter of each `For`, its trip count, unless more than the symbols decide that.
     pub trips: HashMap<LocalId, Option<Form>>,
@@ -130,6 +131,7 @@ impl Trace {
             trips: HashMap::new(),
             claimed: HashMap::new(),
             lookups: Vec::new(),
+            sources: None,
             proven: vec![true; kernel.sites.len()],
             small: vec![None; kernel.locals.len()],
         }
