@@ -10,6 +10,8 @@ const THIN_COST: usize = 200;
 const THIN_BYTES: usize = 8;
 /// Sharing a longer loop would cost more in registers than it saves in loads.
 const SHARED_LOOP_COST: usize = 250;
+/// Out of a loop over tiles NVIDIA's assembler hoists this many weights, to its gain; more crowd the registers.
+const HOISTED_WEIGHTS: usize = 100;
 /// Larger scratch would make the driver set aside gigabytes of local memory.
 const LOCAL_SCRATCH_BYTES: usize = 8 << 10;
 /// NVIDIA's assembler keeps a shorter array in registers, and indexes it through chains of selects.
@@ -69,6 +71,8 @@ impl Schedule {
         let block = shared
             .and_then(|teams| teams.block(facts, limits))
             .or(tile.map(|tile| tile.block() as u32));
+        let passes = unrolled.iter().flatten().fold(1, |all, (_, trips)| trips.saturating_mul(all));
+        let is_small_window = (2..=HOISTED_WEIGHTS).contains(&passes);
         Schedule {
             mapping,
             teams,
@@ -76,6 +80,7 @@ impl Schedule {
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
             has_block_for_each_tile: facts.kernel.reductions.is_none()
+                && !is_small_window
                 && tile.is_some_and(|tile| tile.count(facts.counts) <= limits.max_blocks as usize),
             unrolled: unrolled.or(window).unwrap_or_default(),
             may_shrink: threads.is_none()

@@ -92,7 +92,7 @@ pub struct Schedule {
     pub block: u32,
     /// Blocks may be smaller than that, if more threads then fit on a multiprocessor.
     pub may_shrink: bool,
-    /// Tiles then need no loop, out of which a compiler would hoist a filter's weights into registers.
+    /// A block then needs no loop over tiles.
     pub has_block_for_each_tile: bool,
     pub unrolled: Unrolled,
     /// One for each `private` variable.
