@@ -89,8 +89,9 @@ def test_a_leading_axis_gives_each_voxel_its_medium() -> None:
 
 
 def test_levels_give_the_result_of_their_labels_with_reflection() -> None:
-    levels = np.broadcast_to(np.where(LABELS == 1, 51, 255).astype("uint8"), (4, *LABELS.shape))
-    prop = [PROP[0], PROP[1] + (PROP[2] - PROP[1]) / 5, PROP[2]]
+    first = np.array([51, 51, 51, 100])
+    levels = np.moveaxis(np.where(LABELS[..., None] == 1, first, 255), -1, 0).astype("uint8")
+    prop = [PROP[0], PROP[1] + (PROP[2] - PROP[1]) * first / [255, 255, 255, 127], PROP[2]]
     assert_allclose(run(vol=levels)["flux"], run(prop=prop)["flux"], rtol=0.01, atol=1e6)
     assert run(vol=levels, isreflect=0)["flux"].sum() < 0.9 * run(vol=levels)["flux"].sum()
 

@@ -69,7 +69,7 @@ fn embed_volume(
         Some(media) => {
             let (name, count) = match format.meaning {
                 Meaning::Properties(1) => ("mua_float", 1),
-                Meaning::Properties(2) | Meaning::Levels { count: 2, .. } => ("muamus_float", 2),
+                Meaning::Properties(2) | Meaning::Levels([_, _]) => ("muamus_float", 2),
                 _ => ("asgn_float", 4),
             };
             whole["Domain"]["MediaFormat"] = name.into();

@@ -217,7 +217,7 @@ impl Painter<'_> {
         for (at, label) in volume.labels.iter_mut().enumerate() {
             numbers.iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value as f32);
             let Some((own, medium)) = self.format.voxel(&numbers, self.media) else {
-                let problem = "not a value, a property from 0 to 3 and a label of Domain.Media";
+                let problem = self.format.requirement();
                 return Err(node.error(format!("voxel {:?} is {numbers:?}, {problem}", voxel(at))));
             };
             *label = own;

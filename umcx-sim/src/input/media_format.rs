@@ -20,12 +20,13 @@ pub enum Meaning {
     Properties(usize),
     /// A value, which of mua, mus, g and n it is, and the label that gives the other three.
     LabelPlus,
-    /// As many grey levels, from 0 for `Media[1]`'s property to `white` for `Media[2]`'s.
-    Levels {
-        count: usize,
-        white: f32,
-    },
+    /// Grey levels of the first few of mua, mus, g and n. Level 0 is `Media[1]`'s property, and each
+    /// of these levels is `Media[2]`'s.
+    Levels(&'static [f32]),
 }
+
+/// Where the four levels of `asgn_byte` reach `Media[2]`, as measured in pmcx: n's has seven bits.
+const BYTE_LEVELS: [f32; 4] = [255.0, 255.0, 255.0, 127.0];
 
 const fn format(element: Element, meaning: Meaning) -> Option<MediaFormat> {
     Some(MediaFormat { element, meaning })
@@ -43,8 +44,8 @@ const FORMATS: [(&str, u8, Option<MediaFormat>); 12] = [
     ("muamus_float", 100, format(Element::F32, Meaning::Properties(2))),
     ("mua_float", 101, format(Element::F32, Meaning::Properties(1))),
     ("muamus_half", 102, format(Element::F16, Meaning::Properties(2))),
-    ("asgn_byte", 103, format(Element::U8, Meaning::Levels { count: 4, white: 255.0 })),
-    ("muamus_short", 104, format(Element::U16, Meaning::Levels { count: 2, white: 65535.0 })),
+    ("asgn_byte", 103, format(Element::U8, Meaning::Levels(&BYTE_LEVELS))),
+    ("muamus_short", 104, format(Element::U16, Meaning::Levels(&[65535.0; 2]))),
 ];
 
 impl MediaFormat {
@@ -70,7 +71,8 @@ impl MediaFormat {
         match self.meaning {
             Meaning::Label => 1,
             Meaning::LabelPlus => 3,
-            Meaning::Properties(count) | Meaning::Levels { count, .. } => count,
+            Meaning::Properties(count) => count,
+            Meaning::Levels(whites) => whites.len(),
         }
     }
 
@@ -79,7 +81,7 @@ impl MediaFormat {
         match self.meaning {
             Meaning::Label | Meaning::Properties(4) => 1,
             Meaning::Properties(_) | Meaning::LabelPlus => 2,
-            Meaning::Levels { .. } => 3,
+            Meaning::Levels(_) => 3,
         }
     }
 
@@ -101,6 +103,16 @@ impl MediaFormat {
         Values { element: Element::F32, bytes: numbers.flat_map(f32::to_le_bytes).collect() }
     }
 
+    /// What the numbers of a voxel must be, for one that [`voxel`](Self::voxel) cannot read.
+    pub fn requirement(&self) -> String {
+        match self.meaning {
+            Meaning::Levels(whites) => format!(
+                "but as in MCX its levels go from 0 for Domain.Media[1] to {whites:?} for Media[2]"
+            ),
+            _ => "not a value, a property from 0 to 3 and a label of Domain.Media".into(),
+        }
+    }
+
     /// The label and the medium of a voxel with these numbers, if they name what exists.
     pub fn voxel(&self, numbers: &[f32], media: &[Medium]) -> Option<(u32, Medium)> {
         let properties = |label: usize| media.get(label).map(|it| [it.mua, it.mus, it.g, it.n]);
@@ -111,9 +123,15 @@ impl MediaFormat {
                 all = properties(label)?;
                 *all.get_mut(whole(property.into())? as usize)? = value;
             }
-            (Meaning::Levels { white, .. }, levels) => {
-                for ((property, other), level) in all.iter_mut().zip(properties(2)?).zip(levels) {
-                    *property += (other - *property) * level / white;
+            (Meaning::Levels(whites), levels) => {
+                let others = properties(2)?;
+                for (at, (&level, &white)) in levels.iter().zip(whites).enumerate() {
+                    // 255 is white in seven bits and in eight, but a level in between has two readings.
+                    let level = if level == 255.0 { level.min(white) } else { level };
+                    if !(0.0..=white).contains(&level) && all[at] != others[at] {
+                        return None;
+                    }
+                    all[at] += (others[at] - all[at]) * level / white;
                 }
                 label = levels.iter().any(|&level| level != 0.0).into();
             }

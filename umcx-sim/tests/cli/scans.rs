@@ -54,6 +54,21 @@ fn each_format_gives_a_voxel_its_medium() {
     folder.refuses(r#"in.json -P [{"ZLayers":[1,1,2]}]"#, &["MediaFormat", "shapes"]);
 }
 
+/// pmcx's light travels as in `Media[2]`'s n at the levels 127 and 255.
+#[test]
+fn the_level_of_n_has_seven_bits() {
+    let folder = Folder::new();
+    let media = json!([[0, 0, 1, 1], [0, 0, 0, 1], [1, 1, 1, 2.27]]);
+    with_domain(&folder, json!({"VolumeFile": "v.bin", "MediaFormat": 103, "Media": media}));
+    for (level, n) in [(0, 1.0), (50, 1.5), (127, 2.27), (255, 2.27)] {
+        folder.write("v.bin", [51, 51, 51, level].repeat(120));
+        let medium = folder.config("in.json").voxel_media.unwrap()[0];
+        assert!((medium.n - n).abs() < 1e-6 && medium.mua == 0.2, "{level}: {medium:?}");
+    }
+    folder.write("v.bin", [51, 51, 51, 128].repeat(120));
+    folder.refuses("in.json", &["voxel [0, 0, 0]", "127"]);
+}
+
 /// The mask of a grid without detectors is a volume file of its labels.
 #[test]
 fn a_volume_that_was_written_reads_back_with_its_place() {
