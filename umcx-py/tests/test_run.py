@@ -96,6 +96,14 @@ def test_levels_give_the_result_of_their_labels_with_reflection() -> None:
     assert run(vol=levels, isreflect=0)["flux"].sum() < 0.9 * run(vol=levels)["flux"].sum()
 
 
+@pytest.mark.parametrize(("count", "kind"), [(4, "i1"), (4, "u1"), (2, "i2"), (2, ">u2")])
+def test_small_integers_are_levels_with_a_sign_or_without(count: int, kind: str) -> None:
+    white = np.full((count, *LABELS.shape), -1).astype(kind)
+    medium = [*PROP[2, :count], *PROP[1, count:]]
+    expected = run(vol=LABELS > 0, prop=[PROP[0], medium])["flux"]
+    assert_allclose(run(vol=white)["flux"], expected, rtol=0.01, atol=1e6)
+
+
 def test_reflectance_is_apart_from_the_flux() -> None:
     volume = np.full((1, 6, 7, 5), 0.05)
     volume[..., 0] = np.nan

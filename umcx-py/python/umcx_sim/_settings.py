@@ -17,9 +17,9 @@ Array = NDArray[Any]
 FIELDS = "dspmxvw"
 SEED_BYTES = 16
 DEVICE = re.compile(r"auto|cpu|cuda(:\d+)?|emu")
-# By the values in a voxel, and for grey levels by their type too.
+# By the values in a voxel, and for grey levels by the bytes of their integer type too.
 FORMATS = {1: "mua_float", 2: "muamus_float", 3: "labelplus", 4: "asgn_float"}
-LEVEL_FORMATS = {(4, "uint8"): "asgn_byte", (2, "uint16"): "muamus_short"}
+LEVEL_FORMATS = {(4, 1): "asgn_byte", (2, 2): "muamus_short"}
 
 
 def columns(fields: int, media: int) -> dict[str, slice]:
@@ -162,7 +162,11 @@ class Request:
         if volume.ndim == 4 and len(volume) in FORMATS:
             if len(volume) == 3 and volume.dtype.name in ("int16", "uint16"):
                 raise ValueError("vol: two labels in one voxel (mixlabel) are not supported")
-            levels = LEVEL_FORMATS.get((len(volume), volume.dtype.name))
+            is_whole = volume.dtype.kind in "iu"
+            levels = LEVEL_FORMATS.get((len(volume), volume.itemsize)) if is_whole else None
+            if levels:
+                # pmcx takes 16-bit levels only as int16, though they go up to 65535.
+                volume = volume.astype(f"u{volume.itemsize}", copy=False)
             self.json["Domain.MediaFormat"] = levels or FORMATS[len(volume)]
             self.has_labels = len(volume) == 3
             volume = np.moveaxis(volume, 0, -1)
