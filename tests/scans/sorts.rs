@@ -52,7 +52,7 @@ fn integers_are_sorted() {
     }
     assert_sorts!(words(4001).map(|word| word as i8), i8::cmp);
     assert_sorts!(
-        words(2305).map(|word| word as i64 >> (word % 64)).chain([i64::MAX, i64::MIN]),
+        words(2817).map(|word| word as i64 >> (word % 64)).chain([i64::MAX, i64::MIN]),
         i64::cmp
     );
 }
@@ -82,7 +82,7 @@ struct Particle {
 }
 
 fn values_follow_their_keys_in_order() {
-    for len in lengths(2304) {
+    for len in lengths(3840) {
         let keys = Vec::from_iter(words(len).map(|word| (word % 700) as i32 - 300));
         let mut order = Vec::from_iter(0..len as u32);
         order.sort_by_key(|&position| keys[position as usize]);
@@ -95,13 +95,13 @@ fn values_follow_their_keys_in_order() {
             array.iter().is_sorted() && particles.iter().copied().eq(order.iter().map(particle))
         );
     }
-    let mut pairs = Vec::from_iter(words(2600).map(|word| ((word % 9) as f64 - 4.5, word)));
+    let mut pairs = Vec::from_iter(words(2900).map(|word| ((word % 9) as f64 - 4.5, word)));
     let (keys, mut values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
     let mut keys = on_device(&keys);
     keys.sort_with(values.view_mut());
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     assert!(keys.iter().copied().zip(values).eq(pairs));
-    assert_panics(&["a value for each key", "2 for 2600"], || keys.sort_with([0u64; 2].view_mut()));
+    assert_panics(&["a value for each key", "2 for 2900"], || keys.sort_with([0u64; 2].view_mut()));
 }
 
 fn argsort_orders_keys_of_every_width() {

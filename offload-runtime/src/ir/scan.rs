@@ -39,6 +39,7 @@ pub struct Scanned {
 
 impl Scan {
     /// The greatest value of a counter. No memory has more cells, and small multiples do not wrap.
+    #[inline]
     pub fn limit(ty: Scalar) -> i128 {
         ty.limits().1.min(1 << 56)
     }

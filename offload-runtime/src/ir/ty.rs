@@ -57,6 +57,7 @@ impl Scalar {
         Self::NAMES[self as usize].0
     }
 
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -66,23 +67,28 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         !self.is_float() && !matches!(self, Self::Bool | Self::Char)
     }
 
     /// The least and greatest value of a type that is not a float.
+    #[inline]
     pub fn limits(self) -> (i128, i128) {
         match self {
             Self::Bool => (0, 1),
@@ -97,6 +103,7 @@ impl Scalar {
     }
 
     /// The integer that a bit pattern stands for.
+    #[inline]
     pub fn decode(self, bits: u64) -> i128 {
         let spare = 64 - self.bits();
         if self.is_signed() { ((bits << spare) as i64 >> spare).into() } else { bits.into() }

@@ -2,6 +2,7 @@
 
 mod host;
 mod order;
+mod places;
 mod radix;
 
 use self::order::{Digit, spread_of, telling_digits};

@@ -1,54 +1,52 @@
 //! A stable radix sort, made of teams and scans. `README.md` beside this file explains it.
 
-use super::order::{Digit, Spread, greatest, joined, telling_digits};
-use crate::__rt::Bits;
+use super::order::{Digit, greatest, joined, telling_digits};
+use super::places::{DIGITS, LONGEST_RUN, Places};
 use crate::data::number::Number;
 use crate::prelude::*;
 
-const DIGITS: usize = 256;
-/// The threads of a team. Each ranks one *run* of a tile.
-const RUNS: usize = 256;
+/// The threads of a team. Each ranks one *run* of a tile, and finds where one digit goes.
+const RUNS: usize = DIGITS;
 /// A position within a tile takes this many bits of an item, and a nibble the rest.
 const POSITION_BITS: u32 = 12;
-/// Enough strips to even out a GPU, and few enough for their counts to cost little.
-const STRIPS: usize = 4096;
 /// A thread scans this many counters in a row. That is an odd number of words, so neighbouring threads
 /// use different banks of shared memory. The length of a run is odd for the same reason.
 const RAKE: usize = 18;
 /// One for each nibble and each run.
 const COUNTERS: usize = (16 * RUNS).next_multiple_of(RAKE);
 
-/// The tiles are as long as fits in shared memory.
 pub fn sort_keys<K: Number>(keys: ViewMut<K>) {
-    let mut nothing = Array::<u8>::zeros(1);
-    match size_of::<K>() {
-        ..=4 => sort::<K, u8, { 15 * RUNS }, 1>(keys, nothing.view_mut()),
-        _ => sort::<K, u8, { 9 * RUNS }, 1>(keys, nothing.view_mut()),
-    }
+    in_longest_tiles::<K, u8, false>(keys, Array::zeros(1).view_mut());
 }
 
 /// The values are numbers too, of any type.
 pub fn sort_pairs<K: Number, V: Offload + Copy>(keys: ViewMut<K>, values: ViewMut<V>) {
-    match size_of::<K>() + size_of::<V>() {
-        ..=8 => sort::<K, V, { 9 * RUNS }, { 9 * RUNS }>(keys, values),
-        _ => sort::<K, V, { 5 * RUNS }, { 5 * RUNS }>(keys, values),
+    in_longest_tiles::<K, V, true>(keys, values);
+}
+
+/// The tiles are as long as fits in shared memory.
+fn in_longest_tiles<K: Number, V: Offload + Copy, const HAS_VALUES: bool>(
+    keys: ViewMut<K>,
+    values: ViewMut<V>,
+) {
+    match size_of::<K>() {
+        ..=4 => sort::<K, V, { LONGEST_RUN * RUNS }, HAS_VALUES>(keys, values),
+        _ => sort::<K, V, { 11 * RUNS }, HAS_VALUES>(keys, values),
     }
 }
 
-/// Sorts on the current device. The values move if a tile holds as many of them as of keys.
-fn sort<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>(
+/// Sorts on the current device.
+fn sort<K: Number, V: Offload + Copy, const TILE: usize, const HAS_VALUES: bool>(
     mut keys: ViewMut<K>,
     mut values: ViewMut<V>,
 ) {
-    let tiles = keys.len().div_ceil(TILE);
-    let strip = tiles.div_ceil(STRIPS).max(1) * TILE;
     let (mut other_keys, mut other_values) = (Array::zeros(keys.len()), Array::zeros(values.len()));
-    let strips = keys.len().div_ceil(strip);
-    let (mut starts, mut spreads) = (Array::zeros([DIGITS, strips]), Array::zeros(strips));
+    let mut places = Places::<TILE>::new(keys.len());
     // The lowest byte nearly always needs a pass, and counting it tells which others do.
     let lowest = Digit::new::<K>(0);
-    count(lowest, strip, keys.view(), starts.view_mut(), spreads.view_mut());
-    let (digits, mut totals) = (telling_digits::<K>(joined(spreads.view())), Array::zeros(8));
+    places.count(lowest, keys.view());
+    let digits = telling_digits::<K>(joined(places.spreads.view()));
+    let mut totals = Array::zeros(digits.len());
     // The first pass allocates the rest of the scratch, and changes neither the keys nor the values.
     for (pass, &digit) in digits.iter().enumerate() {
         let (from, to) = match pass % 2 {
@@ -56,114 +54,70 @@ fn sort<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>(
             _ => ((other_keys.view(), other_values.view()), (keys.view_mut(), values.view_mut())),
         };
         if digit != lowest {
-            count(digit, strip, from.0, starts.view_mut(), spreads.view_mut());
+            places.count(digit, from.0);
         }
-        counts_to_starts(starts.view_mut(), totals.slice_mut(pass..));
-        scatter::<K, V, TILE, VALUES>(digit, strip, starts.view(), from, to);
+        places.find_starts(totals.slice_mut(pass..));
+        scatter::<K, V, TILE, HAS_VALUES>(digit, &places, from, to);
     }
     if digits.len() % 2 == 1 {
         keys.copy_from(&other_keys);
-        if VALUES == TILE {
+        if HAS_VALUES {
             values.copy_from(&other_values);
         }
     }
 }
 
-/// Counts the keys of each digit in each strip.
-#[offload]
-fn count<K: Number>(
-    digit: Digit,
-    strip: usize,
-    keys: View<K>,
-    mut sort_counts: ViewMut<usize, 2>,
-    mut sort_spreads: ViewMut<Spread>,
-) {
-    #[offload(map(from: sort_counts, sort_spreads), specialize(digit.sign), team_size(RUNS), nowait)]
-    for s in 0..sort_spreads.len() {
-        let (mut counts, mut any, mut all) = ([0u32; DIGITS], 0, u64::MAX);
-        #[offload(team, reduction(+: counts), reduction(|: any), reduction(&: all))]
-        for i in s * strip..keys.len().min((s + 1) * strip) {
-            let key = keys[i];
-            counts[digit.of(key)] += 1;
-            any |= Bits::of(key);
-            all &= Bits::of(key);
-        }
-        #[offload(team)]
-        for d in 0..DIGITS {
-            sort_counts[[d, s]] = counts[d] as usize;
-        }
-        sort_spreads[s] = (any, all);
-    }
-}
-
-/// Where the first key of each digit in each strip goes. The total stays on the device, in a cell that
-/// holds 0, so the host need not wait for it.
-#[offload]
-fn counts_to_starts(mut counts: ViewMut<usize, 2>, mut sort_total: ViewMut<usize>) {
-    #[offload(scan(+: sort_total[0]), nowait)]
-    for start in counts.iter_mut() {
-        let count = *start;
-        *start = sort_total[0];
-        sort_total[0] += count;
-    }
-}
-
 /// Moves each key, and its value, to where its digit belongs.
 #[offload]
-fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const VALUES: usize>(
+fn scatter<K: Number, V: Offload + Copy, const TILE: usize, const HAS_VALUES: bool>(
     digit: Digit,
-    strip: usize,
-    starts: View<usize, 2>,
+    places: &Places<TILE>,
     (keys, values): (View<K>, View<V>),
     (mut sorted_keys, mut sorted_values): (ViewMut<K>, ViewMut<V>),
 ) {
-    let (len, padding) = (keys.len(), greatest::<K>());
+    let (len, padding, strip_bits) = (keys.len(), greatest::<K>(), places.strip.ilog2());
+    let (starts, shifts) = (places.starts.view(), places.shifts.view());
     #[offload(independent(sorted_keys, sorted_values), specialize(digit.sign), team_size(RUNS), nowait)]
-    for s in 0..starts.shape()[1] {
-        let (mut own_keys, mut own_values) = ([padding; TILE], [values[0]; VALUES]);
+    for tile in 0..len.div_ceil(TILE) {
+        let (first, mut own_keys, mut shift) = (tile * TILE, [padding; TILE], [0; DIGITS]);
         let (mut half_sorted, mut sorted, mut counters) = ([0; TILE], [0u16; TILE], [0; COUNTERS]);
-        let (mut counts, mut next, mut shift) = ([0u32; DIGITS], [0; DIGITS], [0; DIGITS]);
+        // A thread's loads come first, and none is under a branch, so that they are in flight together.
         #[offload(team)]
-        for d in 0..DIGITS {
-            next[d] = starts[[d, s]];
-        }
-        for tile in s * (strip / TILE)..len.div_ceil(TILE).min((s + 1) * (strip / TILE)) {
-            let first = tile * TILE;
-            #[offload(team, reduction(+: counts))]
-            for j in 0..TILE {
-                // No load is under a branch, so that many are in flight together.
-                let at = (first + j).min(len - 1);
-                let key = keys[at];
-                if VALUES == TILE {
-                    own_values[j] = values[at];
-                }
+        for column in 0..RUNS {
+            let (start, more) = (starts[[column, tile >> strip_bits]], shifts[[tile, column]]);
+            let at = |row: usize| row.min(TILE / RUNS - 1) * RUNS + column;
+            let loaded: [K; LONGEST_RUN] =
+                std::array::from_fn(|row| keys[(first + at(row)).min(len - 1)]);
+            for row in 0..TILE / RUNS {
+                let (j, key) = (row * RUNS + column, loaded[row]);
                 let digit = digit.of(if first + j < len { key } else { padding });
                 (own_keys[j], sorted[j]) = (key, digit as u16);
-                counts[digit] += 1;
             }
-            let mut before = 0;
-            #[offload(team, scan(+: before))]
-            for d in 0..DIGITS {
-                let count = counts[d];
-                shift[d] = next[d].wrapping_sub(before as usize);
-                next[d] += count as usize;
-                counts[d] = 0;
-                before += count;
-            }
-            order_by_nibble(&mut counters, &mut half_sorted, |j| {
-                (sorted[j] % 16, (sorted[j] / 16) << POSITION_BITS | j as u16)
+            shift[column] = start.wrapping_add(more as usize);
+        }
+        order_by_nibble(&mut counters, &mut half_sorted, |j| {
+            (sorted[j] % 16, (sorted[j] / 16) << POSITION_BITS | j as u16)
+        });
+        order_by_nibble(&mut counters, &mut sorted, |j| {
+            (half_sorted[j] >> POSITION_BITS, half_sorted[j])
+        });
+        #[offload(team)]
+        for column in 0..RUNS {
+            let from: [u32; LONGEST_RUN] = std::array::from_fn(|row| {
+                let item = sorted[row.min(TILE / RUNS - 1) * RUNS + column];
+                (u32::from(item) % (1 << POSITION_BITS)).min(TILE as u32 - 1)
             });
-            order_by_nibble(&mut counters, &mut sorted, |j| {
-                (half_sorted[j] >> POSITION_BITS, half_sorted[j])
+            let moved: [V; LONGEST_RUN] = std::array::from_fn(|row| {
+                values[if HAS_VALUES { (first + from[row] as usize).min(len - 1) } else { 0 }]
             });
-            #[offload(team)]
-            for j in 0..TILE.min(len - first) {
-                let from =
-                    (u32::from(sorted[j]) % (1 << POSITION_BITS)).min(TILE as u32 - 1) as usize;
-                let to = shift[digit.of(own_keys[from])].wrapping_add(j);
-                sorted_keys[to] = own_keys[from];
-                if VALUES == TILE {
-                    sorted_values[to] = own_values[from];
+            for row in 0..TILE / RUNS {
+                let (j, key) = (row * RUNS + column, own_keys[(from[row] as usize).min(TILE - 1)]);
+                if first + j < len {
+                    let to = shift[digit.of(key)].wrapping_add(j);
+                    sorted_keys[to] = key;
+                    if HAS_VALUES {
+                        sorted_values[to] = moved[row];
+                    }
                 }
             }
         }
