@@ -70,7 +70,8 @@ impl Schedule {
         let is_grid_free = (facts.kernel.reductions.is_none() || dynamic) && privatised.is_empty();
         let block = shared
             .and_then(|teams| teams.block(facts, limits))
-            .or(tile.map(|tile| tile.block() as u32));
+            .or(tile.map(|tile| tile.block() as u32))
+            .or_else(|| scans::block(mapping, facts, limits));
         let passes = unrolled.iter().flatten().fold(1, |all, (_, trips)| trips.saturating_mul(all));
         let is_small_window = (2..=HOISTED_WEIGHTS).contains(&passes);
         Schedule {

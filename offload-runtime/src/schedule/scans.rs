@@ -54,8 +54,6 @@ impl Mapping {
 pub struct LookBack {
     /// The iterations of a piece for each thread, unless that would make too many pieces.
     pub rounds: usize,
-    /// A thread loads for this many of them at a time while it counts.
-    pub counted: usize,
 }
 
 impl LookBack {
@@ -69,10 +67,8 @@ impl LookBack {
         if reduced.any(|own| !is_scanned(own) && kernel.captures[*own].ty.contains(&is_float)) {
             return None;
         }
-        // A short loop spreads over more blocks.
-        let threads = (limits.threads_each * limits.multiprocessors) as usize;
-        if facts.iterations < threads * MOST_ROUNDS {
-            return Some(LookBack { rounds: parts, counted: parts });
+        if is_short(facts, limits) {
+            return Some(LookBack { rounds: parts });
         }
         let mut loaded = 0;
         walk(&scan.terms, &mut |stmt| match stmt {
@@ -84,9 +80,20 @@ impl LookBack {
             _ => {}
         });
         let rounds = 1 << (CACHED_BYTES / loaded.max(1)).clamp(parts, MOST_ROUNDS).ilog2();
-        let counted = if parts == MOST_PARTS { rounds } else { parts };
-        Some(LookBack { rounds, counted })
+        Some(LookBack { rounds })
     }
+}
+
+/// Such a loop takes shorter pieces, to spread over more blocks.
+fn is_short(facts: &Facts, limits: &Limits) -> bool {
+    facts.iterations < (limits.threads_each * limits.multiprocessors) as usize * MOST_ROUNDS
+}
+
+/// A long and light scan takes larger blocks, which have fewer totals to wait for.
+pub fn block(mapping: Mapping, facts: &Facts, limits: &Limits) -> Option<u32> {
+    let is_light = matches!(mapping, Mapping::Spans { parts: MOST_PARTS, look_back: Some(_) });
+    (is_light && facts.clauses.threads.is_none() && !is_short(facts, limits))
+        .then(|| (2 * limits.usual_block).min(limits.max_block))
 }
 
 /// The blocks that two passes would like. A float scan's bits depend on them, so occupancy does not count.

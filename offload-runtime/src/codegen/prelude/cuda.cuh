@@ -67,10 +67,6 @@ DEVICE u32 pinned(u32 word) {
 // C++ may delete a loop that has no effect and never ends. Rust may not.
 DEVICE void keep_looping() { asm volatile(""); }
 DEVICE void share_time() {}
-DEVICE void give_way() {
-#if __CUDA_ARCH__ >= 700
-  __nanosleep(100);
-#endif
-}
+DEVICE void give_way() {}
 
 #endif

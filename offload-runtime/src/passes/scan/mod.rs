@@ -13,7 +13,7 @@ use super::parts::position::Position;
 use super::parts::threads::has_launch_failed;
 use crate::ir::Scalar::U64;
 use crate::ir::*;
-use crate::schedule::{LookBack, Mapping, Schedule};
+use crate::schedule::{Mapping, Schedule};
 
 pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
     let Some(scan) = program.kernels[0].scan.take() else { return };
@@ -30,9 +30,7 @@ pub fn run(program: &mut Program, Context { schedule, .. }: Context) {
     main.rebuild(|b, body| {
         let totals = Totals::new(b, schedule, &scan, Vec::new());
         match schedule.mapping {
-            Mapping::Spans { parts, look_back: Some(LookBack { counted, .. }) } => {
-                look_back::run(b, &totals, [counted, parts], body)
-            }
+            Mapping::Spans { parts, look_back: Some(_) } => look_back::run(b, &totals, parts, body),
             Mapping::Spans { parts, .. } => spans::run(b, &totals, parts, body),
             _ => in_chunk(b, schedule, &totals, body),
         }

@@ -9,26 +9,27 @@ use std::cell::Cell;
 use super::totals::{Totals, relayed};
 use crate::ir::Scalar::{U32, U64};
 use crate::ir::*;
-use crate::schedule::{SCAN_LEVELS, node_words};
+use crate::schedule::{SCAN_LEVELS, Schedule, node_words};
 
 const SOUND: u64 = 1 << 32;
 /// A check has failed under the node, so its total means nothing.
 const SPOILT: u64 = 2 << 32;
 
-pub struct Nodes {
+pub struct Nodes<'a> {
+    schedule: &'a Schedule,
     words: Place,
     each: usize,
     /// The room of each level but the lowest, which comes last.
     parents: Operand,
 }
 
-impl Nodes {
-    pub fn new(b: &mut Builder, totals: &Totals) -> Nodes {
+impl<'a> Nodes<'a> {
+    pub fn new(b: &mut Builder, totals: &Totals<'a>) -> Self {
         // The result comes first.
         let words = relayed(b, totals.state().size.next_multiple_of(U64.size()), U64.into());
         let parents = b.eval((totals.pieces / totals.schedule.lanes).to(U32));
         let each = node_words(totals.state()).expect("the schedule has asked");
-        Nodes { words, each, parents }
+        Nodes { schedule: totals.schedule, words, each, parents }
     }
 
     /// For the kernel before: other launches have used the memory.
@@ -69,31 +70,41 @@ impl Nodes {
         });
     }
 
-    /// Reads a node into `total` once it is there. Yields whether it is spoilt.
+    /// For a whole warp: each lane that needs a node reads it into `total`, once it is there and unless
+    /// it is spoilt. Yields whether it is.
     pub fn wait_for(
         &self,
         b: &mut Builder,
         level: Operand,
         number: Operand,
+        is_needed: Operand,
         total: &Place,
     ) -> Operand {
-        let cells = self.cells(b, level, number);
+        let (cells, is_missing) =
+            (self.cells(b, level, number), b.declare("is_missing", is_needed));
         let words = Vec::from_iter(cells.iter().map(|_| b.declare("word", Operand::index(0))));
+        // The lanes leave together. Apart, they would be slow to shuffle.
         b.until_left(|b, done| {
-            for (&word, cell) in words.iter().zip(cells) {
-                let found = b.compute(U64, Rvalue::Atomic(AtomicOp::Load, cell));
-                b.set(word, found);
-            }
-            let is_missing = words.iter().map(|word| word.equals(0)).reduce(|one, next| one | next);
-            b.leave_unless(is_missing.expect("a node has a word"), done);
+            b.when(is_missing, |b| {
+                for (&word, cell) in words.iter().zip(cells) {
+                    let found = b.compute(U64, Rvalue::Atomic(AtomicOp::Load, cell));
+                    b.set(word, found);
+                }
+                let any = words.iter().map(|word| word.equals(0)).reduce(|one, next| one | next);
+                b.set(is_missing, any.expect("a node has a word"));
+            });
+            let waiting_lanes = self.schedule.vote(b, is_missing);
+            b.leave_unless(waiting_lanes.differs(0), done);
             b.emit(Stmt::Pause);
         });
-        each_number(b, total, &words, |b, number, words| {
-            let halves = words.iter().enumerate();
-            let bits = halves.map(|(half, word)| word.to(U32).to(U64) << (32 * half));
-            let bits = bits.reduce(|low, high| low | high).expect("a number has a word");
-            let bits = b.eval(bits.to(Scalar::unsigned(number.ty.size)));
-            b.assign(number, Rvalue::Transmute(bits));
+        b.when((words[0] & SOUND).differs(0), |b| {
+            each_number(b, total, &words, |b, number, words| {
+                let halves = words.iter().enumerate();
+                let bits = halves.map(|(half, word)| word.to(U32).to(U64) << (32 * half));
+                let bits = bits.reduce(|low, high| low | high).expect("a number has a word");
+                let bits = b.eval(bits.to(Scalar::unsigned(number.ty.size)));
+                b.assign(number, Rvalue::Transmute(bits));
+            });
         });
         b.eval((words[0] & SPOILT).differs(0))
     }

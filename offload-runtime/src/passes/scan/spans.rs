@@ -95,8 +95,14 @@ pub fn run_from(
             && b.kernel.locals[own.local.0].ty.scalar().is_some_and(Scalar::is_int)
             && most_added(b.kernel, &totals.scan.terms, own.local).is_some_and(|most| most <= 1)
     });
-    let are_counters = variables.iter().all(|variable| variable.is_counter);
-    let round = |b: &mut Builder, Turn { flat, exists, .. }, start: Place| {
+    let round = |b: &mut Builder, Turn { flat, term, exists }| {
+        let start = if are_flags {
+            by_votes(b, totals, carry, &term)
+        } else if variables.iter().all(|variable| variable.is_counter) {
+            by_votes_if_possible(b, totals, carry, &term)
+        } else {
+            by_shuffles(b, totals, carry, &term)
+        };
         totals.resume(b, &start);
         let iteration = |b: &mut Builder| {
             at(b, totals, flat).emit(b, &body);
@@ -108,45 +114,7 @@ pub fn run_from(
             totals.keep_if_last(b, flat);
         });
     };
-    sweep(b, totals, parts, first, |b, turns| {
-        if !are_flags && !are_counters && totals.schedule.knob[2] == 1 {
-            let starts = all_by_shuffles(b, totals, carry, &turns);
-            return turns.into_iter().zip(starts).for_each(|(turn, start)| round(b, turn, start));
-        }
-        for turn in turns {
-            let start = match (are_flags, are_counters) {
-                (true, _) => by_votes(b, totals, carry, &turn.term),
-                (_, true) => by_votes_if_possible(b, totals, carry, &turn.term),
-                _ => by_shuffles(b, totals, carry, &turn.term),
-            };
-            round(b, turn, start);
-        }
-    });
-}
-
-/// As [`by_shuffles`] for several rounds, whose shuffles overlap, and with `carry` in every lane.
-fn all_by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, turns: &[Turn]) -> Vec<Place> {
-    let (lane, lanes) = (b.eval(totals.schedule.lane()), totals.schedule.lanes);
-    let earlier = totals.variable(b, "earlier");
-    for distance in (0..lanes.ilog2()).map(|step| 1u32 << step) {
-        for Turn { term, .. } in turns {
-            shuffle(b, totals, &earlier, term, lane - distance);
-            b.when(lane.above(distance - 1), |b| {
-                totals.merge(b, &earlier, term);
-                b.copy(term, &earlier);
-            });
-        }
-    }
-    let start_of = |Turn { term, .. }: &Turn| {
-        let start = totals.variable(b, "start");
-        b.copy(&start, carry);
-        shuffle(b, totals, &earlier, term, lane - 1);
-        b.when(lane.above(0), |b| totals.merge(b, &start, &earlier));
-        shuffle(b, totals, &earlier, term, (lanes - 1).into());
-        totals.merge(b, carry, &earlier);
-        start
-    };
-    turns.iter().map(start_of).collect()
+    sweep(b, totals, parts, first, |b, turns| turns.into_iter().for_each(|turn| round(b, turn)));
 }
 
 fn merge_warps(b: &mut Builder, totals: &Totals, state: &Place, first: u32, end: Operand) {
@@ -232,7 +200,7 @@ fn later(b: &mut Builder, flat: Operand, distance: usize) -> Operand {
     b.compute(I32, Rvalue::NoWrap(BinaryOp::Add, flat, distance))
 }
 
-pub fn shuffle(b: &mut Builder, totals: &Totals, to: &Place, from: &Place, lane: Term) {
+fn shuffle(b: &mut Builder, totals: &Totals, to: &Place, from: &Place, lane: Term) {
     let lane = b.eval(lane.to(U32) % totals.schedule.lanes);
     b.zip_scalars([to.clone(), from.clone()], &|b, [to, from]| {
         let operands = vec![totals.schedule.all_lanes(), b.eval(from), lane];
@@ -243,10 +211,11 @@ pub fn shuffle(b: &mut Builder, totals: &Totals, to: &Place, from: &Place, lane:
 /// Yields the value before each lane's `term`, which is used up. In lane 0, `carry` is the value before
 /// the round, and becomes that after it.
 pub fn by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place) -> Place {
-    let [earlier, start] = ["earlier", "start"].map(|name| totals.variable(b, name));
+    let [earlier, start, own] = ["earlier", "start", "own"].map(|name| totals.variable(b, name));
+    b.copy(&own, term);
     let (lane, steps) = (b.eval(totals.schedule.lane()), totals.schedule.lanes.ilog2());
     let take_in = |b: &mut Builder| {
-        totals.merge(b, &earlier, term);
+        totals.merge_unchecked(b, &earlier, term);
         b.copy(term, &earlier);
     };
     b.copy(&earlier, carry);
@@ -261,6 +230,8 @@ pub fn by_shuffles(b: &mut Builder, totals: &Totals, carry: &Place, term: &Place
     shuffle(b, totals, &earlier, term, lane - 1);
     b.either(lane.equals(0), |b| b.copy(&start, carry), |b| b.copy(&start, &earlier));
     b.copy(carry, &earlier);
+    // The merges wrap, but the first lane that takes a counter too far has its true start.
+    totals.check(b, &start, &own);
     start
 }
 

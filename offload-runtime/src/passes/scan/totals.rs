@@ -90,28 +90,42 @@ impl<'a> Totals<'a> {
     }
 
     pub fn merge(&self, b: &mut Builder, state: &Place, later: &Place) {
-        let code = [&self.scan.guard[..], &self.scan.steps.merge].concat();
-        if self.has_failed.is_none() || !code.iter().any(|stmt| stmt.contains(&is_failure)) {
+        self.check(b, state, later);
+        self.merge_unchecked(b, state, later);
+    }
+
+    /// Where failures are noted: checks that a merge would keep the counters within their limits.
+    pub fn check(&self, b: &mut Builder, state: &Place, later: &Place) {
+        if self.has_failed.is_some() && !self.scan.guard.is_empty() {
+            self.in_line(b, &self.scan.guard, [state, later]);
+        }
+    }
+
+    /// Where failures are noted, this leaves [`check`](Self::check) to the caller.
+    pub fn merge_unchecked(&self, b: &mut Builder, state: &Place, later: &Place) {
+        let merge = &self.scan.steps.merge;
+        if self.has_failed.is_none() || !merge.iter().any(|stmt| stmt.contains(&is_failure)) {
             return self.steps.on(state, later).merge(b);
         }
-        b.copy(&self.steps.state, state);
-        b.copy(&self.steps.other, later);
-        self.in_line(b, &code, state);
+        self.in_line(b, merge, [state, later]);
+        b.copy(state, &self.steps.state);
     }
 
     /// A new state with the variables' values before the loop.
     pub fn initial(&self, b: &mut Builder) -> Place {
         let state = self.variable(b, "initial");
-        b.assign(self.steps.state.clone(), Rvalue::Zeroed);
-        self.in_line(b, &self.scan.steps.finish, &state);
+        b.assign(state.clone(), Rvalue::Zeroed);
+        self.in_line(b, &self.scan.steps.finish, [&state, &state]);
+        b.copy(&state, &self.steps.state);
         state
     }
 
-    /// A step's function would not tell that it has failed.
-    fn in_line(&self, b: &mut Builder, step: &[Stmt], result: &Place) {
+    /// Runs a step on copies of two states. Its function would not tell that it has failed.
+    fn in_line(&self, b: &mut Builder, step: &[Stmt], [state, later]: [&Place; 2]) {
+        b.copy(&self.steps.state, state);
+        b.copy(&self.steps.other, later);
         let (code, ()) = b.nested(|b| Copier::default().emit(b, step));
         self.attempt(b, code);
-        b.copy(result, &self.steps.state);
     }
 
     /// Gives the loop's variables a state's values.

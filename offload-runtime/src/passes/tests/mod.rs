@@ -178,7 +178,7 @@ snapshots! {
     widen: usual(conversion(0));
     faults: unproven(scale(1)), unproven(call());
     target: Case { count: 1, ..usual(rounds(100_000)) };
-    scan: in_spans(Some(LookBack { rounds: 4, counted: 2 })), in_spans(None);
+    scan: in_spans(Some(LookBack { rounds: 4 })), in_spans(None);
     tile: small(product(4)), small(transpose());
     refill: usual(collatz()), with(collatz(), dynamic);
     chunks: with(sum(), reproducible), with(histogram(), reproducible);
