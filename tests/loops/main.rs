@@ -19,6 +19,7 @@ mod refusals;
 mod stepped;
 mod subnormals;
 mod tiles;
+mod wide;
 mod writes;
 
 /// Defines a function that offloads, and in the module `serial` the same with no attributes.
