@@ -291,7 +291,9 @@ impl Case<'_> {
             })
         };
         let count = subject.launch.iterations as f64;
-        let Some(mut outcome) = with(Terms { count, magnitude: 0.0 }) else { return false };
+        let Some(mut outcome) = with(Terms { count, magnitude: 0.0, are_in_place: false }) else {
+            return false;
+        };
         let variable = subject.launch.prepared.kernel.name(&piece.path);
         if expectation.is_unordered(&piece.path) {
             let Difference { file, line, .. } = &self.blank;

@@ -125,8 +125,11 @@ impl Expectation {
         // A rounding error is relative to what was subtracted, not to what is left. But `fast_math`
         // earns no absolute allowance: a cancellation that it spoils is what its user looks for.
         let (mut relative, mut absolute) = (maths + fast_math, maths * scale);
-        if let Some(Terms { count, magnitude }) = terms {
-            absolute += (relative + 4.0 * own) * magnitude;
+        if let Some(Terms { count, magnitude, are_in_place }) = terms {
+            // Such a cell may hold half the magnitude for most of the way. The roundings of two runs
+            // then part by about 0.1 √count ε of the magnitude, and this allows five times that.
+            let drift = if are_in_place { 0.5 * count.sqrt() } else { 0.0 };
+            absolute += (relative + (4.0 + drift) * own) * magnitude;
             // Each addition rounds once, and most of those errors cancel.
             relative += own * (4.0 + count.min(16.0 * count.sqrt()));
         }

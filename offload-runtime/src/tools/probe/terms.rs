@@ -13,6 +13,8 @@ pub struct Terms {
     pub count: f64,
     /// The sum of their absolute values.
     pub magnitude: f64,
+    /// They are added to one cell, one after another, in an order that may differ from run to run.
+    pub are_in_place: bool,
 }
 
 /// For each group of `SLOTS` pairs of words in the ledger, the sum that it is about.
@@ -163,7 +165,7 @@ pub fn terms(subject: &Subject, device: Device, variable: &Path, cells: usize) -
     let probe = subject.launch.prepared.derived.probes.terms.get_or_init(|| build(subject));
     let words =
         probe.run(subject, device, vec![0; 2 * SLOTS * probe.key.len() + 1], &mut []).ok()?;
-    let mut slots = [Terms { count: 0.0, magnitude: 0.0 }; SLOTS];
+    let mut slots = [Terms { count: 0.0, magnitude: 0.0, are_in_place: false }; SLOTS];
     let sums = probe.key.iter().zip(words.chunks(2 * SLOTS));
     for (_, words) in sums.filter(|(sum, _)| sum.overlaps(variable)) {
         for (slot, &[count, magnitude]) in slots.iter_mut().zip(words.as_chunks().0) {
@@ -177,7 +179,11 @@ pub fn terms(subject: &Subject, device: Device, variable: &Path, cells: usize) -
             (slots.iter().map(of).sum::<f64>(), slots.iter().map(of).fold(0.0, f64::max));
         (all / cells as f64).max(most / cells.div_ceil(SLOTS) as f64)
     };
-    let terms =
-        Terms { count: busiest(|slot| slot.count), magnitude: busiest(|slot| slot.magnitude) };
+    let by_threads = subject.launch.prepared.kernel.reductions.as_ref();
+    let terms = Terms {
+        count: busiest(|slot| slot.count),
+        magnitude: busiest(|slot| slot.magnitude),
+        are_in_place: by_threads.is_none_or(|all| !all.captures.contains(&variable.capture)),
+    };
     terms.magnitude.is_finite().then_some(terms)
 }
