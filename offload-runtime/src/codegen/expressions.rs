@@ -145,6 +145,7 @@ impl Printer<'_> {
             Rvalue::Zeroed => format!("zeroed<{name}>()"),
             Rvalue::Atomic(op, ref cell) => self.atomic(op, cell, ty),
             Rvalue::Hide(Hiding::Unrelated, a) => format!("unrelated({})", self.operand(a)),
+            Rvalue::Hide(Hiding::Remade, a) => format!("{name}(remade({}))", self.operand(a)),
             Rvalue::Hide(Hiding::Pinned, a) => format!("pinned({})", self.operand(a)),
             Rvalue::Thread(ThreadId::InBlock) => "thread_in_block()".into(),
             Rvalue::Thread(ThreadId::BlockSize) => "block_size()".into(),

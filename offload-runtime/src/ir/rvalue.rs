@@ -138,6 +138,8 @@ pub enum Hiding {
     Unrelated,
     /// Nor can it move the statement, or guess the value from the path that led here.
     Pinned,
+    /// Not even its assembler can tell where this 32-bit integer comes from. That takes an instruction.
+    Remade,
 }
 
 #[derive(Clone, PartialEq, Debug)]

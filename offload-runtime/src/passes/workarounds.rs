@@ -7,8 +7,11 @@ use crate::ir::BinaryOp::*;
 use crate::ir::*;
 
 pub fn run(kernel: &mut Kernel, context: Context) {
-    let mut pass =
-        Workarounds { keeps_signs: !context.schedule.fast_math, iterator_ends: HashSet::new() };
+    let mut pass = Workarounds {
+        keeps_signs: !context.schedule.fast_math,
+        iterator_ends: HashSet::new(),
+        never_zero: HashSet::new(),
+    };
     kernel.replace_blocks(|b, block| pass.block(b, block, false));
 }
 
@@ -16,6 +19,8 @@ struct Workarounds {
     keeps_signs: bool,
     /// The locals that hold an end of an `Indexed` iterator.
     iterator_ends: HashSet<LocalId>,
+    /// Temporaries that have a bit set, whatever they come from.
+    never_zero: HashSet<LocalId>,
 }
 
 impl Workarounds {
@@ -27,6 +32,7 @@ impl Workarounds {
                     *inner = self.block(b, std::mem::take(inner), in_loop);
                 }
                 if let Stmt::Assign(to, rvalue) = &mut stmt {
+                    self.separate_bits(b, to, rvalue);
                     self.assignment(b, to, rvalue, in_loop);
                 }
                 b.emit(stmt);
@@ -57,6 +63,35 @@ impl Workarounds {
         };
         for side in hidden {
             *side = b.compute(b.kernel.scalar(*side), Rvalue::Hide(Hiding::Unrelated, *side));
+        }
+    }
+
+    /// NVIDIA's assembler takes a truth value that has become 1, or 1.0, to stay so through
+    /// `from_bits` and `to_bits`: it makes 1 of `(flag as u8 as f32).to_bits() as u64`.
+    fn separate_bits(&mut self, b: &mut Builder, to: &Place, rvalue: &mut Rvalue) {
+        let is_no_truth =
+            |value: Operand| value.local().is_none_or(|local| self.never_zero.contains(&local));
+        match *rvalue {
+            Rvalue::Binary(BitOr, _, Operand::Const(_, 1..)) => {
+                let is_fixed =
+                    |local: &LocalId| b.kernel.locals[local.0].kind == LocalKind::Temporary;
+                self.never_zero
+                    .extend(to.local().filter(|local| to.path.is_empty() && is_fixed(local)));
+            }
+            Rvalue::Transmute(from) if !is_no_truth(from) => {
+                let from_ty = from.local().and_then(|local| b.kernel.locals[local.0].ty.scalar());
+                match (from_ty, to.ty.scalar()) {
+                    (Some(Scalar::F32), Some(ty)) if ty.is_int() => {
+                        *rvalue = Rvalue::Hide(Hiding::Remade, b.compute(ty, rvalue.clone()));
+                    }
+                    (Some(ty), Some(Scalar::F32)) if ty.is_int() => {
+                        *rvalue =
+                            Rvalue::Transmute(b.compute(ty, Rvalue::Hide(Hiding::Remade, from)));
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
         }
     }
 

@@ -64,6 +64,12 @@ DEVICE u32 pinned(u32 word) {
   return word;
 }
 
+// A permutation of bytes that changes nothing.
+DEVICE u32 remade(u32 word) {
+  asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(word));
+  return word;
+}
+
 // C++ may delete a loop that has no effect and never ends. Rust may not.
 DEVICE void keep_looping() { asm volatile(""); }
 DEVICE void share_time() {}

@@ -49,6 +49,7 @@ template <class T> DEVICE T shuffled(Thread* emu, const Site* site, u32 lanes, T
 }
 
 DEVICE u32 pinned(u32 word) { return word; }
+DEVICE u32 remade(u32 word) { return word; }
 
 // So that a thread can wait in a loop for another, and neighbours go through memory together.
 #define share_time() (void)(UNLIKELY(--emu->passes_left < 0) && emu->meet(emu, Meeting::Pause, 0, 0, 0, 0))

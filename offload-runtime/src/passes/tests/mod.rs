@@ -170,7 +170,7 @@ snapshots! {
     interior: small(guarded_filter(2));
     unroll: small(filter(2)), small(filter(3));
     reciprocal_roots: with(all_pairs(), fast);
-    workarounds: plain(collatz()), plain(clamp());
+    workarounds: plain(collatz()), plain(clamp()), plain(through_bits());
     narrow: plain(all_pairs()), plain(collatz());
     share_values: small(filter(2));
     exact_sums: with(tally(), reproducible);
@@ -203,6 +203,17 @@ fn clamp() -> Kernel {
     kernel(&[("x", slice(Scalar::F32))], 1, |b, i| {
         let (x, zero) = (load(b, 0, i), Operand::Const(Scalar::F32, 0));
         store(b, 0, i, x.below(zero).pick(x, zero));
+    })
+}
+
+/// `x[i] = f32::from_bits(x[i].to_bits()) + f32::from_bits(x[i].to_bits() | 1)`.
+fn through_bits() -> Kernel {
+    kernel(&[("x", slice(Scalar::F32))], 1, |b, i| {
+        let x = load(b, 0, i);
+        let bits = b.compute(Scalar::U32, Rvalue::Transmute(x));
+        let odd = b.eval(bits | 1);
+        let [same, odd] = [bits, odd].map(|bits| b.compute(Scalar::F32, Rvalue::Transmute(bits)));
+        store(b, 0, i, same + odd);
     })
 }
 
