@@ -1,9 +1,11 @@
 //! Deep copies, data regions, `Array` and its views, and running out of memory.
 
 mod arrays;
+mod by_value;
 mod destructors;
 mod examples;
 mod foreign;
+mod inline;
 mod lookups;
 mod lost_faults;
 mod memory;

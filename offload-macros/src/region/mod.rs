@@ -64,7 +64,7 @@ pub struct Region {
 pub enum Reach {
     /// The host uses its bytes.
     ByHost,
-    /// A loop or a swap does, which tells the region if the place is itself such an array.
+    /// A loop or a swap does, which tells the region.
     Tracked,
 }
 
@@ -105,7 +105,6 @@ impl Host<'_> {
 
     pub fn note_reach(&mut self, path: &FieldPath, reach: Reach) {
         for variable in self.held(path).iter().filter(|variable| variable.updating.is_none()) {
-            let reach = if variable.path.contains(path) { reach } else { Reach::ByHost };
             self.region_of(variable).reached.push((variable.number, path.clone(), reach));
         }
     }

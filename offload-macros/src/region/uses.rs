@@ -169,13 +169,11 @@ impl Host<'_> {
         let (tracks, region, (a, b)) = ([a.track(), b.track()], &a.region, (a.number, b.number));
         let (wholes, follow) = match are_whole {
             true => (quote!(Some([#a, #b])), TokenStream::new()),
-            false => {
-                (quote!(None), quote!(#region.rearranged(#a); #region.rearranged(#b); #(#tracks)*))
-            }
+            false => (quote!(None), quote!(#region.rearranged(#a); #region.rearranged(#b);)),
         };
         let swap =
             quote!(#region.swap(::core::option::Option::#wholes, #function, #first, #second));
-        Some(quote!({ #(#tracks)* #swap; #follow }))
+        Some(quote!({ #(#tracks)* #swap; #follow #(#tracks)* }))
     }
 
     pub fn macro_in_region(&mut self, mac: &mut Macro) {

@@ -7,6 +7,7 @@ mod atomic;
 mod builtin;
 pub mod cells;
 mod images;
+pub mod inline;
 pub mod local;
 pub mod mapper;
 pub mod marshal;

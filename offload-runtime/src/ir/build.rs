@@ -74,6 +74,20 @@ pub trait Build: Sized {
         self.assign(to.clone(), Rvalue::Load(from.clone()));
     }
 
+    /// The same, but field by field of each pair of records that `is_split` picks.
+    fn copy_by_fields(
+        &mut self,
+        to: &Place,
+        from: &Place,
+        is_split: &impl Fn(&Place, &Place) -> bool,
+    ) {
+        match to.ty.record().filter(|_| is_split(to, from)) {
+            Some(record) => (0..record.fields.len())
+                .for_each(|n| self.copy_by_fields(&to.field(n), &from.field(n), is_split)),
+            None => self.copy(to, from),
+        }
+    }
+
     /// A cell of an array or slice.
     fn cell(&mut self, cells: &Place, index: impl Into<Term>) -> Place {
         cells.index(index.into().flatten(self, Some(Scalar::U64)))

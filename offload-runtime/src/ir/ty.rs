@@ -8,7 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::LangItem;
+use super::{LangItem, Step};
 
 /// A primitive value. `usize` and `isize` are their 64-bit twins.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -317,6 +317,23 @@ impl Ty {
 
     pub fn owned(self) -> Ty {
         Ty::intern(Kind::Owned(self), self.pointer_size(), 8)
+    }
+
+    /// The same type, with another in place of the part that these fields and pointers lead to.
+    pub fn with_part(self, steps: &[Step], new: Ty) -> Ty {
+        match (steps, self.kind()) {
+            ([], _) => new,
+            ([Step::Field(field), rest @ ..], Kind::Record(record)) => {
+                let mut record = record.clone();
+                record.fields[*field].ty = record.fields[*field].ty.with_part(rest, new);
+                record.into_ty()
+            }
+            ([Step::Deref, rest @ ..], Kind::Ref(target)) => {
+                target.with_part(rest, new).reference()
+            }
+            ([Step::Deref, rest @ ..], Kind::Owned(target)) => target.with_part(rest, new).owned(),
+            _ => panic!("internal error: `{self}` has no {steps:?}"),
+        }
     }
 
     fn pointer_size(self) -> usize {

@@ -26,11 +26,12 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn all(captures: &[Captured]) -> Vec<Input> {
-        captures.iter().enumerate().map(|(number, captured)| Input::new(number, captured)).collect()
+    /// With their own types, or with those that a kernel has for them.
+    pub fn all(captures: &[Captured], kernel: Option<&Kernel>) -> Vec<Input> {
+        (0..).zip(captures).map(|(number, captured)| Input::new(number, captured, kernel)).collect()
     }
 
-    fn new(number: usize, captured: &Captured) -> Input {
+    fn new(number: usize, captured: &Captured, kernel: Option<&Kernel>) -> Input {
         let shape = (captured.shape)();
         let (shape, reference) = match shape.form {
             Form::Pointer {
@@ -40,6 +41,7 @@ impl Input {
             } if !target.ty.is_slice() && !captured.is_assigned => (target, Some(kind)),
             _ => (shape, None),
         };
+        let shape = kernel.map_or(shape, |kernel| shape.seen_as(kernel.captures[number].ty));
         let root = Path { capture: number, steps: Vec::new() };
         let is_exclusive = captured.is_owned && reference != Some(PointerKind::Shared);
         let buffers = Buffer::under(shape, &root, is_exclusive);

@@ -4,6 +4,7 @@ pub mod cpu;
 mod dispatch;
 mod dump;
 mod host_values;
+mod inline;
 mod input;
 mod offsets;
 mod on_device;
@@ -220,7 +221,7 @@ impl Request<'_> {
     pub unsafe fn run(&self, native: Native) -> Result<()> {
         let device = self.device.map_or_else(Device::try_current, Ok)?;
         // SAFETY: the captures are borrowed for this call.
-        let prepared = match unsafe { self.prepared(device) } {
+        let mut prepared = match unsafe { self.prepared(device) } {
             Ok(prepared) => prepared,
             Err(refusal) => refuse(self.directive, refusal),
         };
@@ -236,6 +237,10 @@ impl Request<'_> {
             let message = format!("{:?} is too many iterations to count", self.counts);
             refuse(self.directive, &Refusal { at: self.directive.at, message });
         };
+        if !prepared.arrays_in_place.is_empty() {
+            // SAFETY: the captures are borrowed for this call, and `prepared` was made for this body's.
+            prepared = unsafe { self.with_current_arrays(prepared, device)? };
+        }
         // SAFETY: the captures are borrowed for this call, and `prepared` was made for this body's.
         let reader = |may_fetch| unsafe { Reader::new(&prepared.inputs, self.captures, may_fetch) };
         let is_watched = may_be_watched();

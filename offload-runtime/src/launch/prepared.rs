@@ -1,6 +1,9 @@
 //! All that is worked out once for a loop: its kernel, its buffers and its parameters.
 
+use std::sync::OnceLock;
+
 use super::dispatch::HostPlace;
+use super::inline::ArrayUse;
 use super::input::{self, Input};
 use super::variants::Variants;
 use super::verdicts::Verdicts;
@@ -21,6 +24,10 @@ pub struct Prepared {
     pub reduced: Vec<usize>,
     /// The captures that a launch may find to stay on its device.
     pub may_stay: Vec<usize>,
+    /// The arrays within captures that have to be current on the host, which a region may not have them.
+    pub(super) arrays_in_place: Vec<ArrayUse>,
+    /// The same loop, for launches that find some of those on a device.
+    pub(super) with_more_apart: OnceLock<Box<Prepared>>,
     /// Whether any capture has a [spine](crate::data::plan::Buffer::is_spine).
     pub has_spines: bool,
     /// The size of what a device tells the host at the end, if it does.
@@ -40,7 +47,7 @@ impl Prepared {
         objects: impl Iterator<Item = usize>,
     ) -> Result<Prepared, Refusal> {
         let implementors = objects.map(implementor).collect();
-        let inputs = Input::all(request.captures);
+        let inputs = Input::all(request.captures, None);
         let types = inputs.iter().map(Input::for_lowering);
         let (at, body, types) = (request.directive.at, request.body, types.collect());
         // Inlining recurses as deep as the calls and expressions nest.
@@ -80,17 +87,19 @@ impl Prepared {
             );
             return Err(Refusal { at, message });
         }
-        Prepared::assemble(kernel, usage, structure, inputs)
+        let prepared = Prepared::assemble(kernel, usage, structure, inputs, request.captures)?;
+        Ok(prepared.with_large_arrays_apart(request.captures))
     }
 
-    /// For a tool's copy of a kernel that has been accepted.
+    /// For a changed copy, such as a tool's, of a kernel that has been accepted.
     pub fn of_changed(kernel: Kernel, captures: &[Captured]) -> Prepared {
         Usage::of(&kernel)
             .and_then(|usage| {
                 let structure = Structure::of(&kernel, &usage);
-                Prepared::assemble(kernel, usage, structure, Input::all(captures))
+                let inputs = Input::all(captures, Some(&kernel));
+                Prepared::assemble(kernel, usage, structure, inputs, captures)
             })
-            .expect("a tool adds nothing that is refused")
+            .expect("no change adds what is refused")
     }
 
     fn assemble(
@@ -98,6 +107,7 @@ impl Prepared {
         usage: Usage,
         structure: Structure,
         mut inputs: Vec<Input>,
+        captures: &[Captured],
     ) -> Result<Prepared, Refusal> {
         for (number, input) in inputs.iter_mut().enumerate() {
             input.mark_use(number, &kernel, &usage)?;
@@ -113,6 +123,8 @@ impl Prepared {
         };
         Ok(Prepared {
             may_stay: (0..inputs.len()).filter(may_stay).collect(),
+            arrays_in_place: Prepared::arrays_in_regions(&kernel, &inputs, captures),
+            with_more_apart: OnceLock::new(),
             has_spines: inputs.iter().flat_map(|input| &input.buffers).any(|one| one.is_spine()),
             reduced: in_state
                 .chain(kernel.array_reductions.iter().map(|array| array.capture))

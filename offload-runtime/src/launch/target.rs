@@ -4,8 +4,9 @@ use std::mem::MaybeUninit;
 
 use super::{Launch, Options};
 use crate::analysis::Structure;
-use crate::data::marshal::{self, field_of};
-use crate::data::shape::{Form, Shape};
+use crate::data::inline::part_of;
+use crate::data::marshal;
+use crate::data::shape::Shape;
 use crate::ir::*;
 
 /// Refuses a target that cannot run as its clauses say.
@@ -38,17 +39,10 @@ pub struct Arrangement(Vec<Vec<MaybeUninit<u8>>>);
 impl Launch<'_> {
     /// Where a part of a capture is on the host. The path leads through no element and no enum.
     fn host_place(&self, path: &Path) -> (&'static Shape, *mut u8) {
-        let whole = (self.prepared.inputs[path.capture].shape, self.locate(path.capture));
-        // SAFETY: the capture is borrowed, and each step leads from a value to a part of it.
-        path.steps.iter().fold(whole, |(shape, host), step| unsafe {
-            match (step, &shape.form) {
-                (&Step::Field(field), _) => {
-                    field_of(shape, host, field).expect("a struct has all its fields")
-                }
-                (Step::Deref, Form::Pointer { target, open, .. }) => (*target, open(host).data),
-                _ => unreachable!("lowering makes no such path"),
-            }
-        })
+        let shape = self.prepared.inputs[path.capture].shape;
+        // SAFETY: the capture is a borrowed value of this shape.
+        unsafe { part_of(shape, self.locate(path.capture), &path.steps) }
+            .expect("a struct has all its fields")
     }
 
     fn swapped_bytes(&self) -> impl Iterator<Item = *mut [MaybeUninit<u8>]> {

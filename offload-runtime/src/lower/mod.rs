@@ -9,6 +9,7 @@ mod call;
 mod compare;
 mod composite;
 mod control;
+mod copies;
 mod expr;
 mod intrinsic;
 mod iterate;

@@ -70,7 +70,9 @@ pub fn lower(
             Err(Stop::Refused(refusal)) => return Err(refusal),
             _ => {
                 lowerer.kernel.check_lent_stores()?;
-                return lowerer.kernel.check_teams().map(|()| lowerer.kernel);
+                lowerer.kernel.check_teams()?;
+                lowerer.kernel.read_copies_in_place();
+                return Ok(lowerer.kernel);
             }
         }
     }

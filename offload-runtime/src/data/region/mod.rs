@@ -139,7 +139,7 @@ impl<'a> Region<'a> {
     }
 
     /// Calls `mem::swap` on two tracked variables, or on parts of them. `wholes` has their numbers
-    /// in the first case.
+    /// in the first case. Both have to be tracked again after it.
     #[track_caller]
     pub fn swap<T, F: FnOnce(&mut T, &mut T)>(
         &self,
@@ -153,11 +153,11 @@ impl<'a> Region<'a> {
         }
         let is_std = typeid::of::<F>() == type_of(&std::mem::swap::<T>);
         assert!(is_std, "only `std::mem::swap` can exchange the variables of a data region");
-        let addresses = [&raw const *a, &raw const *b].map(<*const T>::cast);
-        let cells_move = or_panic(self.table.before_swap(addresses, size_of::<T>()));
+        let addresses = [&raw const *a, &raw const *b].map(<*const T>::addr);
+        or_panic(self.table.before_swap(addresses, size_of::<T>()));
         swap(a, b);
-        if let Some([a, b]) = wholes.filter(|_| !cells_move) {
-            self.table.swap(a, b);
+        if let Some(numbers) = wholes {
+            self.table.swap(numbers, addresses, size_of::<T>());
         }
     }
 

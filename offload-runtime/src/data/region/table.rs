@@ -5,14 +5,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::Reached;
 use crate::data::images::SentImages;
+use crate::data::inline::{InlineArray, part_of};
 use crate::data::marshal::{Cells, Segment};
 use crate::data::plan::{Buffer, Run, each_bundle};
 use crate::data::residency::{Blank, Residency, Tracked};
 use crate::data::shape::Shape;
-use crate::error::Result;
+use crate::error::{Result, or_panic};
 use crate::ir::{Location, Step};
 
 /// The first run's address and whole length, the number of runs, and their element's shape.
@@ -32,6 +34,8 @@ pub struct Entry {
     pub window: Range<usize>,
     /// It is a `[T; N]`, and not the cells of a slice.
     pub is_fixed: bool,
+    /// It lies in an enum, and so is gone once that has another variant.
+    is_in_enum: bool,
 }
 
 // SAFETY: the segments are only reached under the residency's lock, or by a loop that borrows them.
@@ -73,6 +77,8 @@ pub struct Variable {
     pub section: Option<Range<usize>>,
     reached: Reached,
     shape: Option<&'static Shape>,
+    /// The arrays that lie inline in it, each with whether it may stay on a device.
+    arrays: Vec<(InlineArray, bool)>,
     /// Whether `held` describes all of the variable as it is now.
     pub tracked: bool,
     held: Vec<Held>,
@@ -90,8 +96,9 @@ impl Variable {
 /// A variable's name, whether it is `alloc`, its section, and how the region's code reaches it.
 pub type Description = (&'static str, bool, Option<Range<usize>>, Reached);
 
-fn fields_to(buffer: &Buffer) -> Vec<usize> {
-    let above = buffer.path.steps.iter().take_while(|step| **step != Step::Element);
+/// The numbers of the fields on a way, up to its first element.
+pub(super) fn fields_in(steps: &[Step]) -> Vec<usize> {
+    let above = steps.iter().take_while(|step| **step != Step::Element);
     above
         .filter_map(|step| if let Step::Field(number) = step { Some(*number) } else { None })
         .collect()
@@ -116,7 +123,7 @@ pub(super) fn overlaps(shape: &Shape, names: &[&str], fields: &[usize]) -> bool 
 }
 
 pub fn is_in(buffer: &Buffer, shape: &Shape, parts: Parts) -> bool {
-    parts.iter().any(|names| overlaps(shape, names, &fields_to(buffer)))
+    parts.iter().any(|names| overlaps(shape, names, &fields_in(&buffer.path.steps)))
 }
 
 impl Held {
@@ -145,31 +152,47 @@ impl Table {
         self.entries.lock().get(&key(cell, first, runs)).cloned()
     }
 
-    /// The values at two addresses are about to be exchanged. If they are fixed-size arrays, their
-    /// cells move and their addresses do not. Returns whether that is so.
+    /// The values at two addresses are about to be exchanged. The cells of the fixed-size arrays in
+    /// them move, and their addresses do not.
     #[track_caller]
-    pub(super) fn before_swap(&self, addresses: [*const u8; 2], bytes: usize) -> Result<bool> {
-        let mut entries = self.entries.lock();
-        let lies_at = |address: *const u8| {
-            let is_it = |entry: &Entry| {
-                entry.is_fixed && entry.segments[0].data.addr().wrapping_sub(address.addr()) < bytes
-            };
-            entries.iter().find(|(_, entry)| is_it(entry)).map(|(key, entry)| (*key, entry.clone()))
-        };
-        match addresses.map(lies_at) {
-            [None, None] => return Ok(false),
-            [Some((a, first)), Some((b, second))] => {
-                let with_state_of = |own: &Entry, other: &Entry| {
-                    Arc::new(Entry { residency: other.residency.clone(), ..own.clone() })
-                };
-                entries.insert(a, with_state_of(&first, &second));
-                entries.insert(b, with_state_of(&second, &first));
-            }
-            [Some((_, only)), None] | [None, Some((_, only))] => {
-                only.tracked().give_to_host(Location::caller())?;
+    pub(super) fn before_swap(&self, [a, b]: [usize; 2], bytes: usize) -> Result<()> {
+        let (mut entries, mut alone) = (self.entries.lock(), Vec::new());
+        let mut exchanged = SmallVec::<[_; 4]>::new();
+        for (own, other) in [(a, b), (b, a)] {
+            let within = entries.range((own, 0, 0, 0)..(own + bytes, 0, 0, 0));
+            for (&key, entry) in within.filter(|(_, entry)| entry.is_fixed) {
+                match entries.get(&(key.0 - own + other, key.1, key.2, key.3)) {
+                    Some(twin) => exchanged.push((
+                        key,
+                        Entry { residency: twin.residency.clone(), ..(**entry).clone() },
+                    )),
+                    None => alone.push(key),
+                }
             }
         }
-        Ok(true)
+        entries.extend(exchanged.into_iter().map(|(key, entry)| (key, Arc::new(entry))));
+        drop(entries);
+        let at = Location::caller();
+        alone.into_iter().try_for_each(|key| self.give_up(key, at))
+    }
+
+    /// The value that holds a fixed-size array is about to be written on the host.
+    #[track_caller]
+    pub fn give_up_array(&self, cell: &Shape, run: &Run, at: Location) -> Result<()> {
+        self.give_up(key(cell, run, 1), at)
+    }
+
+    #[track_caller]
+    fn give_up(&self, key: Key, at: Location) -> Result<()> {
+        let Some(entry) = self.entries.lock().get(&key).cloned() else { return Ok(()) };
+        entry.tracked().give_to_host(at)?;
+        if entry.is_in_enum {
+            for variable in self.variables.lock().iter_mut() {
+                variable.tracked &= variable.held.iter().all(|held| held.key != key);
+            }
+            self.entries.lock().remove(&key);
+        }
+        Ok(())
     }
 
     pub(super) fn entries_of(&self, variable: usize, parts: Parts) -> Vec<Arc<Entry>> {
@@ -203,14 +226,36 @@ impl Table {
         }
         let is_blank =
             variable.scratch && variable.shape.is_none() && variable.changed_at.is_none();
-        let shape = *variable.shape.insert(shape());
+        let shape = *variable.shape.get_or_insert_with(|| {
+            let (shape, reached) = (shape(), variable.reached);
+            let arrays = InlineArray::all_in(shape).into_iter();
+            variable.arrays =
+                arrays.map(|one| (one.clone(), reached.lets_stay(shape, &one))).collect();
+            shape
+        });
         let mut parked = std::mem::take(&mut variable.parked).into_iter();
         let mut entries = self.entries.lock();
         variable.held.clear();
-        // SAFETY: `value` is the variable, and `shape` that of its type.
-        let inline = unsafe { variable.reached.arrays(shape, value) };
+        let mut inline = Vec::new();
+        for (array, may_stay) in &variable.arrays {
+            // SAFETY: `value` is the variable, and `shape` that of its type.
+            let part = unsafe { part_of(shape, value.cast_mut(), &array.steps) };
+            let Some((cell, run)) = part.and_then(|(shape, host)| Run::of_fixed_array(shape, host))
+            else {
+                continue;
+            };
+            if *may_stay {
+                inline.push((array, cell, run));
+            } else if !array.is_shared {
+                // A swap of pointers may have brought it from a variable where it could stay.
+                entries.remove(&key(cell, &run, 1)).inspect(|old| or_panic(old.tracked().fetch()));
+            }
+        }
         // With no buffer, the cells lie inline.
-        let mut add = |buffer: Option<&Buffer>, fields, cell: &'static Shape, runs: &[&Run]| {
+        let mut add = |buffer: Option<&Buffer>,
+                       array: Option<&InlineArray>,
+                       cell: &'static Shape,
+                       runs: &[&Run]| {
             let is_own = buffer.map_or(!shape.ty.has_pointers, |buffer| buffer.exclusive);
             let is_blank = is_blank && is_own && !cell.ty.has_pointers;
             // SAFETY: the run is of these cells, and `value` is borrowed during this call.
@@ -222,7 +267,8 @@ impl Table {
                 return;
             }
             let key = key(cell, runs[0], runs.len());
-            variable.held.push(Held { key, fields });
+            let steps = buffer.map(|buffer| &buffer.path.steps).or(array.map(|array| &array.steps));
+            variable.held.push(Held { key, fields: fields_in(steps.expect("it is one of them")) });
             // An update may have left it here, and two `to` variables may share it.
             entries.entry(key).or_insert_with(|| {
                 let blank = is_blank.then_some(Blank::Unspecified);
@@ -234,12 +280,12 @@ impl Table {
                 let segments = runs.iter().map(|run| run.segment(cell)).collect();
                 let is_fixed = !buffer.and_then(Buffer::target).is_some_and(|to| to.ty.is_slice());
                 let window = runs[0].window.clone();
-                Arc::new(Entry { residency, shape: cell, segments, window, is_fixed })
+                let is_in_enum = array.is_some_and(|array| array.is_in_enum);
+                Arc::new(Entry { residency, shape: cell, segments, window, is_fixed, is_in_enum })
             });
         };
-        inline.into_iter().for_each(|array| add(None, array.fields, array.cell, &[&array.run]));
-        let add =
-            |buffer: &Buffer, cell, runs: &[&Run]| add(Some(buffer), fields_to(buffer), cell, runs);
+        inline.into_iter().for_each(|(array, cell, run)| add(None, Some(array), cell, &[&run]));
+        let add = |buffer: &Buffer, cell, runs: &[&Run]| add(Some(buffer), None, cell, runs);
         // SAFETY: `value` is the variable, and `shape` that of its type.
         unsafe { each_bundle(shape, value, variable.section.as_ref(), add) };
     }
@@ -259,10 +305,24 @@ impl Table {
         (variable.tracked, variable.changed_at) = (false, Some(at));
     }
 
-    /// Follows a `mem::swap` of two tracked variables.
-    pub(super) fn swap(&self, a: usize, b: usize) {
-        if let Ok([a, b]) = self.variables.lock().get_disjoint_mut([a, b]) {
-            std::mem::swap(&mut a.held, &mut b.held);
+    /// Follows a `mem::swap` of two tracked variables, whose values are at these addresses. They may
+    /// have to be tracked again.
+    pub(super) fn swap(&self, numbers: [usize; 2], addresses: [usize; 2], bytes: usize) {
+        let mut variables = self.variables.lock();
+        let Ok([a, b]) = variables.get_disjoint_mut(numbers) else { return };
+        let is_alike =
+            |(a, b): (&(InlineArray, bool), &(InlineArray, bool))| a.1 == b.1 && !a.0.is_in_enum;
+        if a.arrays.len() != b.arrays.len() || !a.arrays.iter().zip(&b.arrays).all(is_alike) {
+            return (a.tracked, b.tracked) = (false, false);
+        }
+        std::mem::swap(&mut a.held, &mut b.held);
+        // Inline arrays have not gone to the other variable, but their cells have.
+        for (variable, [own, other]) in [(a, addresses), (b, [addresses[1], addresses[0]])] {
+            for Held { key, .. } in &mut variable.held {
+                if key.0.wrapping_sub(other) < bytes {
+                    key.0 = key.0 - other + own;
+                }
+            }
         }
     }
 }
