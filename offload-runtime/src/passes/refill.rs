@@ -176,10 +176,11 @@ impl Step<'_> {
 
     /// Every way out of the loop leads to one spot, where the lanes wait for each other. Those that
     /// have left then go on in company, and those that have not, yield.
-    fn marked_loop(&self, b: &mut Builder, body: Block) {
+    fn marked_loop(&self, b: &mut Builder, mut body: Block) {
         b.set(self.is_resuming, false);
         let company = b.compute(self.schedule.mask(), Rvalue::Warp(WarpOp::Active, Vec::new()));
-        let (way_out, mut exits) = (b.declare("way_out", Operand::int(U32, 0)), vec![self.yielded]);
+        let way_out = b.declare("way_out", Operand::int(U32, 0));
+        let mut exits = vec![(self.yielded, Block::new())];
         let mut inner = HashSet::new();
         walk(&body, &mut |stmt| {
             if let Stmt::Scope(label, _) = stmt {
@@ -190,16 +191,19 @@ impl Step<'_> {
             let active = b.compute(U32, Rvalue::Warp(WarpOp::CountActive, Vec::new()));
             b.set(self.patience, self.patience - (self.working_lanes - active).to(I32));
             b.leave_unless(self.patience.above(0), meeting);
-            let body = b.rewritten(body, &mut |b, stmt| match stmt {
-                Stmt::Break(label) if !inner.contains(&label) => {
-                    exits.extend(Some(label).filter(|label| !exits.contains(label)));
-                    b.set(
-                        way_out,
-                        exits.iter().position(|exit| *exit == label).expect("just added"),
-                    );
-                    b.emit(Stmt::Break(meeting));
-                }
-                stmt => b.emit(stmt),
+            each_block(&mut body, &mut |block| {
+                let leaves = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if !inner.contains(to));
+                let Some(end) = block.iter().position(leaves) else { return };
+                let Stmt::Break(label) = block[end] else { return };
+                block.truncate(end);
+                let tail = constant_tail(block);
+                let known = exits.iter().position(|exit| exit.0 == label && exit.1.is_empty());
+                let way = known.filter(|_| tail.is_empty()).unwrap_or_else(|| {
+                    exits.push((label, tail));
+                    exits.len() - 1
+                });
+                block.extend(b.nested(|b| b.set(way_out, way)).0);
+                block.push(Stmt::Break(meeting));
             });
             b.append(body);
         });
@@ -207,9 +211,36 @@ impl Step<'_> {
         // A lane that comes back to the loop in this step yields at once, and so rejoins the others.
         b.set(self.patience, 0);
         let way_out = pinned(b, way_out);
-        for (way, &label) in exits.iter().enumerate().skip(1) {
-            b.leave_unless(way_out.differs(way), label);
+        for (way, (label, tail)) in exits.into_iter().enumerate().skip(1) {
+            b.when(way_out.equals(way), |b| {
+                b.append(tail);
+                b.emit(Stmt::Break(label));
+            });
         }
         b.emit(Stmt::Break(self.yielded));
     }
+}
+
+fn each_block(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
+    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(|inner| each_block(inner, visit));
+    visit(block);
+}
+
+/// Takes the statements at a block's end that set locals to constants, as `return None` does. Left in
+/// the loop, they would be moved ahead of the branch, and so be run in every pass.
+fn constant_tail(block: &mut Block) -> Block {
+    let is_copy = |stmt: &&Stmt| match stmt {
+        Stmt::Assign(to, Rvalue::Zeroed | Rvalue::Use(_) | Rvalue::Load(_)) => to.local().is_some(),
+        stmt => matches!(stmt, Stmt::Line(_)),
+    };
+    let (mut start, mut constant) = (block.len(), HashSet::new());
+    start -= block.iter().rev().take_while(is_copy).count();
+    for (at, stmt) in block.iter().enumerate().skip(start) {
+        if stmt.locals_read().all(|local| constant.contains(&local)) {
+            constant.extend(stmt.local_set());
+        } else {
+            (start, constant) = (at + 1, HashSet::new());
+        }
+    }
+    block.split_off(if constant.is_empty() { block.len() } else { start })
 }
