@@ -104,6 +104,16 @@ def test_small_integers_are_levels_with_a_sign_or_without(count: int, kind: str)
     assert_allclose(run(vol=white)["flux"], expected, rtol=0.01, atol=1e6)
 
 
+def test_three_short_integers_are_two_labels_and_the_share_of_the_second() -> None:
+    def mixed(share: int) -> Any:
+        volume = np.stack([LABELS, 2 * (LABELS > 0), np.full_like(LABELS, share, "int16")])
+        return run(vol=volume.astype("int16"))["stat"]["energyabs"]
+
+    first, second = run()["stat"]["energyabs"], run(vol=2 * (LABELS > 0))["stat"]["energyabs"]
+    assert_allclose([mixed(0), mixed(32767)], [first, second], rtol=1e-3)
+    assert min(first, second) < mixed(16384) < max(first, second)
+
+
 def test_reflectance_is_apart_from_the_flux() -> None:
     volume = np.full((1, 6, 7, 5), 0.05)
     volume[..., 0] = np.nan
@@ -185,7 +195,7 @@ def test_a_replay_gives_the_weighted_mean_paths(flags: str) -> None:
         ("nphoton", "many"),
         ("nphoton", -1),
         ("vol", np.ones((4, 4))),
-        ("vol", np.ones((3, 4, 4, 4), "uint16")),
+        ("vol", np.full((3, 4, 4, 4), 9, "uint16")),
         ("vol", np.full((3, 4, 4, 4), 9.0)),
         ("vol", np.ones((8, 4, 4, 4), "uint8")),
         ("vol", np.ones((4, 0, 4))),

@@ -44,6 +44,7 @@ fn fingerprint(config: &Config) -> u64 {
         grid: Grid { dims, labels, voxel_size },
         media,
         voxel_media,
+        mixtures,
         phase_function,
         orientation: _,
         gates,
@@ -73,6 +74,9 @@ fn fingerprint(config: &Config) -> u64 {
     (reflect, specular, detecting_faces, reproducible, void_time).hash(&mut hasher);
     for medium in voxel_media.iter().flatten() {
         [medium.mua, medium.mus, medium.g, medium.n].map(f32::to_bits).hash(&mut hasher);
+    }
+    for mixture in mixtures.iter().flatten() {
+        (mixture.label, mixture.share.to_bits()).hash(&mut hasher);
     }
     replay.as_ref().map(|replay| &replay.photons.seeds).hash(&mut hasher);
     hasher.finish()

@@ -17,9 +17,9 @@ Array = NDArray[Any]
 FIELDS = "dspmxvw"
 SEED_BYTES = 16
 DEVICE = re.compile(r"auto|cpu|cuda(:\d+)?|emu")
-# By the values in a voxel, and for grey levels by the bytes of their integer type too.
+# By the values in a voxel, and for integers by the bytes of their type too.
 FORMATS = {1: "mua_float", 2: "muamus_float", 3: "labelplus", 4: "asgn_float"}
-LEVEL_FORMATS = {(4, 1): "asgn_byte", (2, 2): "muamus_short"}
+INTEGER_FORMATS = {(4, 1): "asgn_byte", (2, 2): "muamus_short", (3, 2): "mixlabel"}
 
 
 def columns(fields: int, media: int) -> dict[str, slice]:
@@ -160,14 +160,12 @@ class Request:
             raise ValueError("vol: is missing; expected an array of labels, indexed [x, y, z]")
         volume = _array("vol", self.given["vol"])
         if volume.ndim == 4 and len(volume) in FORMATS:
-            if len(volume) == 3 and volume.dtype.name in ("int16", "uint16"):
-                raise ValueError("vol: two labels in one voxel (mixlabel) are not supported")
             is_whole = volume.dtype.kind in "iu"
-            levels = LEVEL_FORMATS.get((len(volume), volume.itemsize)) if is_whole else None
-            if levels:
+            packed = INTEGER_FORMATS.get((len(volume), volume.itemsize)) if is_whole else None
+            if packed:
                 # pmcx takes 16-bit levels only as int16, though they go up to 65535.
                 volume = volume.astype(f"u{volume.itemsize}", copy=False)
-            self.json["Domain.MediaFormat"] = levels or FORMATS[len(volume)]
+            self.json["Domain.MediaFormat"] = packed or FORMATS[len(volume)]
             self.has_labels = len(volume) == 3
             volume = np.moveaxis(volume, 0, -1)
         elif volume.ndim != 3:

@@ -92,8 +92,12 @@ impl Config {
         }
         if output.volume && output.quantity == Quantity::Energy {
             let absorbs = |voxel| labels[voxel] != 0 && self.medium_at(voxel).mua > 0.0;
+            let mut seconds = self.mixtures.iter().flatten().filter(|it| it.share > 0.0);
+            let absorbs = (0..labels.len()).any(absorbs)
+                || seconds
+                    .any(|it| self.media.get(it.label as usize).is_some_and(|it| it.mua > 0.0));
             let problem = "no medium absorbs, so the absorbed energy is 0 everywhere";
-            doubt(!(0..labels.len()).any(absorbs), "Session.OutputType", problem);
+            doubt(!absorbs, "Session.OutputType", problem);
         }
     }
 

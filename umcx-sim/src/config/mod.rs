@@ -31,6 +31,8 @@ pub struct Config {
     /// A medium for each voxel, x fastest (`MediaFormat`). The labels then only mark the
     /// background, whose entries are not read, and the columns of detected photons.
     pub voxel_media: Option<Vec<Medium>>,
+    /// A second label for each voxel, x fastest (`MediaFormat` `mixlabel`).
+    pub mixtures: Option<Vec<Mixture>>,
     /// Rising quantiles of the cosine of a deflection, between −1 and 1, which replace
     /// Henyey-Greenstein in every medium (`InverseCDF`).
     pub phase_function: Option<Vec<f32>>,
@@ -77,6 +79,7 @@ impl Config {
             grid,
             media,
             voxel_media: None,
+            mixtures: None,
             phase_function: None,
             orientation: None,
             gates,
@@ -282,4 +285,13 @@ pub enum Boundary {
     Mirror,
     /// `c`: lets the photon in again at the opposite face.
     Cyclic,
+}
+
+/// The second label of a voxel. Each time that a photon enters, it meets this one or the grid's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mixture {
+    /// Neither it nor the grid's label may be 0, unless its share is.
+    pub label: u32,
+    /// The odds of meeting it, from 0 to 1.
+    pub share: f32,
 }

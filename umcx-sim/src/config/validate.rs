@@ -1,6 +1,6 @@
 //! Refuses settings that cannot be simulated, by the key that an input file has for them.
 
-use super::{Choice, Config, Emitter, Focus, Gates, Grid, LaunchAngles, Medium, Source};
+use super::{Choice, Config, Emitter, Focus, Gates, Grid, LaunchAngles, Medium, Mixture, Source};
 use crate::{Error, Result};
 
 /// The most voxels along one side: beyond it, `f32` positions are too coarse.
@@ -46,6 +46,7 @@ impl Config {
         }
         self.grid.validate(self.media.len())?;
         self.voxel_media.iter().try_for_each(|media| self.grid.validate_media(media))?;
+        self.mixtures.iter().try_for_each(|mixtures| self.validate_mixtures(mixtures))?;
         self.phase_function
             .iter()
             .try_for_each(|table| rising("Domain.InverseCDF", table, -1.0))?;
@@ -93,7 +94,44 @@ impl Medium {
     }
 }
 
+impl Config {
+    fn validate_mixtures(&self, mixtures: &[Mixture]) -> Result<()> {
+        const KEY: &str = "Domain.MediaFormat";
+        let (labels, count) = (&self.grid.labels, mixtures.len());
+        require(
+            self.voxel_media.is_none(),
+            KEY,
+            "a voxel has two labels or its own medium, not both",
+        )?;
+        require(
+            count == labels.len(),
+            KEY,
+            format!("{} voxels, but {count} mixtures", labels.len()),
+        )?;
+        for (at, (&first, &Mixture { label, share })) in labels.iter().zip(mixtures).enumerate() {
+            let problem = match share {
+                0.0 => continue,
+                _ if !(0.0..=1.0).contains(&share) => "has a share that is not between 0 and 1",
+                _ if label as usize >= self.media.len() => "has a label that Domain.Media lacks",
+                _ if first == 0 || label == 0 => {
+                    "mixes tissue with label 0: add a medium with the background's properties, and \
+                     mix with that"
+                }
+                _ => continue,
+            };
+            let voxel = self.grid.voxel(at);
+            return Err(Error::invalid("Shapes", format!("voxel {voxel:?} {problem}")));
+        }
+        Ok(())
+    }
+}
+
 impl Grid {
+    fn voxel(&self, at: usize) -> [usize; 3] {
+        let [nx, ny, _] = self.dims;
+        [at % nx, at / nx % ny, at / (nx * ny)]
+    }
+
     /// The number of voxels in a grid of these sides, if it is within the size limits.
     pub(crate) fn voxel_count(dims: [usize; 3]) -> Result<usize> {
         let sides_fit = dims.iter().all(|side| (1..=MAX_SIDE).contains(side));
@@ -116,11 +154,10 @@ impl Grid {
 
     fn validate_media(&self, media: &[Medium]) -> Result<()> {
         const KEY: &str = "Domain.MediaFormat";
-        let (voxels, [nx, ny, _]) = (self.labels.len(), self.dims);
+        let voxels = self.labels.len();
         require(media.len() == voxels, KEY, format!("{voxels} voxels, but {} media", media.len()))?;
         for at in (0..voxels).filter(|&at| self.labels[at] != 0) {
-            let voxel = || [at % nx, at / nx % ny, at / (nx * ny)];
-            media[at].validate(|name| format!("Shapes, {name} of voxel {:?}", voxel()))?;
+            media[at].validate(|name| format!("Shapes, {name} of voxel {:?}", self.voxel(at)))?;
         }
         Ok(())
     }

@@ -59,8 +59,8 @@ fn embed_volume(
     let voxels = layout::transposed(&dims);
     let format = MediaFormat::read(&domain.get("MediaFormat"))?;
     let array = match &tissue.voxel_media {
-        // No other format keeps its labels, so it stays as it is.
-        Some(_) if format.meaning == Meaning::LabelPlus => {
+        // No other format keeps their labels, so they stay as they are.
+        _ if matches!(format.meaning, Meaning::LabelPlus | Meaning::MixLabel) => {
             let Scan { mut array, scaling, .. } = grid::volume_file(&domain, format, reader)?;
             grid::as_voxels(&mut array, 3, &file)?;
             let numbers = array.last_fastest().map(|it| (it * scaling.0 + scaling.1) as f32);

@@ -1,11 +1,11 @@
 //! Builds the grid from a volume file, a JData array or shapes.
 
 use super::array::{self, Fastest, NdArray};
-use super::media_format::{Meaning, MediaFormat};
+use super::media_format::{self, Meaning, MediaFormat};
 use super::node::whole;
 use super::scan::{self, Scan};
 use super::{Node, Reader, json, keys, shapes};
-use crate::config::{Grid, Medium, Orientation, footprint};
+use crate::config::{Grid, Medium, Mixture, Orientation, footprint};
 use crate::{Error, Result};
 
 /// Labels, x fastest.
@@ -33,6 +33,7 @@ impl Labels {
 pub struct Tissue {
     pub volume: Labels,
     pub voxel_media: Option<Vec<Medium>>,
+    pub mixtures: Option<Vec<Mixture>>,
     pub orientation: Option<Orientation>,
 }
 
@@ -80,9 +81,9 @@ pub fn read(
             tissue
         }
     };
-    let has_labels = tissue.voxel_media.is_none();
+    let has_labels = tissue.voxel_media.is_none() && tissue.mixtures.is_none();
     if has_labels != (format.meaning == Meaning::Label) || !(has_labels || overlay.is_blank()) {
-        let problem = "shapes paint labels, so they cannot be used with a medium for each voxel";
+        let problem = "shapes paint one label in a voxel, so they cannot be used with this format";
         return Err(domain.get("MediaFormat").error(problem));
     }
     if !overlay.is_blank() {
@@ -114,6 +115,12 @@ pub fn volume_file(domain: &Node, format: MediaFormat, reader: &Reader) -> Resul
     let file = domain.get("VolumeFile");
     if let Some(scan) = scan::read(&file, reader)? {
         return Ok(scan);
+    }
+    if format.meaning == Meaning::MixLabel {
+        return Err(file.error(
+            "a raw file does not say which of mixlabel's two labels has the share: give a .npy, \
+             NIfTI or JData array of the first label, the second, and the second's share",
+        ));
     }
     let dim = domain.get("Dim");
     if dim.is_absent() {
@@ -209,21 +216,33 @@ impl Painter<'_> {
                     ))
                 })?;
             }
-            return Ok(Tissue { volume, voxel_media: None, orientation });
+            return Ok(Tissue { volume, orientation, ..Tissue::default() });
         }
         // The media, and the scene's copy of them.
         footprint::require_memory(node.key(), volume.labels.len() * 2 * size_of::<Medium>())?;
-        let (mut numbers, mut media) = (vec![0.0; count], Vec::with_capacity(volume.labels.len()));
+        let (mut numbers, mut media, mut mixtures) = (vec![0.0; count], Vec::new(), Vec::new());
         for (at, label) in volume.labels.iter_mut().enumerate() {
             numbers.iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value as f32);
-            let Some((own, medium)) = self.format.voxel(&numbers, self.media) else {
-                let problem = self.format.requirement();
-                return Err(node.error(format!("voxel {:?} is {numbers:?}, {problem}", voxel(at))));
+            let found = match self.format.meaning {
+                Meaning::MixLabel => media_format::mixture(&numbers).map(|(first, second)| {
+                    mixtures.push(second);
+                    first
+                }),
+                _ => self.format.voxel(&numbers, self.media).map(|(own, medium)| {
+                    media.push(medium);
+                    own
+                }),
             };
-            *label = own;
-            media.push(medium);
+            *label = found.ok_or_else(|| {
+                let problem = self.format.requirement();
+                node.error(format!("voxel {:?} is {numbers:?}, {problem}", voxel(at)))
+            })?;
         }
-        Ok(Tissue { volume, voxel_media: Some(media), orientation })
+        let (voxel_media, mixtures) = match self.format.meaning {
+            Meaning::MixLabel => (None, Some(mixtures)),
+            _ => (Some(media), None),
+        };
+        Ok(Tissue { volume, voxel_media, mixtures, orientation })
     }
 }
 

@@ -4,7 +4,7 @@ use super::Node;
 use super::array::{Element, Values};
 use super::node::whole;
 use crate::Result;
-use crate::config::Medium;
+use crate::config::{Medium, Mixture};
 
 #[derive(Clone, Copy)]
 pub struct MediaFormat {
@@ -20,6 +20,8 @@ pub enum Meaning {
     Properties(usize),
     /// A value, which of mua, mus, g and n it is, and the label that gives the other three.
     LabelPlus,
+    /// Two labels, and the share of the second, up to [`WHOLE_SHARE`].
+    MixLabel,
     /// Grey levels of the first few of mua, mus, g and n. Level 0 is `Media[1]`'s property, and each
     /// of these levels is `Media[2]`'s.
     Levels(&'static [f32]),
@@ -28,18 +30,20 @@ pub enum Meaning {
 /// Where the four levels of `asgn_byte` reach `Media[2]`, as measured in pmcx: n's has seven bits.
 const BYTE_LEVELS: [f32; 4] = [255.0, 255.0, 255.0, 127.0];
 
+const WHOLE_SHARE: f32 = 32767.0;
+
 const fn format(element: Element, meaning: Meaning) -> Option<MediaFormat> {
     Some(MediaFormat { element, meaning })
 }
 
-/// Each name and number. Those without a format put two media in one voxel.
+/// Each name and number. The one without a format splits a voxel by a plane.
 const FORMATS: [(&str, u8, Option<MediaFormat>); 12] = [
     ("byte", 1, Some(MediaFormat::BYTE)),
     ("short", 2, format(Element::U16, Meaning::Label)),
     ("integer", 4, format(Element::U32, Meaning::Label)),
     ("asgn_float", 96, format(Element::F32, Meaning::Properties(4))),
     ("svmc", 97, None),
-    ("mixlabel", 98, None),
+    ("mixlabel", 98, format(Element::U32, Meaning::MixLabel)),
     ("labelplus", 99, format(Element::U32, Meaning::LabelPlus)),
     ("muamus_float", 100, format(Element::F32, Meaning::Properties(2))),
     ("mua_float", 101, format(Element::F32, Meaning::Properties(1))),
@@ -70,7 +74,7 @@ impl MediaFormat {
     pub fn count(&self) -> usize {
         match self.meaning {
             Meaning::Label => 1,
-            Meaning::LabelPlus => 3,
+            Meaning::LabelPlus | Meaning::MixLabel => 3,
             Meaning::Properties(count) => count,
             Meaning::Levels(whites) => whites.len(),
         }
@@ -80,7 +84,7 @@ impl MediaFormat {
     pub fn media_needed(&self) -> usize {
         match self.meaning {
             Meaning::Label | Meaning::Properties(4) => 1,
-            Meaning::Properties(_) | Meaning::LabelPlus => 2,
+            Meaning::Properties(_) | Meaning::LabelPlus | Meaning::MixLabel => 2,
             Meaning::Levels(_) => 3,
         }
     }
@@ -109,6 +113,7 @@ impl MediaFormat {
             Meaning::Levels(whites) => format!(
                 "but as in MCX its levels go from 0 for Domain.Media[1] to {whites:?} for Media[2]"
             ),
+            Meaning::MixLabel => format!("not two labels and a share from 0 to {WHOLE_SHARE}"),
             _ => "not a value, a property from 0 to 3 and a label of Domain.Media".into(),
         }
     }
@@ -140,5 +145,17 @@ impl MediaFormat {
         let [mua, mus, g, n] = all;
         let is_tissue = label != 0 && !mua.is_nan() && !mus.is_nan();
         Some(if is_tissue { (label as u32, Medium { mua, mus, g, n }) } else { (0, media[0]) })
+    }
+}
+
+/// The labels of a `mixlabel` voxel. If it holds only one, that is the first.
+pub fn mixture(numbers: &[f32]) -> Option<(u32, Mixture)> {
+    let label = |at: usize| u32::try_from(whole(numbers[at].into())?).ok();
+    let (first, second, share) = (label(0)?, label(1)?, whole(numbers[2].into())? as f32);
+    match share / WHOLE_SHARE {
+        1.0 => Some((second, Mixture::default())),
+        share if share > 1.0 => None,
+        share if share == 0.0 || first == second => Some((first, Mixture::default())),
+        share => Some((first, Mixture { label: second, share })),
     }
 }

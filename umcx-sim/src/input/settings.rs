@@ -30,13 +30,14 @@ pub fn read(root: &Node, reader: &mut Reader) -> Result<Config> {
     let sources = source::read(&source, origin, reader)?;
     let detectors = detectors(&optode.get("Detector"), origin)?;
     // Last, so that a slip elsewhere is reported before a large volume is built.
-    let grid::Tissue { volume, voxel_media, orientation } =
+    let grid::Tissue { volume, voxel_media, mixtures, orientation } =
         grid::read(root, origin, &mut media, reader)?;
     let voxel_size = grid::voxel_size(&domain, orientation.as_ref(), reader)?;
     Ok(Config {
         grid: Grid { dims: volume.dims, labels: volume.labels, voxel_size },
         media,
         voxel_media,
+        mixtures,
         phase_function: source::quantiles(&domain.get("InverseCDF"))?,
         orientation,
         gates,

@@ -10,6 +10,7 @@ mod emitters;
 mod lamp;
 mod ledger;
 mod maths;
+mod mixtures;
 mod optics;
 mod photon;
 mod random;

@@ -135,7 +135,11 @@ impl Photon {
                 return None;
             }
         };
-        let medium = scene.medium::<M>(entry.place.voxel, entry.label);
+        let label = match M::EXTRAS && scene.has.mixtures {
+            true => scene.label::<M>(entry.place.voxel, &random, 0),
+            false => entry.label,
+        };
+        let medium = scene.medium::<M>(entry.place.voxel, label);
         if scene.has.specular
             && let Some(normal) = entry.face
         {
@@ -157,7 +161,7 @@ impl Photon {
             random,
             place: entry.place,
             direction: ray.direction,
-            label: entry.label,
+            label,
             medium,
             path: 0.0,
             travelled: 0.0,
@@ -213,7 +217,7 @@ impl Photon {
     fn blends_into<M: Maths>(&mut self, voxel: u32, scene: &Scene) -> bool {
         let has = &scene.has;
         if !(M::EXTRAS && has.voxel_media) {
-            return scene.voxels.label(voxel) == self.label;
+            return self.label_met::<M>(voxel, scene) == self.label;
         }
         if has.voxel_labels && scene.voxels.label(voxel) != self.label {
             return false;
@@ -229,6 +233,11 @@ impl Photon {
             }
             _ => false,
         }
+    }
+
+    #[inline(always)]
+    fn label_met<M: Maths>(&self, voxel: u32, scene: &Scene) -> u32 {
+        scene.label::<M>(voxel, &self.random, self.hops)
     }
 
     /// Moves to the next scattering, or to the face ahead if that is nearer. Returns whether it is,
@@ -278,7 +287,10 @@ impl Photon {
     #[inline(always)]
     fn deposit<M: Maths>(&mut self, scene: &Scene, ledger: &Ledger) {
         let (left, mean) = self.medium.attenuation::<M>(self.path);
-        let score = self.score_per_length::<M>(mean, scene).times(self.path);
+        let mut score = self.score_per_length::<M>(mean, scene).times(self.path);
+        if M::EXTRAS && scene.keeps.losses {
+            score = score.times(self.medium.absorption);
+        }
         self.time = self.now();
         if !(M::EXTRAS && scene.keeps.per_scattering) {
             self.tally::<M>(score, scene, ledger);
@@ -307,14 +319,14 @@ impl Photon {
     fn cross<M: Maths>(&mut self, normal: Axis, scene: &Scene, record: &mut [f32]) -> Option<Fate> {
         let (voxels, ascending) = (&scene.voxels, self.direction.ascends(normal));
         let mut next = voxels.beyond(self.place.voxel, normal, ascending, 1);
-        let mut label = voxels.label(next);
+        let mut label = self.label_met::<M>(next, scene);
         let mut boundary = Boundary::Default;
         if scene.has.boundary_flags && label == voxels.outside {
             boundary = if ascending { scene.upper_faces } else { scene.lower_faces }.along(normal);
         }
         if matches!(boundary, Boundary::Cyclic) {
             next = voxels.beyond(next, normal, !ascending, voxels.dims.along(normal));
-            label = voxels.label(next);
+            label = self.label_met::<M>(next, scene);
             self.bounces += 1;
         }
         let medium = scene.medium::<M>(next, label);
@@ -331,6 +343,11 @@ impl Photon {
         if is_reflected {
             self.direction = self.direction.with(normal, -self.direction.along(normal));
             self.bounces += 1;
+            if M::EXTRAS && scene.has.mixtures {
+                // It enters its own voxel anew.
+                let label = scene.label::<M>(self.place.voxel, &self.random, !self.hops);
+                self.enter(label, scene.media[label as usize], scene, record);
+            }
         } else {
             self.place.pass(normal, ascending, next);
             self.enter(label, medium, scene, record);

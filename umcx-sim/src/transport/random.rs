@@ -44,6 +44,12 @@ impl Random {
         self.state as u32
     }
 
+    /// Uniform on [0, 1), without a draw, and unrelated for each `occasion`.
+    #[inline]
+    pub fn aside(&self, occasion: u32) -> f32 {
+        (scramble(Random::stream(self.state, occasion as u64)) >> 40) as f32 / (1 << 24) as f32
+    }
+
     /// Uniform on [1, 2).
     #[inline]
     fn mantissa(&mut self) -> f32 {
@@ -74,7 +80,7 @@ impl Random {
     /// The sine and cosine of a uniform angle.
     #[inline]
     pub fn azimuth<M: Maths>(&mut self) -> (f32, f32) {
-        M::sin_cos(2.0 * PI * self.mantissa() - 3.0 * PI)
+        M::bearing(2.0 * PI * self.mantissa() - 3.0 * PI)
     }
 
     /// The distance from the origin of two independent standard normals.

@@ -7,6 +7,7 @@ use offload::prelude::*;
 use super::detectors::Detectors;
 use super::lamp::Lamp;
 use super::maths::Maths;
+use super::mixtures::Mixtures;
 use super::optics::Optics;
 use super::random::{Random, scramble};
 use super::replay::Rerun;
@@ -30,6 +31,7 @@ pub struct Scene {
     /// By label, the shell's included.
     pub media: Array<Optics>,
     pub voxel_media: VoxelMedia,
+    pub mixtures: Mixtures,
     /// The cosine of a deflection.
     pub phase_table: Table,
     pub lamps: Array<Lamp>,
@@ -118,6 +120,7 @@ impl Scene {
             voxels: Voxels::new(grid, media.len()),
             media: optics.collect(),
             voxel_media: VoxelMedia::new(config, has.voxel_g_or_n),
+            mixtures: Mixtures::new(config),
             has,
             phase_table: Table::new(&cosines, &mut numbers),
             lamps: lamps.into(),
@@ -141,6 +144,16 @@ impl Scene {
         match M::EXTRAS && self.keeps.replay {
             true => self.reruns[index as usize].stream,
             false => Random::stream(self.random_key, index),
+        }
+    }
+
+    /// The label that a photon meets in a voxel, after so many hops.
+    #[inline(always)]
+    pub fn label<M: Maths>(&self, voxel: u32, random: &Random, hops: u32) -> u32 {
+        let first = self.voxels.label(voxel);
+        match M::EXTRAS && self.has.mixtures {
+            true => self.mixtures.label(voxel, first, random, hops),
+            false => first,
         }
     }
 

@@ -25,6 +25,7 @@ pub struct Physics {
     pub voxel_g_or_n: bool,
     /// Beside those media, there are labels above 1.
     pub voxel_labels: bool,
+    pub mixtures: bool,
     pub phase_table: bool,
     pub angle_table: bool,
 }
@@ -42,6 +43,8 @@ pub struct Records {
     pub time_from_entry: bool,
     /// It adds its weight on entering a voxel times its path, not the integral.
     pub length: bool,
+    /// It adds the weight that it loses, as a mixed voxel has no one absorption to multiply by.
+    pub losses: bool,
     /// It adds a complex number to two cells.
     pub complex: bool,
     /// It adds a fixed credit for each length of path or scattering, not its weight.
@@ -87,13 +90,14 @@ impl Physics {
             voxel_media: config.voxel_media.is_some(),
             voxel_g_or_n: config.voxel_media.iter().flatten().zip(&grid.labels).any(is_unusual),
             voxel_labels: config.voxel_media.is_some() && grid.labels.iter().any(|&it| it > 1),
+            mixtures: config.mixtures.is_some(),
             phase_table: config.phase_function.is_some(),
             angle_table: config.shining().iter().any(|source| source.angles.is_some()),
         }
     }
 
     pub fn has_extras(&self) -> bool {
-        self.voxel_media || self.phase_table || self.angle_table
+        self.voxel_media || self.mixtures || self.phase_table || self.angle_table
     }
 }
 
@@ -110,6 +114,7 @@ impl Records {
             source_numbers: config.numbers_sources(),
             time_from_entry: jacobian || !config.void_time,
             length: output.quantity == Quantity::Length,
+            losses: output.quantity == Quantity::Energy && config.mixtures.is_some(),
             complex: maps.is_complex,
             jacobian,
             per_scattering: output.quantity.counts_scatterings(),
@@ -124,7 +129,11 @@ impl Records {
     }
 
     pub fn has_extras(&self) -> bool {
-        let sums = self.length || self.complex || self.separate_maps || self.shared_patterns;
+        let sums = self.length
+            || self.losses
+            || self.complex
+            || self.separate_maps
+            || self.shared_patterns;
         sums || self.time_from_entry || self.buffer || self.replay || self.trajectories
     }
 }

@@ -66,7 +66,9 @@ fn gather_map(config: &Config, cells: &[f64], normalizer: f64, values: &mut Vec<
     let grid = &config.grid;
     let scale = |voxel: usize| match config.output.quantity {
         _ if grid.labels[voxel] == BACKGROUND => -normalizer,
-        Quantity::Energy => normalizer * f64::from(config.medium_at(voxel).mua * grid.voxel_size),
+        Quantity::Energy if config.mixtures.is_none() => {
+            normalizer * f64::from(config.medium_at(voxel).mua * grid.voxel_size)
+        }
         _ => normalizer,
     };
     let (voxels, spares) = (with_shell(grid.dims), spare_gates(grid.dims, config.gates.count()));

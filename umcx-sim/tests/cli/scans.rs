@@ -2,7 +2,7 @@
 //! does the same with files that nibabel, NumPy and jdata wrote.
 
 use serde_json_lenient::{Value, json};
-use umcx_sim::config::{Emitter, Medium};
+use umcx_sim::config::{Emitter, Medium, Mixture};
 
 use crate::{Folder, load, slab};
 
@@ -52,6 +52,32 @@ fn each_format_gives_a_voxel_its_medium() {
     folder.refuses("in.json", &["mua of voxel [1, 1, 0]"]);
     folder.write("v.bin", floats(&[1.0; 120]));
     folder.refuses(r#"in.json -P [{"ZLayers":[1,1,2]}]"#, &["MediaFormat", "shapes"]);
+}
+
+#[test]
+fn a_mixed_voxel_has_two_labels_and_the_share_of_the_second() {
+    let (folder, mut input) = (Folder::new(), slab());
+    input["Domain"]["MediaFormat"] = "mixlabel".into();
+    input["Domain"]["Dim"] = json!([4, 5, 6]);
+    let mut write = |first: [i32; 3]| {
+        let data = [&first[..], &[0, 2, 32767], &[1, 2, 0].repeat(118)].concat();
+        input["Shapes"] =
+            json!({"_ArrayType_": "int32", "_ArraySize_": [4, 5, 6, 3], "_ArrayData_": data});
+        folder.write("in.json", input.to_string());
+    };
+    write([2, 1, 8192]);
+    folder.run("in.json --dumpjson whole.json");
+    for config in [folder.config("in.json"), folder.config("whole.json")] {
+        let (labels, mixtures) = (config.grid.labels, config.mixtures.unwrap());
+        assert_eq!([labels[0], labels[20], labels[1]], [2, 2, 1]);
+        assert_eq!(mixtures[0], Mixture { label: 1, share: 8192.0 / 32767.0 });
+        assert!(mixtures[1..].iter().all(|mixture| mixture.share == 0.0));
+    }
+    write([2, 1, 32768]);
+    folder.refuses("in.json", &["voxel [0, 0, 0]", "32767"]);
+    with_domain(&folder, json!({"VolumeFile": "v.bin", "MediaFormat": 98}));
+    folder.write("v.bin", [1; 480]);
+    folder.refuses("in.json", &["raw", ".npy"]);
 }
 
 /// pmcx's light travels as in `Media[2]`'s n at the levels 127 and 255.

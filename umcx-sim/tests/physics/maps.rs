@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use offload::Device;
 use umcx_sim::config::{
-    Choice, DetectedFields, Detector, Emitter, Focus, Gates, Medium, Pattern, Source,
+    Choice, DetectedFields, Detector, Emitter, Focus, Gates, Medium, Mixture, Pattern, Source,
 };
 use umcx_sim::{Config, simulate_on};
 
@@ -12,6 +12,8 @@ use crate::support::*;
 
 on_cpu_and_gpu!(
     voxels_that_hold_the_labels_media_give_their_result,
+    a_mixed_voxel_is_one_of_its_labels_at_each_entry,
+    mixed_refractive_indices_absorb_as_in_pmcx,
     each_source_equals_a_run_of_it_alone,
     detected_photons_name_their_source,
     each_pattern_equals_a_run_of_it_alone,
@@ -47,6 +49,38 @@ fn voxels_that_hold_the_labels_media_give_their_result() {
             distance(&paths(&labelled), &paths(&config)) < 0.02,
             "the labels keep their columns"
         );
+    }
+}
+
+fn a_mixed_voxel_is_one_of_its_labels_at_each_entry() {
+    let mut config = block([3, 3, 4], CLEAR, photons(20_000).min(500_000));
+    config.media.push(Medium { mua: 1.0, ..CLEAR });
+    config.mixtures = Some(vec![Mixture { label: 2, share: 0.25 }; 36]);
+    let (results, exits) = run_detecting(&config);
+    let (loss, energy) = (0.25 * (1.0 - (-1f64).exp()), results.volume.unwrap().values);
+    for z in 0..4 {
+        let (expected, noise) = (loss * (1.0 - loss).powi(z), 0.28 / (exits.len() as f64).sqrt());
+        assert_near("energy", energy[9 * z as usize + 4].into(), expected, 4.5 * noise);
+    }
+    assert_mean("path in the second label", &exits, |exit| exit.paths[1], 1.0);
+    assert_mean("its variance", &exits, |exit| (exit.paths[1] - 1.0).powi(2), 0.75);
+
+    for (label, share, word) in [(0, 0.5, "label 0"), (3, 0.5, "Media"), (2, f32::NAN, "share")] {
+        config.mixtures.as_mut().unwrap()[5] = Mixture { label, share };
+        let message = try_run(&config).err().unwrap().to_string();
+        assert!(message.contains("[2, 1, 0]") && message.contains(word), "{message}");
+    }
+}
+
+/// The shares are those of pmcx 0.8.1, with 10⁶ photons.
+fn mixed_refractive_indices_absorb_as_in_pmcx() {
+    for (reflect, expected) in [(false, 0.2235), (true, 0.3248)] {
+        let first = Medium { mua: 0.01, mus: 1.0, g: 0.1, n: 1.3 };
+        let mut config = block([12; 3], first, photons(20_000).min(500_000));
+        config.media.push(Medium { mua: 0.05, mus: 3.0, g: 0.8, n: 1.6 });
+        config.mixtures = Some(vec![Mixture { label: 2, share: 0.25 }; 1728]);
+        config.reflect = reflect;
+        assert_near("absorbed", volume_sum(&run(&config)), expected, 0.008);
     }
 }
 
