@@ -147,12 +147,9 @@ impl Verdict {
         varying: &Varying,
         host: &mut dyn HostValues,
     ) {
-        let trace = Run { kernel: untested, usage, counts, varying, contents: None }.trace(
-            host,
-            least_effort(varying),
-            None,
-        );
-        let condition = trace.symbols.condition();
+        let run = Run { kernel: untested, usage, counts, varying, contents: None };
+        let mut trace = run.trace(host, least_effort(varying), None);
+        let condition = prove_by_entries(run, host, &mut trace).and(trace.symbols.condition());
         self.holds_untested = Proof::of(untested, usage, trace).implies(&self.proof);
         if self.holds_untested {
             self.condition = std::mem::take(&mut self.condition).and(condition);
@@ -221,6 +218,18 @@ fn search<T>(
         .ok_or(refusal)
 }
 
+/// A stencil's checks hang on its table of offsets, as in `a[[y + DY[q], x + DX[q]]]`. Adds to a trace
+/// those that cannot fail once `q` is fixed, and returns when that is so.
+fn prove_by_entries(run: Run, host: &mut dyn HostValues, trace: &mut Trace) -> Condition {
+    if !trace.has_lost_entries || !trace.proven.contains(&false) {
+        return Condition::default();
+    }
+    let unrolled = run.trace(host, Effort { is_thorough: true, ..least_effort(run.varying) }, None);
+    let before = trace.proven.clone();
+    trace.proven.iter_mut().zip(&unrolled.proven).for_each(|(own, other)| *own |= other);
+    if trace.proven == before { Condition::default() } else { unrolled.symbols.condition() }
+}
+
 /// The most loops that are around a `team` loop, if there is one.
 fn levels_around_teams(block: &[Stmt]) -> Option<usize> {
     let of_stmt = |stmt: &Stmt| match stmt {
@@ -239,13 +248,14 @@ pub fn judge(
     host: &mut dyn HostValues,
 ) -> Result<Verdict, Refusal> {
     let compaction = compaction::prove(kernel, counts, varying, host);
-    let (trace, teams_may_spread) =
-        search(Run { kernel, usage, counts, varying, contents: None }, host, |trace| {
-            if kernel.target.is_none() {
-                disjoint::prove(kernel, usage, trace, &compaction)?;
-            }
-            teams::prove(kernel, trace, &compaction)
-        })?;
+    let run = Run { kernel, usage, counts, varying, contents: None };
+    let (mut trace, teams_may_spread) = search(run, host, |trace| {
+        if kernel.target.is_none() {
+            disjoint::prove(kernel, usage, trace, &compaction)?;
+        }
+        teams::prove(kernel, trace, &compaction)
+    })?;
+    let of_entries = prove_by_entries(run, host, &mut trace);
     let len = |capture, keys: &[Key]| varying.read(counts.len(), host, capture, keys);
     let formulas = Formulas::new(&trace, varying, strides::StrideFormulas::of(kernel, &trace, len));
     let iterations = counts.iter().copied().fold(1, usize::saturating_mul);
@@ -261,7 +271,7 @@ pub fn judge(
         overwritten: trace.overwritten(usage),
         rows: trace.rows(usage),
         // Last, as the others add to it.
-        condition: trace.symbols.condition().and(compaction.condition),
+        condition: trace.symbols.condition().and(compaction.condition).and(of_entries),
         proof: Proof::of(kernel, usage, trace),
     })
 }

@@ -42,6 +42,12 @@ impl<T, const N: usize> Grid<T, N> {
         Grid { is_proved: settled == Settled::Bounds, ..self }
     }
 
+    /// It is one test, as a branch on the index alone would outlive the check, and stop vectorising.
+    #[inline(always)]
+    fn refuses(self, index: usize, len: usize) -> bool {
+        (index >= len) & !self.is_proved
+    }
+
     /// The same cells in one row.
     #[inline(always)]
     pub(crate) fn flat(self) -> Grid<T, 1> {
@@ -110,7 +116,7 @@ impl<T> Position<T, 1> for usize {
 
     #[inline(always)]
     fn locate(self, grid: Grid<T, 1>) -> *mut T {
-        if self >= grid.shape[0] && !grid.is_proved {
+        if grid.refuses(self, grid.shape[0]) {
             out_of_bounds(grid.shape[0], self, None);
         }
         // SAFETY: the check or the proof shows that it is within the buffer.
@@ -125,7 +131,7 @@ impl<T, const N: usize> Position<T, N> for [usize; N] {
     fn locate(self, grid: Grid<T, N>) -> *mut T {
         let mut flat = 0;
         for (axis, (index, len)) in self.into_iter().zip(grid.shape).enumerate() {
-            if index >= len && !grid.is_proved {
+            if grid.refuses(index, len) {
                 out_of_bounds(len, index, Some(axis));
             }
             flat = flat * len + index;

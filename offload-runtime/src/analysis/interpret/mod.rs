@@ -258,6 +258,11 @@ impl Interpreter<'_> {
                 }
             }
             (Root::Table(table), Some(keys)) => self.invariant(place.root, table, keys, place.ty),
+            (Root::Table(_), None) => {
+                let is_integer = |ty: Ty| ty.scalar().is_some_and(|ty| !ty.is_float());
+                self.trace.has_lost_entries |= place.ty.contains(&is_integer);
+                Value::Unknown
+            }
             _ => Value::Unknown,
         };
         match (value, place.ty.scalar()) {

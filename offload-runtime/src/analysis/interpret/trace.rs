@@ -90,6 +90,8 @@ pub struct Trace {
     pub products: BTreeMap<Var, Factors>,
     /// A product or a quotient has been taken for an unknown.
     pub has_lost_strides: bool,
+    /// An integer of a constant table has been taken for an unknown, as its index is not fixed.
+    pub has_lost_entries: bool,
     /// Bounds that are forms over the symbols, for the variables that have such.
     pub ranges: HashMap<Var, [Form; 2]>,
     /// What each variable that stands for a remainder equals.
@@ -123,6 +125,7 @@ impl Trace {
             partners: HashMap::new(),
             products: BTreeMap::new(),
             has_lost_strides: false,
+            has_lost_entries: false,
             ranges: HashMap::new(),
             remainders: HashMap::new(),
             accesses: Vec::new(),
