@@ -10,10 +10,11 @@
 
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::{Block, Expr, ExprForLoop};
+use syn::{Block, Expr, ExprForLoop, parse_quote};
 
-use crate::names::hidden;
+use crate::names::{hidden, runtime};
 use crate::optimise::size;
+use crate::place::bare;
 use crate::scope::{Rewriter, Scope, bound_names, free_variables};
 
 /// Enough for a 27-point stencil.
@@ -41,7 +42,10 @@ impl Rewriter for Unroller {
 
     fn expr(&mut self, expr: &mut Expr) {
         let Expr::ForLoop(original) = &*expr else { return self.descend(expr) };
-        let Some((passes, is_exact)) = self.passes(original) else { return self.descend(expr) };
+        let Some((passes, is_exact)) = self.passes(original) else {
+            self.descend(expr);
+            return count_closed_range(expr);
+        };
         let (original, mut copied, budget) = (original.clone(), expr.clone(), self.budget);
         // The copies share what is left for inner loops, if they are sure to be used.
         self.budget = if is_exact { budget / passes } else { 0 };
@@ -49,9 +53,25 @@ impl Rewriter for Unroller {
         self.budget = if is_exact { 0 } else { budget };
         self.descend(expr);
         self.budget = budget;
+        count_closed_range(&mut copied);
         if let (Expr::ForLoop(copied), Expr::ForLoop(long)) = (&copied, &*expr) {
             *expr = unrolled(&original, copied, long, passes);
         }
+    }
+}
+
+/// Has a loop over `a..=b` count its passes. Otherwise it is neither vectorised, nor unrolled in time
+/// for the loop around it to be.
+fn count_closed_range(looped: &mut Expr) {
+    let Expr::ForLoop(ExprForLoop { expr: header, .. }) = looped else { return };
+    if let Expr::Range(syn::ExprRange { limits: syn::RangeLimits::Closed(_), .. }) = bare(header) {
+        let (rt, range) = (runtime(), hidden("range"));
+        **header = parse_quote!(match #header {
+            #[cfg(debug_assertions)]
+            #range => #range,
+            #[cfg(not(debug_assertions))]
+            #range => #rt::counted(#range),
+        });
     }
 }
 

@@ -16,6 +16,8 @@ on_every_device!(
     searches_find_what_std_finds,
     unrolled_loops_keep_their_jumps,
     a_specialized_filter_takes_any_radius,
+    closed_ranges_reach_both_ends,
+    a_table_of_offsets_that_leaves_the_grid_is_checked,
 );
 
 const LEN: usize = 30_000;
@@ -309,4 +311,53 @@ fn a_specialized_filter_takes_any_radius() {
         }
         assert!((radius..100 - radius).all(|i| sums[i] == i * (2 * radius + 1)), "{radius}");
     }
+}
+
+#[offload]
+fn closed_ranges_reach_both_ends() {
+    let mut sums = vec![0i64; 300];
+    #[offload(map(from: sums))]
+    for i in 0..sums.len() {
+        let mut sum = 0;
+        for byte in i.min(255) as u8..=u8::MAX {
+            sum += byte as i64;
+        }
+        for step in -2i64..=i as i64 - 5 {
+            sum += step.abs();
+        }
+        for large in i as u64..=u64::MAX {
+            if large == 300 {
+                break;
+            }
+            sum += 1;
+        }
+        sums[i] = sum;
+    }
+    let sum = |i: i64| (i.min(255)..256).chain((-2..i - 4).map(i64::abs)).sum::<i64>() + 300 - i;
+    assert_eq!(sums, Vec::from_iter((0..300).map(sum)));
+}
+
+const OFFSETS: [[isize; 2]; 5] = [[0, 0], [0, 1], [0, -1], [1, 0], [-2, 0]];
+
+#[offload]
+fn offset_sums(grid: &Array<u32, 2>, top: usize) -> Array<u32, 2> {
+    let mut sums = Array::zeros([8, 8]);
+    #[offload(collapse(2), map(tofrom: sums))]
+    for y in top..7 {
+        for x in 1..7usize {
+            for [dy, dx] in OFFSETS {
+                sums[[y, x]] += grid[[y.wrapping_add_signed(dy), x.wrapping_add_signed(dx)]];
+            }
+            for q in 0..5 {
+                sums[[y, x]] += grid[[y, (x as isize + OFFSETS[q][1]) as usize]];
+            }
+        }
+    }
+    sums
+}
+
+fn a_table_of_offsets_that_leaves_the_grid_is_checked() {
+    let grid = Array::from_fn([8, 8], |[y, x]| (10 * y + x) as u32);
+    assert_eq!(offset_sums(&grid, 2)[[3, 4]], 10 * 34 - 10);
+    assert_panics(&["index out of bounds"], || offset_sums(&grid, 1));
 }

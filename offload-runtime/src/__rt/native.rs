@@ -10,7 +10,7 @@ mod coordinates;
 mod route;
 
 use std::mem::MaybeUninit;
-use std::ops::{Deref, Index};
+use std::ops::{Deref, Index, RangeInclusive};
 
 pub use coordinates::*;
 pub use route::*;
@@ -118,6 +118,20 @@ pub fn specialized<T: Offload>(
         };
     }
     copies!(1 2 3 4 5 7 9)
+}
+
+/// The items of `a..=b`, by a counter that the optimiser can follow. No loop lives to see the end of a
+/// range with more items than a `usize` counts.
+#[inline(always)]
+pub fn counted<T>(range: RangeInclusive<T>) -> impl Iterator<Item = T>
+where
+    RangeInclusive<T>: Iterator<Item = T> + Clone,
+{
+    (0..range.size_hint().0).map(
+        #[inline(always)]
+        // SAFETY: the standard library's range has at least as many items as it says.
+        move |position| unsafe { range.clone().nth(position).unwrap_unchecked() },
+    )
 }
 
 /// A variable that the body only indexes. A built-in buffer is held as its grid, anything else whole.
