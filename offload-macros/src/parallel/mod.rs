@@ -484,7 +484,7 @@ impl Launch<'_, '_> {
             own.add(variable.clone(), Sort::Unknown);
         }
         let address = |path: &FieldPath| self.borrows.address(path);
-        let native::Rewritten { handles, guards, specialized } =
+        let native::Rewritten { handles, guards, read, specialized } =
             native::rewrite(&mut body, &self.uses, &address, writable, self.directive, own);
         let (mut handlers, mut copies) = as_pairs(&others);
         if !scans.is_empty() {
@@ -504,6 +504,7 @@ impl Launch<'_, '_> {
             Ident::new(if scans.is_empty() { "run" } else { "scan" }, at),
             names::argument(handlers, at),
         );
+        let (inputs, from_inputs) = native::inputs(&read, &rows);
         let rows_of = |body: &dyn ToTokens| {
             quote! {
                 while let ::core::option::Option::Some(#row) = #rows.take() {
@@ -533,8 +534,9 @@ impl Launch<'_, '_> {
             #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.#run(#handlers, #[inline(always)] move |#settled, mut #rows, #states| {
+                #cpu.#run(#handlers, #inputs, #[inline(always)] move |#settled, mut #rows, #states| {
                     #guards
+                    #from_inputs
                     #all_rows
                 });
             };

@@ -20,6 +20,9 @@ use crate::shadow::Operation;
 /// A longer body would be slow to compile in several copies.
 const MAX_SPECIALIZED_TOKENS: usize = 500;
 
+/// As many as the runtime has parameters for.
+const MAX_INPUTS: usize = 12;
+
 struct Native<'a> {
     whole: Vec<FieldPath>,
     /// The indexed buffers that the body cannot write, and those that it can.
@@ -37,6 +40,8 @@ pub struct Rewritten {
     pub handles: TokenStream,
     /// At the start of each task.
     pub guards: TokenStream,
+    /// The handles of the indexed buffers that the body cannot write.
+    pub read: Vec<Ident>,
     /// The handle of a variable for whose small values the loop is worth copying.
     pub specialized: Option<Ident>,
 }
@@ -115,7 +120,25 @@ pub fn rewrite(
     optimise::body(body, around);
     let held = |path| native.whole.iter().position(|whole| whole == path);
     let specialized = directive.specialize.iter().find_map(held).filter(|_| is_short_nest);
-    Rewritten { handles, guards, specialized: specialized.map(|number| name("read_only", number)) }
+    let read = (0..native.read.len()).map(|number| name("cells", number)).collect();
+    Rewritten {
+        handles,
+        guards,
+        read,
+        specialized: specialized.map(|number| name("read_only", number)),
+    }
+}
+
+/// The list of a launch's inputs, and the statements by which a task reads through them.
+pub fn inputs(read: &[Ident], rows: &Ident) -> (TokenStream, TokenStream) {
+    let (rt, read) = (runtime(), &read[..read.len().min(MAX_INPUTS)]);
+    let (positions, in_release) = (0..read.len(), quote!(#[cfg(not(debug_assertions))]));
+    let statements = quote!(#(
+        #in_release
+        #[allow(unused)]
+        let #read = unsafe { #rt::Handle::read_from(#read, #rows.inputs[#positions]) };
+    )*);
+    (quote!(&[#(#in_release #rt::Handle::input(&#read)),*]), statements)
 }
 
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.

@@ -18,6 +18,7 @@ pub use route::*;
 use crate::data::cells::{Grid, Indexable, Position};
 use crate::data::local::{Room, Settled, Space, repoint};
 use crate::data::shape::Offload;
+use crate::launch::cpu::Input;
 
 /// What a task makes of a handle before its first iteration.
 pub trait Handle: Sized {
@@ -25,6 +26,19 @@ pub trait Handle: Sized {
     /// `settled` holds for the launch, no thread writes a variable that is held whole unless nothing is
     /// settled, and the spaces outlive the result.
     unsafe fn local(self, spaces: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self;
+
+    /// The cells of a buffer that the loop does not write, if nothing else can change them either.
+    #[inline(always)]
+    fn input(&self) -> Input<'_> {
+        &[]
+    }
+
+    /// # Safety
+    /// `start` is that of this handle's [`input`](Self::input).
+    #[inline(always)]
+    unsafe fn read_from(self, _start: *const u8) -> Self {
+        self
+    }
 }
 
 /// A variable that the body only reads. The name is what rustc shows to a user who calls a
@@ -70,8 +84,32 @@ impl<T, const N: usize> Handle for ReadCells<T, N> {
     #[inline(always)]
     unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
         // SAFETY: only the body indexes these cells, and `settled` is about the body's indices.
-        ReadCells(NotMappedTofrom(unsafe { self.0.0.with(settled) }))
+        ReadCells(NotMappedTofrom(unsafe { self.0.0.with(settled) }), self.1)
     }
+
+    #[inline(always)]
+    fn input(&self) -> Input<'_> {
+        let cells = self.0.0.all();
+        let bytes = if is_number::<T>() && self.1 { cells.len() * size_of::<T>() } else { 0 };
+        // SAFETY: the cells are borrowed and current, and a number does not change behind a `&`.
+        unsafe { std::slice::from_raw_parts(cells.cast(), bytes) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_from(mut self, start: *const u8) -> Self {
+        if is_number::<T>() {
+            self.0.0 = self.0.0.starting_at(start.cast_mut().cast());
+        }
+        self
+    }
+}
+
+#[inline(always)]
+fn is_number<T>() -> bool {
+    macro_rules! is_any {
+        ($($number:ty),*) => { $(typeid::of::<T>() == typeid::of::<$number>())||* };
+    }
+    is_any!(f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize)
 }
 
 impl<T> Deref for SharedByAllIterations<T> {
@@ -137,8 +175,9 @@ where
 /// A variable that the body only indexes. A built-in buffer is held as its grid, anything else whole.
 pub struct Indexed<T>(pub *const T);
 
-/// The handle of a built-in buffer, which derefs as that of any other does.
-pub struct ReadCells<T, const N: usize>(NotMappedTofrom<T, N>);
+/// The handle of a built-in buffer, which derefs as that of any other does, and whether its cells are
+/// current on the host.
+pub struct ReadCells<T, const N: usize>(NotMappedTofrom<T, N>, bool);
 
 /// The name is what rustc shows to a user who calls a `&mut self` method on a cell.
 pub struct NotMappedTofrom<T, const N: usize>(Grid<T, N>);
@@ -186,7 +225,7 @@ impl<B: Indexable<N>, const N: usize> HoldCells<B::Cell, N> for Indexed<B> {
     #[inline(always)]
     unsafe fn hold(&self) -> ReadCells<B::Cell, N> {
         // SAFETY: the buffer stays borrowed, and this handle only lends its cells shared.
-        ReadCells(NotMappedTofrom(unsafe { B::grid(self.0) }))
+        unsafe { ReadCells(NotMappedTofrom(B::grid(self.0)), B::is_current(self.0)) }
     }
 }
 

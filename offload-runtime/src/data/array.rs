@@ -340,6 +340,12 @@ impl<T, const N: usize> Indexable<N> for Array<T, N> {
         let array = unsafe { &*this };
         Grid::new(array.cells.as_ptr().cast_mut().cast(), array.shape)
     }
+
+    #[inline(always)]
+    unsafe fn is_current(this: *const Self) -> bool {
+        // SAFETY: `this` points to a live array, and the borrow covers its header.
+        unsafe { &*this }.residency.host_is_current()
+    }
 }
 
 impl<T, const N: usize> Known for Array<T, N> {

@@ -42,6 +42,12 @@ impl<T, const N: usize> Grid<T, N> {
         Grid { is_proved: settled == Settled::Bounds, ..self }
     }
 
+    /// The same buffer, by another pointer to its first cell.
+    #[inline(always)]
+    pub(crate) fn starting_at(self, data: *mut T) -> Self {
+        Grid { data, ..self }
+    }
+
     /// It is one test, as a branch on the index alone would outlive the check, and stop vectorising.
     #[inline(always)]
     fn refuses(self, index: usize, len: usize) -> bool {
@@ -220,6 +226,15 @@ pub trait Indexable<const N: usize> {
     /// # Safety
     /// `this` is valid, and the grid is used only as the buffer's borrow allows.
     unsafe fn grid(this: *const Self) -> Grid<Self::Cell, N>;
+
+    /// Whether the host's cells are current, as they are if the loop touches any.
+    ///
+    /// # Safety
+    /// `this` is valid.
+    #[inline(always)]
+    unsafe fn is_current(_this: *const Self) -> bool {
+        true
+    }
 }
 
 impl<T> Indexable<1> for [T] {
@@ -260,6 +275,12 @@ macro_rules! through {
             unsafe fn grid(this: *const Self) -> Grid<B::Cell, N> {
                 // SAFETY: it is laid out as a raw pointer, and reading it so reborrows nothing.
                 unsafe { B::grid(this.cast::<*const B>().read()) }
+            }
+
+            #[inline(always)]
+            unsafe fn is_current(this: *const Self) -> bool {
+                // SAFETY: it is laid out as a raw pointer, which leads to a live buffer.
+                unsafe { B::is_current(this.cast::<*const B>().read()) }
             }
         }
     )*};

@@ -2,6 +2,7 @@
 
 mod crew;
 mod depth;
+mod inputs;
 mod partials;
 mod rows;
 mod scan;
@@ -13,6 +14,7 @@ mod vectors;
 use std::ops::Range;
 
 pub use self::depth::ActiveCall;
+pub use self::inputs::Input;
 pub use self::partials::Partials;
 use self::partials::has_lanes;
 use self::rows::{Rows, Space};
@@ -146,11 +148,13 @@ impl Cpu<'_> {
     pub fn run<P: Partials>(
         &self,
         partials: P,
+        inputs: &[Input],
         body: impl Fn(Settled, Rows, &mut [P::State]) + Sync,
     ) {
         let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
-        let body =
-            |blocks: Blocks, states: &mut [P::State]| self.choice.run::<P>(&body, blocks, states);
+        let body = |blocks: Blocks, states: &mut [P::State]| {
+            self.choice.run::<P>(&body, inputs, blocks, states)
+        };
         let run = Run { cpu: self, plan: &plan, partials, body: &body };
         match plan.threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {
             Some(bytes) => crew::run_on_large_stacks(bytes, 1, &|_| run.all()),

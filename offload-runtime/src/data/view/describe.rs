@@ -51,6 +51,13 @@ macro_rules! views {
                 // SAFETY: `this` points to a live view, and a `ViewMut` is a `View`, transparently.
                 unsafe { (*this.cast::<View<T, N>>()).grid }
             }
+
+            #[inline(always)]
+            unsafe fn is_current(this: *const Self) -> bool {
+                // SAFETY: `this` points to a live view, and a `ViewMut` is a `View`, transparently.
+                let view = unsafe { &*this.cast::<View<T, N>>() };
+                view.whole.is_none_or(|whole| whole.residency.host_is_current())
+            }
         }
     )*};
 }

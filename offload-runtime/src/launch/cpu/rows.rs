@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::inputs::Starts;
 use crate::data::cells::unflatten;
 
 /// The counters of the loops around the innermost, of which `collapse` allows three.
@@ -121,12 +122,17 @@ pub struct Rows<'a> {
     /// Where the next row starts, among the block's counters.
     start: usize,
     lanes: Option<usize>,
+    pub inputs: Starts,
 }
 
 impl<'a> Rows<'a> {
     #[inline(always)]
-    pub(super) fn new(blocks: &'a mut dyn Iterator<Item = Block>, lanes: Option<usize>) -> Self {
-        Rows { blocks, block: Block::default(), start: 0, lanes }
+    pub(super) fn new(
+        blocks: &'a mut dyn Iterator<Item = Block>,
+        lanes: Option<usize>,
+        inputs: Starts,
+    ) -> Self {
+        Rows { blocks, block: Block::default(), start: 0, lanes, inputs }
     }
 
     /// The state that one iteration of a row uses.
