@@ -10,7 +10,7 @@ use syn::{
 use crate::names::{self, runtime};
 use crate::scope::{bound_names, primitive_name};
 
-const BINARY_OPERATORS: [&str; 10] =
+pub const BINARY_OPERATORS: [&str; 10] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 
 /// Traits of `std` that have no siblings. An impl of one is left to the host, unless it has a twin.
@@ -74,10 +74,10 @@ fn is_closure(trait_name: &str) -> bool {
     matches!(trait_name, "Fn" | "FnMut" | "FnOnce")
 }
 
-/// Whether this bounds a closure or an iterator.
+/// Whether this bounds a closure, an iterator or any kind of range.
 pub fn is_opaque(bound: &syn::TraitBound) -> bool {
     let name = trait_name(bound);
-    is_closure(&name) || name.ends_with("Iterator")
+    is_closure(&name) || name.ends_with("Iterator") || name == "RangeBounds"
 }
 
 /// The type parameters that stand for closures or iterators.
@@ -102,7 +102,7 @@ fn twin_bound((ty, bound): (Type, &syn::TraitBound)) -> Option<WherePredicate> {
         return Some(parse_quote!(#target: #lifetimes #rt::Overload<#rt::op::From, #ty>));
     }
     if cfg!(feature = "num-traits")
-        && names::is_among("Float Num NumCast Zero One", &*trait_name(bound))
+        && names::is_among("Float Num NumCast ToPrimitive Zero One", &*trait_name(bound))
     {
         let name = &bound.path.segments.last()?.ident;
         return Some(parse_quote!(#ty: #rt::num_traits::#name));

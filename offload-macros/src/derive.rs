@@ -14,43 +14,33 @@ struct Field<'a> {
     ty: &'a Type,
     read_only: bool,
     skipped: bool,
-    /// The fields of its type, if that is another crate's.
-    described: Option<foreign::Fields>,
+    /// Its type is described in `foreign!`, or is made of one that is.
+    is_foreign: bool,
 }
 
 impl Field<'_> {
-    /// The way to each of its parts that is `Offload`, which is most often just itself, and its type.
-    fn leaves(&self) -> Vec<(TokenStream, &Type)> {
-        let start = self.member.to_token_stream();
-        self.described
-            .as_ref()
-            .map_or_else(|| vec![(start.clone(), self.ty)], |fields| fields.leaves(&start))
+    /// The type that describes it. Every mention is at the field's type, so that rustc reports a bad
+    /// one once.
+    fn seen(&self) -> TokenStream {
+        if self.is_foreign { foreign::seen(self.ty) } else { self.ty.to_token_stream() }
+    }
+
+    fn as_offload(&self) -> TokenStream {
+        let (rt, ty) = (Runtime(self.ty.span()), self.seen());
+        quote_spanned!(self.ty.span()=> <#ty as #rt::Offload>)
     }
 
     fn info(&self, offset: TokenStream) -> TokenStream {
-        let Field { ty, read_only, .. } = self;
-        let (rt, name) = (Runtime(ty.span()), member_name(&self.member));
-        match self.described.as_ref().map(|fields| fields.shape(ty)) {
-            Some(shape) => {
-                quote!(#rt::FieldInfo { name: #name, offset: #offset, shape: #shape, read_only: #read_only })
-            }
-            None => {
-                quote_spanned!(ty.span()=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
-            }
-        }
+        let (span, ty, read_only) = (self.ty.span(), self.seen(), self.read_only);
+        let (rt, name) = (Runtime(span), member_name(&self.member));
+        quote_spanned!(span=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
     }
-}
-
-/// Every mention is at the field's type, so that rustc reports a bad one once.
-fn as_offload(ty: &Type) -> TokenStream {
-    let rt = Runtime(ty.span());
-    quote_spanned!(ty.span()=> <#ty as #rt::Offload>)
 }
 
 fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let parse = |(field, member): (&'a syn::Field, Member)| {
         let mut parsed =
-            Field { member, ty: &field.ty, read_only: false, skipped: false, described: None };
+            Field { member, ty: &field.ty, read_only: false, skipped: false, is_foreign: false };
         for attribute in field.attrs.iter().filter(|attribute| clause::is_offload(attribute)) {
             let text = if let Meta::List(list) = &attribute.meta {
                 list.tokens.to_string()
@@ -61,12 +51,9 @@ fn fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
                 "skip" => parsed.skipped = true,
                 "map(to)" => parsed.read_only = true,
                 "map(tofrom)" | "map(from)" => {}
-                text if text.starts_with("fields(") => {
-                    let list = attribute.parse_args::<syn::MetaList>();
-                    parsed.described = errors.keep(list.and_then(|list| list.parse_args()));
-                }
+                "foreign" => parsed.is_foreign = true,
                 _ => errors
-                    .add(attribute, "a field takes `#[offload(map(to))]`, `#[offload(skip)]` or `#[offload(fields(..))]`"),
+                    .add(attribute, "a field takes `#[offload(map(to))]`, `#[offload(skip)]` or `#[offload(foreign)]`"),
             }
         }
         parsed
@@ -94,7 +81,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let (skipped, mut mapped): (Vec<_>, Vec<_>) =
         variants.iter().flatten().partition(|field| field.skipped);
-    let own = mapped.iter().filter(|field| field.described.is_none());
+    let own = mapped.iter().filter(|field| !field.is_foreign);
     let has_failed =
         forgotten::check_fields(input, &Vec::from_iter(own.map(|field| field.ty)), errors);
     mapped.retain(|_| !has_failed);
@@ -135,9 +122,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         generics.make_where_clause().predicates.push(parse_quote!(#param: #rt::Offload));
     }
     // These need more of their parameter than `Offload`.
-    let leaves = Vec::from_iter(mapped.iter().flat_map(|field| field.leaves()));
-    for ty in
-        leaves.iter().map(|leaf| leaf.1).filter(|_| input.generics.type_params().next().is_some())
+    for ty in mapped
+        .iter()
+        .filter(|field| !field.is_foreign)
+        .map(|field| field.ty)
+        .filter(|_| input.generics.type_params().next().is_some())
     {
         if ["Tally", "::"].iter().any(|word| names::spelled(ty).contains(word)) {
             generics.make_where_clause().predicates.push(parse_quote!(#ty: #rt::Offload));
@@ -145,7 +134,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let (parameters, arguments, plain_bounds) = input.generics.split_for_impl();
     let (bounds, is_whole) = (&generics.where_clause, skipped.is_empty());
-    let offloads: Vec<_> = leaves.iter().map(|leaf| as_offload(leaf.1)).collect();
+    let offloads: Vec<_> = mapped.iter().map(|field| field.as_offload()).collect();
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
@@ -155,15 +144,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let numbers = (is_struct && is_whole && packed.is_none() && is_inline && !has_failed)
         .then(|| numbers(input, &mapped));
     let unmarked = forgotten::siblings_of_unmarked(input);
-    let wrappers = match (&input.data, &variants[0][..]) {
-        (Data::Struct(data), [Field { described: Some(_), .. }]) => {
-            data.fields.iter().find_map(|field| foreign::wrappers(input, field))
-        }
-        _ => None,
-    };
     quote! {
         #numbers
-        #wrappers
         #unmarked
 
         #[automatically_derived]
@@ -239,9 +221,7 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
         .iter()
         .zip(&members)
         .map(|(field, member)| field.info(quote!(::core::mem::offset_of!(Self, #member))));
-    let leaves = mapped.iter().flat_map(|field| field.leaves());
-    let (leaves, offloads): (Vec<_>, Vec<_>) =
-        leaves.map(|(path, ty)| (path, as_offload(ty))).unzip();
+    let offloads = Vec::from_iter(mapped.iter().map(|field| field.as_offload()));
     let rt = runtime();
     let skipped = skipped.iter().map(|field| member_name(&field.member));
     let describe = describe(
@@ -253,12 +233,12 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
 
         #[inline(always)]
         unsafe fn __settle(__this: *mut Self, __rooms: #rt::Rooms<'_>, __settled: #rt::Settled) {
-            #(unsafe { #offloads::__settle(&raw mut (*__this).#leaves, (__rooms.0, __rooms.1), __settled) };)*
+            #(unsafe { #offloads::__settle((&raw mut (*__this).#members).cast(), (__rooms.0, __rooms.1), __settled) };)*
         }
 
         #[inline]
         unsafe fn __copy_relaxed(__from: *const Self, __to: *mut Self) {
-            #(unsafe { #offloads::__copy_relaxed(&raw const (*__from).#leaves, &raw mut (*__to).#leaves) };)*
+            #(unsafe { #offloads::__copy_relaxed((&raw const (*__from).#members).cast(), (&raw mut (*__to).#members).cast()) };)*
         }
     }
 }

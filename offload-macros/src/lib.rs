@@ -88,6 +88,11 @@ pub fn derive_offload(input: TokenStream) -> TokenStream {
     })
 }
 
+#[proc_macro]
+pub fn foreign(input: TokenStream) -> TokenStream {
+    Errors::around(|errors| foreign::expand(fragments::parenthesise(input.into()), errors))
+}
+
 #[doc(hidden)]
 #[proc_macro]
 pub fn device_library(input: TokenStream) -> TokenStream {

@@ -33,6 +33,32 @@ pub fn runtime() -> Runtime {
     Runtime(Span::call_site())
 }
 
+/// The functions of the runtime that ask for `Offload`, or their namesakes for described types.
+#[derive(Clone, Copy)]
+pub struct Probes(pub Span);
+
+impl ToTokens for Probes {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        Ident::new("__probes", self.0).to_tokens(tokens);
+    }
+}
+
+/// The imports that give [`Probes`] a meaning in a block. A module is found in the second only where
+/// the output of `foreign!` is in scope; elsewhere the glob shows through.
+pub fn import_probes() -> TokenStream {
+    let rt = runtime();
+    quote::quote! {
+        #[allow(unused_imports)]
+        use {#rt::foreign::otherwise::*, #rt::dead as __foreign_probes, __foreign_probes as __probes};
+    }
+}
+
+/// A pointer or a reference, to a type that is `Offload` if its own is described.
+pub fn seen(function: &str, pointer: TokenStream) -> TokenStream {
+    let (import, function) = (import_probes(), quote::format_ident!("{function}"));
+    quote::quote!({ #import __probes::#function }(#pointer))
+}
+
 /// A variable that the user's code cannot see. Its prefix keeps it apart in the tree as well.
 pub fn hidden(name: impl std::fmt::Display) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())

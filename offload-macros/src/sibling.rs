@@ -55,6 +55,14 @@ pub enum Origin {
     },
 }
 
+/// What the proof may know of a body that the CPU does not run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StandIn {
+    Unknown,
+    /// By `unsafe`: it does what the CPU's code does.
+    Promised,
+}
+
 /// A function's signature, prepared for its sibling.
 pub struct Sibling {
     /// With each `impl Trait` parameter turned into a named one.
@@ -63,6 +71,7 @@ pub struct Sibling {
     opaque: Vec<Ident>,
     /// Another spelling of the type of `self`.
     pub receiver_in_header: Option<Type>,
+    pub stand_in: Option<StandIn>,
 }
 
 impl Sibling {
@@ -114,7 +123,12 @@ impl Sibling {
         let (mut signature, mut named) = (signature.clone(), NameImpls(Vec::new()));
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
         signature.generics.params.extend(named.0.into_iter().map(syn::GenericParam::Type));
-        Sibling { signature, opaque: opaque_parameters(outer), receiver_in_header: None }
+        Sibling {
+            signature,
+            opaque: opaque_parameters(outer),
+            receiver_in_header: None,
+            stand_in: None,
+        }
     }
 
     pub fn with_device_bounds(mut self, more: Vec<WherePredicate>) -> Sibling {
@@ -210,7 +224,7 @@ impl Sibling {
         quote!(|#(#inputs),*| { #rt::dead(); #declarations #body })
     }
 
-    fn parameter_types(&self) -> Vec<&Type> {
+    pub fn parameter_types(&self) -> Vec<&Type> {
         let types = self.signature.inputs.iter().map(|input| match input {
             FnArg::Receiver(receiver) => &*receiver.ty,
             FnArg::Typed(typed) => &*typed.ty,
@@ -346,14 +360,25 @@ impl Sibling {
                 None
             }
         });
-        let is_stand_in = crate::item::stand_in::unmark(body);
+        let is_stand_in =
+            crate::item::stand_in::unmark(body) || self.stand_in == Some(StandIn::Unknown);
+        let is_promised = self.stand_in == Some(StandIn::Promised);
         let counts_calls = crate::item::recursion::unmark(body);
         normalise_macros(body);
         let tree = shadow.block(body, None);
         let name = names::text(&self.signature.ident);
         let closure = self.closure(&inputs, declarations, body);
         (
-            Function { name, receiver, params, result, is_stand_in, counts_calls, body: tree },
+            Function {
+                name,
+                receiver,
+                params,
+                result,
+                is_stand_in,
+                is_promised,
+                counts_calls,
+                body: tree,
+            },
             closure,
         )
     }

@@ -142,8 +142,31 @@ pub use error::Error;
 /// ```
 ///
 /// No `#[repr(C)]` is needed, and only the buffers that a loop can touch travel. A field whose type
-/// is another crate's lists that type's fields, as in `#[offload(fields(x: f32, y: f32))]`.
+/// is described in [`foreign!`], or is made of such a type, takes `#[offload(foreign)]`.
 pub use offload_macros::Offload;
+/// Describes another crate's structs, and stands in for its functions, methods and operators.
+///
+/// The CPU runs the crate's own code, and devices run the bodies that are written here. They serve
+/// this module, and any that imports all of it with `use ..::*`.
+///
+/// ```
+/// # mod shapes {
+/// #     #[derive(Clone, Copy)]
+/// #     pub struct Square { pub side: f32 }
+/// #     impl Square { pub fn area(&self) -> f32 { self.side * self.side } }
+/// # }
+/// offload::foreign! {
+///     struct shapes::Square { side: f32 }
+///
+///     impl shapes::Square {
+///         fn area(&self) -> f32 { self.side * self.side }
+///     }
+/// }
+/// ```
+///
+/// rustc checks the fields and the signatures against the crate's. The manual's page "Other crates"
+/// has the rest: operators, free functions, private fields and `unsafe` stand-ins.
+pub use offload_macros::foreign;
 /// Marks a function, an `impl`, a trait or an inline module.
 ///
 /// A marked function that contains directives, which are `#[offload(..)]` attributes on its loops

@@ -15,7 +15,11 @@ agree_with_the_crate!(
     of_points,
     of_rectangles,
     of_squares,
-    of_integers
+    of_five,
+    of_integers,
+    of_changes,
+    of_transforms,
+    of_angles within 1e-9
 );
 on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals, gravity);
 
@@ -117,7 +121,7 @@ macro_rules! squares {
     )*};
 }
 
-squares!(of_one 1, of_two 2, of_three 3, of_four 4);
+squares!(of_one 1, of_two 2, of_three 3, of_four 4, of_five 5);
 
 #[offload]
 fn of_squares(seed: u64) -> (Square<1>, Square<2>, Square<3>, Square<4>, Matrix2<f32>, f32) {
@@ -129,9 +133,53 @@ fn of_squares(seed: u64) -> (Square<1>, Square<2>, Square<3>, Square<4>, Matrix2
 }
 
 #[offload]
+fn of_changes(
+    seed: u64,
+) -> ([Matrix3<f64>; 5], [Vector3<f64>; 3], [f64; 4], [usize; 2], Matrix2<f64>) {
+    let (all, [x, y, z]) = (numbers::<f64, 9>(seed), numbers(!seed));
+    let (a, b, v) =
+        (Matrix3::from_row_slice(&all), Matrix3::from_column_slice(&all), Vector3::new(x, y, z));
+    let (mut changed, mut mixed, mut sized) = (a, v, v);
+    changed.fill(x);
+    changed.set_column(seed as usize % 3, &v);
+    changed.set_row(1, &a.row(2));
+    mixed.axpy(y, &a.column(0), z);
+    sized.copy_from(&b.column(1));
+    sized.set_magnitude(2.0);
+    let rows = Matrix2::from_rows(&[v.xz().transpose(), RowVector2::new(v.yz().x, z)]);
+    let numbers = [a.mean(), v.product(), a.amin(), v.argmax().1 + v.argmin().1];
+    let matrices = [a, b, changed, a.tr_mul(&changed), Matrix3::from_diagonal_element(x)];
+    (matrices, [mixed, sized, v.cap_magnitude(2.5)], numbers, [v.imin(), v.imax()], rows)
+}
+
+#[offload]
+fn of_transforms(
+    seed: u64,
+) -> ([Point3<f32>; 2], Vector3<f32>, Point2<f32>, [Vector4<f32>; 3], Vector3<f32>) {
+    let (m, [x, y, z]) = (Matrix4::from_row_slice(&numbers::<f32, 16>(seed)), numbers(!seed));
+    let (p, flat) = (Point3::new(x, y, z), Matrix3::from_fn(|r, c| m[(r, c)]));
+    let moved = m.transform_point(&p);
+    let wide = [p.to_homogeneous(), p.coords.to_homogeneous(), p.coords.push(x)];
+    let camera = Matrix3x4::new(x, 0.0, y, 1.0, 0.0, x, z, 2.0, 0.0, 0.0, 1.0, 3.0);
+    (
+        [moved, center(&p, &moved)],
+        m.transform_vector(&p.coords),
+        flat.transform_point(&p.xy()),
+        wide,
+        camera * wide[0],
+    )
+}
+
+#[offload]
+fn of_angles(seed: u64) -> f64 {
+    let [x, y, z] = numbers(seed);
+    Vector3::new(x, y, z).angle(&Vector3::new(z, x, 0.5))
+}
+
+#[offload]
 fn of_integers(seed: u64) -> (Vector2<i32>, i32) {
     let v = Vector2::new(seed as i32, 3) * 2 - Vector2::new(5, 1);
-    (Matrix2::new(1, 2, 3, 4) * v / 3, v.dot(&v) + v.max())
+    (Matrix2::new(1, 2, 3, 4) * v / 3, v.dot(&v) + v.max() + v.amax())
 }
 
 #[derive(Clone, Debug, PartialEq, Offload)]
@@ -189,13 +237,7 @@ fn indices_are_checked() {
 #[offload]
 fn refusals() {
     let (m, mut count) = (Matrix5::<f32>::identity(), 0);
-    assert_panics(&["`try_inverse`", "4 by 4"], || {
-        #[offload(reduction(+: count))]
-        for _ in 0..1 {
-            count += m.try_inverse().is_some() as u32;
-        }
-    });
-    assert_panics(&["cannot order matrices"], || {
+    assert_panics(&["PartialOrd", "SMatrix"], || {
         #[offload(reduction(+: count))]
         for _ in 0..1 {
             count += (m < m * 2.0) as u32;

@@ -1,16 +1,17 @@
 //! Other crates' types and functions give on every device what those crates give natively.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 #[macro_use(agree_with_the_crate)]
 extern crate offload_tests;
 
 mod complex;
-mod described;
 mod examples;
+mod foreign;
 mod generic_numbers;
 mod glam_types;
 mod rand_generators;
 mod rayon_styles;
+mod stands_for;
 
 use offload_tests::crates::numbers;

@@ -10,7 +10,7 @@ offload_tests::on_every_device!(
     an_empty_range_panics
 );
 
-type Draws = ([u64; 9], [i64; 5], [f32; 3], [f64; 2], [bool; 4]);
+type Draws = ([u64; 9], [i64; 5], [f32; 3], [f64; 2], [bool; 4], ([f32; 3], (u8, bool, f64)));
 
 #[offload]
 fn draws(rng: &mut impl Rng) -> Draws {
@@ -40,6 +40,7 @@ fn draws(rng: &mut impl Rng) -> Draws {
         singles,
         doubles,
         [rng.random_bool(1.0), rng.random(), rng.random_bool(0.3), rng.random_ratio(2, 3)],
+        (rng.random(), rng.random()),
     )
 }
 

@@ -154,6 +154,7 @@ fn function(params: Vec<(Pattern, Option<crate::tree::ProbeId>)>, body: Node) ->
         params,
         result: None,
         is_stand_in: false,
+        is_promised: false,
         counts_calls: false,
         body,
     }

@@ -325,7 +325,9 @@ impl Launch<'_, '_> {
             quote_spanned!(directive.span()=> run(&#closure)),
             region::settle(quote!(#outcome), directive),
         );
+        let import_probes = names::import_probes();
         quote! {
+            #import_probes
             #[allow(unused_imports)]
             use #rt::{AnyHolder as _, HoldCells as _, HoldWhole as _, IntoBuffer as _, IntoOther as _, Lend as _, LendCell as _, LendOther as _};
             static __DIRECTIVE: #rt::Directive = #rt::Directive::new(
@@ -460,9 +462,10 @@ impl Launch<'_, '_> {
                 partial.buffer.to_token_stream()
             });
             let is_assigned = self.uses.assigned.contains(&path);
-            let address = names::argument(address, path.root.span());
+            let (address, probes) =
+                (names::argument(address, path.root.span()), names::Probes(path.root.span()));
             captures.push(quote_spanned! {path.root.span()=>
-                #rt::Captured { value: #rt::address(#address), shape: #rt::shape(#address), is_owned: #is_owned, is_assigned: #is_assigned, buffer: #buffer, section: #section, regions: #regions }
+                #rt::Captured { value: #rt::address(#address), shape: #probes::shape(#address), is_owned: #is_owned, is_assigned: #is_assigned, buffer: #buffer, section: #section, regions: #regions }
             });
         }
         (tracking, captures)

@@ -99,7 +99,7 @@ pub fn rewrite(
             let handle = located(name(kind, number), path.root.span());
             let (span, rt) = (handle.span(), Runtime(handle.span()));
             let held = match kind {
-                "read_only" => quote_spanned!(span=> #rt::hold(#handle)),
+                "read_only" => quote_spanned!(span=> __probes::hold(#handle)),
                 _ if uses.written.contains(path) => quote_spanned!(span=> #rt::grid(#handle)),
                 _ => quote_spanned!(span=> (&#rt::Indexed(#handle)).hold()),
             };
@@ -258,8 +258,7 @@ impl Native<'_> {
 
     /// Assignments to `independent` cells, which go by value.
     fn relaxed_write(&mut self, expr: &mut Expr) -> Option<Expr> {
-        let (rt, value, cell, pointer) =
-            (runtime(), hidden("value"), hidden("cell"), hidden("pointer"));
+        let (value, cell, pointer) = (hidden("value"), hidden("cell"), hidden("pointer"));
         let (target, right, op) = match expr {
             Expr::Assign(assign) => (&mut assign.left, &mut assign.right, None),
             Expr::Binary(binary) if Operation::of(&binary.op).assigns() => {
@@ -282,11 +281,13 @@ impl Native<'_> {
         self.expr(right);
         let address = self.pointer(target, number);
         let update = match op {
-            Some(op) => quote!(let mut #cell = unsafe { #rt::load(#pointer) }; #cell #op #value;),
+            Some(op) => {
+                quote!(let mut #cell = unsafe { __probes::load(#pointer) }; #cell #op #value;)
+            }
             None => quote!(let #cell = #value;),
         };
         Some(
-            parse_quote!({ let #value = #right; let #pointer = #address; #update unsafe { #rt::store(#pointer, #cell) } }),
+            parse_quote!({ let #value = #right; let #pointer = #address; #update unsafe { __probes::store(#pointer, #cell) } }),
         )
     }
 
@@ -356,7 +357,7 @@ impl Rewriter for Native<'_> {
         match (self.written(expr), self.path(expr)) {
             (Some((number, true)), _) => {
                 let pointer = self.pointer(expr, number);
-                *expr = parse_quote!((unsafe { #rt::load(#pointer) }));
+                *expr = parse_quote!((unsafe { __probes::load(#pointer) }));
             }
             (Some((number, false)), _) => {
                 let (guard, route) = self.guarded(expr, number);

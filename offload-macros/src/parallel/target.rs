@@ -64,7 +64,8 @@ impl Launch<'_, '_> {
         });
         let followers = held.iter().map(|variable| {
             let (region, number, path) = (&variable.region, variable.number, &variable.path);
-            quote!(let #follower = unsafe { #region.follow_swaps(#number, &raw const #path) };)
+            let address = crate::names::seen("seen", quote!(&raw const #path));
+            quote!(let #follower = unsafe { #region.follow_swaps(#number, #address) };)
         });
         // The handles of a `team` loop hide from rustc what it borrows. This shows it.
         let checked = quote! {

@@ -41,7 +41,8 @@ pub struct Variable {
 impl Variable {
     pub fn track(&self) -> TokenStream {
         let Variable { path, region, number, .. } = self;
-        quote!(unsafe { #region.track(#number, &raw const #path) };)
+        let address = crate::names::seen("seen", quote!(&raw const #path));
+        quote!(unsafe { #region.track(#number, #address) };)
     }
 }
 

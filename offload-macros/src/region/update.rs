@@ -29,7 +29,8 @@ pub fn send(variable: &Variable, named: &FieldPath, directive: &Directive) -> To
     // Ending every borrow shows that the host cannot write an `Atomic` behind the copy's back.
     let is_exclusive = variable.direction != Direction::To && variable.updating.is_none();
     let (lent, parts) = (is_exclusive.then(|| lend(path)).into_iter(), parts(variable, [named]));
-    let sent = settle(quote!(#region.send(#number, #parts, &#path, #is_exclusive)), directive);
+    let value = crate::names::seen("seen_ref", quote!(&#path));
+    let sent = settle(quote!(#region.send(#number, #parts, #value, #is_exclusive)), directive);
     let track = variable.track();
     quote!(#(let _ = #lent;)* #track #sent;)
 }

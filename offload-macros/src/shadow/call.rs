@@ -11,9 +11,9 @@ use crate::place::{self, FieldPath};
 use crate::scope::Arguments;
 use crate::tree::{Node, ProbeId};
 
-/// Free functions of `std` and of `glam` that the device library has.
+/// Free functions of `std` that the device library has.
 const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip once repeat \
-    repeat_n repeat_with successors drop black_box identity vec2 vec3 vec4 dvec2 dvec3 dvec4";
+    repeat_n repeat_with successors drop black_box identity";
 
 /// The inherent methods of floats that a user's trait is likely to have as well.
 const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
@@ -290,7 +290,7 @@ impl Shadow<'_> {
         }
         let (slot, rt) = (self.watch_value(call, span), Runtime(span));
         *call = Expr::Verbatim(quote!(({ if let #path(..) = #rt::value_in(#slot) {} #call })));
-        Some(self.probe_made(call, slot, last_name(path)))
+        Some(self.probe_type_in(slot, span))
     }
 
     fn invoke(&mut self, call: &mut syn::ExprCall) -> Node {
@@ -335,7 +335,8 @@ fn turn_into_sibling(call: &mut syn::ExprMethodCall) -> &syn::ExprMethodCall {
 }
 
 /// A free function's sibling hangs on a type of the same name. A `use` imports only the namespaces
-/// that exist, so where there is no such type the outer one shows through.
+/// that exist, so where there is no such type the outer one shows through: that of a
+/// stand-in that is in scope, or else the fallback.
 fn with_callee(
     path: &ExprPath,
     fallback: TokenStream,
@@ -345,14 +346,17 @@ fn with_callee(
     let last = import.segments.last_mut().expect("not empty");
     let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
     let inside = inside(quote_spanned!(span=> __Callee::sibling #generics));
-    quote_spanned!(span=> { use #fallback as __Callee; { use #import as __Callee; #inside } })
+    let (rt, stand_in) = (Runtime(span), crate::foreign::holder_of_stand_in(last_name(path)));
+    quote_spanned!(span=> {
+        use {#fallback as __Callee, #rt::dead as #stand_in};
+        { use #stand_in as __Callee; { use #import as __Callee; #inside } }
+    })
 }
 
 fn free_call(path: &ExprPath, arguments: &Arguments) -> TokenStream {
     let (name, span) = (last_name(path), last_name(path).span());
     let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
-    let is_of_nalgebra = is_among("distance distance_squared", name) && arguments.len() == 2;
-    let fallback = match is_among(STD_FUNCTIONS, name) || is_of_nalgebra {
+    let fallback = match is_among(STD_FUNCTIONS, name) {
         true if name == "from_fn" && names::spelled(path).contains("iter::") => {
             quote_spanned!(span=> #rt::functions::iter_from_fn)
         }

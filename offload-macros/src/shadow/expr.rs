@@ -159,10 +159,7 @@ impl Shadow<'_> {
                     fields.push((member_name(&field.member), self.hinted(&mut field.expr)));
                 }
                 let base = self.optional(&mut literal.rest);
-                let ty = (!self.untyped).then(|| {
-                    let slot = self.watch_value(expr, name.span());
-                    self.probe_made(expr, slot, &name)
-                });
+                let ty = self.probe_type_of(expr, name.span());
                 Node::Construct(names::text(&name), ty, fields, base)
             }
             Expr::Call(_) => self.call(expr),

@@ -25,7 +25,7 @@ use quote::{ToTokens, quote, quote_spanned};
 pub use sort::NUMERIC_METHODS;
 use syn::{Expr, Ident, Type};
 
-use crate::names::{self, Runtime, hidden};
+use crate::names::{self, Probes, Runtime, hidden};
 use crate::place::FieldPath;
 use crate::scope::Scope;
 use crate::tree::{Node, ProbeId};
@@ -125,22 +125,9 @@ impl<'a> Shadow<'a> {
         Some(self.probe_type_in(slot, span))
     }
 
-    /// The type in `slot`, which `expr` makes by the constructor `name`.
-    fn probe_made(&mut self, expr: &mut Expr, slot: Ident, name: &Ident) -> ProbeId {
-        let span = name.span();
-        if !crate::foreign::may_be_described(name) {
-            return self.probe_type_in(slot, span);
-        }
-        let (rt, answer) = (Runtime(span), self.slot());
-        let asking =
-            quote!({ use #rt::{IfDerived as _, IfNotDerived as _}; (&#slot).__description() });
-        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::made(#answer, #expr, #asking)));
-        self.probe(quote_spanned!(span=> #rt::callee(#answer)))
-    }
-
     fn probe_type_in(&mut self, slot: Ident, span: Span) -> ProbeId {
-        let (slot, rt) = (names::argument(slot, span), Runtime(span));
-        self.probe(quote_spanned!(span=> #rt::type_in(#slot)))
+        let (slot, probes) = (names::argument(slot, span), Probes(span));
+        self.probe(quote_spanned!(span=> #probes::type_in(#slot)))
     }
 
     /// Whether a written type names a closure or an iterator of `std`, or leaves a part to inference.
@@ -157,8 +144,8 @@ impl<'a> Shadow<'a> {
             return None;
         }
         let span = syn::spanned::Spanned::span(ty);
-        let rt = Runtime(span);
-        Some(self.probe(quote_spanned!(span=> #rt::type_of::<#ty>())))
+        let probes = Probes(span);
+        Some(self.probe(quote_spanned!(span=> #probes::type_of::<#ty, _>(()))))
     }
 
     /// A constant, which the runtime reads by value.
@@ -166,11 +153,12 @@ impl<'a> Shadow<'a> {
         let span = place::start(expr);
         let (slot, rt, reader) =
             (names::located(self.slot(), span), Runtime(span), hidden("reader"));
+        let probes = Probes(span);
         let (read, reading) = match place::bare(expr) {
             Expr::Call(syn::ExprCall { func, .. }) => {
-                ("constant_call", quote_spanned!(span=> #reader.call(#func)))
+                ("constant_call", quote_spanned!(span=> #probes::reader(#reader).call(#func)))
             }
-            _ => ("constant", quote_spanned!(span=> #reader.read(&#expr))),
+            _ => ("constant", quote_spanned!(span=> #probes::reader(#reader).read(&#expr))),
         };
         let read = Ident::new(read, span);
         let value = quote_spanned!(span=> #rt::konst(#slot, |#reader| #reading));
@@ -242,6 +230,7 @@ impl<'a> Shadow<'a> {
         let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
         let (decoys, overflow_checks) = (self.decoys(), crate::flags::overflow_checks());
+        let import_probes = names::import_probes();
         Parts {
             slots: quote!(#(let #groups = #rt::slot();)*),
             dead_code: quote! {
@@ -249,6 +238,7 @@ impl<'a> Shadow<'a> {
                 let () = if false {
                     #rt::dead();
                     use #rt::methods::*;
+                    #import_probes
                     #decoys
                     let _ = #shadow;
                 };

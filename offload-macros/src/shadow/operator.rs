@@ -68,7 +68,8 @@ impl Shadow<'_> {
     ) -> ProbeId {
         let (rt, function, op) = (Runtime(span), Ident::new(function, span), Ident::new(op, span));
         let [left, right] = [left, right].map(|slot| crate::names::argument(slot, span));
-        self.probe(quote_spanned!(span=> #rt::#function(#rt::op::#op, #left, #right)))
+        let probes = crate::names::Probes(span);
+        self.probe(quote_spanned!(span=> #probes::#function(#rt::op::#op, #left, #right)))
     }
 
     /// A place, which is written or borrowed `mut` if `mutable`.

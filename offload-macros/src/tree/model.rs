@@ -11,8 +11,10 @@ pub struct Function {
     /// Each with its type, unless that is a closure or an iterator.
     pub params: Vec<(Pat, Option<ProbeId>)>,
     pub result: Option<ProbeId>,
-    /// The CPU runs other code in place of its body.
+    /// The CPU runs other code in place of its body, and nothing is known of that.
     pub is_stand_in: bool,
+    /// The CPU runs other code, which by an `unsafe` promise does the same.
+    pub is_promised: bool,
     /// The CPU counts how many calls of it are active.
     pub counts_calls: bool,
     pub body: Expr,

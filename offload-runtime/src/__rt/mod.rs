@@ -4,6 +4,7 @@
 
 mod bits;
 mod directive;
+pub mod foreign;
 mod library;
 mod native;
 pub mod partials;
@@ -15,6 +16,7 @@ pub mod team;
 
 pub use bits::Bits;
 pub use directive::*;
+pub use foreign::{seen, seen_ref};
 #[cfg(feature = "ndarray")]
 pub use library::ndarray::rows::RowsMut;
 #[cfg(feature = "num-traits")]

@@ -9,6 +9,7 @@
 mod coordinates;
 mod route;
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, Index, RangeInclusive};
 
@@ -42,21 +43,30 @@ pub trait Handle: Sized {
 }
 
 /// A variable that the body only reads. The name is what rustc shows to a user who calls a
-/// `&mut self` method on it.
-pub struct SharedByAllIterations<T>(*const T);
+/// `&mut self` method on it. `As` is what describes it.
+pub struct SharedByAllIterations<T, As = T>(*const T, PhantomData<As>);
 
-impl<T> Clone for SharedByAllIterations<T> {
+impl<T, As> SharedByAllIterations<T, As> {
+    /// # Safety
+    /// The variable stays borrowed while the result is used, and `As` has its layout and describes it.
+    #[inline(always)]
+    pub(super) unsafe fn new(original: *const T) -> Self {
+        SharedByAllIterations(original, PhantomData)
+    }
+}
+
+impl<T, As> Clone for SharedByAllIterations<T, As> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for SharedByAllIterations<T> {}
+impl<T, As> Copy for SharedByAllIterations<T, As> {}
 
 // SAFETY: other threads read only the parts of the variable that are not skipped, which are `Sync`.
-unsafe impl<T: Offload> Sync for SharedByAllIterations<T> {}
+unsafe impl<T, As: Offload> Sync for SharedByAllIterations<T, As> {}
 
-impl<T: Offload> Handle for SharedByAllIterations<T> {
+impl<T, As: Offload> Handle for SharedByAllIterations<T, As> {
     #[inline(always)]
     unsafe fn local(
         mut self,
@@ -65,8 +75,10 @@ impl<T: Offload> Handle for SharedByAllIterations<T> {
     ) -> Self {
         if !cfg!(debug_assertions) && settled != Settled::Nothing {
             let further = (&mut Room::new(spaces.1), &mut Room::new(spaces.2));
+            let mut variable = self.0.cast::<As>();
             // SAFETY: the variable is borrowed for the launch and not written, and the spaces last.
-            unsafe { repoint(&mut self.0, &mut Room::new(spaces.0), further, settled) };
+            unsafe { repoint(&mut variable, &mut Room::new(spaces.0), further, settled) };
+            self.0 = variable.cast();
         }
         self
     }
@@ -112,7 +124,7 @@ fn is_number<T>() -> bool {
     is_any!(f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize)
 }
 
-impl<T> Deref for SharedByAllIterations<T> {
+impl<T, As> Deref for SharedByAllIterations<T, As> {
     type Target = T;
 
     #[inline(always)]
@@ -126,7 +138,7 @@ impl<T> Deref for SharedByAllIterations<T> {
 /// The variable stays borrowed while the result is used.
 #[inline(always)]
 pub unsafe fn hold<T: Offload>(original: *const T) -> SharedByAllIterations<T> {
-    SharedByAllIterations(original)
+    SharedByAllIterations(original, PhantomData)
 }
 
 /// `specialize(variable)` on the CPU, which cannot compile at run time. It has a copy of the loop for
@@ -150,7 +162,7 @@ pub fn specialized<T: Offload>(
         ($($small:literal)*) => {
             match value {
                 $(#[cfg(not(debug_assertions))]
-                $small => run(SharedByAllIterations(std::ptr::from_ref::<u64>(&$small).cast())),)*
+                $small => run(SharedByAllIterations(std::ptr::from_ref::<u64>(&$small).cast(), PhantomData)),)*
                 _ => run(variable),
             }
         };

@@ -2,8 +2,6 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::data::shape::Offload;
-
 /// The address of a capture. As a pointer it makes a `&mut` only where the code needs one, which the
 /// serial program shows to be allowed.
 pub struct Variable<T>(*mut T);
@@ -17,12 +15,12 @@ impl<T> Clone for Variable<T> {
 impl<T> Copy for Variable<T> {}
 
 // SAFETY: one thread runs the serial code, and touches only parts that are not skipped.
-unsafe impl<T: Offload> Sync for Variable<T> {}
+unsafe impl<T> Sync for Variable<T> {}
 
 impl<T> Variable<T> {
     /// # Safety
-    /// The capture stays borrowed while this is used, exclusively where it is written. Each run of the
-    /// body makes one reference or pointer of it.
+    /// The launch has the shape of the capture, which stays borrowed while this is used, exclusively
+    /// where it is written. Each run of the body makes one reference or pointer of it.
     #[inline(always)]
     pub unsafe fn new(address: *const T) -> Self {
         Variable(address.cast_mut())

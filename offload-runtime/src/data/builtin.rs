@@ -60,12 +60,14 @@ pointers!(&T => Shared, &mut T => Unique, Box<T> => Owned);
 unsafe impl<T: Offload> Offload for Vec<T> {
     const __PLAIN: bool = false;
     fn __describe() -> Shape {
-        Shape::pointer::<Self, [T]>(PointerKind::Owned, |vec| {
-            // SAFETY: the caller passes the address of a `Vec<T>`.
-            let vec = unsafe { &*vec.cast::<Self>() };
-            Extent::on_host(vec.as_ptr().cast_mut().cast(), vec.len())
-        })
+        Shape::pointer::<Self, [T]>(PointerKind::Owned, open_vec::<T>)
     }
+}
+
+pub(super) unsafe fn open_vec<T>(vec: *const u8) -> Extent {
+    // SAFETY: the caller passes the address of a `Vec<T>`.
+    let vec = unsafe { &*vec.cast::<Vec<T>>() };
+    Extent::on_host(vec.as_ptr().cast_mut().cast(), vec.len())
 }
 
 // SAFETY: a slice is its elements.

@@ -11,12 +11,7 @@ use super::shape::{Form, Known, Offload, Shape};
 use crate::ir::{BinaryOp, Scalar, Ty};
 
 /// An operand of a built-in operator: a primitive, or a reference to one.
-/// A type whose operators are built in.
-pub trait Operand {
-    /// It is a struct of numbers, such as a vector, and the device library has its operators.
-    #[doc(hidden)]
-    const __COMPOSITE: bool = false;
-}
+pub trait Operand {}
 
 /// `f32` or `f64`, with no method that could clash with those of another crate's trait.
 pub trait IsFloat: Operand + Offload + Copy {}
@@ -24,9 +19,7 @@ pub trait IsFloat: Operand + Offload + Copy {}
 impl IsFloat for f32 {}
 impl IsFloat for f64 {}
 
-impl<T: Operand> Operand for &T {
-    const __COMPOSITE: bool = T::__COMPOSITE;
-}
+impl<T: Operand> Operand for &T {}
 
 /// A number, `bool` or `char`. Outside the crate it cannot be named, so it seals the public traits.
 #[diagnostic::on_unimplemented(
@@ -200,6 +193,10 @@ pub trait Number:
     + for<'a> Sum<&'a Self>
     + for<'a> Product<&'a Self>
 {
+    #[doc(hidden)]
+    const __ZERO: Self;
+    #[doc(hidden)]
+    const __ONE: Self;
 }
 
 /// Declares methods that every type of a class has, or implements them by the inherent ones.
@@ -308,7 +305,10 @@ macro_rules! reals {
                 _ => a.max(b),
             });
 
-        impl Number for $ty {}
+        impl Number for $ty {
+            const __ZERO: Self = Self::ZERO;
+            const __ONE: Self = Self::ONE;
+        }
 
         impl Real for $ty {
             const ZERO: Self = 0.0;
@@ -423,7 +423,10 @@ macro_rules! ints {
                 _ => a.max(b),
             });
 
-        impl Number for $ty {}
+        impl Number for $ty {
+            const __ZERO: Self = Self::ZERO;
+            const __ONE: Self = Self::ONE;
+        }
 
         impl Int for $ty {
             const ZERO: Self = 0;

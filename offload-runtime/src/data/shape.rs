@@ -15,7 +15,6 @@ use super::residency::Residency;
 use crate::device::{Device, Unchecked};
 use crate::error::Result;
 use crate::ir::{Field, LangItem, Origin, Record, Ty};
-use crate::lower::standard::{Impl, declare};
 
 /// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
 /// type and no blanket one, `T::__Same` stays unknown for as long as `T` does.
@@ -255,10 +254,6 @@ pub fn shape_of<T: Offload + ?Sized>() -> &'static Shape {
 
 static SHAPES: LazyLock<Mutex<HashMap<TypeId, &'static Shape>>> = LazyLock::new(Mutex::default);
 
-/// Keeps a user's description of a type apart from any that the type has of its own.
-#[repr(transparent)]
-struct Foreign<T>(T);
-
 fn cached(id: TypeId, name: &str, describe: fn() -> Shape) -> &'static Shape {
     if let Some(shape) = SHAPES.lock().get(&id) {
         return shape;
@@ -322,17 +317,13 @@ impl Shape {
         Shape::with_fields::<T>(ty, fields)
     }
 
-    /// Another crate's struct, of which these are all the fields. Its impls are not known.
-    pub fn of_foreign<T>(name: &'static str, fields: Vec<FieldInfo>) -> &'static Shape {
-        declare::<Foreign<T>>([Impl::Unknown; 6], false);
-        let shape = &*Box::leak(Box::new(Shape::of_struct::<Foreign<T>>(name, fields, &[])));
-        SHAPES.lock().entry(typeid::of::<Foreign<T>>()).or_insert(shape);
-        shape
-    }
-
-    /// What [`of_foreign`](Self::of_foreign) has made for a type, if it has been called.
-    pub(crate) fn described<T>() -> Option<&'static Shape> {
-        SHAPES.lock().get(&typeid::of::<Foreign<T>>()).copied()
+    /// A struct that a device lays out in its own way. None of the host's bytes are described, so
+    /// lowering refuses a loop that captures one, and a device has nothing to drop.
+    pub fn of_device_only<T>(name: &'static str, fields: Vec<FieldInfo>) -> Shape {
+        let fields = fields.iter().map(FieldInfo::field).collect();
+        let origin = Origin::User { id: typeid::of::<T>(), needs_drop: false };
+        let record = Record { skipped: &["0"], ..Record::new(name, origin, fields) };
+        Shape::converted::<T>(record.into_ty(), Form::Fields(Vec::new()))
     }
 
     /// A tuple or a struct of the library, which lowering can also make, so its layout is C's.

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::composite::family;
 use super::objects::{CHANGES, READS};
 use super::recursion::{Active, Types};
 use super::standard::{Impl, Trait, callable, impl_of};
@@ -132,8 +131,9 @@ impl Lowerer {
         let Callee::User { id, source } = callee else { unreachable!("a marked function") };
         let source = source();
         let function = tree::parse::<Function>(source.tree);
+        let is_promised = function.is_promised || self.frame.is_promised;
         let (name, frame) =
-            (&*function.name, Frame { source: Rc::new(source), ..Frame::default() });
+            (&*function.name, Frame { source: Rc::new(source), is_promised, ..Frame::default() });
         self.enter(
             // The CPU never runs the body of a stand-in.
             Active { key: (id, name), limits_depth: function.counts_calls || function.is_stand_in },
@@ -301,8 +301,7 @@ impl Lowerer {
             (_, Some(name)) if self.library_function(name, "next").is_some() => {
                 vec![name, ITERATOR]
             }
-            (_, Some(name @ ("SmallRng" | "StdRng"))) => vec![name, "Generator"],
-            (_, Some(name)) => [name].into_iter().chain(family(ty)).collect(),
+            (_, Some(name)) => vec![name],
             _ if matches!(impl_of(ty, Trait::Iterator), Impl::Marked { .. }) => {
                 vec!["Own", ITERATOR]
             }
@@ -390,7 +389,9 @@ impl Lowerer {
         let overflow_checks = self.frame.source.overflow_checks;
         let source = Rc::new(Source { overflow_checks, ..Source::default() });
         let within = [&self.frame.within[..], &[function.name.as_str()]].concat();
-        let frame = Frame { source, in_library: true, within, result, ..Frame::default() };
+        let is_promised = self.frame.is_promised;
+        let frame =
+            Frame { source, in_library: true, is_promised, within, result, ..Frame::default() };
         self.inline(frame, &function.params, None, &function.body, arguments)
     }
 

@@ -1,7 +1,6 @@
 //! `==` and `<` on anything from scalars to slices of enums, as the derives define them or
 //! as a marked impl does.
 
-use super::matrices::is_matrix;
 use super::standard::{Impl, Trait, find_within, impl_of, overrides_of};
 use super::tree::Callee;
 use super::value::{Lvalue, Value};
@@ -128,10 +127,6 @@ impl Lowerer {
             && let Some(callee) = self.written_impl(ty, wanted)?
         {
             return self.order_by_impl(callee, [left, right], decided);
-        }
-        if is_matrix(ty) && !matches!(relation, Relation::Of(Trait::PartialEq)) {
-            return self
-                .refuse("offloaded code cannot order matrices or points; compare their numbers");
         }
         if ty.record().is_some_and(|record| !record.skipped.is_empty()) {
             return self.refuse(format!(

@@ -1,6 +1,5 @@
 //! The walk over expressions.
 
-use super::composite::number_in;
 use super::tree::{Expr, Probe, ProbeId, Source, TypeRef};
 use super::value::{Value, common_ty};
 use super::{Binding, Flow, Lowerer, Stop};
@@ -86,7 +85,7 @@ impl Lowerer {
         lower: impl FnOnce(&mut Self, &'static Expr) -> Flow,
     ) -> Flow {
         let outer = self.at;
-        if let Expr::At(line, column, _) = *expr {
+        if let (&Expr::At(line, column, _), false) = (expr, self.frame.is_promised) {
             self.at = Location { file: self.frame.source.file, line, column };
             self.emit(Stmt::Line(self.at));
         }
@@ -168,7 +167,7 @@ impl Lowerer {
             Expr::Repeat(element, probe) => {
                 let ty = self.probed_ty(Some(*probe))?.expect("a type probe");
                 let element = self.expr(element, ty.element())?;
-                self.array_from_fn(ty, |_, _| Ok(element))
+                self.array_from_fn(ty, |_, _| Ok(element.clone()))
             }
             Expr::Range(start, end, inclusive) => {
                 self.range(start.as_deref(), end.as_deref(), *inclusive)
@@ -253,7 +252,7 @@ impl Lowerer {
     }
 
     fn number(&mut self, digits: &str, float: bool, ty: &TypeRef, expected: Option<Ty>) -> Flow {
-        let peeled = std::iter::successors(expected, |ty| ty.target()).last().map(number_in);
+        let peeled = std::iter::successors(expected, |ty| ty.target()).last();
         let fits = |scalar: &Scalar| scalar.is_float() == float && *scalar != Scalar::Bool;
         let fallback = match (float, self.frame.in_library) {
             (true, _) => Scalar::F64,

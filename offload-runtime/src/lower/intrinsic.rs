@@ -32,9 +32,6 @@ fn integer(bytes: usize, signed: bool) -> Scalar {
 impl Lowerer {
     pub(super) fn intrinsic(&mut self, name: &'static str, arguments: Vec<Value>) -> Flow {
         let argument = |index: usize| arguments[index].clone();
-        if let Some(value) = self.composite_intrinsic(name, &arguments)? {
-            return Ok(value);
-        }
         match name {
             "into_iter" => self.iterator(argument(0)),
             "len" => {
@@ -64,8 +61,8 @@ impl Lowerer {
                 Ok(place.into())
             }
             "convert" if argument(0).ty() == self.result_ty() => Ok(argument(0)),
-            "convert" if self.result_ty().scalar().is_none() => self.reshape(argument(0)),
             "convert" => self.intrinsic("cast_to_result", arguments),
+            "downcast" => self.downcast(argument(0)),
             "result_is_option" => Ok(Value::bool(self.result_ty().is(LangItem::Option))),
             "multiprocessor" => {
                 let number = self.compute(Scalar::U32, Rvalue::Thread(ThreadId::Multiprocessor));

@@ -7,14 +7,13 @@
 
 mod call;
 mod compare;
-mod composite;
 mod control;
 mod copies;
 mod expr;
+pub mod foreign;
 mod intrinsic;
 mod iterate;
 mod lent;
-mod matrices;
 pub mod objects;
 mod operator;
 mod outline;
@@ -64,6 +63,9 @@ struct Frame {
     source: Rc<Source>,
     /// Library code reports its caller's position, as `#[track_caller]` does.
     in_library: bool,
+    /// The code is an `unsafe` stand-in's, or what that calls. It reports its caller's position too,
+    /// and its small arrays are unrolled, as the crate's own are.
+    is_promised: bool,
     /// The library functions that are running, outermost first, since the user's code called one.
     within: Vec<&'static str>,
     /// The result type that the caller of a library function asks for.

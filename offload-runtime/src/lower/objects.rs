@@ -82,7 +82,7 @@ impl Lowerer {
                  `#[offload]`, and derive `Offload` for the type"
             ));
         };
-        let is_refused = |part: Ty| is_shared_write(part) || super::parallel::is_private(part);
+        let is_refused = |part: Ty| is_shared_write(part) || super::foreign::is_device_only(part);
         if let Some(part) = find_within(ty, &is_refused) {
             return self.refuse(format!(
                 "a `{object}` here is a `{ty}`, which holds a `{part}`, which a trait object \

@@ -1,6 +1,5 @@
 //! Operators and casts, with the checks that Rust makes.
 
-use super::composite::family;
 use super::tree::{Callee, Expr, Probe, ProbeId, TypeRef};
 use super::value::Value;
 use super::{Flow, Lowerer};
@@ -24,7 +23,9 @@ impl Lowerer {
         let base = self.place(base)?;
         if let Some(callee) = self.overload(probe)? {
             let element = self.call(callee, Some(base), std::slice::from_ref(index))?;
-            return self.deref(element);
+            // A stand-in may give the value itself.
+            let is_value = !matches!(element.ty().kind, Kind::Ref(_));
+            return if is_value { Ok(element) } else { self.deref(element) };
         }
         let index =
             self.expr(index, Some(Scalar::U64.into()).filter(|_| index.is_open_literal()))?;
@@ -42,10 +43,11 @@ impl Lowerer {
             let value = self.expr(value, None)?;
             return self.call(callee, Some(value), &[]);
         }
-        let value = self.expr(value, expected.filter(|ty| ty.scalar().is_some()))?;
-        if is_composite(&value) {
-            return self.composite_operator(&format!("{op:?}"), vec![value]);
+        if let Some(callee) = self.on_values(probe)? {
+            let value = self.operand_for(callee, 0, value)?;
+            return self.call_with(callee, vec![value]);
         }
+        let value = self.expr(value, expected.filter(|ty| ty.scalar().is_some()))?;
         let value = self.operand(value)?;
         // The library asks about types in conditions, and only the branch that is taken has a meaning.
         if let Operand::Const(Scalar::Bool, bit) = value {
@@ -72,6 +74,11 @@ impl Lowerer {
             let left = self.expr(left, this)?;
             return self.call(callee, Some(left), std::slice::from_ref(right));
         }
+        if let Some(callee) = self.on_values(probe)? {
+            let operands =
+                vec![self.operand_for(callee, 0, left)?, self.operand_for(callee, 1, right)?];
+            return self.call_with(callee, operands);
+        }
         // A literal has the type of the other operand.
         let (left, right) = if left.is_open_literal() {
             let right = self.side(right, None)?;
@@ -83,8 +90,6 @@ impl Lowerer {
         };
         let result = if op.is_comparison() {
             self.compare(op, left, right)?
-        } else if is_composite(&left) || is_composite(&right) {
-            return self.composite_operator(&format!("{op:?}"), vec![left, right]);
         } else {
             let (left, right) = (self.operand(left)?, self.operand(right)?);
             self.arithmetic(op, left, right)
@@ -98,8 +103,7 @@ impl Lowerer {
             return self.expr(expr, expected);
         }
         let value = self.place(expr)?;
-        let is_copied = value.ty().scalar().is_some() || family(value.ty()).is_some();
-        if is_copied { self.read(value) } else { self.borrow(value, false) }
+        if value.ty().scalar().is_some() { self.read(value) } else { self.borrow(value, false) }
     }
 
     pub(super) fn compound(
@@ -126,13 +130,16 @@ impl Lowerer {
             self.call(callee, Some(copy.clone().into()), std::slice::from_ref(value))?;
             return self.assign(lvalue, copy.into()).map(|()| Value::UNIT);
         }
-        if let Some(Probe::Composite) = probe.map(|probe| self.probe(probe)).transpose()? {
+        if let Some(callee) = self.on_values(probe)? {
             let target = self.place(target)?;
             let lvalue = self.spill(target)?;
-            let right =
-                self.expr(value, Some(lvalue.place.ty).filter(|_| value.is_open_literal()))?;
-            let operands = vec![Value::At(lvalue.clone()), right];
-            let result = self.composite_operator(&format!("{op:?}"), operands)?;
+            let right = self.operand_for(callee, 1, value)?;
+            let left = self.read(Value::At(lvalue.clone()))?;
+            let result = self.call_with(callee, vec![left, right])?;
+            if result.ty() != lvalue.place.ty {
+                return self
+                    .refuse(format!("the stand-in for this operator gives a `{}`", result.ty()));
+            }
             return self.assign(lvalue, result).map(|()| Value::UNIT);
         }
         // On primitives the right side goes first.
@@ -233,10 +240,6 @@ impl Lowerer {
         let entry = self.select(table, index, None);
         self.operand(Value::At(entry))
     }
-}
-
-fn is_composite(operand: &Value) -> bool {
-    std::iter::successors(Some(operand.ty()), |ty| ty.target()).any(|ty| family(ty).is_some())
 }
 
 fn ends_in_literal(expr: &Expr) -> bool {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::recursion::{Heads, Recursion};
-use super::standard::find_within;
 use super::tree::{self, Expr, Library, Role, Source};
 use super::value::{Lvalue, Value};
 use super::{Binding, Flow, Frame, Lowerer, Stop, reached};
@@ -78,15 +77,10 @@ pub fn lower(
     }
 }
 
-/// A device has a `StdRng` of its own making, and nothing of the host's can be read.
-pub(super) fn is_private(ty: Ty) -> bool {
-    ty.record().is_some_and(|record| (record.origin, record.name) == (Origin::Library, "StdRng"))
-}
-
 impl Lowerer {
     fn parallel_loop(&mut self) -> Flow<()> {
         let spec = self.spec;
-        self.refuse_private_state()?;
+        self.refuse_device_only_captures()?;
         self.kernel.writable = self.clause_paths(&spec.writable)?;
         self.kernel.independent = self.clause_paths(&spec.independent)?;
         self.kernel.present = self.clause_paths(&spec.present)?;
@@ -106,17 +100,6 @@ impl Lowerer {
             this.pass(spec.label.as_deref(), never_taken, |this| this.expr(&spec.body, None))
         })?;
         variables.map_or(Ok(()), |variables| self.finish_target(variables))
-    }
-
-    fn refuse_private_state(&self) -> Flow<()> {
-        match self.kernel.captures.iter().find(|c| find_within(c.ty, &is_private).is_some()) {
-            Some(capture) => self.refuse(format!(
-                "`{}` holds a `StdRng`, whose state cannot be copied; seed one inside the loop, or \
-                 keep a `SmallRng`",
-                capture.name
-            )),
-            None => Ok(()),
-        }
     }
 
     pub(super) fn piece(&mut self, build: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {

@@ -72,7 +72,7 @@ impl Lowerer {
             value = self.store_new(value, name, LocalKind::Variable)?.into();
         } else if let Value::At(Lvalue { place, .. }) = &value
             && let Some(local) = place.local().filter(|_| place.path.is_empty())
-            && !self.frame.in_library
+            && !(self.frame.in_library || self.frame.is_promised)
             && self.kernel.locals[local.0].name.is_empty()
         {
             self.kernel.locals[local.0].name = name;

@@ -1,6 +1,5 @@
 //! Fields, dereferences, borrows and bounds-checked indexing.
 
-use super::composite::family;
 use super::tree::Constant;
 use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
@@ -69,7 +68,7 @@ impl Lowerer {
         }
         let mut lvalue = self.spill(value)?;
         if mutable {
-            self.check_packed_write(&lvalue)?;
+            self.check_write_behind_deref(&lvalue)?;
         }
         if self.is_independent(&lvalue.place) {
             if mutable || lvalue.place.ty.is_slice() {
@@ -178,9 +177,6 @@ impl Lowerer {
             }
             container = cells;
         }
-        if family(container.ty()).is_some() {
-            return self.composite_operator("index", vec![container, index]);
-        }
         if container.ty().element().is_none() {
             return self.refuse(format!("offloaded code cannot index a `{}`", container.ty()));
         }
@@ -188,9 +184,13 @@ impl Lowerer {
         let len = self.len(&lvalue);
         if index.ty().scalar().is_some() {
             let index = self.operand(index)?;
-            let inside = self.binary(BinaryOp::Lt, index, len);
-            let message = "index out of bounds: the len is {} but the index is {}";
-            self.check(inside, message, &[len, index]);
+            let is_known =
+                matches!((index, len), (Operand::Const(_, at), Operand::Const(_, len)) if at < len);
+            if !(is_known && self.frame.is_promised) {
+                let inside = self.binary(BinaryOp::Lt, index, len);
+                let message = "index out of bounds: the len is {} but the index is {}";
+                self.check(inside, message, &[len, index]);
+            }
             return Ok(Value::At(self.select(lvalue, index, None)));
         }
         let bounds = self.method(None, "checked_bounds", index, vec![self.value(len)])?;

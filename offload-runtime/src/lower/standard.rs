@@ -257,7 +257,7 @@ impl Lowerer {
         let lvalue = self.spill(value)?;
         let Some(record) = ty.record() else {
             return self.array_from_fn(ty, |this, index| {
-                let element = this.select(lvalue, index, None);
+                let element = this.select(lvalue.clone(), index, None);
                 this.clone_of(Value::At(element))
             });
         };

@@ -28,8 +28,8 @@ pub enum Probe {
     Indexer(Callee, Option<fn() -> Probe>),
     /// An operator on primitives, or an index into a built-in container.
     Builtin,
-    /// An operator of the device library, on a struct of numbers such as a vector.
-    Composite,
+    /// A stand-in for an operator on values, which also serves references and the assigning form.
+    OnValues(Callee),
     /// A call that the device cannot follow, and why.
     Refused(String),
 }

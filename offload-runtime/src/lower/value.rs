@@ -237,7 +237,7 @@ impl Lowerer {
         if ty.contains(&Ty::is_tied_to_host) && matches!(lvalue.place.root, Root::Capture(_)) {
             return self.refuse(super::lent::cannot_come_back(ty));
         }
-        self.check_packed_write(&lvalue)?;
+        self.check_write_behind_deref(&lvalue)?;
         self.touch(&lvalue, Use::Write);
         if !self.is_independent(&lvalue.place) {
             return self.initialise(lvalue.place, value);
@@ -399,9 +399,16 @@ impl Lowerer {
     pub(super) fn array_from_fn(
         &mut self,
         ty: Ty,
-        element: impl FnOnce(&mut Self, Operand) -> Flow,
+        mut element: impl FnMut(&mut Self, Operand) -> Flow,
     ) -> Flow {
+        const SMALL: usize = 32;
         let Kind::Array(_, len) = ty.kind else { return self.refuse("expected an array type") };
+        if self.frame.is_promised && len <= SMALL {
+            let mut read =
+                |index| element(self, Operand::index(index)).and_then(|one| self.read(one));
+            let elements = (0..len).map(&mut read).collect::<Flow<_>>()?;
+            return self.array(ty, elements);
+        }
         let place = self.local(ty, "", LocalKind::Variable);
         self.count(Operand::index(0), Operand::index(len), |this, index| {
             let value = element(this, index)?;

@@ -267,6 +267,7 @@ offload_macros::device_library! {
     }
 
     impl Range {
+        fn both_ends(self) { (self.start, self.end, false) }
         fn len(&self) { intrinsic::unsigned(self.end.max(self.start).wrapping_sub(self.start)) as usize }
         fn fits(self, len: usize) { self.start <= self.end && self.end <= len }
         fn into_items(self) { Indexed { source: Counting { first: self.start }, start: 0, end: self.len() } }
@@ -282,6 +283,7 @@ offload_macros::device_library! {
     }
 
     impl RangeInclusive {
+        fn both_ends(self) { (self.start, self.end, true) }
         fn fits(self, len: usize) { self.end < len && self.start <= self.end + 1 }
         fn into_items(self) {
             let below = (self.start..self.end).len();
@@ -309,11 +311,13 @@ offload_macros::device_library! {
     }
 
     impl RangeTo {
+        fn both_ends(self) { (self.end ^ self.end, self.end, false) }
         fn fits(self, len: usize) { self.end <= len }
         fn checked_bounds(self, len: usize) { (0..self.end).checked_bounds(len) }
     }
 
     impl RangeToInclusive {
+        fn both_ends(self) { (self.end ^ self.end, self.end, true) }
         fn fits(self, len: usize) { self.end < len }
         fn checked_bounds(self, len: usize) { (0..=self.end).checked_bounds(len) }
     }

@@ -2,22 +2,20 @@
 
 use std::cmp::Ordering;
 use std::iter::{FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
+use std::ops::RangeBounds;
 
 use crate::Offload;
 use crate::data::number::Primitive;
 
-#[cfg(feature = "glam")]
-pub use super::glam::vectors::{dvec2, dvec3, dvec4, vec2, vec3, vec4};
-#[cfg(feature = "nalgebra")]
-pub use super::nalgebra::operations::{distance, distance_squared};
-#[cfg(not(feature = "nalgebra"))]
-pub use crate::__rt::unmarked::{Of2 as distance, Of2 as distance_squared};
-#[cfg(not(feature = "glam"))]
-pub use crate::__rt::unmarked::{
-    Of2 as vec2, Of2 as dvec2, Of3 as vec3, Of3 as dvec3, Of4 as vec4, Of4 as dvec4,
-};
+/// The start of a range, its end, and whether that is included. Only a stand-in calls it.
+pub fn ends<T, R: RangeBounds<T>>(_: R) -> (T, T, bool) {
+    crate::__rt::dead()
+}
 
 offload_macros::device_library! {
+    #[native(ends::<u8, std::ops::Range<u8>>)]
+    fn ends<T, R: RangeBounds<T>>(range: R) -> (T, T, bool) { range.both_ends() }
+
     #[native(core::mem::swap::<u8>)]
     fn swap<T>(a: &mut T, b: &mut T) { (*a, *b) = (*b, *a); }
 

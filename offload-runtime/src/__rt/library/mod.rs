@@ -46,22 +46,6 @@ pub const LIBRARY: Library = &[
     ndarray::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::rows::FUNCTIONS,
-    #[cfg(feature = "nalgebra")]
-    nalgebra::constructors::FUNCTIONS,
-    #[cfg(feature = "nalgebra")]
-    nalgebra::operations::FUNCTIONS,
-    #[cfg(feature = "nalgebra")]
-    nalgebra::squares::FUNCTIONS,
-    #[cfg(feature = "num-traits")]
-    num_traits::FUNCTIONS,
-    #[cfg(feature = "num-complex")]
-    complex::FUNCTIONS,
-    #[cfg(feature = "glam")]
-    glam::vectors::FUNCTIONS,
-    #[cfg(feature = "glam")]
-    glam::transforms::FUNCTIONS,
-    #[cfg(feature = "rand")]
-    rand::FUNCTIONS,
 ];
 
 impl<T: crate::data::number::IsFloat> numbers::Floats<T> for super::ValueOf<T> {}
@@ -74,7 +58,7 @@ pub mod methods {
         Slices as _, Vectors as _, VectorsAsSlices as _,
     };
     #[cfg(feature = "num-complex")]
-    pub use super::complex::Complexes as _;
+    pub use super::complex::*;
     pub use super::enums::{
         Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
     };
@@ -95,7 +79,7 @@ pub mod methods {
     };
     pub use super::objects::{BoxedObjects as _, SharedObjects as _};
     #[cfg(feature = "rand")]
-    pub use super::rand::{Generators as _, Seeded as _};
+    pub use super::rand::stand_ins::*;
     pub use super::shared::{
         Appends as _, Atomics as _, Counters as _, Patterns as _, Reducers as _, Sections as _,
         Tallies as _,

@@ -3,70 +3,123 @@
 //! The macro adds each of these to a type parameter that has the bound of the same name. No shadow
 //! imports them, so they give siblings to that parameter alone, and win over those that all types have.
 
-use crate::Offload;
-use crate::data::number::{IsFloat, Operand, Primitive};
+use crate::__rt::{Overload, op};
+use crate::data::number::{IsFloat, Number, Operand};
+use crate::{Offload, Real, foreign, offload};
 
-/// A number, or a struct of numbers such as a `Complex`.
-pub trait Arithmetic: Operand + Offload + Sized {}
+pub trait HasZero: Offload + PartialEq + Sized {
+    const __NOUGHT: Self;
+}
 
-impl<T: Operand + Offload> Arithmetic for T {}
+pub trait HasOne: Offload + PartialEq + Sized {
+    const __UNIT: Self;
+}
 
-pub trait Zero: Arithmetic + Zeros<Self> {}
-pub trait One: Arithmetic + Ones<Self> {}
-pub trait Num: Zero + One {}
-pub trait NumCast: Arithmetic + Casts<Self> + CastsOut<Self> {}
-pub trait Float: IsFloat + Num + NumCast + Limits<Self> {}
+impl<T: Number> HasZero for T {
+    const __NOUGHT: T = T::__ZERO;
+}
 
-impl<T: Arithmetic> Zero for T {}
-impl<T: Arithmetic> One for T {}
-impl<T: Arithmetic> Num for T {}
-impl<T: Primitive> NumCast for T {}
-impl<T: IsFloat + Primitive> Float for T {}
+impl<T: Number> HasOne for T {
+    const __UNIT: T = T::__ONE;
+}
 
-offload_macros::device_library! {
-    impl<T: Arithmetic> Zeros for T as any {
-        #[typed] fn zero() -> T { intrinsic::zeroed() }
-        #[typed(T)] fn is_zero(&self) -> bool { self == intrinsic::zeroed() }
-    }
+/// Declares a trait that every type has which meets its bounds and has these operators on devices.
+macro_rules! bounds {
+    ($($name:ident: [$($bound:tt)*] $($op:ident)*;)*) => {$(
+        pub trait $name: $($bound)* $(+ Overload<op::$op, Self> + for<'a> Overload<op::$op, &'a Self>)* {}
+        impl<T> $name for T where Self: $($bound)* $(+ Overload<op::$op, T> + for<'a> Overload<op::$op, &'a T>)* {}
+    )*};
+}
 
-    impl<T: Arithmetic> Ones for T as any {
-        #[typed] fn one() -> T { intrinsic::convert(1u8) }
-        #[typed(T)] fn is_one(&self) -> bool { self == intrinsic::convert(1u8) }
-    }
+bounds! {
+    Zero: [Offload + Zeros<Self>] Add AddAssign;
+    One: [Offload + Ones<Self>] Mul MulAssign;
+    Num: [Zero + One + Overload<op::Neg, Self>] Sub SubAssign Div DivAssign Rem RemAssign;
+    ToPrimitive: [Castable + CastsOut<Self>];
+    NumCast: [ToPrimitive + Casts<Self>];
+    Float: [IsFloat + Zeros<Self> + Ones<Self> + NumCast + Limits<Self>];
+}
 
-    impl<T: Arithmetic> Casts for T as Casts {
-        #[typed(T)] fn from<S: Primitive>(value: S) -> Option<T> { value.checked_cast(intrinsic::zeroed()) }
-    }
+/// A cast is `None` if the value does not fit. It goes by way of the widest type of its kind.
+#[offload]
+pub trait Castable: Operand + Offload + Copy {
+    fn checked_into<T: Castable>(self) -> Option<T>;
+    fn checked_from_float(value: f64) -> Option<Self>;
+    fn checked_from_signed(value: i64) -> Option<Self>;
+    fn checked_from_unsigned(value: u64) -> Option<Self>;
+}
 
-    impl<T: Arithmetic> CastsOut for T as any {
-        fn to_f32(&self) -> Option<f32> { Some(*self as f32) }
-        fn to_f64(&self) -> Option<f64> { Some(*self as f64) }
-        fn to_i32(&self) -> Option<i32> { self.checked_cast(0i32) }
-        fn to_i64(&self) -> Option<i64> { self.checked_cast(0i64) }
-        fn to_u32(&self) -> Option<u32> { self.checked_cast(0u32) }
-        fn to_u64(&self) -> Option<u64> { self.checked_cast(0u64) }
-        fn to_usize(&self) -> Option<usize> { self.checked_cast(0usize) }
-    }
-
-    impl<T: IsFloat> Limits for T as float {
-        #[typed] fn infinity() -> T { intrinsic::cast_to_result(1e999) }
-        #[typed] fn neg_infinity() -> T { intrinsic::cast_to_result(-1e999) }
-        #[typed] fn nan() -> T { intrinsic::cast_to_result(1e999) * 0.0 }
-        #[typed] fn neg_zero() -> T { -intrinsic::zeroed() }
-        #[typed] fn epsilon() -> T { intrinsic::cast_to_result(1).next_up() - 1.0 }
-        #[typed] fn max_value() -> T { intrinsic::cast_to_result(1e999).next_down() }
-        #[typed] fn min_value() -> T { intrinsic::cast_to_result(-1e999).next_up() }
-        #[typed] fn min_positive_value() -> T { intrinsic::zeroed().least_normal() }
-    }
-
-    impl number {
-        fn checked_cast(self, like: T) {
-            if !intrinsic::is_integer(like) { return Some(intrinsic::cast_like(self, like)); }
-            if intrinsic::is_integer(self) { return Narrowing { to: like }.of(self).ok(); }
-            // Both limits are powers of two, or zero, so the float holds them exactly.
-            let (least, half) = (intrinsic::least(like), intrinsic::greatest(like) / 2 + 1);
-            let fits = intrinsic::cast_like(least, self) <= self.trunc() && self < intrinsic::cast_like(half, self) * 2.0;
-            fits.then_some(intrinsic::cast_like(self, like))
+macro_rules! castable {
+    ([$($ty:ident)*] $way:ident: |$value:ident| $float:expr, $signed:expr, $unsigned:expr) => {$(
+        #[offload]
+        #[allow(clippy::unnecessary_cast, reason = "for one of the types")]
+        impl Castable for $ty {
+            fn checked_into<T: Castable>(self) -> Option<T> { T::$way(self as _) }
+            fn checked_from_float($value: f64) -> Option<Self> { if $float { Some($value as $ty) } else { None } }
+            fn checked_from_signed($value: i64) -> Option<Self> { if $signed { Some($value as $ty) } else { None } }
+            fn checked_from_unsigned($value: u64) -> Option<Self> { if $unsigned { Some($value as $ty) } else { None } }
         }
+    )*};
+}
+
+/// Both limits of an integer type are a power of two, or zero, so a float holds them exactly.
+#[offload]
+fn fits(value: f64, least: i64, greatest: u64) -> bool {
+    least as f64 <= value.trunc() && value < (greatest / 2 + 1) as f64 * 2.0
+}
+
+macro_rules! integers {
+    ($($ty:ident)*; $way:ident) => {
+        castable!([$($ty)*] $way: |value| fits(value, Self::MIN as i64, Self::MAX as u64),
+            Self::MIN as i64 <= value && (value < 0 || value as u64 <= Self::MAX as u64), value <= Self::MAX as u64);
+    };
+}
+
+castable!([f32 f64] checked_from_float: |value| true, true, true);
+integers!(i8 i16 i32 i64 isize; checked_from_signed);
+integers!(u8 u16 u32 u64 usize; checked_from_unsigned);
+
+foreign! {
+    #![implement_offload]
+
+    // SAFETY: each body computes what the crate's function does for these types.
+    #[bound(Zeros)]
+    unsafe impl<T> T where T: HasZero {
+        fn zero() -> T { T::__NOUGHT }
+        fn is_zero(&self) -> bool { *self == T::__NOUGHT }
+    }
+
+    #[bound(Ones)]
+    unsafe impl<T> T where T: HasOne {
+        fn one() -> T { T::__UNIT }
+        fn is_one(&self) -> bool { *self == T::__UNIT }
+    }
+
+    #[bound(Casts)]
+    unsafe impl<T> T where T: Castable {
+        fn from<S: Castable>(value: S) -> Option<T> { value.checked_into() }
+    }
+
+    #[bound(CastsOut)]
+    unsafe impl<T> T where T: Castable {
+        fn to_f32(&self) -> Option<f32> { self.checked_into() }
+        fn to_f64(&self) -> Option<f64> { self.checked_into() }
+        fn to_i32(&self) -> Option<i32> { self.checked_into() }
+        fn to_i64(&self) -> Option<i64> { self.checked_into() }
+        fn to_u32(&self) -> Option<u32> { self.checked_into() }
+        fn to_u64(&self) -> Option<u64> { self.checked_into() }
+        fn to_usize(&self) -> Option<usize> { self.checked_into() }
+    }
+
+    #[bound(Limits)]
+    unsafe impl<T> T where T: Real {
+        fn infinity() -> T { T::INFINITY }
+        fn neg_infinity() -> T { T::NEG_INFINITY }
+        fn nan() -> T { T::NAN }
+        fn neg_zero() -> T { -T::ZERO }
+        fn epsilon() -> T { T::EPSILON }
+        fn max_value() -> T { T::MAX }
+        fn min_value() -> T { T::MIN }
+        fn min_positive_value() -> T { T::MIN_POSITIVE }
     }
 }

@@ -54,6 +54,12 @@ offload_macros::device_library! {
         }
     }
 
+    // The functions of a mirror, which on a device is the type that it describes.
+    impl any {
+        fn same(self) { self }
+        fn downcast(pointer: P) { intrinsic::downcast(pointer) }
+    }
+
     // What `Ord` provides, for a type whose impl does not override it.
     impl Provided {
         fn min(self, a: T, b: T) { if b < a { b } else { a } }

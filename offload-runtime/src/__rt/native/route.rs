@@ -73,7 +73,7 @@ impl<T> Route for &T {
     }
 }
 
-impl<T: Offload> SharedByAllIterations<T> {
+impl<T, As: Offload> SharedByAllIterations<T, As> {
     /// As a grid's `locate`.
     #[inline(always)]
     pub fn locate<I>(&self, index: I) -> Entry<&T, I> {

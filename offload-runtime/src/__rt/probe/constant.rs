@@ -12,6 +12,7 @@ use super::{Deferred, Slot, conjure, dead, slot};
 use crate::data::marshal::{self, each_field};
 use crate::data::shape::{Form, Offload, Shape, shape_of};
 use crate::ir::{Kind, LangItem, Sampled, Scalar, Ty};
+use crate::lower::foreign::is_device_only;
 use crate::lower::standard::has_derived_default;
 use crate::lower::tree::{Constant, Probe};
 
@@ -32,6 +33,11 @@ impl<T> Reader<T> {
         let mut reader = Reader(None, PhantomData);
         read(&mut reader);
         reader.0.expect("the closure reads its constant")
+    }
+
+    pub(crate) fn read_as<U: Offload>(&mut self, value: &U, function: &'static str) {
+        let (address, ty) = (from_ref(value).addr(), shape_of::<U>().ty);
+        self.0 = Some(Reading { value: constant_in(value), address, ty, function });
     }
 
     pub(super) fn probe(read: impl Fn(&mut Self) + Sync) -> Probe {
@@ -113,14 +119,16 @@ impl<'a> Expression<'a> {
 
 impl<T: Offload> Reader<T> {
     pub fn read(&mut self, value: &T) {
-        let (address, ty) = (from_ref(value).addr(), shape_of::<T>().ty);
-        self.0 = Some(Reading { value: constant_in(value), address, ty, function: "" });
+        self.read_as(value, "");
     }
 
     pub fn call<F: FnOnce() -> T>(&mut self, function: F) {
-        self.read(&function());
-        self.0.as_mut().expect("it has just been read").function = type_name::<F>();
+        self.read_as(&function(), type_name::<F>());
     }
+}
+
+pub fn reader<T>(reader: &mut Reader<T>) -> &mut Reader<T> {
+    reader
 }
 
 fn constant_in<T: Offload>(value: &T) -> Option<Constant> {
@@ -132,6 +140,7 @@ fn constant_in<T: Offload>(value: &T) -> Option<Constant> {
 fn is_live(shape: &Shape) -> bool {
     shape.ty.target().is_some_and(Ty::is_object)
         || shape.ty.is(LangItem::Atomic)
+        || is_device_only(shape.ty)
         || shape.ty.needs_drop() && shape.ty.target().is_some()
 }
 

@@ -5,7 +5,6 @@
 
 mod agreement;
 mod constant;
-mod described;
 mod objects;
 mod receiver;
 mod resolve;
@@ -18,7 +17,6 @@ use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 pub use agreement::*;
 pub use constant::*;
-pub use described::*;
 pub use objects::*;
 pub use receiver::*;
 pub use resolve::*;
@@ -44,7 +42,7 @@ impl<T: ?Sized> Clone for Slot<T> {
 
 impl<T: ?Sized> Copy for Slot<T> {}
 
-type Deferred = fn() -> Probe;
+pub(super) type Deferred = fn() -> Probe;
 
 fn conjure<F: Copy>() -> F {
     const {
@@ -110,12 +108,13 @@ pub fn ty<T: Offload + ?Sized>() -> Ty {
     shape_of::<T>().ty
 }
 
-pub fn type_of<T: Offload + ?Sized>() -> Deferred {
+/// It is called as its namesake in `foreign::probes` is, which has rustc infer a second type.
+pub fn type_of<T: Offload + ?Sized, Unit>(_: Unit) -> Deferred {
     || Probe::Type(ty::<T>())
 }
 
 pub fn type_in<T: Offload>(_: Slot<T>) -> Deferred {
-    type_of::<T>()
+    type_of::<T, _>(())
 }
 
 /// What a sibling returns: the function's result type, the way to its code, `Mutates` if it
@@ -157,8 +156,12 @@ pub struct Marked<F>(F);
 
 impl<F: Fn() -> Source + Copy> DeviceFn for Marked<F> {
     fn probe() -> Probe {
-        Probe::Callee(Callee::User { id: typeid::of::<F>(), source: || conjure::<F>()() })
+        Probe::Callee(callee_of(conjure::<F>()))
     }
+}
+
+pub fn callee_of<F: Fn() -> Source + Copy>(_: F) -> Callee {
+    Callee::User { id: typeid::of::<F>(), source: || conjure::<F>()() }
 }
 
 pub fn marked<R, E, At, F: Fn() -> Source + Copy>(_: F) -> Call<R, Marked<F>, E, At> {
@@ -301,7 +304,7 @@ pub trait Overload<Op, Right: ?Sized> {
 #[diagnostic::do_not_recommend]
 impl<Op, Left: Operand, Right: Operand> Overload<Op, Right> for Left {
     fn __probe() -> Probe {
-        if Left::__COMPOSITE { Probe::Composite } else { Probe::Builtin }
+        Probe::Builtin
     }
 }
 

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::constant::clone_copies;
 use super::{Deferred, Indexing, Overload, Slot, dead};
+use crate::__rt::foreign::StandIn;
 use crate::data::shape::{Known, Offload, Shape};
 use crate::lower::standard::Impl;
 use crate::lower::tree::{Callee, Probe, Source};
@@ -26,6 +27,16 @@ pub mod lookup {
     impl<T: Overload<Op, Right> + ?Sized, Op, Right: ?Sized> FoundOverload for Find<T, Op, Right> {
         fn overload(&self) -> Impl {
             Impl::Marked { code: T::__probe, overrides: T::__overrides }
+        }
+    }
+
+    pub trait FoundStandIn<Tag> {
+        fn stand_in(&self) -> Impl;
+    }
+
+    impl<T: StandIn<Tag, Op, T>, Op, Tag> FoundStandIn<Tag> for Find<T, Op, T> {
+        fn stand_in(&self) -> Impl {
+            Impl::Marked { code: T::__probe, overrides: Vec::new }
         }
     }
 
@@ -55,6 +66,10 @@ pub mod lookup {
 
     pub trait NotFound {
         fn overload(&self) -> Impl {
+            Impl::Unknown
+        }
+
+        fn stand_in(&self) -> Impl {
             Impl::Unknown
         }
 

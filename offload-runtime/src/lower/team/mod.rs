@@ -62,7 +62,9 @@ impl Lowerer {
 
     /// The same for a reference that the user's code passes on.
     pub(super) fn note_reborrow(&mut self, value: &Value) {
-        if let (Value::Ref(lvalue, mutable), false) = (value, self.frame.in_library) {
+        if let (Value::Ref(lvalue, mutable), false) =
+            (value, self.frame.in_library || self.frame.is_promised)
+        {
             self.note_reference(lvalue, *mutable);
         }
     }

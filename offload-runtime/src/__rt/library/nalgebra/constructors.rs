@@ -1,32 +1,52 @@
-//! `new`, which takes its numbers row by row. Each size has its own, and so its own class.
+//! `new`, which takes its numbers row by row, so that each size has its own.
 
-use nalgebra::{Point, SMatrix, SVector};
+use nalgebra::{Point, SMatrix};
 
+use super::Columns;
 use crate::data::number::Primitive;
+use crate::foreign;
 
-macro_rules! constructors {
-    ($($class:ident for $ty:ty: $($number:ident)*;)*) => {
-        offload_macros::device_library! {$(
-            impl<T: Primitive> $class for $ty as $class {
-                #[typed] fn new($($number: T),*) -> $ty { intrinsic::by_rows($($number),*) }
-            }
-        )*}
+macro_rules! matrices {
+    ($($rows:literal x $columns:literal: $($number:ident)* => $data:expr;)*) => {
+        foreign! {
+            #![implement_offload]
+            $(unsafe impl<T: Primitive> SMatrix<T, $rows, $columns> { fn new($($number: T),*) -> Self { Columns { data: $data }.build() } })*
+        }
     };
 }
 
-constructors! {
-    Vectors2 for SVector<T, 2>: x y;
-    Vectors3 for SVector<T, 3>: x y z;
-    Vectors4 for SVector<T, 4>: x y z w;
-    Vectors5 for SVector<T, 5>: x y z w a;
-    Vectors6 for SVector<T, 6>: x y z w a b;
-    RowVectors3 for SMatrix<T, 1, 3>: x y z;
-    Points2 for Point<T, 2>: x y;
-    Points3 for Point<T, 3>: x y z;
-    Points4 for Point<T, 4>: x y z w;
-    Matrices2 for SMatrix<T, 2, 2>: m11 m12 m21 m22;
-    Matrices2x3 for SMatrix<T, 2, 3>: m11 m12 m13 m21 m22 m23;
-    Matrices3x2 for SMatrix<T, 3, 2>: m11 m12 m21 m22 m31 m32;
-    Matrices3 for SMatrix<T, 3, 3>: m11 m12 m13 m21 m22 m23 m31 m32 m33;
-    Matrices4 for SMatrix<T, 4, 4>: m11 m12 m13 m14 m21 m22 m23 m24 m31 m32 m33 m34 m41 m42 m43 m44;
+matrices! {
+    1 x 1: x => [[x]];
+    2 x 1: x y => [[x, y]];
+    3 x 1: x y z => [[x, y, z]];
+    4 x 1: x y z w => [[x, y, z, w]];
+    5 x 1: x y z w a => [[x, y, z, w, a]];
+    6 x 1: x y z w a b => [[x, y, z, w, a, b]];
+    1 x 2: x y => [[x], [y]];
+    1 x 3: x y z => [[x], [y], [z]];
+    1 x 4: x y z w => [[x], [y], [z], [w]];
+    2 x 2: a b c d => [[a, c], [b, d]];
+    2 x 3: a b c d e f => [[a, d], [b, e], [c, f]];
+    3 x 2: a b c d e f => [[a, c, e], [b, d, f]];
+    3 x 3: a b c d e f g h i => [[a, d, g], [b, e, h], [c, f, i]];
+    2 x 4: a b c d e f g h => [[a, e], [b, f], [c, g], [d, h]];
+    3 x 4: a b c d e f g h i j k l => [[a, e, i], [b, f, j], [c, g, k], [d, h, l]];
+    4 x 4: a b c d e f g h i j k l m n o p => [[a, e, i, m], [b, f, j, n], [c, g, k, o], [d, h, l, p]];
+}
+
+macro_rules! points {
+    ($($len:literal: $($number:ident)*;)*) => {
+        foreign! {
+            #![implement_offload]
+            $(unsafe impl<T: Primitive> Point<T, $len> {
+                fn new($($number: T),*) -> Self { Point { coords: Columns { data: [[$($number),*]] }.build() } }
+            })*
+        }
+    };
+}
+
+points! {
+    2: x y;
+    3: x y z;
+    4: x y z w;
 }

@@ -1,110 +1,67 @@
 //! The statically sized matrices, vectors and points of the `nalgebra` crate, with its order of operations.
+//!
+//! The promise of each `unsafe` stand-in in this folder is that its body computes what nalgebra's
+//! function does. `tests/algebra` compares them, bit for bit.
 
-pub mod constructors;
-pub mod operations;
-pub mod squares;
+mod constructors;
+mod matrices;
+mod operators;
+mod points;
+mod squares;
 
-use nalgebra::{Point, SMatrix, SVector, Scalar};
+use std::array::from_fn;
+
+use nalgebra::{Point, SMatrix, SVector};
 
 use crate::__rt::partials::{Numbers, Summed};
-use crate::__rt::{Callee, Coordinates, FieldInfo, Indexing, Known, Overload, Probe, Shape, op};
-use crate::Offload;
-use crate::data::number::{Number, Operand, Primitive};
-use crate::ir::{BinaryOp, Origin};
+use crate::data::number::{Number, Primitive};
+use crate::ir::BinaryOp;
+use crate::{foreign, offload};
 
 pub mod methods {
-    pub use super::constructors::{
-        Matrices2 as _, Matrices2x3 as _, Matrices3 as _, Matrices3x2 as _, Matrices4 as _,
-        Points2 as _, Points3 as _, Points4 as _, RowVectors3 as _, Vectors2 as _, Vectors3 as _,
-        Vectors4 as _, Vectors5 as _, Vectors6 as _,
-    };
-    pub use super::operations::{ColumnVectors as _, Matrices as _, Points as _};
-    pub use super::squares::SquareMatrices as _;
+    pub use super::constructors::*;
+    pub use super::matrices::*;
+    pub use super::points::*;
+    pub use super::squares::*;
 }
 
-impl<T, const R: usize, const C: usize> Known for SMatrix<T, R, C> {
-    type __Same = Self;
+foreign! {
+    #![implement_offload]
+
+    // SAFETY: nalgebra keeps a matrix `repr(C)` around its columns. Its `Deref` gives the same numbers,
+    // as a `repr(C)` struct of coordinates, and it compares and clones number by number.
+    #[derive(PartialEq, Clone, Default)]
+    #[coordinates(coordinate::<R, C>)]
+    unsafe struct SMatrix<T: Primitive, const R: usize, const C: usize> as Columns { data: [[T; R]; C] }
+
+    // SAFETY: a point leaves all that to its vector.
+    #[derive(PartialEq, Clone, Default)]
+    #[coordinates(coordinate::<N, 1>)]
+    unsafe struct Point<T: Primitive, const N: usize> { coords: SVector<T, N> }
 }
 
-impl<T: Scalar, const N: usize> Known for Point<T, N> {
-    type __Same = Self;
-}
-
-/// Gives a type the shape of its one field.
-macro_rules! wrapping {
-    ($([$($generics:tt)*] $ty:ty = $name:literal { $field:literal: $inner:ty };)*) => {$(
-        impl<T: Primitive, $($generics)*> Operand for $ty {
-            const __COMPOSITE: bool = true;
+/// The position of a number such as `y` or `m23`, column by column.
+fn coordinate<const R: usize, const C: usize>(name: &str) -> Option<usize> {
+    match *name.as_bytes() {
+        [b'm', row @ b'1'..=b'6', column @ b'1'..=b'6'] => {
+            Some(usize::from(column - b'1') * R + usize::from(row - b'1'))
         }
-
-        // SAFETY: nalgebra keeps these types `repr(C)` around their numbers, and the assertion leaves
-        // no room for anything else.
-        unsafe impl<T: Primitive, $($generics)*> Offload for $ty {
-            const __PLAIN: bool = true;
-
-            fn __describe() -> Shape {
-                const { assert!(size_of::<Self>() == size_of::<$inner>()) };
-                let field = FieldInfo::new::<$inner>($field, 0, false);
-                Shape::of_builtin::<Self>($name, Origin::Library, vec![field])
-            }
-
-            unsafe fn __copy_relaxed(from: *const Self, to: *mut Self) {
-                // SAFETY: both point to a value that is just this field.
-                unsafe { <$inner>::__copy_relaxed(from.cast(), to.cast()) }
-            }
-        }
-
-        // SAFETY: nalgebra's `Deref` gives the same numbers, as a `repr(C)` struct of coordinates.
-        unsafe impl<T: Primitive, $($generics)*> Coordinates for $ty where Self: std::ops::Deref<Target: Sized> {
-            type Named = <Self as std::ops::Deref>::Target;
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<T: Primitive, P, $($generics)*> Indexing<op::Index, P> for $ty {
-            fn __probe() -> Probe {
-                Probe::Indexer(indexer($name, "index"), Some(<Self as Indexing<op::IndexMut, P>>::__probe))
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<T: Primitive, P, $($generics)*> Indexing<op::IndexMut, P> for $ty {
-            fn __probe() -> Probe {
-                Probe::Callee(indexer($name, "index_mut"))
-            }
-        }
-    )*};
+        [letter] => b"xyzwab".iter().position(|&known| known == letter),
+        _ => None,
+    }
 }
 
-/// As on the host, an index borrows all of the matrix.
-fn indexer(class: &'static str, name: &'static str) -> Callee {
-    Callee::Library { class, name, result: None }
+/// Calls `number(row, column)` for each, column by column.
+#[offload]
+fn matrix<T: Primitive, const R: usize, const C: usize>(
+    mut number: impl FnMut(usize, usize) -> T,
+) -> SMatrix<T, R, C> {
+    Columns { data: from_fn(|c| from_fn(|r| number(r, c))) }.build()
 }
 
-wrapping! {
-    [const R: usize, const C: usize] SMatrix<T, R, C> = "SMatrix" { "data": [[T; R]; C] };
-    [const N: usize] Point<T, N> = "Point" { "coords": SVector<T, N> };
-}
-
-/// `From`, both ways, between a type and an array of its numbers.
-macro_rules! conversions {
-    ($([$($generics:tt)*] $ty:ty, $array:ty;)*) => {$(
-        conversions!(@one [$($generics)*] $ty => $array);
-        conversions!(@one [$($generics)*] $array => $ty);
-    )*};
-    (@one [$($generics:tt)*] $from:ty => $to:ty) => {
-        #[diagnostic::do_not_recommend]
-        impl<T: Primitive, $($generics)*> Overload<op::From, $from> for $to {
-            fn __probe() -> Probe {
-                Probe::Composite
-            }
-        }
-    };
-}
-
-conversions! {
-    [const N: usize] SVector<T, N>, [T; N];
-    [const N: usize] Point<T, N>, [T; N];
-    [const R: usize, const C: usize] SMatrix<T, R, C>, [[T; R]; C];
+#[offload]
+fn at<T: Primitive, const R: usize, const C: usize>(m: &SMatrix<T, R, C>, r: usize, c: usize) -> T {
+    Columns::of(m).data[c][r]
 }
 
 #[diagnostic::do_not_recommend]
@@ -124,3 +81,8 @@ impl<T: Primitive, const R: usize, const C: usize> Numbers for SMatrix<T, R, C> 
 
 #[diagnostic::do_not_recommend]
 impl<T: Number, const R: usize, const C: usize> Summed for SMatrix<T, R, C> {}
+
+#[cfg(feature = "num-traits")]
+impl<T: Number, const R: usize, const C: usize> super::num_traits::HasZero for SMatrix<T, R, C> {
+    const __NOUGHT: Self = Self::from_array_storage(nalgebra::ArrayStorage([[T::__ZERO; R]; C]));
+}

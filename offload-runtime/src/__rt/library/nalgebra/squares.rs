@@ -2,68 +2,133 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::data::number::Primitive;
+use super::{Columns, at, matrix};
+use crate::data::number::Number;
+use crate::{Real, foreign, offload};
 
-offload_macros::device_library! {
-    impl<T: Primitive, const N: usize> SquareMatrices for SMatrix<T, N, N> as SMatrix {
-        #[typed] fn from_diagonal(diagonal: &SVector<T, N>) -> SMatrix<T, N, N> {
-            intrinsic::zeroed().like(|r, c| if r == c { diagonal.at(r, 0) } else { diagonal.number(0) })
-        }
-        fn diagonal(&self) -> SVector<T, N> { intrinsic::matrix(self.nrows(), 1, |r, _| self.at(r, r)) }
+foreign! {
+    #![implement_offload]
+
+    unsafe impl<T: Number, const N: usize> SMatrix<T, N, N> {
+        fn from_diagonal(diagonal: &SVector<T, N>) -> Self { matrix(|r, c| if r == c { at(diagonal, r, 0) } else { T::__ZERO }) }
+        fn from_diagonal_element(value: T) -> Self { matrix(|r, c| if r == c { value } else { T::__ZERO }) }
+        fn diagonal(&self) -> SVector<T, N> { matrix(|r, _| at(self, r, r)) }
         fn trace(&self) -> T { self.diagonal().sum() }
-        fn determinant(&self) -> T {
-            if intrinsic::has_shape(self, 1, 1) { return self.at(0, 0); }
-            if intrinsic::has_shape(self, 2, 2) { return self.minor(0, 1, 0, 1); }
-            if !intrinsic::has_shape(self, 3, 3) { return self.determinant_by_elimination(); }
-            self.at(0, 0) * self.minor(1, 2, 1, 2) - self.at(0, 1) * self.minor(1, 2, 0, 2) + self.at(0, 2) * self.minor(1, 2, 0, 1)
-        }
-        fn try_inverse(self) -> Option<SMatrix<T, N, N>> {
-            if intrinsic::has_shape(self, 4, 4) {
-                let adjugate = self.like(|r, c| self.cofactor_of_four(c, r));
-                let term = |k| self.at(k, 0) * adjugate.at(0, k);
-                let determinant = term(0) + term(1) + term(2) + term(3);
-                return (determinant != 0).then(|| adjugate * (1 / determinant));
-            }
-            let (adjugate, determinant) = (self.like(|r, c| self.cofactor(c, r)), self.determinant());
-            (determinant != 0).then(|| adjugate / determinant)
-        }
     }
 
-    impl SMatrix {
-        // Of rows `a` and `b`, and columns `c` and `d`.
-        fn minor(&self, a: usize, b: usize, c: usize, d: usize) { self.at(a, c) * self.at(b, d) - self.at(b, c) * self.at(a, d) }
-        fn cofactor(&self, r: usize, c: usize) {
-            if intrinsic::has_shape(self, 1, 1) { return self.number(1); }
-            if intrinsic::has_shape(self, 2, 2) { return if r == c { self.at(1 - r, 1 - c) } else { -self.at(c, r) }; }
-            if !intrinsic::has_shape(self, 3, 3) { intrinsic::unsupported("`try_inverse` of a matrix larger than 4 by 4"); }
-            // The two forms differ in the sign of a zero.
-            if r == 0 && c == 1 { -self.minor(1, 2, 0, 2) } else { self.minor((r + 1) % 3, (r + 2) % 3, (c + 1) % 3, (c + 2) % 3) }
-        }
-        fn cofactor_of_four(&self, r: usize, c: usize) {
-            let rest = |i, j| self.at(i + (i >= r) as usize, j + (j >= c) as usize);
-            let term = |a, b, d, e, f| { let product = rest(0, a) * rest(b, d) * rest(e, f); if (r + c) % 2 == 0 { product } else { -product } };
-            term(0, 1, 1, 2, 2) - term(0, 2, 1, 1, 2) - term(1, 1, 0, 2, 2) + term(1, 2, 0, 1, 2) + term(2, 1, 0, 2, 1) - term(2, 2, 0, 1, 1)
-        }
-        // Gauss's, with the first of the largest numbers in each column as its pivot.
-        fn determinant_by_elimination(&self) {
-            let (mut m, mut product, mut sign, n) = (*self, self.number(1), self.number(1), self.nrows());
-            for k in 0..n {
-                let mut pivot = k;
-                for r in k + 1..n { if m.at(r, k).abs() > m.at(pivot, k).abs() { pivot = r; } }
-                if m.at(pivot, k) != 0 {
-                    if pivot != k {
-                        sign = -sign;
-                        for c in k..n { m.data[c].swap(k, pivot); }
-                    }
-                    let scale = 1 / m.at(k, k);
-                    for r in k + 1..n {
-                        let factor = m.at(r, k) * scale;
-                        for c in k + 1..n { m.data[c][r] = -m.at(k, c) * factor + m.at(r, c); }
-                    }
-                }
-                product = product * m.at(k, k);
+    unsafe impl<T: Real, const N: usize> SMatrix<T, N, N> {
+        fn determinant(&self) -> T {
+            if const { N == 1 } { return at(self, 0, 0); }
+            if const { N == 2 } { return minor(self, 0, 1, 0, 1); }
+            if const { N == 3 } {
+                return at(self, 0, 0) * minor(self, 1, 2, 1, 2) - at(self, 0, 1) * minor(self, 1, 2, 0, 2) + at(self, 0, 2) * minor(self, 1, 2, 0, 1);
             }
-            product * sign
+            let (mut m, mut sign) = (Columns::of(self).data, T::ONE);
+            eliminate(&mut m, |_, _| sign = -sign);
+            (0..N).fold(T::ONE, |product, k| product * m[k][k]) * sign
+        }
+        fn try_inverse(self) -> Option<Self> {
+            if const { N > 4 } { return inverse_by_elimination(&self); }
+            if const { N == 4 } {
+                let adjugate: Self = matrix(|r, c| cofactor_of_four(&self, c, r));
+                let term = |k| at(&self, k, 0) * at(&adjugate, 0, k);
+                let determinant = term(0) + term(1) + term(2) + term(3);
+                return if determinant == T::ZERO { None } else { Some(adjugate * (T::ONE / determinant)) };
+            }
+            let (adjugate, determinant): (Self, T) = (matrix(|r, c| cofactor(&self, c, r)), self.determinant());
+            if determinant == T::ZERO { None } else { Some(adjugate / determinant) }
         }
     }
+}
+
+/// Of rows `a` and `b`, and columns `c` and `d`.
+#[offload]
+fn minor<T: Real, const N: usize>(
+    m: &SMatrix<T, N, N>,
+    a: usize,
+    b: usize,
+    c: usize,
+    d: usize,
+) -> T {
+    at(m, a, c) * at(m, b, d) - at(m, b, c) * at(m, a, d)
+}
+
+/// Up to 3 by 3.
+#[offload]
+fn cofactor<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
+    if const { N == 1 } {
+        return T::ONE;
+    }
+    if const { N == 2 } {
+        return if r == c { at(m, 1 - r, 1 - c) } else { -at(m, c, r) };
+    }
+    // The two forms differ in the sign of a zero.
+    if r == 0 && c == 1 {
+        return -minor(m, 1, 2, 0, 2);
+    }
+    minor(m, (r + 1) % 3, (r + 2) % 3, (c + 1) % 3, (c + 2) % 3)
+}
+
+#[offload]
+fn cofactor_of_four<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
+    let rest = |i: usize, j: usize| at(m, i + (i >= r) as usize, j + (j >= c) as usize);
+    let term = |a, b, d, e, f| {
+        let product = rest(0, a) * rest(b, d) * rest(e, f);
+        if (r + c).is_multiple_of(2) { product } else { -product }
+    };
+    term(0, 1, 1, 2, 2) - term(0, 2, 1, 1, 2) - term(1, 1, 0, 2, 2)
+        + term(1, 2, 0, 1, 2)
+        + term(2, 1, 0, 2, 1)
+        - term(2, 2, 0, 1, 1)
+}
+
+/// Gauss's, with the first of the largest numbers in each column as its pivot. It leaves the factors
+/// below the diagonal, and reports each exchange of two rows.
+#[offload]
+#[allow(clippy::needless_range_loop, reason = "it works on two columns at once")]
+fn eliminate<T: Real, const N: usize>(
+    m: &mut [[T; N]; N],
+    mut exchanged: impl FnMut(usize, usize),
+) {
+    for k in 0..N {
+        let larger =
+            |best: usize, r: usize| if m[k][r].abs() > m[k][best].abs() { r } else { best };
+        let pivot = (k + 1..N).fold(k, larger);
+        if m[k][pivot] == T::ZERO {
+            continue;
+        }
+        if pivot != k {
+            exchanged(k, pivot);
+            m.iter_mut().for_each(|column| column.swap(k, pivot));
+        }
+        let scale = T::ONE / m[k][k];
+        for r in k + 1..N {
+            m[k][r] *= scale;
+            for c in k + 1..N {
+                m[c][r] = -m[c][k] * m[k][r] + m[c][r];
+            }
+        }
+    }
+}
+
+#[offload]
+fn inverse_by_elimination<T: Real, const N: usize>(
+    m: &SMatrix<T, N, N>,
+) -> Option<SMatrix<T, N, N>> {
+    let (mut m, mut data) = (Columns::of(m).data, [[T::ZERO; N]; N]);
+    (0..N).for_each(|k| data[k][k] = T::ONE);
+    eliminate(&mut m, |a, b| data.iter_mut().for_each(|column| column.swap(a, b)));
+    if (0..N).any(|k| m[k][k] == T::ZERO) {
+        return None;
+    }
+    for column in &mut data {
+        for k in 0..N {
+            (k + 1..N).for_each(|r| column[r] = -column[k] * m[k][r] + column[r]);
+        }
+        for k in (0..N).rev() {
+            column[k] /= m[k][k];
+            (0..k).for_each(|r| column[r] = -column[k] * m[k][r] + column[r]);
+        }
+    }
+    Some(Columns { data }.build())
 }

@@ -1,0 +1,38 @@
+//! The methods of rand's traits.
+
+use std::ops::RangeBounds;
+
+use rand::distr::uniform::SampleRange;
+use rand::rngs::{SmallRng, StdRng};
+
+use super::draws::{Drawn, DrawnBetween};
+use super::{ChaCha, Xoshiro, long_word, word};
+use crate::__rt::functions::ends;
+use crate::foreign;
+
+foreign! {
+    #![implement_offload]
+
+    // SAFETY: each body computes what the crate's function does, and leaves the same state.
+    unsafe impl SmallRng { fn seed_from_u64(seed: u64) -> Self { Xoshiro::seeded(seed).build() } }
+    unsafe impl StdRng { fn seed_from_u64(seed: u64) -> Self { ChaCha::seeded(seed).build() } }
+
+    unsafe impl<G: rand::Rng> G {
+        fn next_u32(&mut self) -> u32 { word(self) }
+        fn next_u64(&mut self) -> u64 { long_word(self) }
+        fn random<T: Drawn>(&mut self) -> T { T::drawn(self) }
+        fn random_range<T: DrawnBetween, R: SampleRange<T> + RangeBounds<T>>(&mut self, range: R) -> T {
+            let (low, high, is_inclusive): (T, T, bool) = ends(range);
+            assert!(low < high || is_inclusive && low == high, "cannot sample empty range");
+            T::between(self, low, high, is_inclusive)
+        }
+        fn random_bool(&mut self, chance: f64) -> bool {
+            assert!(0.0 <= chance && chance <= 1.0, "p={chance} is outside range [0.0, 1.0]");
+            chance == 1.0 || long_word(self) < (chance * 18446744073709551616.0) as u64
+        }
+        fn random_ratio(&mut self, numerator: u32, denominator: u32) -> bool {
+            assert!(0 < denominator && numerator <= denominator, "p={numerator}/{denominator} is outside range [0.0, 1.0]");
+            self.random_bool(numerator as f64 / denominator as f64)
+        }
+    }
+}
