@@ -9,6 +9,7 @@ mod aliases;
 mod atomics;
 mod cells;
 mod changing;
+mod doubling;
 mod from_rayon;
 mod headers;
 mod independent;

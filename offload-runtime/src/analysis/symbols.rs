@@ -12,6 +12,8 @@ use super::solver::{Sample, infeasible_if, is_infeasible, merged};
 
 /// The questions that one proof may put to the solver beyond those of a proof with no symbols.
 const MAX_QUESTIONS: usize = 4000;
+/// The systems that one which follows shifts may solve. Beyond that, a proof for each count costs less.
+const MAX_SYSTEMS: usize = 100;
 const MAX_DERIVED: usize = 64;
 
 /// A capture, and the way to a place in it.
@@ -24,6 +26,8 @@ pub struct Varying {
     pub places: Vec<Route>,
     /// A symbol may multiply or divide a counter. Otherwise that pins it to its present value.
     pub has_strides: bool,
+    /// It may also shift one, or mask its low bits.
+    pub follows_shifts: bool,
 }
 
 impl Varying {
@@ -88,23 +92,29 @@ pub struct Symbols {
     pub given: Vec<Fact>,
     /// The solver is asked even if there are no symbols.
     pub is_eager: bool,
+    /// As in [`Varying`].
+    follows_shifts: bool,
+    systems: Cell<usize>,
     conditions: RefCell<Vec<Fact>>,
     questions: Cell<usize>,
 }
 
-/// The values of about the same size. Within those, plain intervals settle most questions.
-fn neighbourhood(value: i128) -> Interval {
-    let reach = (value.unsigned_abs() + 1).next_power_of_two().max(512) as i128 * 2;
+/// The values of about the same size, within which plain intervals settle most questions. One that
+/// `doubles` at each launch would soon leave those.
+fn neighbourhood(value: i128, doubles: bool) -> Interval {
+    let least = if doubles { 1 << 27 } else { 512 };
+    let reach = (value.unsigned_abs() + 1).next_power_of_two().max(least) as i128 * 2;
     let reach = if i32::try_from(value).is_ok() { reach.min(1 << 31) } else { reach };
     if value < 0 { (-reach, -1) } else { (0, reach - 1) }
 }
 
 impl Symbols {
     /// Adds the symbols' variables to `bounds`.
-    pub fn new(values: Vec<i128>, bounds: &mut Vec<Interval>) -> Symbols {
+    pub fn new(values: Vec<i128>, follows_shifts: bool, bounds: &mut Vec<Interval>) -> Symbols {
         let (read, room) = (bounds.len()..bounds.len() + values.len(), MAX_DERIVED);
         let end = if values.is_empty() { read.end } else { read.end + room };
-        let symbols = Symbols { read, end, values: values.into(), ..Symbols::default() };
+        let symbols =
+            Symbols { read, end, follows_shifts, values: values.into(), ..Symbols::default() };
         bounds.extend(symbols.read.clone().map(|var| symbols.bound(var)));
         bounds.resize(end, (-FAR, FAR));
         symbols
@@ -112,7 +122,8 @@ impl Symbols {
 
     /// Bounds that later launches have to keep a symbol within.
     pub fn bound(&self, var: Var) -> Interval {
-        let bounds = neighbourhood(self.values.borrow()[var - self.read.start]);
+        let bounds =
+            neighbourhood(self.values.borrow()[var - self.read.start], self.follows_shifts);
         self.require(Form::var(var), bounds);
         bounds
     }
@@ -200,6 +211,9 @@ impl Symbols {
 
     /// The same, with no attempt to do without a condition.
     pub fn rule_out_now(&self, system: &[Fact]) -> bool {
+        if self.follows_shifts && self.systems.replace(self.systems.get() + 1) >= MAX_SYSTEMS {
+            return false;
+        }
         let conditions = self.at_present(|sample| infeasible_if(system, sample));
         conditions.map(|more| self.conditions.borrow_mut().extend(more)).is_some()
     }

@@ -4,7 +4,7 @@ mod target;
 
 use std::collections::HashMap;
 
-use super::relevance::relevant_locals;
+use super::relevance::{has_variable_bits, relevant_locals};
 use crate::ir::*;
 
 /// How a region is used. A region is a capture's inline part, or what one pointer in it points to.
@@ -37,6 +37,8 @@ pub struct Usage {
     pub handed_out: Vec<Path>,
     /// For each local, whether an index, a bound or a branch depends on it.
     pub relevant: Vec<bool>,
+    /// One of those is a shift by a variable, or is masked by one.
+    pub has_variable_bits: bool,
 }
 
 pub fn is_shared_write(ty: Ty) -> bool {
@@ -71,12 +73,14 @@ fn each_under(path: Path, ty: Ty, visit: &mut impl FnMut(&Path, Ty)) {
 
 impl Usage {
     pub fn of(kernel: &Kernel) -> Result<Usage, Refusal> {
+        let relevant = relevant_locals(kernel);
         let mut usage = Usage {
             regions: HashMap::new(),
             written: Vec::new(),
             changed: Vec::new(),
             handed_out: Vec::new(),
-            relevant: relevant_locals(kernel),
+            has_variable_bits: has_variable_bits(kernel, &relevant),
+            relevant,
         };
         let touches = kernel.touches();
         for touch in &touches {

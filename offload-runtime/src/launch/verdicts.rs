@@ -18,6 +18,8 @@ const RECENT: usize = 16;
 const OLDER_BYTES: usize = 4 << 20;
 /// A general verdict costs about as much as this many exact ones.
 const FIRST_PATIENCE: usize = 8;
+/// A shift's count may be pinned, so a loop can have a general verdict for each.
+const MOST_GENERAL: usize = 256;
 const MOST_SYMBOLS: usize = 12;
 
 /// A verdict, and the trip counts and host values that it rests on.
@@ -75,11 +77,15 @@ struct Known {
     recent: Vec<Arc<CachedVerdict>>,
     latest_exact: Option<Arc<CachedVerdict>>,
     exact: HashMap<u64, Arc<CachedVerdict>>,
+    /// The newest is last.
+    general: Vec<Arc<CachedVerdict>>,
     /// The exact verdicts that were made since a general one was last sought.
     misses: usize,
     /// The general ones that were sought since one was last of use.
     failures: u32,
     has_generalised: bool,
+    /// A general one has been found only by pinning the counts of shifts.
+    pins_shifts: bool,
 }
 
 impl Known {
@@ -97,7 +103,8 @@ impl Known {
         let Some(position) = self.recent.iter().rposition(applies) else {
             let latest = self.latest_exact.as_ref()?;
             let older = self.exact.get(&latest.key(counts, &reader(latest.may_fetch)));
-            let older = older.filter(|older| applies(older))?.clone();
+            let older = older.into_iter().chain(self.general.iter().rev());
+            let older = { older }.find(|older| applies(older))?.clone();
             return Some(self.note_use(older));
         };
         let found = self.recent[position].clone();
@@ -114,6 +121,14 @@ impl Known {
         }
         self.recent.push(verdict.clone());
         verdict
+    }
+
+    fn add_general(&mut self, new: Arc<CachedVerdict>) {
+        if self.general.len() == MOST_GENERAL {
+            self.general.remove(0);
+        }
+        self.general.push(new.clone());
+        self.note_use(new);
     }
 
     /// Adds an exact verdict, and returns what a general one should cover, if it is time for one.
@@ -146,7 +161,7 @@ impl Known {
             }
         }
         let axes = (0..new.counts.len()).filter(axis_varies).collect();
-        Varying { axes, places, has_strides: true }
+        Varying { axes, places, has_strides: true, follows_shifts: !self.pins_shifts }
     }
 }
 
@@ -199,15 +214,22 @@ impl Prepared {
         let exact = judge(false, None).or_else(|_: Refusal| judge(true, None))?;
         let key = exact.key(counts, &reader(exact.may_fetch));
         let varying = self.verdicts.0.lock().add_exact(key, &exact);
-        let general = |varying: &Varying, has_strides| {
-            let general = judge(exact.may_fetch, Some(Varying { has_strides, ..varying.clone() }));
+        let Some(varying) = varying.filter(|_| !needs_exact) else { return Ok(exact) };
+        let general = |has_strides, follows_shifts| {
+            let general = judge(
+                exact.may_fetch,
+                Some(Varying { has_strides, follows_shifts, ..varying.clone() }),
+            );
             general.ok().filter(|new| new.verdict.is_as_good(&exact.verdict, &self.structure))
         };
-        if let Some(varying) = varying.filter(|_| !needs_exact)
-            && let Some(general) = general(&varying, true).or_else(|| general(&varying, false))
-        {
-            self.verdicts.0.lock().note_use(general);
-        }
+        let by_shifts = (varying.follows_shifts && self.usage.has_variable_bits)
+            .then(|| general(true, true))
+            .flatten();
+        let has_failed = by_shifts.is_none();
+        let found = by_shifts.or_else(|| general(true, false)).or_else(|| general(false, false));
+        let mut known = self.verdicts.0.lock();
+        known.pins_shifts |= has_failed && found.is_some();
+        found.into_iter().for_each(|general| known.add_general(general));
         Ok(exact)
     }
 }

@@ -200,7 +200,7 @@ impl Interpreter<'_> {
     }
 
     /// The quotient, rounded down, and the remainder.
-    fn divide(&mut self, form: Form, divisor: i128) -> Option<(Form, Form)> {
+    pub(super) fn divide(&mut self, form: Form, divisor: i128) -> Option<(Form, Form)> {
         let (low, high) = self.interval(&form);
         if low <= -FAR / 2 || high >= FAR / 2 {
             return None;
@@ -257,7 +257,9 @@ impl Interpreter<'_> {
     /// The result before any wrap-around.
     fn exact(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand) -> Option<Form> {
         let (mut a, mut b) = (self.int(left), self.int(right));
-        if let Some(result) = self.by_stride(op, ty, &a, &b) {
+        if let Some(result) =
+            self.by_bits(op, ty, &a, &b).or_else(|| self.by_stride(op, ty, &a, &b))
+        {
             return Some(result);
         }
         // Any other symbol that would make the result other than linear keeps its present value.
@@ -286,16 +288,9 @@ impl Interpreter<'_> {
             (Rem, Some(a), Some(b)) => a.checked_rem(b).map(Form::from),
             (BitAnd, Some(a), Some(b)) => Some((a & b).into()),
             (BitOr, Some(a), Some(b)) => Some((a | b).into()),
+            (BitXor, Some(a), Some(b)) => Some((a ^ b).into()),
             (Div, _, Some(divisor @ 1..)) => Some(self.truncate(a, divisor)?.0),
             (Rem, _, Some(divisor @ 1..)) => Some(self.truncate(a, divisor)?.1),
-            (BitAnd, _, Some(mask @ 0..)) if mask & (mask + 1) == 0 => {
-                Some(self.divide(a, mask + 1)?.1)
-            }
-            (BitOr | BitXor, _, Some(bit @ 1..)) if bit.count_ones() == 1 => {
-                let above = self.divide(a.clone(), bit)?.0;
-                let (_, is_set) = self.divide(above, 2)?;
-                a.add_scaled(if op == BitOr { -bit } else { -2 * bit }, &is_set)?.add_scaled(1, &b)
-            }
             (BitOr, ..) if lies_below(b_range, &a) || lies_below(a_range, &b) => {
                 a.add_scaled(1, &b)
             }

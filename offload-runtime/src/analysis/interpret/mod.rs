@@ -1,6 +1,7 @@
 //! Runs one iteration abstractly. Every integer is a linear form over the loop's counters and over
 //! fresh variables that stand for whatever is not linear; branches and checks become facts.
 
+mod bits;
 mod control;
 mod copies;
 mod counters;

@@ -137,7 +137,7 @@ impl Interpreter<'_> {
         let values = varying.values(counts, |capture, keys| self.host.read(capture, keys));
         trace.bounds.extend(counts.iter().map(|&count| (0, count as i128 - 1)));
         let values = values.expect("they were seen to vary").into_vec();
-        trace.symbols = Symbols::new(values, &mut trace.bounds);
+        trace.symbols = Symbols::new(values, varying.follows_shifts, &mut trace.bounds);
         // An offset or a product has no useful interval, so only facts tell what lies between two.
         trace.symbols.is_eager = self.hypothesis.is_some_and(|all| all.are_modest)
             || self.effort.products == Products::InTeams;

@@ -60,7 +60,7 @@ impl Interpreter<'_> {
     }
 
     /// A derived symbol, now that intervals are to know it.
-    fn bounded(&mut self, symbol: Var) -> Form {
+    pub(super) fn bounded(&mut self, symbol: Var) -> Form {
         self.trace.bounds[symbol] = self.trace.symbols.bound(symbol);
         Form::var(symbol)
     }
@@ -78,7 +78,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn product(&mut self, a: &Form, b: &Form) -> Option<Form> {
+    pub(super) fn product(&mut self, a: &Form, b: &Form) -> Option<Form> {
         // In `i / w * w + i % w`, that is `i`.
         let [a, b] = [a, b].map(|form| {
             let shorter = |other: &Form| other.terms.len() < form.terms.len();
@@ -115,7 +115,11 @@ impl Interpreter<'_> {
     }
 
     /// The quotient and the remainder, if the dividend is not negative.
-    fn divide_by_stride(&mut self, dividend: &Form, stride: &Form) -> Option<(Form, Form)> {
+    pub(super) fn divide_by_stride(
+        &mut self,
+        dividend: &Form,
+        stride: &Form,
+    ) -> Option<(Form, Form)> {
         let key = (dividend.clone(), stride.clone());
         if let Some(known) = self.trace.divisions_by_strides.get(&key)
             && self.state.facts.linear.iter().any(|fact| Rc::ptr_eq(fact, &known.defining))

@@ -88,6 +88,8 @@ pub struct Trace {
     pub partners: HashMap<Var, Var>,
     /// The variables that stand for products, but for symbols.
     pub products: BTreeMap<Var, Factors>,
+    /// Shift counts that are made of symbols, each with two to that power.
+    pub shifts: Vec<(Form, Form)>,
     /// A product or a quotient has been taken for an unknown.
     pub has_lost_strides: bool,
     /// An integer of a constant table has been taken for an unknown, as its index is not fixed.
@@ -124,6 +126,7 @@ impl Trace {
             divisions_by_strides: HashMap::new(),
             partners: HashMap::new(),
             products: BTreeMap::new(),
+            shifts: Vec::new(),
             has_lost_strides: false,
             has_lost_entries: false,
             ranges: HashMap::new(),

@@ -161,6 +161,10 @@ impl Machine<'_> {
             Rvalue::Len(_) => self.nest.len as i128,
             Rvalue::Unary(UnaryOp::Neg, a) => -self.value(a),
             Rvalue::Unary(UnaryOp::Not, a) => !self.value(a),
+            Rvalue::Binary(op @ (Shl | Shr), a, b) => {
+                let count = self.value(b).rem_euclid(self.nest.kernel.scalar(a).bits().into());
+                binary(op, self.value(a), count)
+            }
             Rvalue::Binary(op, a, b) => binary(op, self.value(a), self.value(b)),
             Rvalue::Fits(op, a, b) => {
                 let (least, greatest) = self.nest.kernel.scalar(a).limits();

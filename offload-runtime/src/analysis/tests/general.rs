@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::generate::{Nest, Style};
 use super::{assert_true_of, enumerate};
-use crate::analysis::{Key, Structure, Usage, Varying, judge};
+use crate::analysis::{Key, Structure, Usage, Varying, Verdict, judge};
 
 /// Of the nests that are accepted: 1, whether the general verdict is as good as the exact one, how
 /// many other launches met its condition, and how many did not.
@@ -14,7 +14,12 @@ fn check(style: Style, seed: u64) -> [usize; 4] {
     let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
     let axes = Vec::from_iter((0..nest.counts.len()).filter(|_| rng.u8(..4) > 0));
     let places = vec![(0, vec![Key::Deref]), (1, Vec::new())];
-    let varying = Varying { axes, places, has_strides: true };
+    let varying = Varying {
+        axes,
+        places,
+        has_strides: true,
+        follows_shifts: style == Style::Bits && rng.bool(),
+    };
     let judge = |varying| judge(&nest.kernel, &usage, &nest.counts, varying, &mut &nest);
     let nothing = Varying::default();
     let Ok(exact) = judge(&nothing) else { return [0; 4] };
@@ -43,9 +48,26 @@ fn check(style: Style, seed: u64) -> [usize; 4] {
 }
 
 #[test]
+fn one_verdict_serves_every_count_of_a_shift() {
+    let nest = Nest::shifting(1000, 1 << 26, 3);
+    let usage = Usage::of(&nest.kernel).expect("the buffer is writable");
+    let (axes, places) = (vec![0], vec![(0, vec![Key::Deref]), (1, Vec::new())]);
+    let varying = Varying { axes, places, has_strides: true, follows_shifts: true };
+    let verdict = judge(&nest.kernel, &usage, &nest.counts, &varying, &mut &nest);
+    let Verdict { condition, proof, .. } = verdict.expect("the cells are apart");
+    assert_eq!(proof.proven, [true]);
+    for count in 1..26 {
+        assert!(condition.holds(&[1 << (26 - count), 1 << 26, count]), "{count}");
+        assert!(!condition.holds(&[(1 << (26 - count)) + 1, 1 << 26, count]), "{count}");
+    }
+}
+
+#[test]
 fn a_general_verdict_is_true_wherever_its_condition_holds() {
     let nests = if cfg!(debug_assertions) { 150 } else { 30_000 };
-    for style in [Style::Affine, Style::Capturing, Style::Wide, Style::Teams, Style::Strided] {
+    for style in
+        [Style::Affine, Style::Capturing, Style::Wide, Style::Teams, Style::Strided, Style::Bits]
+    {
         let nests = if style == Style::Strided { nests / 4 } else { nests };
         let sum = |a: [usize; 4], b: [usize; 4]| std::array::from_fn(|k| a[k] + b[k]);
         let [accepted, as_good, met, unmet] =

@@ -22,6 +22,8 @@ pub enum Style {
     Capturing,
     /// Irregular, and the captured integer is a stride and a modulus.
     Strided,
+    /// Irregular, and the captured integer is a shift's count or a mask.
+    Bits,
     /// As `Teams`, with a stride and a modulus that grow with the outer counter.
     StridedTeams,
 }
@@ -52,11 +54,29 @@ struct Builder {
     offset: i128,
     /// A stride, and the variable that stands in its place.
     variable_stride: Option<(i128, Operand)>,
+    /// The variable that shifts and masks.
+    bits: Option<Operand>,
     open_scopes: Vec<Label>,
     is_own_array: bool,
 }
 
 impl Nest {
+    /// `a[i << captured] = ..`.
+    pub fn shifting(count: usize, len: usize, captured: usize) -> Nest {
+        let mut kernel = empty_kernel(1);
+        kernel.sites.push(Site { at: AT, pieces: Vec::new(), values: Vec::new() });
+        kernel.rebuild(|b, _| {
+            let (cells, counter) = (b.kernel.capture(0).deref(), b.kernel.counters[0]);
+            let by = b.compute(U64, Rvalue::Load(b.kernel.capture(1)));
+            let (index, len) = (b.binary(Shl, Operand::Local(counter), by), b.length(&cells));
+            let holds = b.binary(Lt, index, len);
+            b.emit(Stmt::Check { holds, site: 0, values: Vec::new() });
+            let place = cells.index(index);
+            b.emit(Stmt::Touch(Touch { place, usage: Use::Write, borrowed_at: None, at: AT }));
+        });
+        Nest { kernel, counts: vec![count], len, captured }
+    }
+
     pub fn random(style: Style, seed: u64) -> Nest {
         let mut rng = Rng::with_seed(seed);
         let axes = [1, 1, 2, 2, 3][rng.usize(..5)];
@@ -97,6 +117,7 @@ impl Nest {
             terms,
             offset,
             variable_stride,
+            bits: None,
             open_scopes,
             is_own_array,
         };
@@ -109,6 +130,12 @@ impl Nest {
         if matches!(style, Style::Strided | Style::StridedTeams) {
             let of_axis = if style.has_team() { strides[axes] } else { builder.pick(&strides) };
             builder.vary_stride(*stride.insert(of_axis.abs().max(1)));
+        }
+        if style == Style::Bits {
+            let captured =
+                builder.compute(U64, Rvalue::Load(Place::new(Root::Capture(1), U64.into())));
+            builder.ty = builder.pick(&[U64, I64, U32, builder.ty]);
+            builder.bits = Some(builder.compute(builder.ty, Rvalue::Cast(captured)));
         }
         builder.scope(|this| this.inner_loop(extents[axes], strides[axes]));
         let captured = stride.map_or_else(|| builder.rng.usize(..5), |stride| stride as usize);
@@ -369,6 +396,28 @@ impl Builder {
         }
     }
 
+    fn by_bits(&mut self, value: Operand, bits: Operand) -> Operand {
+        let more = self.rng.i128(-1..2);
+        let count = self.by_constant(Add, bits, more);
+        let count = self.pick(&[bits, count]);
+        let bit = self.binary(Shl, constant(self.ty, 1), count);
+        let low = self.by_constant(Sub, bit, 1);
+        let high = self.compute(self.ty, Rvalue::Unary(UnaryOp::Not, low));
+        let (op, mask) =
+            (self.pick(&[BitAnd, BitAnd, BitOr, BitXor]), self.pick(&[bits, bit, low, high]));
+        match self.rng.u8(..6) {
+            0 | 1 => self.binary(Shl, value, count),
+            2 => self.binary(Shr, value, count),
+            3 => self.binary(op, mask, value),
+            4 => self.binary(op, value, mask),
+            _ => {
+                let [above, below] = [high, low].map(|mask| self.binary(BitAnd, value, mask));
+                let spread = self.by_constant(Shl, above, 1);
+                self.binary(Add, spread, below)
+            }
+        }
+    }
+
     fn index(&mut self) -> Operand {
         let (near, far) = (self.rng.i128(-2..3), self.rng.i128(..).rem_euclid(300));
         let mut index = constant(self.ty, self.offset + self.pick(&[0, 0, 0, near, near, far]));
@@ -377,7 +426,9 @@ impl Builder {
                 stride = self.rng.i128(-3..4);
             }
             let mut term = self.compute(self.ty, Rvalue::Cast(counter));
-            if self.irregular(6) {
+            if let Some(bits) = self.bits.filter(|_| self.one_in(2)) {
+                term = self.by_bits(term, bits);
+            } else if self.irregular(6) {
                 term = self.distort(term);
             }
             term = self.scaled(term, stride);

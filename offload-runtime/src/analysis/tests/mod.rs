@@ -84,6 +84,11 @@ fn nests_with_guards_exits_and_divisions() {
 }
 
 #[test]
+fn nests_with_shifts_and_masks() {
+    assert!(check_many(Style::Bits, 10_000) < 0.3);
+}
+
+#[test]
 fn nests_with_a_team_loop() {
     assert!(check_many(Style::Teams, 20_000) < 0.15);
 }

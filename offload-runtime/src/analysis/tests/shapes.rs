@@ -46,7 +46,12 @@ fn copying(axes: usize, indices: Index) -> Kernel {
 
 fn everything(axes: usize) -> Varying {
     let keys = |capture| (capture, Vec::from_iter((capture < 2).then_some(Key::Deref)));
-    Varying { axes: (0..axes).collect(), places: (0..4).map(keys).collect(), has_strides: true }
+    Varying {
+        axes: (0..axes).collect(),
+        places: (0..4).map(keys).collect(),
+        has_strides: true,
+        follows_shifts: false,
+    }
 }
 
 #[test]
