@@ -112,22 +112,21 @@ pub fn is_turned(load: &Touched, [rows, columns]: [usize; 2]) -> bool {
 }
 
 impl Reuse {
-    /// `body` is flattened.
-    pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt]) -> Option<Reuse> {
-        let axes = kernel.counters.len();
-        let Interior { body: interior, has_tests: has_edges, .. } =
-            (axes > 1).then(|| Interior::of(kernel, usage, body, None))?;
-        let found = Found::of(kernel, usage, &interior)?;
+    /// Of a nest. `body` is flattened, and `interior` is made from it.
+    pub fn of(kernel: &Kernel, usage: &Usage, body: &[Stmt], interior: &Interior) -> Option<Reuse> {
+        let (axes, has_edges, interior) =
+            (kernel.counters.len(), interior.has_tests, &interior.body);
+        let found = Found::of(kernel, usage, interior)?;
         let columns =
             (0..axes).rev().find(|axis| found.stores & 1 << axis != 0).unwrap_or(axes - 1);
         let (front, pairs) =
             (Front::of(kernel, usage, body), (0..axes).rev().filter(|&rows| rows != columns));
         let pairs = Vec::from_iter(pairs.map(|rows| [rows, columns]));
-        let inner_front = has_edges.then(|| Front::of(kernel, usage, &interior));
+        let inner_front = has_edges.then(|| Front::of(kernel, usage, interior));
         let product_of =
             |body, front| pairs.iter().find_map(|&axes| product(kernel, body, front, axes));
         let tested_product =
-            || Some(Reuse { has_edges, ..product_of(&interior, inner_front.as_ref()?)? });
+            || Some(Reuse { has_edges, ..product_of(interior, inner_front.as_ref()?)? });
         let window = || {
             let axes = *pairs.iter().find(|[rows, _]| found.slides & 1 << rows != 0)?;
             // A loop around the window, such as one over channels, has nothing to gain by unrolling.

@@ -30,6 +30,18 @@ struct Stream {
 impl Runs {
     pub const SHORTEST: usize = 4;
 
+    /// The largest cell that is worth joining with its neighbours.
+    const SMALL_CELL: usize = 2;
+
+    /// Whether any launch of a loop could have them.
+    pub fn are_possible(kernel: &Kernel) -> bool {
+        let is_small = |element: Ty| element.align <= Runs::SMALL_CELL;
+        kernel
+            .touches()
+            .iter()
+            .any(|touch| first_element(kernel, &touch.place).is_some_and(is_small))
+    }
+
     /// If wide accesses would be worthwhile.
     pub fn of(kernel: &Kernel, trace: &Trace) -> Option<Runs> {
         let is_of_cells =
@@ -57,16 +69,21 @@ impl Runs {
             first.rem_euclid(stream.alignment(len) as i128) < stream.step as i128
         };
         let head = (0..len).find(|&head| stores().all(|stream| is_aligned(stream, head)))?;
-        (smallest <= 2).then_some(Runs { len, head })
+        (smallest <= Runs::SMALL_CELL).then_some(Runs { len, head })
     }
+}
+
+/// The type of the outermost element that a place is in.
+fn first_element(kernel: &Kernel, place: &Place) -> Option<Ty> {
+    let position = place.path.iter().position(|proj| proj.step() == Step::Element)?;
+    kernel.ty_along(place.root, &place.path[..position]).element()
 }
 
 impl Stream {
     fn of(kernel: &Kernel, trace: &Trace, access: &Access) -> Option<Stream> {
         let (place, innermost) = (&access.touch.place, trace.axes - 1);
         let (index, within) = access.indices.split_first()?;
-        let position = place.path.iter().position(|proj| proj.step() == Step::Element)?;
-        let element = kernel.ty_along(place.root, &place.path[..position]).element()?;
+        let element = first_element(kernel, place)?;
         let is_fixed_within =
             within.iter().all(|index| !index.start.vars().any(|var| var < trace.axes));
         let is_plain =

@@ -1,11 +1,11 @@
 //! The facts about a body's shape that a schedule is chosen by.
 
-use super::Usage;
 use super::cost::cost;
 use super::interior::Interior;
 use super::reuse::{Counted, Filter, Pattern, Reuse};
 use super::teamwork::Teamwork;
 use super::uniformity::{Differing, shared_loop};
+use super::{Runs, Usage};
 use crate::ir::*;
 
 /// What is the same for every launch of a loop.
@@ -26,6 +26,7 @@ pub struct Structure {
     /// For a product under a test such as `if j <= i`: the loop without that test.
     pub untested: Option<Box<Kernel>>,
     pub filter: Option<Filter>,
+    /// Only of a loop that may have [`Runs`].
     pub counted: Option<Counted>,
     /// The lists that it pushes to, and in how many statements.
     pub appends: Vec<(Place, usize)>,
@@ -46,22 +47,30 @@ impl Structure {
         if structure.has_refill || kernel.target.is_some() {
             return structure;
         }
+        let is_nest = kernel.counters.len() > 1;
+        let (may_reuse, may_have_runs) =
+            (structure.has_loops || is_nest, Runs::are_possible(kernel));
+        if !(may_reuse || may_have_runs) {
+            return structure;
+        }
         let body = flattened(kernel.body.clone());
-        structure.counted = Counted::of(&body);
-        if structure.has_loops || kernel.counters.len() > 1 {
+        structure.counted = may_have_runs.then(|| Counted::of(&body)).flatten();
+        if may_reuse {
             let pass_cost = |differing| {
                 Some(cost(body[shared_loop(kernel, &body, differing)?].blocks().next()?))
             };
             structure.loop_shared_by_all = pass_cost(Differing::All);
             structure.loop_shared_along_outermost = pass_cost(Differing::Outermost);
-            structure.reuse = Reuse::of(kernel, usage, &body);
+            structure.filter = Filter::of(kernel, usage, &body);
+        }
+        if is_nest {
+            let interior = Interior::of(kernel, usage, &body, None);
+            structure.reuse = Reuse::of(kernel, usage, &body, &interior);
             if let Some(Reuse { pattern: Pattern::Product { .. }, has_edges: true, .. }) =
                 structure.reuse
             {
-                let body = Interior::of(kernel, usage, &body, None).body;
-                structure.untested = Some(Kernel { body, ..kernel.clone() }.into());
+                structure.untested = Some(Kernel { body: interior.body, ..kernel.clone() }.into());
             }
-            structure.filter = Filter::of(kernel, usage, &body);
         }
         structure
     }

@@ -239,12 +239,16 @@ impl Kernel {
         Place::new(Root::Capture(capture), self.captures[capture].ty)
     }
 
+    /// Where a thread has the value of one of its reductions. `minloc` and `maxloc` keep an iteration beside it.
+    pub fn reduced_value(&self, all: &Reductions, part: usize) -> Place {
+        let state = self.local(all.state).field(part);
+        if state.ty == self.captures[all.captures[part]].ty { state } else { state.field(0) }
+    }
+
     /// Whether it has a `minloc` or a `maxloc`, whose ties need each thread to keep the serial order.
     pub fn reduces_to_location(&self) -> bool {
         self.reductions.as_ref().is_some_and(|all| {
-            let state = self.local(all.state);
-            let mut parts = all.captures.iter().enumerate();
-            parts.any(|(part, &capture)| state.field(part).ty != self.captures[capture].ty)
+            (0..all.captures.len()).any(|part| self.reduced_value(all, part).path.len() > 1)
         })
     }
 

@@ -70,11 +70,10 @@ pub fn shifted_picture(pitch: usize) -> Kernel {
     })
 }
 
-/// `out[i] = bytes[i + offset] as f32`.
-pub fn conversion(offset: usize) -> Kernel {
+/// `out[i] = bytes[i] as f32`.
+pub fn conversion() -> Kernel {
     kernel(&[("bytes", slice(U8)), ("out", slice(F32))], 1, |b, i| {
-        let from = b.eval(i + offset);
-        let byte = load(b, 0, from);
+        let byte = load(b, 0, i);
         store(b, 1, i, byte.to(F32));
     })
 }

@@ -10,7 +10,7 @@ use crate::analysis::{Key, Sizes, Usage};
 use crate::device::Device;
 use crate::error::Result;
 use crate::ir::*;
-use crate::schedule::{Chunks, Clauses, Facts, Geometry, ReducedArray, Schedule, Staying};
+use crate::schedule::{Chunks, Class, Clauses, Facts, Geometry, ReducedArray, Schedule, Staying};
 
 /// What a device is to run for one launch.
 pub struct Dispatch {
@@ -19,7 +19,7 @@ pub struct Dispatch {
 }
 
 /// A launch's device, its `threads` and `team_size` clauses, and its [`Schedule::class`].
-type Setting = (Device, Option<usize>, Option<usize>, Option<[bool; 3]>);
+type Setting = (Device, Option<usize>, Option<usize>, Option<Class>);
 
 /// The first dispatch under one verdict, with what it was made for.
 pub struct FirstDispatch {

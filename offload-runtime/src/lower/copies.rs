@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 
-use crate::analysis::writes;
 use crate::ir::*;
 
 /// A copy up to this size lives in registers,
@@ -83,9 +82,8 @@ impl Kernel {
 
 impl Copies {
     fn new(kernel: &Kernel) -> Copies {
-        let changes = |touch: &&Touch| match touch.usage {
-            Use::Borrow { .. } => false,
-            usage => writes(usage) || matches!(usage, Use::Shared | Use::Reduce),
+        let changes = |touch: &&Touch| {
+            matches!(touch.usage, Use::Write | Use::Lend | Use::Shared | Use::Reduce)
         };
         let touched = kernel.touches().into_iter().filter(changes);
         let swapped = kernel.target.iter().flat_map(Target::all_swapped).cloned();
@@ -190,7 +188,7 @@ impl Copies {
         let is_frozen = own.ty.size > least
             && sets.count() == 1
             && source.operands().filter_map(Operand::local).all(is_temporary)
-            && !own.ty.contains(&crate::analysis::is_shared_write)
+            && !own.ty.contains(&|part| part.is(LangItem::Atomic))
             && is_constant();
         let is_scoped = !is_fixed(source) && !is_temporary(local);
         is_frozen.then(|| self.add(local, own.clone(), source.clone(), is_scoped))

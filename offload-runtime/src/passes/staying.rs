@@ -8,17 +8,11 @@ pub fn run(Program { parameters, kernels, .. }: &mut Program, Context { schedule
     for &capture in &schedule.staying.captures {
         let (Passing::Inline(offset) | Passing::Indirect(offset)) = parameters.captures[capture];
         parameters.captures[capture] = Passing::Indirect(offset);
-        let cell = kernel.capture(capture);
-        let Some(all) = &mut kernel.reductions else { continue };
-        let Some(part) = all.captures.iter().position(|&reduced| reduced == capture) else {
-            continue;
-        };
-        let mut result =
-            Place::new(Root::Local(all.state), kernel.locals[all.state.0].ty).field(part);
-        // `minloc` and `maxloc` have an iteration beside the value.
-        if result.ty != cell.ty {
-            result = result.field(0);
+        let Some(mut all) = kernel.reductions.take() else { continue };
+        if let Some(part) = all.captures.iter().position(|&reduced| reduced == capture) {
+            let result = Rvalue::Load(kernel.reduced_value(&all, part));
+            all.finish.push(Stmt::Assign(kernel.capture(capture), result));
         }
-        all.finish.push(Stmt::Assign(cell, Rvalue::Load(result)));
+        kernel.reductions = Some(all);
     }
 }

@@ -19,6 +19,31 @@ const LEAST_LOCAL_CELLS: usize = 16;
 /// What the scratch that a team shares may take of a block's shared memory.
 const SHARED_SCRATCH_BYTES: usize = 32 << 10;
 
+/// All that the choice knows of the number of iterations, unless it looks at each trip count.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Class {
+    is_narrow: bool,
+    fills_device: bool,
+    is_long: bool,
+}
+
+impl Class {
+    #[inline]
+    fn of(iterations: usize, limits: &Limits) -> Class {
+        let threads = (limits.threads_each * limits.multiprocessors) as usize;
+        Class {
+            is_narrow: is_narrow(iterations),
+            fills_device: iterations >= threads / 2,
+            is_long: iterations >= 4 * threads,
+        }
+    }
+}
+
+#[inline]
+pub(super) fn is_narrow(iterations: usize) -> bool {
+    iterations < 1 << 31
+}
+
 impl Schedule {
     /// Launches under one verdict that are in the same class get the same schedule, whatever their trip
     /// counts. A loop whose choice looks closer at those has no class.
@@ -27,14 +52,12 @@ impl Schedule {
         (kernel, structure, verdict): (&Kernel, &Structure, &Verdict),
         iterations: usize,
         limits: &Limits,
-    ) -> Option<[bool; 3]> {
+    ) -> Option<Class> {
         let is_plain = kernel.target.is_none()
             && kernel.scan.is_none()
             && structure.teamwork.is_none()
             && !verdict.reads_trips(structure);
-        is_plain.then(|| {
-            [is_narrow(iterations), fills_device(iterations, limits), is_long(iterations, limits)]
-        })
+        is_plain.then(|| Class::of(iterations, limits))
     }
 
     #[inline]
@@ -43,7 +66,7 @@ impl Schedule {
             return Schedule::of_target(facts, limits);
         }
         let Clauses { dynamic, fast_math, reproducible, threads, .. } = facts.clauses;
-        let teams = Teams::choose(facts, limits);
+        let (class, teams) = (Class::of(facts.iterations, limits), Teams::choose(facts, limits));
         let shared = teams.filter(|teams| teams.size > 1);
         let (tile, wide) = (Tile::choose(facts, limits), Jam::of_small_cells(facts, limits));
         // Wide loads do more for small cells than shared ones do.
@@ -51,7 +74,7 @@ impl Schedule {
         let wide = wide.filter(|_| tile.is_none()).or_else(|| Jam::of_filter(facts, limits));
         let ((tile, unrolled), (wide, window)) = (tile.unzip(), wide.unzip());
         let spans = Mapping::of_scan(facts, limits);
-        let mapping = match wide.or_else(|| jam(facts, limits)) {
+        let mapping = match wide.or_else(|| jam(facts, class)) {
             _ if facts.chunks().is_some() => Mapping::Chunks,
             _ if spans.is_some() => spans.expect("just tested"),
             _ if shared.is_some() && !dynamic => Mapping::Static,
@@ -77,7 +100,7 @@ impl Schedule {
         Schedule {
             mapping,
             teams,
-            index: if is_narrow(facts.iterations) { Scalar::U32 } else { Scalar::U64 },
+            index: if class.is_narrow { Scalar::U32 } else { Scalar::U64 },
             lanes: limits.lanes,
             block: block.unwrap_or_else(|| facts.asked_block(limits)),
             has_block_for_each_tile: facts.kernel.reductions.is_none()
@@ -104,22 +127,7 @@ impl Schedule {
 }
 
 #[inline]
-fn is_narrow(iterations: usize) -> bool {
-    iterations < 1 << 31
-}
-
-#[inline]
-fn fills_device(iterations: usize, limits: &Limits) -> bool {
-    iterations >= (limits.threads_each * limits.multiprocessors / 2) as usize
-}
-
-#[inline]
-fn is_long(iterations: usize, limits: &Limits) -> bool {
-    iterations >= 4 * (limits.threads_each * limits.multiprocessors) as usize
-}
-
-#[inline]
-fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
+fn jam(facts: &Facts, class: Class) -> Option<Jam> {
     let Facts { kernel, structure, .. } = facts;
     // Strips take a thread's iterations out of order, and `minloc` needs that order for its ties.
     let spacing = match (kernel.counters.len(), &kernel.reductions) {
@@ -133,7 +141,7 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
     let is_thin = structure.cost <= THIN_COST
         && structure.stored_bytes <= THIN_BYTES
         && structure.teamwork.is_none()
-        && is_long(facts.iterations, limits);
+        && class.is_long;
     if !structure.has_loops && (structure.cost <= light || is_thin) {
         return Some(Jam { parts: 4, spacing, shares_loop: false, is_wide: false });
     }
@@ -141,7 +149,7 @@ fn jam(facts: &Facts, limits: &Limits) -> Option<Jam> {
         Spacing::Strips => structure.loop_shared_along_outermost,
         _ => structure.loop_shared_by_all,
     };
-    (fills_device(facts.iterations, limits) && shared? <= SHARED_LOOP_COST).then_some(Jam {
+    (class.fills_device && shared? <= SHARED_LOOP_COST).then_some(Jam {
         parts: 2,
         spacing,
         shares_loop: true,

@@ -23,6 +23,7 @@ mod tiles;
 use std::borrow::Cow;
 use std::fmt;
 
+pub use choose::Class;
 pub use geometry::{Geometry, Occupancy};
 pub use reductions::{Chunks, ReducedArray};
 pub use scans::{LookBack, SCAN_GROUP, SCAN_LEVELS, node_words};

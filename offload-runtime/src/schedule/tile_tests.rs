@@ -59,7 +59,7 @@ fn a_guarded_filter_shares_its_loads_in_the_interior() {
 #[test]
 fn bytes_go_in_wide_pieces() {
     let wide = Jam { parts: 4, spacing: Spacing::Consecutive, shares_loop: false, is_wide: true };
-    assert_eq!(chosen(&conversion(0), &[1 << 20]).mapping.jam(), Some(wide));
+    assert_eq!(chosen(&conversion(), &[1 << 20]).mapping.jam(), Some(wide));
 }
 
 #[test]

@@ -129,7 +129,9 @@ impl Facts<'_> {
         let is_plain = (kernel.reductions.is_none() || may_regroup)
             && kernel.array_reductions.is_empty()
             && kernel.privates.is_empty();
-        let is_free = !clauses.dynamic && clauses.threads.is_none() && self.iterations < 1 << 31;
+        let is_free = !clauses.dynamic
+            && clauses.threads.is_none()
+            && super::choose::is_narrow(self.iterations);
         is_plain && is_free && sites.iter().all(|&site| self.verdict.proof.proven[site])
     }
 

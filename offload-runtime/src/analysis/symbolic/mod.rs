@@ -126,6 +126,19 @@ impl<'a> Symbolic<'a> {
         self.values.insert(local, Value::Exact(value));
     }
 
+    /// The value of one of the loop's own counters.
+    pub fn counter(&self, axis: usize) -> Polynomial {
+        Polynomial::atom(self.counters[axis])
+    }
+
+    /// Defines the counters of the iteration that is so many further along one axis.
+    pub fn define_neighbour(&mut self, counters: &[LocalId], along: usize, distance: usize) {
+        for (axis, &own) in counters.iter().enumerate() {
+            let offset = if axis == along { distance as i64 } else { 0 };
+            self.define(own, self.counter(axis).plus(offset, &Polynomial::constant(1)));
+        }
+    }
+
     fn count(&mut self, counter: LocalId) -> Inputs {
         let bit = 1 << self.counters.len().min(62);
         self.counters.push(self.atoms.len());

@@ -175,7 +175,7 @@ snapshots! {
     share_values: small(filter(2));
     exact_sums: with(tally(), reproducible);
     jam: usual(scale(1)), usual(all_pairs());
-    widen: usual(conversion(0));
+    widen: usual(conversion());
     faults: unproven(scale(1)), unproven(call());
     target: Case { count: 1, ..usual(rounds(100_000)) };
     scan: in_spans(Some(LookBack { rounds: 4 })), in_spans(None);

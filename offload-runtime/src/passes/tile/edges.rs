@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::{Corner, Line, exact};
 use crate::analysis::Usage;
-use crate::analysis::symbolic::{Polynomial, Symbolic};
+use crate::analysis::symbolic::Symbolic;
 use crate::ir::Scalar::U32;
 use crate::ir::*;
 use crate::schedule::{Schedule, Tile};
@@ -59,13 +59,8 @@ impl<'a> Edges<'a> {
         }
         // Each row and each column is tested once, however many passes of however many parts meet it.
         let (mut values, mut made) = (Symbolic::new(b.kernel, self.usage), HashSet::new());
-        let first =
-            Vec::from_iter(b.kernel.counters.iter().map(|&one| values.number(Operand::Local(one))));
         for (number, (counters, is_interior, mut tests)) in parts.into_iter().enumerate() {
-            for (axis, (own, first)) in counters.into_iter().zip(&first).enumerate() {
-                let offset = if axis == corner.tile.axes[0] { number as i64 } else { 0 };
-                values.define(own, first.plus(offset, &Polynomial::constant(1)));
-            }
+            values.define_neighbour(&counters, corner.tile.axes[0], number);
             tests.retain(|stmt| match stmt {
                 Stmt::Assign(to, Rvalue::Select(condition, if_true, _))
                     if to.local() == is_interior.local() =>

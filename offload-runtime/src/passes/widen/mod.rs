@@ -11,7 +11,7 @@ use run::{Run, WORD_BYTES};
 
 use super::Context;
 use crate::analysis::WIDE_BYTES;
-use crate::analysis::symbolic::{Polynomial, Symbolic};
+use crate::analysis::symbolic::Symbolic;
 use crate::ir::*;
 
 pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
@@ -22,15 +22,12 @@ pub fn run(kernel: &mut Kernel, Context { schedule, usage, .. }: Context) {
     let body = kernel.rebuild(|b, single| {
         let (body, ()) = b.nested(|b| body.into_iter().for_each(|stmt| field_by_field(b, stmt)));
         let mut values = Symbolic::new(b.kernel, usage);
-        let first =
-            Vec::from_iter(b.kernel.counters.iter().map(|&one| values.number(Operand::Local(one))));
-        let along = first.last().expect("at least one loop");
-        for (number, part) in parts.iter().enumerate() {
-            part.axes.iter().zip(&first).for_each(|(&own, all)| values.define(own, all.clone()));
-            let own = part.axes[first.len() - 1];
-            values.define(own, along.plus(number as i64, &Polynomial::constant(1)));
-        }
-        let groups = groups::find(b.kernel, &mut values, &body, along);
+        let along = b.kernel.counters.len() - 1;
+        (0..)
+            .zip(&parts)
+            .for_each(|(number, part)| values.define_neighbour(&part.axes, along, number));
+        let counter = values.counter(along);
+        let groups = groups::find(b.kernel, &mut values, &body, &counter);
         let stored = groups.iter().find(|group| group.stores().next().is_some() && group.step > 0);
         let spans = Vec::from_iter(groups.iter().map(|group| Span::of(group, stored, parts.len())));
         let mut code = Vec::from_iter(body.into_iter().map(|stmt| vec![stmt]));
