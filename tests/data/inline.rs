@@ -16,6 +16,8 @@ on_every_device!(
     a_swap_may_hand_an_array_to_the_host,
     a_struct_that_is_used_whole_is_current,
     a_table_stays_while_a_field_beside_it_changes,
+    atomics_stay_too,
+    a_shared_atomic_may_change_at_any_time,
     random_steps_agree_with_the_host,
     the_diff_sees_arrays_that_are_apart,
 );
@@ -294,6 +296,69 @@ fn a_table_stays_while_a_field_beside_it_changes() {
         }
     });
     assert_eq!(y.as_slice(), [6, 5]);
+}
+
+#[derive(Offload)]
+struct Counter {
+    step: u32,
+    hits: Atomic<u32>,
+}
+
+#[offload]
+impl Counter {
+    fn hit(&self) {
+        self.hits.fetch_add(self.step);
+    }
+}
+
+#[offload]
+fn atomics_stay_too() {
+    let (mut counter, mut total) = (Counter { step: 1, hits: Atomic::new(0) }, Atomic::new(0));
+    // `total` goes again after the host has had it.
+    assert_moves(12, 12, || {
+        #[offload(data, map(tofrom: counter, total))]
+        for round in 0..4 {
+            #[offload(map(tofrom: counter), nowait)]
+            for _ in 0..10 {
+                counter.hit();
+            }
+            #[offload(map(tofrom: total), nowait)]
+            for _ in 0..2 {
+                total.fetch_add(counter.hits.load());
+            }
+            counter.step += 1;
+            if round == 1 {
+                #[offload(update(host: total))]
+                assert_eq!(total.swap(1), 2 * (10 + 30));
+            }
+        }
+    });
+    assert_eq!((counter.hits.load(), total.load()), (100, 1 + 2 * (60 + 100)));
+}
+
+#[derive(Offload)]
+struct Watcher<'a> {
+    flags: &'a [Atomic<u32>],
+    counter: &'a Counter,
+    seen: Vec<u32>,
+}
+
+#[offload]
+fn a_shared_atomic_may_change_at_any_time() {
+    let (flags, counter) = (vec![Atomic::new(0)], Counter { step: 10, hits: Atomic::new(0) });
+    let mut watcher = Watcher { flags: &flags, counter: &counter, seen: vec![0; 3] };
+    #[offload(data, map(tofrom: watcher))]
+    for round in 0..3 {
+        #[offload(update(device: watcher))]
+        {}
+        flags[0].fetch_add(1);
+        counter.hit();
+        #[offload(map(tofrom: watcher.seen))]
+        for i in round..round + 1 {
+            watcher.seen[i] = watcher.flags[0].load() + watcher.counter.hits.load();
+        }
+    }
+    assert_eq!(watcher.seen, [11, 22, 33]);
 }
 
 #[derive(Clone, PartialEq, Debug, Offload)]

@@ -1,4 +1,5 @@
-//! The fixed-size arrays of plain data that lie inline in a value, or in one that it points to.
+//! The fixed-size arrays of plain data that lie inline in a value, or in one that it points to. An
+//! `Atomic` counts as an array of one cell.
 //!
 //! A device can keep such an array *apart*: its copy of the struct then has a pointer in that place,
 //! as if the array were boxed.
@@ -33,7 +34,7 @@ impl InlineArray {
             let is_open = ty.record().is_some_and(|record| record.origin != Origin::Library)
                 || matches!(ty.item(), Some(LangItem::Option | LangItem::Result));
             match &part.shape.form {
-                Form::Array(..) if !ty.has_pointers && ty.size > 0 => arrays.push(part),
+                _ if part.shape.fixed_cells().is_some() => arrays.push(part),
                 Form::Fields(fields) if is_open => pending.extend(
                     (0..).zip(fields).map(|(number, field)| inner(Step::Field(number), field.1)),
                 ),
@@ -43,7 +44,9 @@ impl InlineArray {
                         ..inner(Step::Field(number), field)
                     }))
                 }
-                Form::Pointer { target, kind, .. } if target.ty.element().is_none() => {
+                Form::Pointer { target, kind, .. }
+                    if target.ty.element().is_none() && target.fixed_cells().is_none() =>
+                {
                     let is_shared = part.is_shared || kind.is_read_only();
                     pending.push(InlineArray { is_shared, ..inner(Step::Deref, target) })
                 }
@@ -75,6 +78,17 @@ pub unsafe fn part_of(
 }
 
 impl Shape {
+    /// The shape and the number of the cells, if this is such an array.
+    #[inline]
+    pub fn fixed_cells(&'static self) -> Option<(&'static Shape, usize)> {
+        let cells = match self.form {
+            Form::Array(cell, len) => (cell, len),
+            _ if self.is_interior && self.ty.is(LangItem::Atomic) => (self, 1),
+            _ => return None,
+        };
+        (!self.ty.has_pointers && self.ty.size > 0).then_some(cells)
+    }
+
     /// The same host values, as a type that has an owning pointer in place of some inline arrays.
     pub fn seen_as(&'static self, ty: Ty) -> &'static Shape {
         if ty == self.ty {
@@ -82,7 +96,7 @@ impl Shape {
         }
         let field = |number, shape: &'static Shape| shape.seen_as(Step::Field(number).apply(ty));
         let form = match self.form {
-            Form::Array(..) => Form::Pointer {
+            _ if self.fixed_cells().is_some() => Form::Pointer {
                 target: self,
                 kind: PointerKind::Owned,
                 open: |host| Extent::on_host(host.cast_mut(), 1),

@@ -240,10 +240,10 @@ impl Run {
     }
 
     /// The shape and the run of the elements, if the value is a fixed-size array of plain data.
-    pub fn of_fixed_array(shape: &Shape, host: *const u8) -> Option<(&'static Shape, Run)> {
-        let Form::Array(cell, len) = shape.form else { return None };
+    pub fn of_fixed_array(shape: &'static Shape, host: *const u8) -> Option<(&'static Shape, Run)> {
+        let (cell, len) = shape.fixed_cells()?;
         let run = Run { extent: Extent::on_host(host.cast_mut(), len), window: 0..len, row: None };
-        (!shape.ty.has_pointers && shape.ty.size > 0).then_some((cell, run))
+        Some((cell, run))
     }
 
     /// The whole of the array that these cells are of, if it tracks where it is current.

@@ -88,6 +88,9 @@ impl<'a> Reader<'a> {
             let (mut shape, mut host) = (input.shape, input.locate(captured));
             let (mut extent, mut in_element) = (Extent::on_host(host, 1), false);
             for key in path {
+                if !in_element && let Some(array) = captured.scope().fixed_array(shape, host) {
+                    self.is_readable(array).then_some(())?;
+                }
                 match (key, &shape.form) {
                     (Key::Field(0), Form::Enum { .. }) => {
                         let tag = Some(each_field(shape, host, |_, _, _| ())?);
@@ -99,11 +102,6 @@ impl<'a> Reader<'a> {
                         (shape, host) = (target, extent.data);
                     }
                     (&Key::Index(index), &Form::Array(element, len)) if index < len => {
-                        if !in_element
-                            && let Some(array) = captured.scope().fixed_array(shape, host)
-                        {
-                            self.is_readable(array).then_some(())?;
-                        }
                         (shape, host, in_element) =
                             (element, host.add(index * element.host_size), true);
                     }

@@ -59,7 +59,7 @@ impl Input {
 
     #[inline]
     pub fn is_fixed_array(&self) -> bool {
-        matches!(self.shape.form, Form::Array(..))
+        self.shape.fixed_cells().is_some()
     }
 
     /// The address of the value.

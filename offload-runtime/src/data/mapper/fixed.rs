@@ -16,7 +16,7 @@ use crate::ir::{Path, Ty};
 impl<'a> Scope<'a> {
     /// What a region knows of the value at this address, if that is a fixed-size array that it keeps.
     #[inline]
-    pub fn fixed_array(self, shape: &Shape, host: *const u8) -> Option<Tracked<'a>> {
+    pub fn fixed_array(self, shape: &'static Shape, host: *const u8) -> Option<Tracked<'a>> {
         if self.regions.is_empty() {
             return None;
         }

@@ -100,7 +100,9 @@ impl<'a> Region<'a> {
             |entry: &Entry| entry.is_fixed && entry.cells().device_bytes() < SMALL_BYTES;
         let plain =
             entries.iter().filter(|one| !one.shape.ty.has_pointers && !may_be_parameter(one));
-        buffers.extend(plain.map(|entry| (entry.tracked(), need)));
+        buffers.extend(
+            plain.map(|entry| (entry.tracked(), if entry.is_shared { Need::Read } else { need })),
+        );
         let mut grown = Vec::<&Tracked>::new();
         let sent = buffers.iter().try_for_each(|(buffer, need)| {
             grown.extend(buffer.send(device, *need, name)?.is_new.then_some(buffer));

@@ -34,6 +34,8 @@ pub struct Entry {
     pub window: Range<usize>,
     /// It is a `[T; N]`, and not the cells of a slice.
     pub is_fixed: bool,
+    /// A `&` or an `Arc` leads to it, so the host may write its `Atomic`s by another.
+    pub is_shared: bool,
     /// It lies in an enum, and so is gone once that has another variant.
     is_in_enum: bool,
 }
@@ -280,8 +282,18 @@ impl Table {
                 let segments = runs.iter().map(|run| run.segment(cell)).collect();
                 let is_fixed = !buffer.and_then(Buffer::target).is_some_and(|to| to.ty.is_slice());
                 let window = runs[0].window.clone();
+                let is_shared = buffer.is_some_and(|buffer| !buffer.exclusive)
+                    || array.is_some_and(|array| array.is_shared);
                 let is_in_enum = array.is_some_and(|array| array.is_in_enum);
-                Arc::new(Entry { residency, shape: cell, segments, window, is_fixed, is_in_enum })
+                Arc::new(Entry {
+                    residency,
+                    shape: cell,
+                    segments,
+                    window,
+                    is_fixed,
+                    is_shared,
+                    is_in_enum,
+                })
             });
         };
         inline.into_iter().for_each(|(array, cell, run)| add(None, Some(array), cell, &[&run]));
