@@ -15,7 +15,7 @@ use super::linear::{FAR, Fact, Form, Interval, Var};
 const MAX_ROWS: usize = 200;
 const MAX_CASES: i128 = 64;
 /// The rows that one question may visit.
-const BUDGET: usize = 20_000;
+pub const BUDGET: usize = 20_000;
 /// Bounds from here on are no bounds.
 const UNBOUNDED: i128 = FAR / 2;
 
@@ -75,12 +75,12 @@ struct Search<'a> {
 }
 
 pub fn is_infeasible(facts: &[Fact]) -> bool {
-    infeasible_if(facts, Sample::default()).is_some()
+    infeasible_if(facts, Sample::default(), BUDGET).is_some()
 }
 
 /// Facts that the sample meets, and under which there is no solution.
-pub fn infeasible_if(facts: &[Fact], sample: Sample) -> Option<Vec<Fact>> {
-    let mut search = Search { budget: BUDGET, sample, conditions: Vec::new() };
+pub fn infeasible_if(facts: &[Fact], sample: Sample, budget: usize) -> Option<Vec<Fact>> {
+    let mut search = Search { budget, sample, conditions: Vec::new() };
     System::of(facts).refute(&mut search).map(|()| search.conditions)
 }
 

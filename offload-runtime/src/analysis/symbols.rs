@@ -8,12 +8,13 @@ use std::ops::Range;
 use super::derived::{Derivation, Derived, Values};
 use super::interpret::{HostValues, Key};
 use super::linear::{FAR, Fact, Facts, Form, Interval, Var};
-use super::solver::{Sample, infeasible_if, is_infeasible, merged};
+use super::solver::{BUDGET, Sample, infeasible_if, is_infeasible, merged};
 
 /// The questions that one proof may put to the solver beyond those of a proof with no symbols.
 const MAX_QUESTIONS: usize = 4000;
-/// The systems that one which follows shifts may solve. Beyond that, a proof for each count costs less.
+/// What one that follows shifts may solve. Beyond that, a proof for each count costs less.
 const MAX_SYSTEMS: usize = 100;
+const ROWS_OF_ONE_SYSTEM: usize = 500;
 const MAX_DERIVED: usize = 64;
 
 /// A capture, and the way to a place in it.
@@ -94,6 +95,7 @@ pub struct Symbols {
     pub is_eager: bool,
     /// As in [`Varying`].
     follows_shifts: bool,
+    /// How many have been solved.
     systems: Cell<usize>,
     conditions: RefCell<Vec<Fact>>,
     questions: Cell<usize>,
@@ -214,7 +216,8 @@ impl Symbols {
         if self.follows_shifts && self.systems.replace(self.systems.get() + 1) >= MAX_SYSTEMS {
             return false;
         }
-        let conditions = self.at_present(|sample| infeasible_if(system, sample));
+        let budget = if self.follows_shifts { ROWS_OF_ONE_SYSTEM } else { BUDGET };
+        let conditions = self.at_present(|sample| infeasible_if(system, sample, budget));
         conditions.map(|more| self.conditions.borrow_mut().extend(more)).is_some()
     }
 

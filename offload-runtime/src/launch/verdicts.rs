@@ -103,8 +103,8 @@ impl Known {
         let Some(position) = self.recent.iter().rposition(applies) else {
             let latest = self.latest_exact.as_ref()?;
             let older = self.exact.get(&latest.key(counts, &reader(latest.may_fetch)));
-            let older = older.into_iter().chain(self.general.iter().rev());
-            let older = { older }.find(|older| applies(older))?.clone();
+            let mut older = older.into_iter().chain(self.general.iter().rev());
+            let older = older.find(|older| applies(older))?.clone();
             return Some(self.note_use(older));
         };
         let found = self.recent[position].clone();
