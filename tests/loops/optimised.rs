@@ -17,6 +17,7 @@ on_every_device!(
     unrolled_loops_keep_their_jumps,
     a_specialized_filter_takes_any_radius,
     closed_ranges_reach_both_ends,
+    sums_of_any_widths_share_their_lanes,
     a_table_of_offsets_that_leaves_the_grid_is_checked,
 );
 
@@ -360,4 +361,38 @@ fn a_table_of_offsets_that_leaves_the_grid_is_checked() {
     let grid = Array::from_fn([8, 8], |[y, x]| (10 * y + x) as u32);
     assert_eq!(offset_sums(&grid, 2)[[3, 4]], 10 * 34 - 10);
     assert_panics(&["index out of bounds"], || offset_sums(&grid, 1));
+}
+
+#[offload]
+fn sums_of_any_widths_share_their_lanes() {
+    let (mut odd, mut sum, mut top, mut any) = (0u16, 0.0f64, 0.0f32, false);
+    #[offload(reduction(+: odd, sum), reduction(max: top), reduction(|: any))]
+    'cells: for i in 0..LEN {
+        top = top.max(i as f32);
+        for divisor in 2..3 {
+            if i % divisor == 0 {
+                continue 'cells;
+            }
+        }
+        odd += 1;
+        sum += i as f64;
+        any |= i == 7;
+    }
+    assert_eq!((odd, sum, top, any), (15_000, 15_000.0 * 15_000.0, 29_999.0, true));
+
+    let mut rows = [[0.0f32; 3]; 5];
+    #[offload(map(from: rows))]
+    for row in 0..5 {
+        let (mut x, mut y, mut z) = (0.0, 0.0, 0.0);
+        #[offload(team, reduction(+: x, y, z))]
+        for k in 0..1000 + row {
+            x += 1.0;
+            y += k as f32;
+            if k >= 1000 {
+                z += 0.5;
+            }
+        }
+        rows[row] = [x, y, z];
+    }
+    assert_eq!(rows[3], [1003.0, 1003.0 * 501.0, 1.5]);
 }

@@ -1,9 +1,11 @@
 //! Jumps that would leave a parallel loop.
 
+use proc_macro2::TokenStream;
+use quote::quote;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Lifetime};
 
-use crate::Errors;
+use crate::{Errors, names};
 
 struct Exits<'a> {
     errors: &'a mut Errors,
@@ -134,4 +136,17 @@ pub fn has_return(code: &syn::Expr) -> bool {
     let mut search = Search(false);
     syn::visit::Visit::visit_expr(&mut search, code);
     search.0
+}
+
+/// An iteration's body as a statement that `continue` does not leave. If need be it is a loop of one
+/// pass, which takes the parallel loop's label.
+pub fn to_the_end(label: &[&Lifetime], body: TokenStream) -> TokenStream {
+    if !names::has_word(&body, "continue") {
+        return quote!({ #body };);
+    }
+    let is_due = names::hidden("is_due");
+    quote! {
+        let mut #is_due = true;
+        #(#label:)* while ::core::mem::take(&mut #is_due) { #body }
+    }
 }

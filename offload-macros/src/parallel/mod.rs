@@ -509,13 +509,25 @@ impl Launch<'_, '_> {
         );
         let (inputs, from_inputs) = native::inputs(&read, &rows);
         let rows_of = |body: &dyn ToTokens| {
+            let body = quote!(#(let #scratch = #rt::partials::Scratch::get(#scratch);)* #body);
+            let (label, body) = match self.partials.is_empty() {
+                true => (&label[..], body),
+                false => {
+                    let (turn, body) = (hidden("turn"), exits::to_the_end(&label, body));
+                    let in_turn = quote! {
+                        let mut #turn = #rows.turn(&#row, #innermost);
+                        let #copies = unsafe { #turn.begin(#states) };
+                        #body
+                        unsafe { #turn.end(#states) };
+                    };
+                    (&[][..], in_turn)
+                }
+            };
             quote! {
                 while let ::core::option::Option::Some(#row) = #rows.take() {
                     #(let #outer = #row.outer[#axes];)*
                     #(#label:)* for #innermost in #row.counters.clone() {
                         let #iteration = #row.base + #innermost;
-                        let #copies = #rows.state(#states, &#row, #innermost);
-                        #(let #scratch = #rt::partials::Scratch::get(#scratch);)*
                         #body
                     }
                 }

@@ -3,6 +3,7 @@
 mod crew;
 mod depth;
 mod inputs;
+mod lanes;
 mod partials;
 mod rows;
 mod scan;
@@ -11,10 +12,12 @@ mod tasks;
 pub mod team;
 mod vectors;
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub use self::depth::ActiveCall;
 pub use self::inputs::Input;
+use self::lanes::Lanes;
 pub use self::partials::Partials;
 use self::partials::has_lanes;
 use self::rows::{Rows, Space};
@@ -33,7 +36,7 @@ const SERIAL_WORK: usize = 100_000;
 /// A thread's share is cut into no more tasks than their states fit in this weight.
 const SHARE_WEIGHT: usize = 4096;
 /// Accumulators that consecutive iterations take in turn, so that a float sum vectorises. Bounds
-/// checks leave the last few of each turn to scalar code, so a long loop wants many.
+/// checks leave the last few before each new round to scalar code, so a long loop wants many.
 const LANES: usize = 512;
 const FEW_LANES: usize = 8;
 const CACHE_LINE: usize = 64;
@@ -149,10 +152,10 @@ impl Cpu<'_> {
         &self,
         partials: P,
         inputs: &[Input],
-        body: impl Fn(Settled, Rows, &mut [P::State]) + Sync,
+        body: impl Fn(Settled, Rows, &mut Lanes<P::State>) + Sync,
     ) {
         let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
-        let body = |blocks: Blocks, states: &mut [P::State]| {
+        let body = |blocks: Blocks, states: &mut Lanes<P::State>| {
             self.choice.run::<P>(&body, inputs, blocks, states)
         };
         let run = Run { cpu: self, plan: &plan, partials, body: &body };
@@ -212,7 +215,7 @@ struct Run<'a, P: Partials> {
     cpu: &'a Cpu<'a>,
     plan: &'a Plan<'a>,
     partials: P,
-    body: &'a (dyn Fn(Blocks, &mut [P::State]) + Sync),
+    body: &'a (dyn Fn(Blocks, &mut Lanes<P::State>) + Sync),
 }
 
 // SAFETY: `Partials` promises that its states may change threads.
@@ -231,7 +234,7 @@ unsafe impl<P: Partials> Job for Run<'_, P> {
             }
             self.plan.space.cut(&mut range)
         });
-        let mut run = |states: &mut [P::State]| {
+        let mut run = |states: &mut Lanes<P::State>| {
             let _mode = self.plan.teams.map(team::Mode::enter);
             (self.body)(&mut blocks, states);
         };
@@ -239,7 +242,8 @@ unsafe impl<P: Partials> Job for Run<'_, P> {
             return self.in_lanes(cpu.iterations / tasks, &mut run);
         }
         let mut state = self.partials.start();
-        run(std::slice::from_mut(&mut state));
+        // SAFETY: a body only takes turns.
+        run(unsafe { lanes::only(&mut state) });
         state
     }
 }
@@ -264,21 +268,17 @@ impl<P: Partials> Run<'_, P> {
         unsafe { self.partials.finish(total) }
     }
 
-    fn in_lanes(&self, iterations: usize, run: &mut impl FnMut(&mut [P::State])) -> P::State {
+    fn in_lanes(&self, iterations: usize, run: &mut impl FnMut(&mut Lanes<P::State>)) -> P::State {
         let (partials, width) = (&self.partials, self.plan.space.longest_row());
         let count = (iterations / 32).min(width).clamp(FEW_LANES, LANES).next_power_of_two();
         // Some to spare, so that those in use can start on a cache line.
         let spare = if count > FEW_LANES { CACHE_LINE / size_of::<f32>() } else { 0 };
-        let mut all = Vec::from_iter((0..count + spare).map(|_| partials.start()));
+        let mut all = Vec::from_iter((0..count + spare).map(|_| MaybeUninit::uninit()));
         let first = Some(all.as_ptr().align_offset(CACHE_LINE)).filter(|&first| first <= spare);
-        let mut lanes = &mut all[first.unwrap_or(0)..][..count];
-        run(lanes);
-        let take = |lane: &mut P::State| std::mem::replace(lane, partials.start());
-        while lanes.len() > 1 {
-            let (kept, later) = lanes.split_at_mut(lanes.len() / 2);
-            kept.iter_mut().zip(later).for_each(|(lane, later)| partials.merge(lane, take(later)));
-            lanes = kept;
-        }
-        take(&mut lanes[0])
+        let used = &mut all[first.unwrap_or(0)..][..count];
+        lanes::fill(used, || partials.start());
+        run(used);
+        // SAFETY: they were filled, and a body only takes turns.
+        unsafe { lanes::merged(used, |state, later| partials.merge(state, later)) }
     }
 }

@@ -61,7 +61,7 @@ fn reducer_function(call: &syn::ExprCall) -> Option<&Ident> {
 pub fn either_pass(counting: TokenStream, whole: TokenStream) -> TokenStream {
     let (pass, states) = (hidden("pass"), hidden("states"));
     quote! {
-        let #pass = #states[0].0;
+        let #pass = unsafe { #states[0].assume_init_ref() }.0;
         if #pass.is_counting {
             #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let () = { #counting };

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::inputs::Starts;
+use super::lanes::Turn;
 use crate::data::cells::unflatten;
 
 /// The counters of the loops around the innermost, of which `collapse` allows three.
@@ -135,15 +136,10 @@ impl<'a> Rows<'a> {
         Rows { blocks, block: Block::default(), start: 0, lanes, inputs }
     }
 
-    /// The state that one iteration of a row uses.
+    /// The turn of one iteration of a row. No row is longer than there are lanes.
     #[inline(always)]
-    pub fn state<'s, S>(&self, states: &'s mut [S], row: &Row, counter: usize) -> &'s mut S {
-        if self.lanes.is_some() {
-            // Cut to the row first, so that the optimiser drops the second check.
-            &mut states[..row.counters.end - row.counters.start][counter - row.counters.start]
-        } else {
-            &mut states[0]
-        }
+    pub fn turn(&self, row: &Row, counter: usize) -> Turn {
+        Turn::of(if self.lanes.is_some() { Some(counter - row.counters.start) } else { None })
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::lanes::{self, Lanes};
 use super::rows::{Rows, Space};
 use super::sharing::by_tree;
 use super::tasks::Threads;
@@ -112,7 +113,7 @@ unsafe impl Partials for Pass {
 }
 
 type All<S, R> = (Pass, (S, R));
-type States<S, R> = [<All<S, R> as Partials>::State];
+type States<S, R> = Lanes<<All<S, R> as Partials>::State>;
 type Body<'a, S, R> = dyn Fn(Blocks, &mut States<S, R>) + Sync + 'a;
 
 /// A state on its way to another thread.
@@ -127,7 +128,7 @@ impl Cpu<'_> {
         &self,
         (scans, others): (S, R),
         inputs: &[Input],
-        body: impl Fn(Settled, Rows, &mut [(Pass, (S::State, R::State))]) + Sync,
+        body: impl Fn(Settled, Rows, &mut Lanes<(Pass, (S::State, R::State))>) + Sync,
     ) {
         let threads = self.threads(size_of::<(S::State, R::State)>());
         let body = |blocks: Blocks, states: &mut States<S, R>| {
@@ -197,11 +198,11 @@ impl<S: Scans, R: Partials> Run<'_, S, R> {
     ) -> (S::State, R::State) {
         let mut range = number * len..self.cpu.iterations.min((number + 1) * len);
         let pass = Pass::new(is_counting, &self.cpu.profile.scans.counters);
-        let mut states = [(pass, (start, self.others.start()))];
+        let mut state = (pass, (start, self.others.start()));
         let mut blocks = std::iter::from_fn(|| self.space.cut(&mut range));
-        (self.body)(&mut blocks, &mut states);
-        let [(_, states)] = states;
-        states
+        // SAFETY: a body only takes turns.
+        (self.body)(&mut blocks, unsafe { lanes::only(&mut state) });
+        state.1
     }
 
     /// The pieces of each task: a power of two of them, and so a whole branch of the reductions' tree.

@@ -3,14 +3,15 @@
 
 use super::depth::Limited;
 use super::inputs::{self, Input, Starts};
+use super::lanes::Lanes;
 use super::partials::{Partials, has_lanes};
 use super::rows::{Block, Rows};
 use crate::data::local::Settled;
 
 /// Runs a task's rows.
-pub trait Body<P: Partials>: Fn(Settled, Rows, &mut [P::State]) + Sync {}
+pub trait Body<P: Partials>: Fn(Settled, Rows, &mut Lanes<P::State>) + Sync {}
 
-impl<P: Partials, F: Fn(Settled, Rows, &mut [P::State]) + Sync> Body<P> for F {}
+impl<P: Partials, F: Fn(Settled, Rows, &mut Lanes<P::State>) + Sync> Body<P> for F {}
 
 /// Which of the copies suits a launch.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ fn call<P: Partials>(
     settled: Settled,
     starts: Starts,
     blocks: Blocks,
-    states: &mut [P::State],
+    states: &mut Lanes<P::State>,
 ) {
     body(settled, Rows::new(blocks, has_lanes::<P>().then_some(states.len()), starts), states);
 }
@@ -42,7 +43,7 @@ fn general<P: Partials>(
     settled: Settled,
     inputs: &[Input],
     blocks: Blocks,
-    states: &mut [P::State],
+    states: &mut Lanes<P::State>,
 ) {
     let starts = std::array::from_fn(|position| inputs::nth(inputs, position).as_ptr().cast());
     call(body, settled, starts, blocks, states);
@@ -55,7 +56,7 @@ impl Choice {
         body: &impl Body<P>,
         inputs: &[Input],
         blocks: Blocks,
-        states: &mut [P::State],
+        states: &mut Lanes<P::State>,
     ) {
         let _limited = self.recurses.then(Limited::start);
         #[cfg(not(debug_assertions))]
@@ -71,7 +72,7 @@ impl Choice {
                     unsafe fn special<P: Partials, const PROVED: bool>(
                         body: &impl Body<P>,
                         blocks: Blocks,
-                        states: &mut [P::State],
+                        states: &mut Lanes<P::State>,
                         $($input: Input),*
                     ) {
                         let settled = if PROVED { Settled::Bounds } else { Settled::Residency };

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::Reduction;
 use crate::data::cells::unflatten;
+use crate::launch::cpu::lanes::{self, Lanes, Turn};
 
 /// The lanes of the grouping that `reproducible` fixes on every device.
 pub const FIXED_LANES: usize = 32;
-/// Bounds checks leave the last few iterations of each turn to scalar code, so a long loop wants many.
+/// Bounds checks leave the last few iterations of each round to scalar code, so a long loop wants many.
 const MOST_LANES: usize = 256;
 /// Larger states gain nothing by lanes.
 const LANE_BYTES: usize = 32;
@@ -111,7 +112,7 @@ impl<const AXES: usize> Iterations<AXES> {
         // Small states lie in this frame, where the optimiser knows that nothing else reaches them.
         let mut near = Aligned([const { MaybeUninit::<[u8; LANE_BYTES]>::uninit() }; MOST_LANES]);
         let mut far = Vec::new();
-        let lanes: &mut [MaybeUninit<R::State>] = if const {
+        let lanes: &mut Lanes<R::State> = if const {
             size_of::<R::State>() <= LANE_BYTES && align_of::<R::State>() <= LANE_BYTES
         } {
             assert!(count <= MOST_LANES);
@@ -121,34 +122,29 @@ impl<const AXES: usize> Iterations<AXES> {
             far.resize_with(count, MaybeUninit::uninit);
             &mut far
         };
-        lanes.iter_mut().for_each(|lane| _ = lane.write(start()));
+        assert!(count.is_power_of_two());
+        lanes::fill(lanes, start);
         self.each_row(
             #[inline(always)]
             |first, position, len| {
                 let mut done = 0;
                 while done < len {
                     let lane = (position + done) & (count - 1);
-                    let turn = (count - lane).min(len - done);
-                    for (step, lane) in lanes[lane..lane + turn].iter_mut().enumerate() {
-                        // SAFETY: every lane was written above.
-                        let lane = unsafe { lane.assume_init_mut() };
-                        body(along(first, done + step), position + done + step, lane, values);
+                    let round = (count - lane).min(len - done);
+                    for step in 0..round {
+                        let mut turn = Turn::of(Some(lane + step));
+                        // SAFETY: the round stays within the lanes, which were filled.
+                        let state = unsafe { turn.begin(lanes) };
+                        body(along(first, done + step), position + done + step, state, values);
+                        // SAFETY: it was begun with these lanes.
+                        unsafe { turn.end(lanes) };
                     }
-                    done += turn;
+                    done += round;
                 }
             },
         );
-        let mut left = lanes;
-        while left.len() > 1 {
-            let (lower, upper) = left.split_at_mut(left.len() / 2);
-            for (lane, other) in lower.iter_mut().zip(upper) {
-                // SAFETY: both hold states, and the upper half is not used again.
-                unsafe { R::merge(lane.assume_init_mut(), other.assume_init_read()) };
-            }
-            left = lower;
-        }
-        // SAFETY: the first lane is the one that no merge has consumed.
-        unsafe { left[0].assume_init_read() }
+        // SAFETY: they were filled, and are a power of two in number.
+        unsafe { lanes::merged(lanes, R::merge) }
     }
 }
 
