@@ -104,6 +104,7 @@ fn a_target_writes_arrays_through_methods() {
 }
 
 #[derive(Clone, Copy, Offload)]
+#[allow(clippy::large_enum_variant)]
 enum Source {
     Flat(i32),
     Tabulated { scale: i32, cells: [i32; N] },
