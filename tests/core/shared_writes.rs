@@ -4,6 +4,7 @@ use offload_tests::{assert_panics, on_every_device};
 on_every_device!(
     methods_write_through_shared_references,
     a_tally_sums_f32_in_f64,
+    a_large_tally_adds_up_its_replicas,
     a_tally_goes_on_after_it_is_read,
     a_shared_write_needs_an_exclusive_mapping,
 );
@@ -97,4 +98,14 @@ fn a_tally_goes_on_after_it_is_read() {
 
 fn a_shared_write_needs_an_exclusive_mapping() {
     assert_panics(&["self.by_digit", "tofrom"], || Census::new().count_through_a_shared_borrow());
+}
+
+#[offload]
+fn a_large_tally_adds_up_its_replicas() {
+    let mut tally = Tally::<u32>::zeros(150_000);
+    #[offload(map(tofrom: tally))]
+    for i in 0..300_007 {
+        tally.add(i % 150_000, 1);
+    }
+    assert!(tally.to_vec() == [vec![3; 7], vec![2; 149_993]].concat());
 }

@@ -55,6 +55,8 @@ impl std::panic::RefUnwindSafe for Parts {}
 /// The most that the threads' own copies may take together.
 const HOST_COPIES_BYTES: usize = 2 << 30;
 const MAX_REPLICAS: usize = 16;
+/// Replicas that are smaller than this come back from a device together.
+const TRANSFER_WORDS: usize = 1 << 17;
 
 impl<T: Primitive> Tally<T> {
     /// `len` sums, all 0.
@@ -127,13 +129,12 @@ impl<T: Primitive> Tally<T> {
         let mut on_devices = self.parts.on_devices.lock();
         while let Some((memory, is_exact)) = on_devices.last() {
             or_panic(self.parts.unchecked.lock().before_download_from(memory.device));
-            let mut words = vec![0u64; memory.bytes / 8];
-            // SAFETY: the vector is as large as the allocation.
-            or_panic(unsafe { memory.download(0, words.as_mut_ptr().cast(), memory.bytes) });
             if *is_exact {
+                let mut words = vec![0; memory.bytes / 8];
+                download(memory, 0, &mut words);
                 let sums = words.chunks(ExactSum::of(T::__SCALAR).words);
                 self.exact_sums().zip(sums).for_each(|(sum, other)| ExactSum::merge(sum, other));
-            } else if let Err(sums) = self.parts.common.set(self.sum_of_replicas(words)) {
+            } else if let Err(sums) = self.parts.common.set(self.sum_of_replicas(memory)) {
                 for (cell, sum) in self.cells(&self.parts.common).iter().zip(sums) {
                     add_shared(cell, T::Wide::__from_word(sum.into_inner()));
                 }
@@ -142,13 +143,27 @@ impl<T: Primitive> Tally<T> {
         }
     }
 
-    /// It reuses the memory of the `words`, as touching new pages takes longer than the additions.
-    fn sum_of_replicas(&self, mut words: Vec<u64>) -> Box<[Atomic<u64>]> {
-        let (first, others) = words.split_at_mut(self.stride());
-        for replica in others.chunks(self.stride()) {
-            for (sum, &word) in first.iter_mut().zip(replica) {
-                *sum = added(*sum, T::Wide::__from_word(word));
+    /// Large replicas go through one buffer, as touching new pages takes longer than the additions.
+    #[track_caller]
+    fn sum_of_replicas(&self, memory: &Allocation) -> Box<[Atomic<u64>]> {
+        let (stride, all) = (self.stride(), memory.bytes / 8);
+        let add = |sums: &mut [u64], replicas: &[u64]| {
+            for replica in replicas.chunks(stride) {
+                for (sum, &word) in sums.iter_mut().zip(replica) {
+                    *sum = added(*sum, T::Wide::__from_word(word));
+                }
             }
+        };
+        let (mut words, mut later) =
+            (vec![0; if stride < TRANSFER_WORDS { all } else { stride }], Vec::new());
+        download(memory, 0, &mut words);
+        let fetched = words.len();
+        let (sums, others) = words.split_at_mut(stride);
+        add(sums, others);
+        for first in (fetched..all).step_by(stride) {
+            later.resize(stride, 0);
+            download(memory, first, &mut later);
+            add(sums, &later);
         }
         words.truncate(self.len);
         words.into_iter().map(Atomic::new).collect()
@@ -265,7 +280,9 @@ impl<T: Primitive> Sink for Tally<T> {
         let ExactSum { words, skipped } = ExactSum::of(T::__SCALAR);
         let stride = if is_exact { self.len.saturating_mul(words) } else { self.stride() };
         let replica_bytes = stride.saturating_mul(8);
-        let fit = if is_exact { 1 } else { device.backend().limits().l2_bytes / 3 / replica_bytes };
+        // The busiest slice of the cache sets the pace, and each replica spreads a busy sum further.
+        let room = if is_exact { 0 } else { device.backend().limits().l2_bytes / 3 * 2 };
+        let fit = room / replica_bytes.max(1);
         let replicas = 1 << fit.clamp(1, MAX_REPLICAS).ilog2();
         let mut on_devices = self.parts.on_devices.lock();
         let known =
@@ -278,6 +295,13 @@ impl<T: Primitive> Sink for Tally<T> {
         let sizes = [replicas * stride, self.len, stride, replicas - 1, words, skipped];
         Ok([address].into_iter().chain(sizes.map(|size| size as u64)).collect())
     }
+}
+
+/// Fills `words` from those of an allocation, which start at number `first`.
+#[track_caller]
+fn download(memory: &Allocation, first: usize, words: &mut [u64]) {
+    // SAFETY: the slice has that many bytes, and any bytes make a word.
+    or_panic(unsafe { memory.download(8 * first, words.as_mut_ptr().cast(), size_of_val(words)) });
 }
 
 /// The device struct of a sink: a slice of `element`, then more fields.
