@@ -1,4 +1,5 @@
-//! Unrolls short loops of constant length in the native code of a release build.
+//! Unrolls short loops of constant length in the native code of a release build, and has those over
+//! `a..=b` count their passes.
 //!
 //! A lattice code loops over a table of directions, and a filter over its taps. Unrolled, what the
 //! counter selects folds into the code, and the loop around can be vectorised. A device compiler does

@@ -1,6 +1,7 @@
 //! The diff, the race check, the profile and their kin.
 
 mod differences;
+mod dropped_checks;
 mod environment;
 mod lessons;
 mod no_false_alarm;

@@ -124,6 +124,19 @@ impl<'h, 'a> Header<'h, 'a> {
         self.number(quote!(#value))
     }
 
+    /// What stands for a method's argument in the body. A small literal stays one, for the optimiser.
+    fn in_body(call: &syn::ExprMethodCall, hoisted: &Ident) -> TokenStream {
+        match place::bare(&call.args[0]) {
+            Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) => {
+                match literal.base10_parse() {
+                    Ok(small @ 2usize..=1024) => quote!(#small),
+                    _ => quote!(#hoisted),
+                }
+            }
+            _ => quote!(#hoisted),
+        }
+    }
+
     fn counted(
         &mut self,
         count: TokenStream,
@@ -158,12 +171,13 @@ impl<'h, 'a> Header<'h, 'a> {
                 let buffer = self.buffer(receiver, name.ends_with("_mut"));
                 let (len, size) = (buffer.len.clone(), self.argument(call));
                 self.setup.extend(quote!(#rt::Counter::#nonzero(#size, #name);));
+                let width = Self::in_body(call, &size);
                 match name.trim_end_matches("_mut") {
                     "windows" => self.counted(quote!((#len + 1).saturating_sub(#size)), move |k| {
-                        buffer.at(quote!(#k..#k + #size))
+                        buffer.at(quote!(#k..#k + #width))
                     }),
                     "chunks_exact" => self.counted(quote!(#len / #size), move |k| {
-                        buffer.at(quote!(#k * #size..#k * #size + #size))
+                        buffer.at(quote!(#k * #width..#k * #width + #width))
                     }),
                     _ => {
                         let size = self.number(quote!(#size.min(#len.max(1))));
@@ -197,8 +211,9 @@ impl<'h, 'a> Header<'h, 'a> {
                 match name.as_str() {
                     "step_by" => {
                         self.setup.extend(quote!(#rt::Counter::#nonzero(#by, #name);));
+                        let step = Self::in_body(call, &by);
                         self.counted(quote!(#count.div_ceil(#by)), move |k| {
-                            item(quote!((#k * #by)))
+                            item(quote!((#k * #step)))
                         })
                     }
                     "skip" => self.counted(quote!(#count.saturating_sub(#by)), move |k| {

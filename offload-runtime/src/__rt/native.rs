@@ -19,7 +19,7 @@ pub use route::*;
 use crate::data::cells::{Grid, Indexable, Position};
 use crate::data::local::{Room, Settled, Space, repoint};
 use crate::data::shape::Offload;
-use crate::launch::cpu::Input;
+use crate::launch::cpu::{Input, team};
 
 /// What a task makes of a handle before its first iteration.
 pub trait Handle: Sized {
@@ -123,6 +123,21 @@ fn is_number<T>() -> bool {
     }
     is_any!(f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize)
 }
+
+impl<T, As> team::Values for SharedByAllIterations<T, As> {
+    #[inline(always)]
+    unsafe fn copying(self, room: &mut team::Room) -> Self {
+        let Some(word) = room.first_mut().filter(|_| is_number::<T>()) else { return self };
+        let copy = word.as_mut_ptr().cast::<T>();
+        // SAFETY: a number fits a word, and no team loop changes one that it holds so.
+        unsafe { copy.copy_from_nonoverlapping(self.0, 1) };
+        SharedByAllIterations(copy, PhantomData)
+    }
+}
+
+impl<T, const N: usize> team::Values for Grid<T, N> {}
+
+impl<T, const N: usize> team::Values for ReadCells<T, N> {}
 
 impl<T, As> Deref for SharedByAllIterations<T, As> {
     type Target = T;

@@ -142,7 +142,9 @@ impl Shared {
             (handlers, copies) = (quote!((#handler, #handlers)), quote!((#copy, #copies)));
         }
         let handles = values::copied(body).into_iter().filter(values::is_handle);
-        let values = Vec::from_iter(self.values.iter().cloned().chain(handles));
+        let handles = handles.rfold(quote!(()), |rest, handle| quote!((#handle, #rest)));
+        let variables = &self.values;
+        let values = quote!((#rt::team::Variables((#(#variables,)*)), #handles));
         let counts = self.extents.iter().map(|extent| &extent[0]);
         let at = self.partials.first().map_or(iteration.span(), |first| place::start(&first.place));
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
@@ -150,7 +152,7 @@ impl Shared {
             #before
             #[allow(unused_parens, unused_braces, unused_labels, unused_variables, unreachable_code)]
             #[allow(clippy::needless_range_loop, clippy::never_loop)]
-            #rt::team::#run(#handlers, [#(#counts),*], (#(#values,)*), #[inline(always)] |[#(#counters),*], #iteration, #copies, (#(#values,)*)| {
+            #rt::team::#run(#handlers, [#(#counts),*], #values, #[inline(always)] |[#(#counters),*], #iteration, #copies, #values| {
                 #label for _ in 0..1 #body
             });
         })

@@ -229,7 +229,10 @@ offload_macros::device_library! {
             if remainder == 0 { Some(self) } else { self.checked_add(rhs - remainder) }
         }
         fn saturating_add(self, rhs: T) -> T { self.checked_add(rhs).unwrap_or(self.limit(rhs < 0)) }
-        fn saturating_sub(self, rhs: T) -> T { self.checked_sub(rhs).unwrap_or(self.limit(rhs >= 0)) }
+        fn saturating_sub(self, rhs: T) -> T {
+            // The proof can follow the first form, which clamps an index at a grid's edge.
+            if intrinsic::least(self) == 0 { self.max(rhs).wrapping_sub(rhs) } else { self.checked_sub(rhs).unwrap_or(self.limit(rhs >= 0)) }
+        }
         fn saturating_mul(self, rhs: T) -> T { self.checked_mul(rhs).unwrap_or(self.limit((self < 0) != (rhs < 0))) }
         fn saturating_div(self, rhs: T) -> T { if self.quotient_overflows(rhs) { self.limit(false) } else { self / rhs } }
         fn saturating_neg(self) -> T { self.checked_neg().unwrap_or(self.limit(false)) }

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Reduction;
+use super::values::{self, Values};
 use crate::data::cells::unflatten;
 use crate::launch::cpu::lanes::{self, Lanes, Turn};
 
@@ -84,12 +85,15 @@ impl<const AXES: usize> Iterations<AXES> {
     }
 
     #[inline(always)]
-    pub fn in_order<S, V: Copy>(
+    pub fn in_order<S, V: Values>(
         &self,
         state: &mut S,
         values: V,
         body: &mut impl FnMut([usize; AXES], usize, &mut S, V),
     ) {
+        let mut room = values::room();
+        // SAFETY: the copies are only used within this call.
+        let values = unsafe { values.copying(&mut room) };
         self.each_row(
             #[inline(always)]
             |first, position, len| {
@@ -102,7 +106,7 @@ impl<const AXES: usize> Iterations<AXES> {
 
     /// Iteration `k` goes to lane `k % count`, and the lanes are merged by halves.
     #[inline(always)]
-    pub fn in_lanes<R: Reduction, V: Copy>(
+    pub fn in_lanes<R: Reduction, V: Values>(
         &self,
         start: impl Fn() -> R::State,
         count: usize,
@@ -124,6 +128,9 @@ impl<const AXES: usize> Iterations<AXES> {
         };
         assert!(count.is_power_of_two());
         lanes::fill(lanes, start);
+        let mut room = values::room();
+        // SAFETY: the copies are only used within this call.
+        let values = unsafe { values.copying(&mut room) };
         self.each_row(
             #[inline(always)]
             |first, position, len| {

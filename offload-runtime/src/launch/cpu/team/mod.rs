@@ -7,6 +7,7 @@ mod iterations;
 mod reduction;
 mod scans;
 mod spread;
+mod values;
 
 use std::cell::Cell;
 
@@ -15,6 +16,7 @@ pub use self::reduction::Reduction;
 pub(super) use self::scans::CounterKeys;
 pub use self::scans::{InOrder, is_counter};
 use self::spread::Spread;
+pub use self::values::{Room, Values, Variables};
 use super::{SERIAL_WORK, crew};
 use crate::analysis::cost;
 use crate::ir::{Kernel, Stmt, walk};
@@ -93,11 +95,8 @@ impl Launch<'_> {
 }
 
 /// `body` takes an iteration's counters, its position in serial order, a state, and `values`.
-///
-/// Those are variables that it would otherwise borrow. Their addresses would then reach other
-/// threads, and the optimiser would load them again after every store.
 #[inline(always)]
-pub fn run<R: Reduction, V: Copy, const AXES: usize>(
+pub fn run<R: Reduction, V: Values, const AXES: usize>(
     mut variables: R,
     counts: [usize; AXES],
     values: V,

@@ -2,6 +2,7 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
+use super::Values;
 use super::iterations::{FIXED_LANES, Grouping, Iterations};
 use super::{Mode, Reduction};
 use crate::ir::TeamChunks;
@@ -79,7 +80,7 @@ impl Spread {
     ) -> R::State
     where
         R: Reduction,
-        V: Copy,
+        V: Values,
         B: FnMut([usize; AXES], usize, &mut R::State, V),
     {
         let shared = Proved((ManuallyDrop::new(start), values, MaybeUninit::new(body)));
