@@ -19,6 +19,8 @@ agree_with_the_crate!(
     of_integers,
     of_changes,
     of_transforms,
+    of_motions,
+    of_systems,
     of_angles within 1e-9
 );
 on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals, gravity);
@@ -171,9 +173,44 @@ fn of_transforms(
 }
 
 #[offload]
-fn of_angles(seed: u64) -> f64 {
+fn of_angles(seed: u64) -> (f64, [UnitQuaternion<f64>; 2], Rotation3<f64>) {
     let [x, y, z] = numbers(seed);
-    Vector3::new(x, y, z).angle(&Vector3::new(z, x, 0.5))
+    let (v, axis) = (Vector3::new(x, y, z), Unit::new_normalize(Vector3::new(z, x, 0.5)));
+    let turns = [UnitQuaternion::from_scaled_axis(v), UnitQuaternion::from_axis_angle(&axis, y)];
+    (v.angle(&axis.into_inner()), turns, Rotation3::from_axis_angle(&axis, y))
+}
+
+#[offload]
+fn of_motions(
+    seed: u64,
+) -> ([Isometry3<f32>; 2], Rotation3<f32>, [Vector3<f32>; 5], [Point3<f32>; 3], [f32; 3]) {
+    let [x, y, z, w] = numbers(seed);
+    let (v, p) = (Vector3::new(w, x, 0.5), Point3::new(z, y, w));
+    let mut q = UnitQuaternion::from_quaternion(Quaternion::new(w, x, y, z + 4.0));
+    q *= q * UnitQuaternion::identity();
+    let pose = Isometry3::from_parts(Translation3::new(y, w, x), q.inverse());
+    let turn = Rotation3::from_matrix_unchecked(Matrix3::from_row_slice(&numbers::<f32, 9>(!seed)));
+    let axis = Unit::new_normalize(v);
+    let across = axis.cross(&Vector3::y_axis().into_inner())
+        + Vector3::x_axis().cross(&v)
+        + Vector3::z_axis().cross(&v);
+    let vectors = [q * v, turn * v, pose * v, across, turn.into_inner() * q.imag()];
+    let numbers = [q.w - q.j, axis.y + axis.dot(&v), pose.translation.z + q.into_inner().k];
+    (
+        [pose * pose, pose.inverse()],
+        turn * turn.inverse(),
+        vectors,
+        [q * p, turn * p, pose * p],
+        numbers,
+    )
+}
+
+#[offload]
+fn of_systems(seed: u64) -> (Option<Vector3<f64>>, Vector3<f32>) {
+    let m = Matrix3::from_row_slice(&numbers::<f64, 9>(seed));
+    let m = if seed.is_multiple_of(2) { m.map(|a| (0.6 * a).trunc()) } else { m };
+    let right = Vector3::from(numbers::<f64, 3>(!seed));
+    (m.lu().solve(&right), right.cast::<f32>())
 }
 
 #[offload]

@@ -1,4 +1,5 @@
 use num_complex::{Complex, Complex32, Complex64};
+use num_traits::{One, Zero};
 use offload::prelude::*;
 
 use crate::numbers;
@@ -27,11 +28,18 @@ fn with_real_numbers(seed: u64) -> [Complex64; 11] {
 }
 
 #[offload]
-fn exact_methods(seed: u64) -> ([Complex64; 7], [f64; 2], [bool; 4]) {
+fn exact_methods(seed: u64) -> ([Complex64; 7], [f64; 2], [bool; 6]) {
     let [a, b, x] = numbers(seed);
     let (z, n) = (Complex64::new(a, b), seed as i32 % 15 - 7);
     let powers = (z.powi(n), z.powu(n.unsigned_abs()));
-    let kinds = [z.inv().is_nan(), (z / x).is_infinite(), (z / x).is_finite(), z.is_normal()];
+    let kinds = [
+        z.inv().is_nan(),
+        (z / x).is_infinite(),
+        (z / x).is_finite(),
+        z.is_normal(),
+        z.is_zero(),
+        z.is_one(),
+    ];
     let values = [z.conj(), z.inv(), z.scale(x), z.unscale(x), powers.0, powers.1, Complex::i()];
     (values, [z.norm_sqr(), z.l1_norm()], kinds)
 }
@@ -43,7 +51,7 @@ fn integers(seed: u64) -> [Complex<i32>; 3] {
 }
 
 #[offload]
-fn elementary(seed: u64) -> ([Complex64; 27], (f64, f64)) {
+fn elementary(seed: u64) -> ([Complex64; 28], (f64, f64)) {
     let [a, b, x] = numbers::<f64, 3>(seed);
     let (z, w, base) = (Complex64::new(a, b), Complex64::new(x, 0.5), 1.5 + x.abs());
     let values = [
@@ -71,11 +79,18 @@ fn elementary(seed: u64) -> ([Complex64; 27], (f64, f64)) {
         z.acosh(),
         z.atanh(),
         w.finv(),
+        of_complex_float(z, w),
         z.fdiv(w),
         Complex::cis(x),
         Complex::from_polar(a, b),
     ];
     (values, z.to_polar())
+}
+
+#[offload]
+fn of_complex_float(z: Complex64, w: Complex64) -> Complex64 {
+    use num_complex::ComplexFloat;
+    w.recip() + Complex::new(z.abs(), z.re() - z.im())
 }
 
 #[offload]

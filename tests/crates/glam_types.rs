@@ -9,14 +9,14 @@ use crate::numbers;
 agree_with_the_crate!(
     of_vec2, of_vec3, of_vec4, of_dvec2, of_dvec3, of_dvec4, of_one_size, of_integers, of_quat, of_dquat,
     of_mat2, of_mat3, of_mat4, of_dmat2, of_dmat3, of_dmat4, of_some_matrices, of_angles within 1e-5,
-    of_masks, of_parts, of_transforms, of_dtransforms, of_turns within 1e-4, of_dturns within 1e-9,
+    of_aligned, of_masks, of_parts, of_transforms, of_dtransforms, of_turns within 1e-4, of_dturns within 1e-9,
 );
 offload_tests::on_every_device!(buffers_and_fields, a_packed_field_is_written_through_a_borrow);
 
 macro_rules! vectors {
     ($($name:ident $ty:ident $number:ident),*) => {$(
         #[offload]
-        fn $name(seed: u64) -> ([$ty; 44], [$number; 12], [bool; 6], Option<$ty>) {
+        fn $name(seed: u64) -> ([$ty; 46], [$number; 12], [bool; 6], Option<$ty>) {
             let (a, b) = ($ty::from_array(numbers(seed)), $ty::from(numbers::<$number, { size_of::<$ty>() / size_of::<$number>() }>(!seed)));
             let [s] = numbers::<$number, 1>(seed << 20);
             let mut changed = a;
@@ -32,7 +32,7 @@ macro_rules! vectors {
                 a.reflect(b), a.refract(b, s), a.map(|x| x + s), a.with_x(s).with_y(1.0),
                 a.floor(), a.ceil(), a.round(), (a * 0.5).round(), a.trunc(), a.fract(), a.fract_gl(), a.saturate(), a.rem_euclid(b),
                 a.div_euclid(b), a.clamp_length(1.0, 3.0), a.clamp_length_min(2.5), a.move_towards(b, s.abs()), a.project_onto_normalized(b),
-                a.reject_from_normalized(b), [a, b].into_iter().product(), $ty::from_slice(&[s, 1.0, 2.0, 3.0, 4.0]),
+                a.reject_from_normalized(b), a.step(b), a.smoothstep(b, changed), [a, b].into_iter().product(), $ty::from_slice(&[s, 1.0, 2.0, 3.0, 4.0]),
             ];
             let numbers = [
                 a.dot(b), a.length(), a.length_squared(), a.length_recip(), a.distance(b), a.distance_squared(b),
@@ -167,6 +167,44 @@ fn of_angles(seed: u64) -> ([Quat; 4], [Mat3; 2], Mat4, Mat2, Vec2, f32, [Vec3; 
 }
 
 #[offload]
+fn of_aligned(
+    seed: u64,
+) -> ([Vec3A; 16], [f32; 6], [Vec3; 2], Affine3A, (Vec4, Vec2, IVec3, bool)) {
+    let [x, y, z, s] = numbers(seed);
+    let (a, b) = (vec3a(x, y, z), Vec3A::from(Vec3::from_array(numbers(!seed))));
+    let pose = Affine3A { matrix3: Mat3A { x_axis: a, y_axis: b, z_axis: a * b }, translation: -b };
+    let (first, second) = a.any_orthonormal_pair();
+    let vectors = [
+        s * a / b - 0.1,
+        a.cross(b),
+        a.normalize(),
+        a.normalize_or_zero(),
+        a.floor(),
+        a.round(),
+        a.min(b),
+        a.signum(),
+        a.reflect(b),
+        a.lerp(b, s),
+        [a, b].iter().sum(),
+        first,
+        second,
+        Quat::from_xyzw(s, z, y, x) * a,
+        pose.transform_point3a(a),
+        pose.transform_vector3a(b),
+    ];
+    let numbers =
+        [a.dot(b), a.length(), (a * 0.0).element_sum(), a.element_product(), a.max_element(), a[2]];
+    let moved = [pose.transform_point3(b.into()), pose.transform_vector3(a.to_vec3())];
+    (
+        vectors,
+        numbers,
+        moved,
+        pose * pose,
+        (a.extend(s), a.truncate(), a.as_ivec3(), a == a.trunc()),
+    )
+}
+
+#[offload]
 fn of_masks(seed: u64) -> ([BVec3; 8], [bool; 2], Vec3, IVec2, BVec4) {
     let [a, b] = [seed, !seed].map(|seed| Vec3::from(numbers::<f32, 3>(seed)).trunc());
     let (less, cell) = (a.cmplt(b), a.xy().as_ivec2());
@@ -184,13 +222,16 @@ fn of_masks(seed: u64) -> ([BVec3; 8], [bool; 2], Vec3, IVec2, BVec4) {
 }
 
 #[offload]
-fn of_parts(seed: u64) -> ([Vec2; 5], [Vec3; 7], [IVec3; 3], Vec4, DVec3, [f32; 2]) {
+fn of_parts(seed: u64) -> ([Vec2; 5], [Vec3; 10], [IVec3; 3], Vec4, DVec3, [f32; 2]) {
     let [x, y, z, w] = numbers(seed);
     let (v, wide, cell) = (vec3(x, y, z), vec4(x, y, z, w), ivec3(seed as i32 - 150, 7, -3));
     let (first, second) = v.any_orthonormal_pair();
     let spatial = [
         v.yzx(),
         v.zxy(),
+        v.xzy(),
+        v.yxz(),
+        v.zyx(),
         wide.xyz(),
         first,
         second,

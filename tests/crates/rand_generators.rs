@@ -1,9 +1,10 @@
 use offload::prelude::*;
 use offload_tests::assert_panics;
 use rand::rngs::{SmallRng, StdRng};
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, RngExt, SeedableRng};
 
-agree_with_the_crate!(of_small_rng, of_std_rng, past_a_buffer_of_std_rng);
+agree_with_the_crate!(of_small_rng, of_std_rng, past_a_buffer_of_std_rng, of_slices);
 offload_tests::on_every_device!(
     small_rngs_keep_their_state,
     a_captured_std_rng_is_refused,
@@ -61,6 +62,15 @@ fn past_a_buffer_of_std_rng(seed: u64) -> (u64, i32) {
         rng.next_u32();
     }
     (rng.next_u64(), rng.random_range(0..2))
+}
+
+#[offload]
+fn of_slices(seed: u64) -> ([usize; 30], Option<usize>, u32) {
+    let (mut rng, mut deck) = (SmallRng::seed_from_u64(seed), std::array::from_fn(|card| card));
+    let hand = &mut deck[..seed as usize % 31];
+    hand.shuffle(&mut rng);
+    let chosen = hand.choose(&mut rng).copied();
+    (deck, chosen, rng.next_u32())
 }
 
 #[offload]

@@ -78,9 +78,10 @@ impl Expansion<'_> {
         });
         let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
         let (parameters, arguments, bounds) = generics.split_for_impl();
+        let sized = (!matches!(**ty, syn::Type::Slice(_))).then(|| quote!(::core::marker::Sized));
         quote! {
             #import
-            #quiet pub trait #name #parameters: ::core::marker::Sized #own { #(#headers;)* }
+            #quiet pub trait #name #parameters: #sized #own { #(#headers;)* }
             #quiet impl #parameters #name #arguments for #ty #bounds { #(#[inline] #headers #bodies)* }
         }
     }

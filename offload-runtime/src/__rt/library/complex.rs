@@ -135,6 +135,10 @@ foreign! {
         fn from_polar(r: T, theta: T) -> Self { at_angle(r, theta) }
         fn l1_norm(&self) -> T { self.re.abs() + self.im.abs() }
         fn norm(self) -> T { self.re.hypot(self.im) }
+        fn abs(self) -> T { self.norm() }
+        fn recip(self) -> Self { self.finv() }
+        fn re(self) -> T { self.re }
+        fn im(self) -> T { self.im }
         fn arg(self) -> T { self.im.atan2(self.re) }
         fn to_polar(self) -> (T, T) { (self.norm(), self.arg()) }
         fn finv(self) -> Self { let size = self.norm(); self.conj() / size / size }

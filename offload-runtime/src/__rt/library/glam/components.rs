@@ -22,6 +22,9 @@ pub trait Vector:
     /// It is one SIMD register on the host, so glam takes its components in another order.
     const IS_PACKED: bool;
 
+    /// That register has a lane to spare.
+    const IS_PADDED: bool;
+
     fn zip(self, other: Self, f: impl FnMut(Self::Number, Self::Number) -> Self::Number) -> Self;
 
     /// From the first component to the last.
@@ -54,7 +57,8 @@ macro_rules! vectors {
         impl Vector for $ty {
             type Number = $number;
 
-            const IS_PACKED: bool = matches!(stringify!($ty).as_bytes(), b"Vec4");
+            const IS_PACKED: bool = matches!(stringify!($ty).as_bytes(), b"Vec4" | b"Vec3A");
+            const IS_PADDED: bool = matches!(stringify!($ty).as_bytes(), b"Vec3A");
 
             fn zip(self, other: Self, mut f: impl FnMut($number, $number) -> $number) -> Self {
                 $ty::new(f(self.$first, other.$first), $(f(self.$field, other.$field)),*)
@@ -82,7 +86,7 @@ macro_rules! vectors {
 
 vectors! {
     [x y] [v _is_crossed f: f(v.x, v.y)]: Vec2 f32, DVec2 f64, IVec2 i32, UVec2 u32;
-    [x y z] [v _is_crossed f: { let first = f(v.x, v.y); f(first, v.z) }]: Vec3 f32, DVec3 f64, IVec3 i32, UVec3 u32;
+    [x y z] [v _is_crossed f: { let first = f(v.x, v.y); f(first, v.z) }]: Vec3 f32, Vec3A f32, DVec3 f64, IVec3 i32, UVec3 u32;
     [x y z w] [v is_crossed f: {
         let (a, b) = if is_crossed { (f(v.x, v.z), f(v.y, v.w)) } else { (f(v.x, v.y), f(v.z, v.w)) };
         f(a, b)

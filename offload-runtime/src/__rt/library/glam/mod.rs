@@ -3,6 +3,7 @@
 //! The promise of each `unsafe` stand-in in this folder is that its body computes what glam's function
 //! does. `tests/crates` compares them, bit for bit.
 
+mod aligned;
 mod components;
 mod matrices;
 mod operators;
@@ -12,10 +13,12 @@ mod vectors;
 
 use glam::*;
 
-use crate::__rt::partials::summed_by_fields;
+use crate::__rt::partials::{Numbers, Summed, summed_by_fields};
 use crate::foreign;
+use crate::ir::BinaryOp;
 
 pub mod methods {
+    pub use super::aligned::*;
     pub use super::matrices::*;
     pub use super::quaternions::*;
     pub use super::sizes::*;
@@ -56,4 +59,31 @@ foreign! {
     #[derive(PartialEq, Clone, Default)] unsafe struct BVec2 { x: bool, y: bool }
     #[derive(PartialEq, Clone, Default)] unsafe struct BVec3 { x: bool, y: bool, z: bool }
     #[derive(PartialEq, Clone, Default)] unsafe struct BVec4 { x: bool, y: bool, z: bool, w: bool }
+
+    // SAFETY: it is one register, whose last lane takes part in no result.
+    #[derive(Clone, Default)] unsafe struct Vec3A as Vec3AFields { x: f32, y: f32, z: f32, unused: f32 }
+
+    // SAFETY: glam compares and clones these by their parts.
+    #[derive(PartialEq, Clone, Default)] unsafe struct Mat3A { x_axis: Vec3A, y_axis: Vec3A, z_axis: Vec3A }
+    #[derive(PartialEq, Clone, Default)] unsafe struct Affine3A { matrix3: Mat3A, translation: Vec3A }
 }
+
+#[diagnostic::do_not_recommend]
+impl Numbers for Vec3A {
+    const HAS_FLOATS: bool = true;
+
+    #[inline(always)]
+    fn starting(&self, op: BinaryOp) -> Self {
+        self.to_vec3().starting(op).into()
+    }
+
+    #[inline(always)]
+    fn merge(&mut self, op: BinaryOp, other: &Self) {
+        let mut total = self.to_vec3();
+        total.merge(op, &other.to_vec3());
+        *self = total.into();
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Summed for Vec3A {}

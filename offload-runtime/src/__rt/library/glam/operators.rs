@@ -7,11 +7,11 @@ use crate::{Int, foreign};
 
 /// Applies a rule to each type. `make` is what constructs it from its fields.
 macro_rules! for_each {
-    ($rule:ident $arguments:tt: $($fields:tt $($ty:ident $number:ident $(by $mirror:ident)?),*;)*) => {
-        $($(for_each!(@make $rule $arguments $ty $number $fields $($mirror)?);)*)*
+    ($rule:ident $arguments:tt: $($fields:tt $($ty:ident $number:ident $(by $mirror:ident.$build:ident)?),*;)*) => {
+        $($(for_each!(@make $rule $arguments $ty $number $fields $($mirror $build)?);)*)*
     };
     (@make $rule:ident [$($argument:tt)*] $ty:ident $number:ident $fields:tt) => { $($rule!($ty $number $fields [$ty] $argument);)* };
-    (@make $rule:ident [$($argument:tt)*] $ty:ident $number:ident $fields:tt $mirror:ident) => { $($rule!($ty $number $fields [$mirror build] $argument);)* };
+    (@make $rule:ident [$($argument:tt)*] $ty:ident $number:ident $fields:tt $mirror:ident $build:ident) => { $($rule!($ty $number $fields [$mirror $build] $argument);)* };
 }
 
 /// Which operands an operator takes: one, two of the type, or a number on the right or on the left.
@@ -64,14 +64,15 @@ for_each! {
 // Not `%`, which glam computes by other rules here.
 for_each! {
     operator [(all Add add +) (all Sub sub -) (all Mul mul *) (all Div div /) (fold Sum sum ZERO +) (fold Product product ONE *)]:
-    [x y z w] Vec4 f32 by Vec4Fields;
+    [x y z] Vec3A f32 by Vec3.to_vec3a;
+    [x y z w] Vec4 f32 by Vec4Fields.build;
 }
 
 for_each! {
     operator [(unary Neg neg -)]:
     [x y] Vec2 f32, DVec2 f64, IVec2 i32;
-    [x y z] Vec3 f32, DVec3 f64, IVec3 i32;
-    [x y z w] Vec4 f32 by Vec4Fields, DVec4 f64, IVec4 i32;
+    [x y z] Vec3 f32, Vec3A f32 by Vec3.to_vec3a, DVec3 f64, IVec3 i32;
+    [x y z w] Vec4 f32 by Vec4Fields.build, DVec4 f64, IVec4 i32;
 }
 
 for_each! {
@@ -93,7 +94,7 @@ for_each! {
 
 for_each! {
     operator [(unary Neg neg -) (both Add add +) (both Sub sub -) (right Mul mul *) (right Div div /) (fold Product product IDENTITY *)]:
-    [x y z w] Quat f32 by QuatFields, DQuat f64;
+    [x y z w] Quat f32 by QuatFields.build, DQuat f64;
 }
 
 for_each! {
@@ -101,7 +102,7 @@ for_each! {
         (unary Neg neg -) (both Add add +) (both Sub sub -) (right Mul mul *) (left Mul mul *) (right Div div /)
         (fold Sum sum ZERO +) (fold Product product IDENTITY *)
     ]:
-    [x_axis y_axis] Mat2 f32 by Mat2Fields, DMat2 f64;
+    [x_axis y_axis] Mat2 f32 by Mat2Fields.build, DMat2 f64;
     [x_axis y_axis z_axis] Mat3 f32, DMat3 f64;
     [x_axis y_axis z_axis w_axis] Mat4 f32, DMat4 f64;
 }
@@ -153,8 +154,8 @@ macro_rules! by_position {
 for_each! {
     by_position [()]:
     [2: x 0 y 1] Vec2 f32, DVec2 f64, IVec2 i32, UVec2 u32;
-    [3: x 0 y 1 z 2] Vec3 f32, DVec3 f64, IVec3 i32, UVec3 u32;
-    [4: x 0 y 1 z 2 w 3] Vec4 f32 by Vec4Fields, DVec4 f64, IVec4 i32, UVec4 u32;
+    [3: x 0 y 1 z 2] Vec3 f32, Vec3A f32 by Vec3.to_vec3a, DVec3 f64, IVec3 i32, UVec3 u32;
+    [4: x 0 y 1 z 2 w 3] Vec4 f32 by Vec4Fields.build, DVec4 f64, IVec4 i32, UVec4 u32;
 }
 
 macro_rules! widenings {

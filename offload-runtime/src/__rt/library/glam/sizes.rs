@@ -87,6 +87,9 @@ macro_rules! of_one_number {
                 fn yz(self) -> $two { $two { x: self.y, y: self.z } }
                 fn yzx(self) -> $three { $three { x: self.y, y: self.z, z: self.x } }
                 fn zxy(self) -> $three { $three { x: self.z, y: self.x, z: self.y } }
+                fn xzy(self) -> $three { $three { x: self.x, y: self.z, z: self.y } }
+                fn yxz(self) -> $three { $three { x: self.y, y: self.x, z: self.z } }
+                fn zyx(self) -> $three { $three { x: self.z, y: self.y, z: self.x } }
                 fn with_z(self, z: $number) -> $three { $three { z, ..self } }
                 fn cross(self, b: $three) -> $three {
                     $three { x: self.y * b.z - b.y * self.z, y: self.z * b.x - b.z * self.x, z: self.x * b.y - b.x * self.y }
@@ -106,6 +109,8 @@ macro_rules! of_one_number {
         }
     )*};
 }
+
+any_size!(Vec3A vec3a f32 3 [x y z] [Vec3 to_vec3a] [(as_dvec3 DVec3 f64 DVec3) (as_ivec3 IVec3 i32 IVec3) (as_uvec3 UVec3 u32 UVec3)]);
 
 of_one_number! {
     f32: Vec2 vec2, Vec3 vec3, Vec4 vec4 [Vec4Fields build];

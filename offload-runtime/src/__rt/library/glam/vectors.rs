@@ -21,7 +21,10 @@ foreign! {
         fn max_element(self) -> V::Number { self.in_pairs(false, |a, b| if a > b { a } else { b }) }
         fn min_position(self) -> usize { position(self, |a, best| a < best) }
         fn max_position(self) -> usize { position(self, |a, best| a > best) }
-        fn element_sum(self) -> V::Number { if V::IS_PACKED { self.in_pairs(false, |a, b| a + b) } else { self.reduce(|a, b| a + b) } }
+        fn element_sum(self) -> V::Number {
+            let sum = if V::IS_PACKED { self.in_pairs(false, |a, b| a + b) } else { self.reduce(|a, b| a + b) };
+            if V::IS_PADDED { sum + V::Number::__ZERO } else { sum }
+        }
         fn element_product(self) -> V::Number { if V::IS_PACKED { self.in_pairs(false, |a, b| a * b) } else { self.reduce(|a, b| a * b) } }
     }
 
@@ -45,6 +48,11 @@ foreign! {
         fn fract(self) -> V { self - self.trunc() }
         fn fract_gl(self) -> V { self - self.floor() }
         fn saturate(self) -> V { self.clamp(each(self, |_| V::Number::ZERO), each(self, |_| V::Number::ONE)) }
+        fn step(self, x: V) -> V { self.zip(x, |edge, x| if x < edge { V::Number::ZERO } else { V::Number::ONE }) }
+        fn smoothstep(self, low: V, high: V) -> V {
+            let along = (self - low).zip(high - low, |a, b| a / b).saturate();
+            each(along, |t| t * t * (V::Number::from_f64(3.0) - V::Number::from_f64(2.0) * t))
+        }
 
         fn is_finite(self) -> bool { self.fold(true, |all, a| all & a.is_finite()) }
         fn is_nan(self) -> bool { self.fold(false, |any, a| any | a.is_nan()) }

@@ -144,6 +144,7 @@ foreign! {
         fn abs(&self) -> Self { self.map(|a| a.abs()) }
         fn amax(&self) -> T { self.abs().max() }
         fn amin(&self) -> T { self.abs().min() }
+        fn cast<U: Real>(self) -> SMatrix<U, R, C> { self.map(|a| U::from_f64(a.to_f64())) }
         fn mean(&self) -> T { self.sum() / T::from_usize(R * C) }
         fn norm_squared(&self) -> T { (0..C).fold(T::ZERO, |total, c| { let column = self.column(c); total + column.dot(&column) }) }
         fn norm(&self) -> T { self.norm_squared().sqrt() }

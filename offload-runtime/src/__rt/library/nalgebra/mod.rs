@@ -7,11 +7,15 @@ mod constructors;
 mod matrices;
 mod operators;
 mod points;
+mod rotations;
 mod squares;
 
 use std::array::from_fn;
 
-use nalgebra::{Point, SMatrix, SVector};
+use nalgebra::{
+    ComplexField, Const, DimMin, Isometry3, Point, Quaternion, Rotation3, SMatrix, SVector,
+    Translation3, UnitQuaternion, UnitVector3,
+};
 
 use crate::__rt::partials::{Numbers, Summed};
 use crate::data::number::{Number, Primitive};
@@ -22,6 +26,7 @@ pub mod methods {
     pub use super::constructors::*;
     pub use super::matrices::*;
     pub use super::points::*;
+    pub use super::rotations::*;
     pub use super::squares::*;
 }
 
@@ -38,7 +43,39 @@ foreign! {
     #[derive(PartialEq, Clone, Default)]
     #[coordinates(coordinate::<N, 1>)]
     unsafe struct Point<T: Primitive, const N: usize> { coords: SVector<T, N> }
+
+    // SAFETY: the same goes for these.
+    #[derive(PartialEq, Clone, Default)]
+    #[coordinates(|name| ["i", "j", "k", "w"].iter().position(|known| *known == name))]
+    unsafe struct Quaternion<T: Primitive> { coords: SVector<T, 4> }
+
+    #[derive(PartialEq, Clone, Default)]
+    #[coordinates(coordinate::<3, 1>)]
+    unsafe struct Translation3<T: Primitive> { vector: SVector<T, 3> }
+
+    #[derive(PartialEq, Clone, Default)]
+    unsafe struct Isometry3<T: Primitive> { rotation: UnitQuaternion<T>, translation: Translation3<T> }
+
+    // SAFETY: a `Unit` is transparent, and a `Rotation` is `repr(C)` around its matrix. No value of
+    // theirs is invalid. Two unit quaternions may also be equal with opposite signs.
+    #[derive(PartialEq, Clone)]
+    unsafe struct UnitVector3<T: Primitive> as Direction { x: T, y: T, z: T }
+
+    #[derive(Clone, Default)]
+    unsafe struct UnitQuaternion<T: Primitive> as Versor { i: T, j: T, k: T, w: T }
+
+    #[derive(PartialEq, Clone, Default)]
+    unsafe struct Rotation3<T: Primitive> as Turn { matrix: SMatrix<T, 3, 3> }
+
+    // SAFETY: it has no public fields.
+    #[derive(Clone)]
+    #[device_only("call `lu` inside the loop, or capture the inverse")]
+    unsafe struct Lu<T: Primitive + ComplexField, const N: usize> as Factors
+    where Const<N>: DimMin<Const<N>, Output = Const<N>>
+    { factors: [[T; N]; N], rows: [usize; N] }
 }
+
+type Lu<T, const N: usize> = nalgebra::LU<T, Const<N>, Const<N>>;
 
 /// The position of a number such as `y` or `m23`, column by column.
 fn coordinate<const R: usize, const C: usize>(name: &str) -> Option<usize> {

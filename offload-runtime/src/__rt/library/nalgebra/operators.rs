@@ -16,7 +16,7 @@ pub fn product<T: Number, const R: usize, const K: usize, const C: usize>(
     matrix(|r, c| {
         let mut total = at(a, r, 0) * at(b, 0, c);
         for k in 1..K {
-            total = at(a, r, k) * at(b, k, c) + total;
+            total += at(a, r, k) * at(b, k, c);
         }
         total
     })

@@ -1,8 +1,8 @@
 //! Square matrices.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::{ComplexField, Const, DimMin, SMatrix, SVector};
 
-use super::{Columns, at, matrix};
+use super::{Columns, Factors, Lu, at, matrix};
 use crate::data::number::Number;
 use crate::{Real, foreign, offload};
 
@@ -28,7 +28,10 @@ foreign! {
             (0..N).fold(T::ONE, |product, k| product * m[k][k]) * sign
         }
         fn try_inverse(self) -> Option<Self> {
-            if const { N > 4 } { return inverse_by_elimination(&self); }
+            if const { N > 4 } {
+                let (factors, rows) = factorised(&self);
+                return solved(&factors, &rows, |r, c| if r == c { T::ONE } else { T::ZERO });
+            }
             if const { N == 4 } {
                 let adjugate: Self = matrix(|r, c| cofactor_of_four(&self, c, r));
                 let term = |k| at(&self, k, 0) * at(&adjugate, 0, k);
@@ -37,6 +40,17 @@ foreign! {
             }
             let (adjugate, determinant): (Self, T) = (matrix(|r, c| cofactor(&self, c, r)), self.determinant());
             if determinant == T::ZERO { None } else { Some(adjugate / determinant) }
+        }
+    }
+
+    unsafe impl<T: Real + ComplexField, const N: usize> SMatrix<T, N, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
+        fn lu(self) -> Lu<T, N> { let (factors, rows) = factorised(&self); Factors { factors, rows }.build() }
+    }
+
+    unsafe impl<T: Real + ComplexField, const N: usize> Lu<T, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
+        fn solve<const C: usize>(&self, right: &SMatrix<T, N, C>) -> Option<SMatrix<T, N, C>> {
+            let Factors { factors, rows } = Factors::of(self);
+            solved(factors, rows, |r, c| at(right, r, c))
         }
     }
 }
@@ -105,30 +119,38 @@ fn eliminate<T: Real, const N: usize>(
         for r in k + 1..N {
             m[k][r] *= scale;
             for c in k + 1..N {
-                m[c][r] = -m[c][k] * m[k][r] + m[c][r];
+                m[c][r] += -m[c][k] * m[k][r];
             }
         }
     }
 }
 
+/// The factors, and where each of their rows came from.
 #[offload]
-fn inverse_by_elimination<T: Real, const N: usize>(
-    m: &SMatrix<T, N, N>,
-) -> Option<SMatrix<T, N, N>> {
-    let (mut m, mut data) = (Columns::of(m).data, [[T::ZERO; N]; N]);
-    (0..N).for_each(|k| data[k][k] = T::ONE);
-    eliminate(&mut m, |a, b| data.iter_mut().for_each(|column| column.swap(a, b)));
+fn factorised<T: Real, const N: usize>(m: &SMatrix<T, N, N>) -> ([[T; N]; N], [usize; N]) {
+    let (mut factors, mut rows) = (Columns::of(m).data, std::array::from_fn(|r| r));
+    eliminate(&mut factors, |a, b| rows.swap(a, b));
+    (factors, rows)
+}
+
+#[offload]
+fn solved<T: Real, const N: usize, const C: usize>(
+    m: &[[T; N]; N],
+    rows: &[usize; N],
+    right: impl Fn(usize, usize) -> T,
+) -> Option<SMatrix<T, N, C>> {
     if (0..N).any(|k| m[k][k] == T::ZERO) {
         return None;
     }
-    for column in &mut data {
+    let mut all: SMatrix<T, N, C> = matrix(|r, c| right(rows[r], c));
+    for column in &mut Columns::of_mut(&mut all).data {
         for k in 0..N {
-            (k + 1..N).for_each(|r| column[r] = -column[k] * m[k][r] + column[r]);
+            (k + 1..N).for_each(|r| column[r] += -column[k] * m[k][r]);
         }
         for k in (0..N).rev() {
             column[k] /= m[k][k];
-            (0..k).for_each(|r| column[r] = -column[k] * m[k][r] + column[r]);
+            (0..k).for_each(|r| column[r] += -column[k] * m[k][r]);
         }
     }
-    Some(Columns { data }.build())
+    Some(all)
 }

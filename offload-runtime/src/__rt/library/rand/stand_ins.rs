@@ -35,4 +35,25 @@ foreign! {
             self.random_bool(numerator as f64 / denominator as f64)
         }
     }
+
+    unsafe impl<T> [T] {
+        fn choose<G: rand::Rng>(&self, generator: &mut G) -> Option<&T> {
+            if self.is_empty() { None } else { Some(&self[usize::between(generator, 0, self.len(), false)]) }
+        }
+        // Each cell in turn changes places with one up to itself. A draw serves as many as it can.
+        fn shuffle<G: rand::Rng>(&mut self, generator: &mut G) {
+            assert!(self.len() < u32::MAX as usize, "a device cannot shuffle so long a slice");
+            let mut done = 1u32;
+            while (done as usize) < self.len() {
+                let (mut choices, mut end) = (done + 1, done + 1);
+                while let Some(more) = choices.checked_mul(end + 1) { (choices, end) = (more, end + 1); }
+                let mut drawn = u32::between(generator, 0, choices, false);
+                for at in done..end.min(self.len() as u32) {
+                    self.swap(at as usize, (drawn % (at + 1)) as usize);
+                    drawn /= at + 1;
+                }
+                done = end;
+            }
+        }
+    }
 }
