@@ -1,5 +1,6 @@
 //! Branches, loops and the joins after them.
 
+use super::pattern::borrows_mutably;
 use super::tree::{Expr, Pat, Probe, ProbeId, Statement};
 use super::value::{Value, common_ty};
 use super::{Binding, Flow, Lowerer, Stop, reached};
@@ -118,7 +119,7 @@ impl Lowerer {
                 this.condition(right, fail).map(|()| Value::UNIT)
             }),
             Expr::Let(pattern, subject) => {
-                let subject = self.place(subject)?;
+                let subject = self.subject(subject, [pattern])?;
                 self.matches(pattern, subject, Some(fail))
             }
             _ => {
@@ -167,7 +168,7 @@ impl Lowerer {
         arms: &'static [(Pat, Option<Expr>, Expr)],
         expected: Option<Ty>,
     ) -> Flow {
-        let subject = self.place(subject)?;
+        let subject = self.subject(subject, arms.iter().map(|arm| &arm.0))?;
         self.join(expected, |this, done| {
             for (number, (pattern, guard, body)) in arms.iter().enumerate() {
                 this.attempt(|this, fail| {
@@ -219,8 +220,8 @@ impl Lowerer {
             }
             Statement::Let(pattern, ty, Some(init), otherwise) => {
                 let subject = match self.probed_ty(*ty)? {
-                    Some(ty) => self.expr_as(init, ty)?,
-                    None => self.place(init)?,
+                    Some(ty) if !borrows_mutably(pattern) => self.expr_as(init, ty)?,
+                    _ => self.subject(init, [pattern])?,
                 };
                 let Some(otherwise) = otherwise else {
                     return self.matches(pattern, subject, None);

@@ -27,6 +27,21 @@ fn bindings(pattern: &'static Pat) -> Vec<(&'static str, bool)> {
     }
 }
 
+/// Whether it has a `ref mut`.
+pub(super) fn borrows_mutably(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Wild | Pat::Rest | Pat::Equal(_) | Pat::Range(..) => false,
+        Pat::Bind(_, _, by_ref, inner) => {
+            *by_ref == Some(true) || inner.as_deref().is_some_and(borrows_mutably)
+        }
+        Pat::Tuple(parts) | Pat::Positional(_, parts) | Pat::Slice(parts) | Pat::Or(parts) => {
+            parts.iter().any(borrows_mutably)
+        }
+        Pat::Named(_, fields) => fields.iter().any(|(_, part)| borrows_mutably(part)),
+        Pat::Deref(inner) => borrows_mutably(inner),
+    }
+}
+
 fn is_rest(pattern: &Pat) -> bool {
     match pattern {
         Pat::Bind(_, _, _, Some(inner)) => is_rest(inner),
@@ -38,6 +53,19 @@ fn is_rest(pattern: &Pat) -> bool {
 type Mode = Option<bool>;
 
 impl Lowerer {
+    /// What these patterns are matched against. For a `ref mut`, an index means `IndexMut`.
+    pub(super) fn subject<'p>(
+        &mut self,
+        expr: &'static super::tree::Expr,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+    ) -> Flow {
+        if patterns.into_iter().any(borrows_mutably) {
+            self.mutable_place(expr)
+        } else {
+            self.place(expr)
+        }
+    }
+
     /// Binds the pattern's names, or leaves by `fail`. Without one, the pattern is known to match.
     pub(super) fn matches(
         &mut self,

@@ -29,6 +29,12 @@ fn calls(seed: u64) -> Results {
     changed += 0.5 * b;
     changed.flip();
     changed[seed as usize % 2] *= s;
+    if let ref mut first @ 1.0.. = changed[0] {
+        *first -= 1.0;
+    }
+    #[allow(clippy::toplevel_ref_arg)]
+    let ref mut second: f32 = changed[1];
+    *second += x;
     let vectors = [
         a + b * s,
         &a + &b,
