@@ -110,7 +110,9 @@ impl Description {
                 quote_spanned!(mirror.span()=> const { #rt::foreign::assert_fits::<Self, #mirror #arguments>() };)
             }
             None => {
-                let parts = Vec::from_iter((0..fields.len()).map(|at| format_ident!("__part{at}")));
+                let parts = Vec::from_iter(
+                    (0..fields.len()).map(|at| format_ident!("__part{at}", span = path.span())),
+                );
                 let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
                 quote_spanned! {path.span()=>
                     let _ = |__value: &Self| {

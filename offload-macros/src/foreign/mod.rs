@@ -127,6 +127,7 @@ pub fn expand(tokens: TokenStream, errors: &mut Errors) -> TokenStream {
         _ => None,
     });
     let (blocks, mut expansion) = (Vec::from_iter(blocks), Expansion { tag, errors });
+    let mut promise = None;
     for item in &items {
         let (unsafety, expanded) = match item {
             Item::Type(described) => (described.unsafety, expansion.description(described)),
@@ -136,15 +137,16 @@ pub fn expand(tokens: TokenStream, errors: &mut Errors) -> TokenStream {
             }
             Item::Function(path, item) => (item.sig.unsafety, expansion.function(path, item)),
         };
-        // In the user's own span, where `forbid(unsafe_code)` sees it.
-        output.extend(unsafety.filter(|_| !implements_offload).map(|keyword| {
-            quote_spanned! {keyword.span=>
-                #[allow(clippy::undocumented_unsafe_blocks)]
-                const _: () = unsafe { #rt::foreign::promise() };
-            }
-        }));
+        promise = promise.or(unsafety);
         output.extend(expanded);
     }
+    // In the user's own span, where `forbid(unsafe_code)` sees it.
+    output.extend(promise.map(|keyword| {
+        quote_spanned! {keyword.span=>
+            #[allow(clippy::undocumented_unsafe_blocks)]
+            const _: () = unsafe { #rt::foreign::promise() };
+        }
+    }));
     output
 }
 

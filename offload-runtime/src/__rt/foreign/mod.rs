@@ -35,7 +35,7 @@ pub trait StandIn<Tag, Op, Right: ?Sized> {
 }
 
 /// # Safety
-/// What the manual asks of the `unsafe` item beside the call holds.
+/// What the manual asks of the `unsafe` items beside the call holds.
 pub const unsafe fn promise() {}
 
 pub const fn assert_fits<Real, Mirror>() {
