@@ -33,7 +33,9 @@ impl Field<'_> {
     fn info(&self, offset: TokenStream) -> TokenStream {
         let (span, ty, read_only) = (self.ty.span(), self.seen(), self.read_only);
         let (rt, name) = (Runtime(span), member_name(&self.member));
-        quote_spanned!(span=> #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only))
+        // Its first mention gives the same error as those in the derive's other items.
+        let offload = self.as_offload();
+        quote_spanned!(span=> (#offload::__PLAIN, #rt::FieldInfo::new::<#ty>(#name, #offset, #read_only)).1)
     }
 }
 
@@ -182,10 +184,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 fn numbers(input: &DeriveInput, fields: &[&Field]) -> TokenStream {
     let (rt, ident, mut generics) = (runtime(), &input.ident, input.generics.clone());
     let (numbers, op) = (quote!(#rt::partials::Numbers), quote!(#rt::partials::BinaryOp));
+    let field = quote!(#rt::NumbersInField);
     let members = Vec::from_iter(fields.iter().map(|field| &field.member));
     let types = Vec::from_iter(fields.iter().map(|field| field.ty));
     for ty in &types {
-        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #numbers));
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #ty: #field<'__any>));
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     quote! {
@@ -193,16 +196,16 @@ fn numbers(input: &DeriveInput, fields: &[&Field]) -> TokenStream {
         #[diagnostic::do_not_recommend]
         #[allow(private_bounds)]
         impl #parameters #numbers for #ident #arguments #bounds {
-            const HAS_FLOATS: bool = false #(|| <#types as #numbers>::HAS_FLOATS)*;
+            const HAS_FLOATS: bool = false #(|| <#types as #field>::HAS_FLOATS)*;
 
             #[inline]
             fn starting(&self, __op: #op) -> Self {
-                Self { #(#members: #numbers::starting(&self.#members, __op)),* }
+                Self { #(#members: #field::starting(&self.#members, __op)),* }
             }
 
             #[inline]
             fn merge(&mut self, __op: #op, __other: &Self) {
-                #(#numbers::merge(&mut self.#members, __op, &__other.#members);)*
+                #(#field::merge(&mut self.#members, __op, &__other.#members);)*
             }
         }
     }

@@ -1,12 +1,16 @@
 //! Finds the directives in a host function.
 
-use quote::ToTokens;
-use syn::{Block, Expr, ReturnType, Signature, Stmt, Type};
+use std::collections::HashMap;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::{Block, Expr, Ident, ReturnType, Signature, Stmt, Type};
 
 use crate::clause::{self, Directive, Kind};
+use crate::place::FieldPath;
 use crate::region::{LocalMacro, Region, Seen};
 use crate::scope::{Rewriter, Scope, primitive_name};
-use crate::{Errors, forgotten, parallel};
+use crate::{Errors, forgotten, names, parallel};
 
 pub struct Host<'a> {
     pub errors: &'a mut Errors,
@@ -15,6 +19,8 @@ pub struct Host<'a> {
     pub regions: Vec<Region>,
     pub macros: Vec<LocalMacro>,
     pub seen: Seen,
+    /// Where a loop first captured each path, by its text and the position of its variable.
+    captured: HashMap<(String, Option<(u32, u32)>), Span>,
     in_async: bool,
     /// Whether a `?` here plainly has nowhere to go.
     returns_nothing: bool,
@@ -23,8 +29,25 @@ pub struct Host<'a> {
 impl<'a> Host<'a> {
     /// For an expression that stands in no region.
     pub fn new(errors: &'a mut Errors, scope: Scope) -> Self {
-        let (regions, macros, seen, in_async, returns_nothing) = Default::default();
-        Host { errors, scope, regions, macros, seen, in_async, returns_nothing }
+        let (regions, macros, seen, captured, in_async, returns_nothing) = Default::default();
+        Host { errors, scope, regions, macros, seen, captured, in_async, returns_nothing }
+    }
+
+    /// The address of a capture, which has no type if it or the `previous` one does not suit a loop.
+    /// That error is at one spot for all the function's loops, so that rustc reports it once.
+    pub fn vetted(
+        &mut self,
+        path: &FieldPath,
+        address: TokenStream,
+        previous: Option<&Ident>,
+    ) -> TokenStream {
+        let declaration = self.scope.find(&path.root).map(|depth| self.scope.declaration(depth));
+        let key = (path.to_string(), declaration.map(names::position));
+        let held = self.held(path).into_iter().find(|held| held.path == *path);
+        let first = held.map_or(path.root.span(), |held| held.path.root.span());
+        let at = *self.captured.entry(key).or_insert(first);
+        let probes = names::Probes(at);
+        quote_spanned!(at=> (#probes::vetting::Capture(#address), #previous).0.vetted().0)
     }
 }
 
@@ -38,6 +61,11 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let mut host = Host { in_async, returns_nothing, ..Host::new(errors, Scope::default()) };
     host.scope.bind_parameters(signature);
     host.block(block);
+    let captured = host.captured;
+    let is_captured = |name: &Ident| {
+        captured.contains_key(&(name.to_string(), Some(names::position(name.span()))))
+    };
+    forgotten::check_captures(signature, &serial, is_captured, errors);
     clause::refuse_leftovers(block, errors);
     if errors.0.len() > known_errors
         || forgotten::is_affected(&signature.ident, &[signature as &dyn ToTokens, &serial])
@@ -115,7 +143,12 @@ impl Rewriter for Host<'_> {
                 "a directive cannot stand in `async` code; move the loop into a plain function",
             );
         }
+        let known_errors = self.errors.0.len();
         let directive = Directive::parse(&attributes, self.errors);
+        // Without the clause that was meant, the body would seem to be wrong too.
+        if self.errors.0.len() > known_errors {
+            return self.expr(expr);
+        }
         if let Some(fallible) = directive.find("fallible").filter(|_| self.returns_nothing) {
             let remedy =
                 "make the function return `Result<_, offload::Error>`, or remove the clause";

@@ -4,12 +4,14 @@
 //! *shadow*: a copy that never runs, with probes through which rustc reports types and callees. The
 //! runtime joins those to a plain tree of the same code. Nothing here knows about CUDA.
 
+mod beacon;
 mod bisection;
 mod bounds;
 mod capped_lints;
 mod clause;
 mod configure;
 mod derive;
+mod ends;
 mod flags;
 mod foreign;
 mod forgotten;
@@ -23,6 +25,7 @@ mod parallel;
 mod place;
 mod region;
 mod scope;
+mod second_check;
 mod shadow;
 mod sibling;
 mod tree;
@@ -39,6 +42,11 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
+    /// Notes a mistake that rustc will report in the serial program, which is then all that is emitted.
+    fn leave_to_rustc(&mut self) {
+        self.0.push(syn::Error::new(proc_macro2::Span::call_site(), ""));
+    }
+
     fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
@@ -48,6 +56,7 @@ impl Errors {
     ) -> T {
         let mut errors = Errors::default();
         let mut tokens = expand(&mut errors);
+        errors.0.retain(|error| !error.to_string().is_empty());
         tokens.extend(errors.0.into_iter().map(syn::Error::into_compile_error));
         tokens.into()
     }

@@ -64,6 +64,11 @@ pub fn hidden(name: impl std::fmt::Display) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
+/// A variable that the user's code cannot see, but whose name an error shows.
+pub fn shown(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
 /// The same variable, reported at the user's token.
 pub fn located(mut hidden: Ident, at: Span) -> Ident {
     hidden.set_span(hidden.span().located_at(at));
@@ -76,9 +81,14 @@ pub fn argument(hidden: impl ToTokens, at: Span) -> TokenStream {
     quote_spanned!(at=> (#hidden,).0)
 }
 
-/// The device twin of a function. Its name is the error that a call of an unmarked one gives.
+/// The device twin of a function. Its name says what is wrong, should an error ever show it.
 pub fn sibling(function: &Ident) -> Ident {
     Ident::new(&format!("{}__is_not_marked_offload", function.unraw()), function.span())
+}
+
+/// The function that shows where a method has a sibling.
+pub fn beacon(method: &Ident) -> Ident {
+    Ident::new(&format!("{}__has_sibling", method.unraw()), Span::call_site())
 }
 
 pub fn text(ident: &Ident) -> String {

@@ -15,11 +15,32 @@ use crate::place::FieldPath;
 pub enum Sort {
     #[default]
     Unknown,
-    Primitive,
+    Primitive(Kind),
     Sequence(Box<Sort>),
 }
 
+/// What a primitive seems to be. This only helps to word an error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// An integer that may be a `usize`.
+    Index,
+    Integer,
+    Float,
+    Other,
+}
+
+impl Kind {
+    /// Whether one is an integer and the other a float.
+    pub fn differs_from(self, other: Kind) -> bool {
+        self != Kind::Other
+            && other != Kind::Other
+            && (self == Kind::Float) != (other == Kind::Float)
+    }
+}
+
 impl Sort {
+    pub const INDEX: Sort = Sort::Primitive(Kind::Index);
+
     pub fn of(ty: &Type) -> Sort {
         match ty {
             Type::Paren(inner) => Sort::of(&inner.elem),
@@ -27,8 +48,12 @@ impl Sort {
             Type::Reference(reference) => Sort::of(&reference.elem),
             Type::Slice(slice) => Sort::Sequence(Box::new(Sort::of(&slice.elem))),
             Type::Array(array) => Sort::Sequence(Box::new(Sort::of(&array.elem))),
-            _ if primitive_name(ty).is_some() => Sort::Primitive,
-            _ => Sort::Unknown,
+            _ => primitive_name(ty).map_or(Sort::Unknown, |name| match &name[..1] {
+                _ if name == "usize" => Sort::INDEX,
+                "i" | "u" => Sort::Primitive(Kind::Integer),
+                "f" => Sort::Primitive(Kind::Float),
+                _ => Sort::Primitive(Kind::Other),
+            }),
         }
     }
 }
@@ -105,6 +130,11 @@ impl Scope {
         if let Type::Reference(reference) = &*typed.ty {
             self.note_borrow(&typed.pat, reference.mutability);
         }
+    }
+
+    /// Where the variable at this depth is declared.
+    pub fn declaration(&self, depth: usize) -> Span {
+        self.0[depth].name.span()
     }
 
     /// Whether the variable at this depth is declared `mut`.

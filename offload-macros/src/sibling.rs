@@ -16,7 +16,7 @@ use crate::names::{self, hidden, runtime};
 use crate::scope::{Scope, Sort};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{Function, Pattern, Receiver};
-use crate::{Errors, forgotten};
+use crate::{Errors, beacon, forgotten};
 
 pub fn quiet() -> TokenStream {
     quote! {
@@ -64,14 +64,17 @@ pub enum StandIn {
 }
 
 /// A function's signature, prepared for its sibling.
+#[derive(Clone)]
 pub struct Sibling {
     /// With each `impl Trait` parameter turned into a named one.
     pub signature: Signature,
     /// The opaque type parameters of the enclosing `impl`.
-    opaque: Vec<Ident>,
+    pub opaque: Vec<Ident>,
     /// Another spelling of the type of `self`.
     pub receiver_in_header: Option<Type>,
     pub stand_in: Option<StandIn>,
+    /// The `cfg` attributes of a method.
+    pub conditions: TokenStream,
 }
 
 impl Sibling {
@@ -123,12 +126,8 @@ impl Sibling {
         let (mut signature, mut named) = (signature.clone(), NameImpls(Vec::new()));
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
         signature.generics.params.extend(named.0.into_iter().map(syn::GenericParam::Type));
-        Sibling {
-            signature,
-            opaque: opaque_parameters(outer),
-            receiver_in_header: None,
-            stand_in: None,
-        }
+        let (opaque, conditions) = (opaque_parameters(outer), TokenStream::new());
+        Sibling { signature, opaque, receiver_in_header: None, stand_in: None, conditions }
     }
 
     pub fn with_device_bounds(mut self, more: Vec<WherePredicate>) -> Sibling {
@@ -205,7 +204,10 @@ impl Sibling {
     ) -> TokenStream {
         let (rt, result) = (runtime(), self.result());
         let Some(bound) = opaque_result(&self.signature) else {
-            return quote!(|#(#inputs),*| -> #result { #rt::dead(); #declarations #body });
+            // The function itself has the error for a `;` too many.
+            let has_tail = matches!(body.stmts.last(), Some(syn::Stmt::Expr(_, None)));
+            let tail = (!has_tail).then(|| quote!(;));
+            return quote!(|#(#inputs),*| -> #result { #rt::dead(); #declarations #body #tail });
         };
         let mut body = body.clone();
         if let Some(PathArguments::Parenthesized(call)) =
@@ -232,10 +234,15 @@ impl Sibling {
         types.collect()
     }
 
-    /// The sibling of a method or an associated function, without its body.
+    /// The sibling of a method or an associated function, without its body. Before it stands its
+    /// beacon, unless that is a marked trait's to declare.
     pub fn method_header(&self, visibility: &syn::Visibility, origin: Origin) -> TokenStream {
-        let rt = runtime();
-        self.header(visibility, origin, quote!(impl #rt::DeviceFn))
+        let (rt, conditions) = (runtime(), &self.conditions);
+        let is_own = !matches!(origin, Origin::MarkedTrait { .. });
+        let beacon = beacon::of_method(&self.signature, visibility).filter(|_| is_own).into_iter();
+        let unlisted = forgotten::check_library_name(&self.signature.ident);
+        let header = self.header(visibility, origin, quote!(impl #rt::DeviceFn));
+        quote!(#unlisted #(#conditions #beacon)* #conditions #header)
     }
 
     /// The sibling of an inherent function that only the host can run, whose one use is that a call of

@@ -6,6 +6,7 @@ mod editions;
 mod math;
 mod reproducible;
 mod unusual;
+mod wording;
 
 /// Needs cargo and the checkout. `TRYBUILD=overwrite` refreshes the snapshots.
 #[test]

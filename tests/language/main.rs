@@ -54,6 +54,7 @@ mod hidden_methods;
 mod hosts;
 mod idioms;
 mod iterators;
+mod lookups;
 mod objects;
 mod ordinary_types;
 mod passed_code;

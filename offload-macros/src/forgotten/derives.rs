@@ -17,7 +17,8 @@ fn affected() -> MutexGuard<'static, BTreeSet<String>> {
     AFFECTED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Whether the code of this type or function involves a type that has been reported.
+/// Whether the code of this type or function involves a type that has been reported, or is to go
+/// without a shadow for another reason.
 pub fn is_affected(name: &Ident, code: &[&dyn ToTokens]) -> bool {
     let mut affected = affected();
     let is_known =
@@ -25,7 +26,7 @@ pub fn is_affected(name: &Ident, code: &[&dyn ToTokens]) -> bool {
     let is_affected = !affected.is_empty()
         && code.iter().any(|part| names::find_word(part.to_token_stream(), &is_known).is_some());
     affected.extend(is_affected.then(|| names::text(name)));
-    is_affected
+    is_affected || super::calls::wants_serial_program()
 }
 
 /// The names in a type that have to be `Offload` if it is.
@@ -69,6 +70,26 @@ fn check_type(ty: &Type, generics: &[&Generics], errors: &mut Errors) {
 pub fn check_fields(input: &DeriveInput, types: &[&Type], errors: &mut Errors) -> bool {
     types.iter().for_each(|ty| check_type(ty, &[&input.generics], errors));
     is_affected(&input.ident, &[&quote::quote!(#(#types)*)])
+}
+
+/// Checks the types of those parameters of a host function that a loop captures whole.
+pub fn check_captures(
+    signature: &Signature,
+    body: &Block,
+    is_captured: impl Fn(&Ident) -> bool,
+    errors: &mut Errors,
+) {
+    // A method may have generics that are not to be seen.
+    if names::has_word(signature, "self Self") || names::has_word(body, "Self cfg") {
+        return;
+    }
+    for input in &signature.inputs {
+        if let FnArg::Typed(syn::PatType { pat, ty, .. }) = input
+            && matches!(&**pat, syn::Pat::Ident(name) if is_captured(&name.ident))
+        {
+            check_type(ty, &[&signature.generics], errors);
+        }
+    }
 }
 
 fn is_surely_for_devices(attributes: &[Attribute], body: &Block) -> bool {

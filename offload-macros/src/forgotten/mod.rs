@@ -1,11 +1,15 @@
-//! Makes one error of a forgotten derive or attribute, where rustc would give many or name a sibling.
+//! Makes one error of a forgotten derive or attribute, or of a typo, where rustc would give many.
 //!
 //! Only the source file shows what is *not* marked, so that is read. Nothing here guards anything: what
 //! the file leaves in doubt is left to rustc.
 
+mod calls;
 mod derives;
+mod functions;
 mod methods;
 mod outline;
 
-pub use derives::{check_fields, check_item, is_affected};
+pub use calls::{Callee, check_call, check_line};
+pub use derives::{check_captures, check_fields, check_item, is_affected};
+pub use functions::check_library_name;
 pub use methods::siblings_of_unmarked;

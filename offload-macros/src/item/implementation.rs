@@ -126,12 +126,8 @@ fn of_users_trait(
 ) -> TokenStream {
     import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
     let methods = prepare_all(&mut item, all_on_host, errors);
-    let serves_the_host = all_on_host || methods.iter().any(|(_, body)| body.is_none());
     let marked: TokenStream =
         Errors::around(|errors| with_siblings(item.clone(), &import, methods, all_on_host, errors));
-    if !serves_the_host {
-        return marked;
-    }
     // The trait may be unmarked, and then takes no siblings. A marked one has a macro of its name,
     // which `use` imports with it; where there is none, the outer one shows through. The call has a
     // block of its own, or the import would wait to see whether it defines that name.

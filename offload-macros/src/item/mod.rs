@@ -24,7 +24,7 @@ use self::recursion::Owner;
 use crate::names::{self, runtime};
 use crate::parallel::team;
 use crate::sibling::{Origin, Sibling, opaque_result};
-use crate::{Errors, bounds, clause, forgotten, host};
+use crate::{Errors, beacon, bounds, clause, forgotten, host};
 
 pub fn expand(arguments: TokenStream, tokens: TokenStream, errors: &mut Errors) -> TokenStream {
     // rustc reports a syntax error.
@@ -198,6 +198,9 @@ fn prepare(
     if is_recursive && signature.constness.is_none() {
         recursion::count_calls(signature, block, &mut original);
     }
+    if !on_host {
+        crate::ends::enclose_callees(block);
+    }
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
         return None;
@@ -263,8 +266,9 @@ fn method_sibling(
     origin: Origin,
     body: TokenStream,
 ) -> TokenStream {
-    let (conditions, header) = (conditions(attributes), sibling.method_header(visibility, origin));
-    quote!(#conditions #header #body)
+    let sibling = Sibling { conditions: conditions(attributes), ..sibling.clone() };
+    let header = sibling.method_header(visibility, origin);
+    quote!(#header #body)
 }
 
 /// A sibling's body: the function's own, or a refusal if it is the host's. Where the header
@@ -310,6 +314,7 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
             Self: Sized;
     )];
     let (mut deprecations, owner) = (Deprecations::default(), Owner::of_trait(&item));
+    let is_generic = item.generics.params.len() > item.generics.lifetimes().count();
     for member in &mut item.items {
         match member {
             TraitItem::Type(associated) => {
@@ -332,6 +337,9 @@ fn declaration(mut item: syn::ItemTrait, errors: &mut Errors) -> TokenStream {
                     let mut sibling =
                         Sibling::new(&method.sig, &item.generics).with_device_bounds(bounds);
                     objects.add(method, &mut sibling);
+                    let beacon = beacon::of_trait_method(&sibling, is_generic);
+                    let conditions = conditions(&method.attrs);
+                    siblings.extend(beacon.map(|beacon| quote!(#conditions #beacon)));
                     // With a body, it is not among what rustc says that an unmarked impl lacks.
                     let body = sibling_body(&sibling, body, false, errors);
                     let kind = deprecations.tag(method);

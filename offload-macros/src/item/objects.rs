@@ -75,11 +75,11 @@ impl Objects {
         let Some(mutates) = borrows_self(signature).filter(|_| is_of_objects) else { return };
         let (rt, conditions) = (runtime(), conditions(&method.attrs));
         let (name, sibling) = (names::text(&signature.ident), names::sibling(&signature.ident));
-        let header = Sibling::new(signature, &Generics::default())
-            .method_header(&parse_quote!(pub), Origin::Object);
-        self.siblings.push(
-            quote!(#conditions #header { #rt::on_object(|| #rt::object_method(#name, #mutates)) }),
-        );
+        let mut of_object = Sibling::new(signature, &Generics::default());
+        of_object.conditions = conditions.clone();
+        let header = of_object.method_header(&parse_quote!(pub), Origin::Object);
+        self.siblings
+            .push(quote!(#header { #rt::on_object(|| #rt::object_method(#name, #mutates)) }));
         let mut receiver = signature.receiver().map(|receiver| (*receiver.ty).clone());
         if let Some(Type::Reference(to)) = &mut receiver {
             *to.elem = parse_quote!(<() as #rt::IfSized<Self>>::This);

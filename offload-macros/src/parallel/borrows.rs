@@ -10,7 +10,7 @@ use syn::Ident;
 
 use super::partials::Partial;
 use super::uses::{Uses, outermost};
-use crate::Errors;
+use crate::host::Host;
 use crate::names::{self, hidden, located, runtime};
 use crate::place::{self, FieldPath};
 use crate::region;
@@ -82,9 +82,10 @@ impl<'a> Borrows<'a> {
     }
 
     /// Statements that take the captures' addresses.
-    pub fn addresses(&self, errors: &mut Errors) -> TokenStream {
+    pub fn addresses(&self, host: &mut Host) -> TokenStream {
         let lends = self.writable.iter().map(region::lend);
         let mut statements = quote!(#(let _ = #lends;)*);
+        let mut previous = self.partials.last().map(|partial| partial.pointer.clone());
         for path in &self.captures {
             let (variable, name) = (self.within(path).0, path.to_string());
             let address = match self.assigned.contains(path) {
@@ -98,6 +99,9 @@ impl<'a> Borrows<'a> {
             } else {
                 quote!(let #variable = #address;)
             });
+            let vetted = host.vetted(path, variable.to_token_stream(), previous.as_ref());
+            statements.extend(quote!(let #variable = #vetted;));
+            previous = Some(variable);
         }
         for partial in self.partials.iter().filter(|partial| !place::is_indexed(&partial.place)) {
             let (own, name) = (partial.path(), names::spelled(&partial.place));
@@ -106,7 +110,7 @@ impl<'a> Borrows<'a> {
                     let message = format!(
                         "each thread has its own `{name}`, but this is the original; spell it `{name}`"
                     );
-                    errors.add(capture, message);
+                    host.errors.add(capture, message);
                 }
                 // Lowering finds uses of the original within a capture, but only field by field.
                 let (owns, at) = (owns(capture, &own), place::start(&partial.place));
@@ -119,6 +123,17 @@ impl<'a> Borrows<'a> {
             }
         }
         statements
+    }
+
+    /// Statements that give the shadow's variables the types that were vetted.
+    pub fn as_vetted(&self, is_variable: impl Fn(&Ident) -> bool) -> TokenStream {
+        let is_whole = |path: &&FieldPath| path.fields.is_empty();
+        let name = |root: &Ident| if root == "self" { hidden("self") } else { root.clone() };
+        let whole = self.captures.iter().filter(is_whole).filter(|path| is_variable(&path.root));
+        let (names, addresses): (Vec<_>, Vec<_>) =
+            whole.map(|path| (name(&path.root), self.address(path))).unzip();
+        let rt = runtime();
+        quote!(#(let mut #names = #rt::vetting::value_at(#addresses);)*)
     }
 
     /// The statements that begin and end the borrows. They exist for the borrow checker alone.

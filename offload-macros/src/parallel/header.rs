@@ -116,7 +116,7 @@ impl<'h, 'a> Header<'h, 'a> {
     }
 
     fn number(&mut self, value: TokenStream) -> Ident {
-        self.hoist(quote!(::core::convert::identity::<usize>(#value)), Sort::Primitive)
+        self.hoist(quote!(::core::convert::identity::<usize>(#value)), Sort::INDEX)
     }
 
     fn argument(&mut self, call: &syn::ExprMethodCall) -> Ident {
@@ -317,11 +317,8 @@ impl<'h, 'a> Header<'h, 'a> {
     /// A range, or anything else that the runtime can count by its type.
     fn sequence(&mut self, header: &Expr) -> Axis {
         let (rt, span) = (runtime(), place::start(header));
-        let sort = if matches!(place::bare(header), Expr::Range(_)) {
-            Sort::Primitive
-        } else {
-            Sort::Unknown
-        };
+        let sort =
+            if matches!(place::bare(header), Expr::Range(_)) { Sort::INDEX } else { Sort::Unknown };
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
         let value = names::argument(value, span);
@@ -362,7 +359,9 @@ impl<'h, 'a> Header<'h, 'a> {
         });
         let path = FieldPath::before_index(&slice).expect("a place");
         let at = place::start(source);
-        let mut pointer = quote_spanned!(at=> &raw const #path);
+        let vetted = self.host.vetted(&path, quote_spanned!(at=> &raw const #path), None);
+        let import_probes = names::import_probes();
+        let mut pointer = quote_spanned!(at=> { #import_probes #vetted });
         if place::is_indexed(&slice) {
             pointer = place::raw_pointer(&slice, &quote!(#rt::grid(#pointer)));
         }

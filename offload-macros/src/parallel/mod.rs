@@ -103,6 +103,7 @@ fn expand_with(
         sections,
         uses,
         borrows,
+        declared: depth,
     };
     let mut expansion = launch.expand(setup, device);
     // As in the serial program, an inner header is not evaluated if an outer loop is empty.
@@ -264,6 +265,7 @@ fn partials(
         let is_mapped_in_part = sections.iter().any(|(path, _)| *path == partial.path());
         let may_stay = directive.scans.is_empty() && !is_mapped_in_part;
         setup.extend(cells::lend(partial, &place, before, may_stay));
+        setup.extend(partial.vetting());
     }
     partials.retain(|partial| partial.is_used);
     partials
@@ -285,6 +287,8 @@ struct Launch<'l, 'a> {
     sections: Vec<(FieldPath, Ident)>,
     uses: Uses,
     borrows: Borrows<'l>,
+    /// How much of the scope the host's own code has declared.
+    declared: usize,
 }
 
 impl Launch<'_, '_> {
@@ -292,7 +296,7 @@ impl Launch<'_, '_> {
         let (rt, directive) = (runtime(), self.directive);
         let (shadow, body) = self.shadow();
         let (tracking, captures) = self.captures();
-        let addresses = self.borrows.addresses(self.host.errors);
+        let addresses = self.borrows.addresses(self.host);
         let (hold, release) = self.borrows.hold();
         let (native, [before, after]) = match &self.desugared.target {
             Some(serial) => (self.native_target(), self.around_target(serial)),
@@ -370,8 +374,12 @@ impl Launch<'_, '_> {
             body = scan::mark_omitted(&body, self.partials);
         }
         let (is_target, held) = (self.desugared.target.is_some(), self.held_by_regions());
+        let is_declared =
+            |name: &Ident| self.host.scope.find(name).is_some_and(|at| at < self.declared);
+        let vetted = self.borrows.as_vetted(is_declared);
         let mut shadow = Shadow::new(self.host.errors, self.host.scope.clone());
         shadow.is_in_target = is_target;
+        shadow.renames_self = names::has_word(&vetted, "__self");
         (shadow.captured, shadow.writable) = (shadow.scope.depth(), writable);
         let mapped = |path: &FieldPath| CaptureSpec {
             name: path.to_string(),
@@ -397,7 +405,7 @@ impl Launch<'_, '_> {
         counters
             .iter()
             .chain([&iteration])
-            .for_each(|counter| shadow.scope.add(counter.clone(), Sort::Primitive));
+            .for_each(|counter| shadow.scope.add(counter.clone(), Sort::INDEX));
         let paths = |paths: &[FieldPath]| paths.iter().map(FieldPath::names).collect::<Vec<_>>();
         let tree = tree::Loop {
             captures,
@@ -416,6 +424,7 @@ impl Launch<'_, '_> {
         let label = label.iter();
         let closure = quote!(|#iteration: usize, #(#counters: usize),*| {
             #rt::dead();
+            #vetted
             #declarations
             #copies
             #(#label:)* loop #body

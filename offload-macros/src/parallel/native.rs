@@ -11,6 +11,7 @@ use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 use super::guard::Guard;
 use super::uses::{Uses, outermost};
 use crate::clause::Directive;
+use crate::ends::{self, Ends};
 use crate::names::{self, Runtime, hidden, located, runtime};
 use crate::optimise;
 use crate::place::{self, FieldPath};
@@ -101,7 +102,7 @@ pub fn rewrite(
             let held = match kind {
                 "read_only" => quote_spanned!(span=> __probes::hold(#handle)),
                 _ if uses.written.contains(path) => quote_spanned!(span=> #rt::grid(#handle)),
-                _ => quote_spanned!(span=> (&#rt::Indexed(#handle)).hold()),
+                _ => quote_spanned!(span=> (&#rt::Indexed(#handle), #handle).0.hold()),
             };
             let address = address(path);
             handles.extend(quote!(let #handle = #address; let #handle = unsafe { #held };));
@@ -118,6 +119,7 @@ pub fn rewrite(
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
     optimise::body(body, around);
+    ends::enclose_callees(body);
     let held = |path| native.whole.iter().position(|whole| whole == path);
     let specialized = directive.specialize.iter().find_map(held).filter(|_| is_short_nest);
     let read = (0..native.read.len()).map(|number| name("cells", number)).collect();
@@ -144,14 +146,12 @@ pub fn inputs(read: &[Ident], rows: &Ident) -> (TokenStream, TokenStream) {
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.
 
 pub(super) fn target_of(handle: Ident, at: Span) -> Expr {
-    let target = quote_spanned!(handle.span()=> *#handle);
-    parse_quote_spanned!(at=> (#target))
+    parse_quote_spanned!(at=> (*(#handle)))
 }
 
-fn cell_of(guard: &TokenStream, route: impl quote::ToTokens, at: Span) -> Expr {
-    let (rt, span) = (runtime(), Span::mixed_site().located_at(at));
-    let cell = quote_spanned!(span=> #guard[#rt::Cell(#route)]);
-    parse_quote_spanned!(at=> (#cell))
+fn cell_of(guard: &TokenStream, route: impl quote::ToTokens, at: Ends) -> Expr {
+    let (rt, guard) = (runtime(), quote_spanned!(at.first=> (#guard)));
+    parse_quote_spanned!(at.last=> #guard[#rt::Cell(#route)])
 }
 
 /// The runtime's `Route` to an indexed place, from the handle of its buffer.
@@ -304,7 +304,7 @@ impl Native<'_> {
         };
         let (number, _) = self.written(target).filter(|(_, independent)| !independent)?;
         let mut early = Vec::new();
-        let (at, cell, before) = (place::start(target), hidden("cell"), self.mentions[number]);
+        let (at, cell, before) = (Ends::of(target), hidden("cell"), self.mentions[number]);
         let (guard, route) = self.guarded(target, number);
         let indexes_itself = self.mentions[number] > before + 1;
         for (position, operand) in operands.into_iter().enumerate() {
@@ -360,8 +360,8 @@ impl Rewriter for Native<'_> {
                 *expr = parse_quote!((unsafe { __probes::load(#pointer) }));
             }
             (Some((number, false)), _) => {
-                let (guard, route) = self.guarded(expr, number);
-                *expr = cell_of(&guard, route, place::start(expr));
+                let (at, (guard, route)) = (Ends::of(expr), self.guarded(expr, number));
+                *expr = cell_of(&guard, route, at);
             }
             (None, Some(path)) if place::is_indexed(expr) && self.read.contains(&path) => {
                 let buffer = self.buffer(&path).expect("it is indexed");

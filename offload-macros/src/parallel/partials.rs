@@ -101,6 +101,22 @@ impl Partial {
             .then(|| quote_spanned!(self.span()=> #rt::Reducer::start_comparing(#place);))
     }
 
+    /// Statements that make one error of a type that does not suit the clause.
+    pub fn vetting(&self) -> TokenStream {
+        let own = match self.operator {
+            _ if !self.is_used => return TokenStream::new(),
+            Some(Operator::Merge) => Some("Merged"),
+            None | Some(Operator::MinLoc | Operator::MaxLoc) => None,
+            Some(_) => (!self.is_array).then_some("Total"),
+        };
+        let (span, pointer) = (self.span(), &self.pointer);
+        let probes = names::Probes(span);
+        let wrappers = own.into_iter().chain(["Scratch"]).map(|name| Ident::new(name, span));
+        let vetted =
+            wrappers.map(|wrapper| quote_spanned!(span=> (#probes::vetting::#wrapper(#pointer), #pointer).0.vetted().0));
+        quote!(#(let #pointer = #vetted;)*)
+    }
+
     /// Where rustc should report a type that does not suit the clause.
     fn span(&self) -> Span {
         place::start(&self.place)

@@ -196,7 +196,7 @@ impl Host<'_> {
     pub fn macro_statement(&mut self, call: &mut syn::StmtMacro) -> Stmt {
         let bracket = self.bracket(&mut call.mac, true);
         let (Bracket { borrows, unmoved }, held) =
-            (&bracket, hidden("borrowed_by_the_data_region"));
+            (&bracket, names::shown("borrowed_by_the_data_region"));
         let tokens = match call.semi_token {
             _ if borrows.is_empty() && unmoved.is_empty() => call.to_token_stream(),
             Some(_) => quote! {
@@ -256,7 +256,8 @@ impl Host<'_> {
 impl Bracket {
     /// A block with the value of an expression.
     fn around(&self, value: TokenStream) -> TokenStream {
-        let (Bracket { borrows, unmoved }, held) = (self, hidden("borrowed_by_the_data_region"));
+        let (Bracket { borrows, unmoved }, held) =
+            (self, names::shown("borrowed_by_the_data_region"));
         let value = match unmoved.is_empty() {
             true => value,
             false => quote!((#value, #[allow(unreachable_code)] { #unmoved }).0),

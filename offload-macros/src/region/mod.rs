@@ -41,7 +41,8 @@ pub struct Variable {
 impl Variable {
     pub fn track(&self) -> TokenStream {
         let Variable { path, region, number, .. } = self;
-        let address = crate::names::seen("seen", quote!(&raw const #path));
+        let address = names::seen("seen", quote!(&raw const #path));
+        let address = names::argument(address, path.root.span());
         quote!(unsafe { #region.track(#number, #address) };)
     }
 }

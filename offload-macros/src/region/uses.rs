@@ -31,13 +31,13 @@ impl Host<'_> {
     /// A `Copy` field owns no buffer, so it is always current on the host. Only rustc can tell.
     fn allow_plain_field(&mut self, field: &FieldPath, variable: &Variable) {
         let message = may_be_stale(field);
-        let call = quote_spanned!(field.root.span()=> __host_may_use(&raw const #field));
+        let call = quote_spanned!(field.root.span()=> host_may_use(&raw const #field));
         self.region_of(variable).checks.extend(quote!({
             #[diagnostic::on_unimplemented(message = #message)]
-            trait __PlainField {}
+            trait PlainField {}
             #[diagnostic::do_not_recommend]
-            impl<T: ::core::marker::Copy> __PlainField for *const T {}
-            fn __host_may_use(_: impl __PlainField) {}
+            impl<T: ::core::marker::Copy> PlainField for *const T {}
+            fn host_may_use(_: impl PlainField) {}
             #call;
         }));
     }

@@ -11,6 +11,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, ExprPath, Ident, Index, Pat, PatType};
 
 use super::Shadow;
+use crate::ends::Ends;
 use crate::names::{self, Runtime, hidden};
 use crate::place;
 use crate::scope::Arguments;
@@ -20,14 +21,27 @@ pub const HIDDEN_METHOD_REMEDY: &str = "add `#[offload]` to it, or name the trai
 /// The arguments of the real call.
 pub struct StandIns {
     values: Vec<TokenStream>,
+    slots: Vec<Ident>,
     /// Whether each has the very type of the sibling's argument, so that the results have one too.
     exact: bool,
 }
 
 impl StandIns {
+    /// What the beacon of a generic trait takes, if it can be given. `call` is the slot of the call.
+    pub fn for_beacon(&self, call: &Ident) -> Option<TokenStream> {
+        let slots = &self.slots;
+        self.exact.then(|| quote!((#(#slots,)* #call,)))
+    }
+
+    /// A call of the function at `path` whose result is not used.
+    pub fn unchecked_call(&self, path: &ExprPath, span: Span) -> TokenStream {
+        let values = &self.values;
+        quote_spanned!(span=> #path(#(#values),*))
+    }
+
     /// The real call. `call` is the slot of the sibling's.
     fn call(self, callee: TokenStream, call: &Ident, span: Span) -> TokenStream {
-        let (rt, StandIns { values, exact }) = (Runtime(span), self);
+        let (rt, StandIns { values, exact, .. }) = (Runtime(span), self);
         match exact {
             true => quote_spanned!(span=> #rt::same_result(#call, #callee(#(#values),*))),
             false => quote_spanned!(span=> let _ = #callee(#(#values),*)),
@@ -40,10 +54,11 @@ impl Shadow<'_> {
     pub(super) fn watch_arguments(&mut self, arguments: &mut Arguments) -> StandIns {
         let is_closure = |argument: &Expr| matches!(place::bare(argument), Expr::Closure(_));
         let last_plain = arguments.iter().rposition(|argument| !is_closure(argument));
-        let (rt, mut stand_ins) = (names::runtime(), StandIns { values: Vec::new(), exact: true });
+        let (rt, mut stand_ins) =
+            (names::runtime(), StandIns { values: Vec::new(), slots: Vec::new(), exact: true });
         for (index, argument) in arguments.iter_mut().enumerate() {
-            let (slot, span) = (self.slot(), place::start(argument));
-            let mut value = quote!(#rt::value_in(#slot));
+            let (slot, ends) = (self.slot(), Ends::of(argument));
+            let mut value = ends.call("value_in", quote!(#slot));
             match place::bare_mut(argument) {
                 // rustc types a closure after the arguments that follow it, if nothing is around it.
                 Expr::Closure(closure) if Some(index) < last_plain => {
@@ -62,12 +77,10 @@ impl Shadow<'_> {
                         quote!('__closure: { if false { break '__closure #value; } #argument }),
                     );
                 }
-                _ => {
-                    let rt = Runtime(span);
-                    *argument = Expr::Verbatim(quote_spanned!(span=> #rt::val(#slot, #argument)));
-                }
+                _ => *argument = Expr::Verbatim(ends.call("val", quote!(#slot, #argument))),
             }
             stand_ins.values.push(value);
+            stand_ins.slots.push(slot);
         }
         stand_ins
     }
@@ -86,15 +99,16 @@ impl Shadow<'_> {
         quote_spanned!(name.span()=> #rt::agreeing(#call, #sibling_call, { #check }))
     }
 
-    /// `sibling_call`, with the checks that the method `name` of the slot `receiver` agrees.
+    /// `sibling_call`, with the checks that the method `name` agrees. The slots are the receiver's and
+    /// the call's.
     pub(super) fn agreeing_method(
         &mut self,
         name: &Ident,
         sibling_call: &ExprMethodCall,
-        receiver: &Ident,
+        [receiver, call]: &[Ident; 2],
         arguments: StandIns,
     ) -> TokenStream {
-        let (span, call, arity) = (name.span(), self.slot(), arguments.values.len());
+        let (span, arity) = (name.span(), arguments.values.len());
         let (rt, turbofish) = (Runtime(span), &sibling_call.turbofish);
         self.decoys.entry(names::text(name)).or_default().insert(arity);
         // Nothing hides an inherent method at its own step, so a decoy takes that call. The
@@ -106,13 +120,16 @@ impl Shadow<'_> {
                 quote!(#rt::origin_of(#call).choose(#receiver, __decoys::#decoy(#rt::result_of(#call))))
             }
         };
-        let real = arguments.call(quote_spanned!(span=> (*#this).#name #turbofish), &call, span);
-        let checks = [at_earlier_steps(name, receiver, &call), at_the_same_step(name, &call, real)];
+        let real = arguments.call(quote_spanned!(span=> (*#this).#name #turbofish), call, span);
+        let checks = [at_earlier_steps(name, receiver, call), at_the_same_step(name, call, real)];
         quote_spanned!(span=> #rt::agreeing(#call, #sibling_call, { #(#checks)* }))
     }
 
     /// The module of methods that have the names of those that the code calls.
-    pub(super) fn decoys(&self) -> Option<TokenStream> {
+    pub(super) fn decoys(&self, at: Span) -> Option<TokenStream> {
+        // rustc prints a name that is unique in the crate without its path.
+        let hidden =
+            format_ident!("AnUnmarkedMethodHidesThisOneAfterLine{}", names::position(at).0);
         let raw = |name: &String| Ident::new_raw(name, Span::call_site());
         let names: Vec<_> = self.decoys.keys().map(raw).collect();
         let arities: BTreeSet<_> = self.decoys.values().flatten().collect();
@@ -131,9 +148,9 @@ impl Shadow<'_> {
                 pub struct NoUnmarkedMethodHidesThisOne;
                 use NoUnmarkedMethodHidesThisOne as Unhidden;
                 impl Unhidden { #(pub fn #names(self) -> Unhidden { self })* }
-                #[doc(hidden)]
-                pub trait AnUnmarkedMethodHidesThisOne: Sized { #(fn #names(self) -> Unhidden { Unhidden })* }
-                impl<T> AnUnmarkedMethodHidesThisOne for T {}
+                pub(super) trait #hidden: Sized { #(fn #names(self) -> Unhidden { Unhidden })* }
+                impl<T> #hidden for T {}
+                pub(super) use #hidden as Earlier;
                 #(#callable)*
             }
         })
@@ -156,7 +173,7 @@ fn at_earlier_steps(name: &Ident, receiver: &Ident, call: &Ident) -> TokenStream
     });
     let calls = quote_spanned!(name.span()=> [#unhidden, #(#steps.#name()),*]);
     quote!({
-        use __decoys::AnUnmarkedMethodHidesThisOne as _;
+        use __decoys::Earlier as _;
         let (#last, #pointers) = #tried;
         #calls;
     })

@@ -2,10 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::visit::Visit;
 use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
 use super::Shadow;
 use super::agreement::at_the_same_step;
+use super::search::Reach;
+use crate::ends::Ends;
+use crate::forgotten::{self, Callee};
 use crate::names::{self, Runtime, hidden, is_among};
 use crate::place::{self, FieldPath};
 use crate::scope::Arguments;
@@ -16,7 +20,7 @@ const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip
     repeat_n repeat_with successors drop black_box identity";
 
 /// The inherent methods of floats that a user's trait is likely to have as well.
-const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
+pub(super) const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
     tan asin acos atan atan2 sinh cosh tanh powi powf hypot mul_add min max clamp recip signum \
     copysign is_nan is_finite";
 
@@ -29,6 +33,9 @@ const STD_TRAITS: &str =
 
 /// Functions that give the same value at every call, so the host can make it once.
 const CONSTANT_FUNCTIONS: [&str; 3] = ["default", "size_of", "align_of"];
+
+/// The runtime's `SiblingOf` covers functions of up to this many arguments.
+const MAX_INFERRED_ARITY: usize = 7;
 
 /// For functions that take a function last, how many arguments that takes.
 fn callback_arity(name: &str) -> Option<usize> {
@@ -47,6 +54,18 @@ fn callback_arity(name: &str) -> Option<usize> {
 fn is_function_for(callee: &Ident, argument: &Ident) -> bool {
     let is_constructor = argument != "None" && names::text(argument).contains(char::is_lowercase);
     !names::is_capitalised(argument) || is_constructor && names::text(callee).contains("map")
+}
+
+fn has_closure(expr: &Expr) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr_closure(&mut self, _: &syn::ExprClosure) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_expr(expr);
+    finder.0
 }
 
 fn last_name(path: &ExprPath) -> &Ident {
@@ -73,6 +92,15 @@ fn names_a_type(path: &ExprPath) -> bool {
     !names_trait
         && !names::has_word(path, "__rt")
         && owner(path).is_some_and(|owner| !is_among(STD_TRAITS, owner.as_str()))
+}
+
+/// Whether the type that an associated function is looked up in is surely no `&mut`, and the function
+/// is given no generic arguments.
+fn has_plain_owner(path: &ExprPath) -> bool {
+    let is_named = |ty: &syn::Type| matches!(ty, syn::Type::Path(_) | syn::Type::Array(_));
+    path.qself.as_ref().is_none_or(|qself| is_named(&qself.ty))
+        && owner(path).is_some_and(|owner| owner != "Self")
+        && path.path.segments.last().is_some_and(|last| last.arguments.is_none())
 }
 
 impl Shadow<'_> {
@@ -156,21 +184,23 @@ impl Shadow<'_> {
     fn probe_callee(
         &mut self,
         expr: &mut Expr,
+        ends: Ends,
         sibling_call: TokenStream,
         name: &Ident,
     ) -> ProbeId {
         let span = name.span();
         let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
-        let call = quote_spanned!(span=> #rt::call(#slot, #sibling_call));
+        let call = ends.call("call", quote!(#slot, #sibling_call));
         // rustc would demand of the sibling the very type that the result is to be coerced to. It
         // expects nothing of a field.
         let is_bare = is_among(RETURNS_ITS_ARGUMENT, name);
-        *expr = Expr::Verbatim(if is_bare { call } else { quote_spanned!(span=> (#call,).0) });
+        *expr = Expr::Verbatim(if is_bare { call } else { ends.field_of_tuple(call, 0) });
         let slot = names::argument(slot, span);
         self.probe(quote_spanned!(span=> #rt::callee(#slot)))
     }
 
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Node {
+        let ends = Ends::of(expr);
         let Expr::MethodCall(call) = expr else { unreachable!("the caller checked") };
         let (name, span) = (call.method.clone(), call.method.span());
         if let Some(advice) = refusal_of_method(call) {
@@ -181,8 +211,7 @@ impl Shadow<'_> {
             });
             return Node::Discard;
         }
-        // Growing a `Vec` has a refusal of its own.
-        let check = self.receiver_check(&call.receiver).filter(|_| name != "push");
+        let check = self.receiver_check(&call.receiver);
         // The first method that lookup meets on a number is its own, so nothing can hide this one.
         let is_unhideable =
             is_among(FLOAT_METHODS, &name) && self.is_computed_number(&call.receiver);
@@ -191,27 +220,56 @@ impl Shadow<'_> {
         if self.untyped {
             return Node::Method(names::text(&name), None, receiver, arguments);
         }
-        let mut sibling_call = match is_unhideable {
-            true => turn_into_sibling(call).into_token_stream(),
-            false => self.checked_sibling(call),
-        };
+        let mut sibling_call = self.sibling_of_method(call, is_unhideable);
         if let Some(check) = check {
             let (rt, check) = (Runtime(span), Ident::new(check, span));
             sibling_call = quote_spanned!(span=> #rt::#check(#sibling_call));
         }
-        let probe = self.probe_callee(expr, sibling_call, &name);
+        let probe = self.probe_callee(expr, ends, sibling_call, &name);
         self.at(span, Node::Method(names::text(&name), Some(probe), receiver, arguments))
     }
 
-    fn checked_sibling(&mut self, call: &mut syn::ExprMethodCall) -> TokenStream {
-        let name = call.method.clone();
-        let receiver = self.watch_place(&mut call.receiver, name.span());
+    /// Leaves the call to the real function, so that a wrong argument gives the native code's error.
+    /// A function that has been through a variable does not tell a closure its parameters' types.
+    fn probe_free_callee(&mut self, call: &mut syn::ExprCall, path: &ExprPath) -> ProbeId {
+        let span = last_name(path).span();
+        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
+        let (function, sibling) = (hidden("function"), free_sibling(path, call.args.len()));
+        let tie = quote_spanned!(span=> #rt::tie(#slot, #function, #sibling));
+        let callee = quote!({ let #function = #path; #tie; #function });
+        *call.func = Expr::Verbatim(Ends::of(&call.func).field_of_tuple(callee, 0));
+        let slot = names::argument(slot, span);
+        self.probe(quote_spanned!(span=> #rt::callee(#slot)))
+    }
+
+    fn sibling_of_method(
+        &mut self,
+        call: &mut syn::ExprMethodCall,
+        is_unhideable: bool,
+    ) -> TokenStream {
+        let (name, rt) = (call.method.clone(), names::runtime());
+        let slots = [self.watch_place(&mut call.receiver, name.span()), self.slot()];
         let stand_ins = self.watch_arguments(&mut call.args);
-        self.agreeing_method(&name, turn_into_sibling(call), &receiver, stand_ins)
+        let given = stand_ins.for_beacon(&slots[1]).filter(|_| call.turbofish.is_none());
+        forgotten::check_call(&name, Callee::Method, given.is_some(), self.errors);
+        if let Some(given) = given {
+            let types = if is_unhideable { 1 } else { 3 };
+            self.search(
+                call,
+                &slots[0],
+                given,
+                Reach { is_of_value: is_among(FLOAT_METHODS, &name), types },
+            );
+        }
+        let (sibling_call, slot) = (turn_into_sibling(call), &slots[1]);
+        match is_unhideable {
+            true => quote!(#rt::agreeing(#slot, #sibling_call, ())),
+            false => self.agreeing_method(&name, sibling_call, &slots, stand_ins),
+        }
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> Node {
-        let start = place::start(expr);
+        let ends = Ends::of(expr);
         let Expr::Call(call) = expr else { unreachable!("the caller checked") };
         let is_variable =
             place::variable(&call.func).is_some_and(|name| self.scope.find(name).is_some());
@@ -250,12 +308,27 @@ impl Shadow<'_> {
             let message = "offloaded code can use this generator with the feature `rand` on `offload-runtime`";
             return self.refuse(expr, message);
         }
+        let can_fall_back = names_a_type(&path) && has_plain_owner(&path);
+        let callee =
+            owner.as_deref().map_or(Callee::Function, |owner| Callee::Of(ends.first, owner));
+        if owner.is_some() || !is_among(STD_FUNCTIONS, &name) {
+            forgotten::check_call(&name, callee, can_fall_back, self.errors);
+        }
+        let has_closure = callback_arity(&text).is_some() || call.args.iter().any(has_closure);
         let arguments = self.arguments(&name, &mut call.args);
-        let real =
-            names_a_type(&path).then(|| (path.clone(), self.watch_arguments(&mut call.args)));
+        if owner.is_none() && !has_closure && call.args.len() <= MAX_INFERRED_ARITY {
+            let probe = self.probe_free_callee(call, &path);
+            return self.at(ends.first, Node::Call(probe, arguments));
+        }
+        let is_reducer = names::has_word(&path, "__rt") && owner.as_deref() == Some("Reducer");
+        let real = (is_reducer || names_a_type(&path))
+            .then(|| (path.clone(), self.watch_arguments(&mut call.args)));
         let (rt, sibling, mut inputs) = (Runtime(span), names::sibling(&name), call.args.iter());
         let mut sibling_call = match owner.as_deref() {
-            None => free_call(&path, &call.args),
+            None => {
+                let sibling = free_sibling(&path, call.args.len());
+                quote_spanned!(span=> #sibling(#path, #(#inputs),*))
+            }
             Some("Vec") => quote_spanned!(span=> <[_]>::#sibling(#(#inputs),*)),
             Some(float @ ("f32" | "f64"))
                 if is_among(FLOAT_METHODS, &name) && !call.args.is_empty() =>
@@ -272,14 +345,26 @@ impl Shadow<'_> {
             }
             Some(_) => {
                 path.path.segments.last_mut().expect("not empty").ident = sibling;
-                quote_spanned!(span=> #path(#(#inputs),*))
+                let sibling_call = quote_spanned!(span=> #path(#(#inputs),*));
+                match can_fall_back {
+                    true => self.or_refused(&name, call.args.len(), sibling_call),
+                    false => sibling_call,
+                }
             }
         };
-        if let Some((path, stand_ins)) = real {
-            sibling_call = self.agreeing_function(&name, sibling_call, &path, stand_ins);
+        match real {
+            // Only the real update has the bounds, which also give a bare number its type.
+            Some((path, stand_ins)) if is_reducer => {
+                let real = stand_ins.unchecked_call(&path, span);
+                sibling_call = quote_spanned!(span=> (#sibling_call, #real).0);
+            }
+            Some((path, stand_ins)) => {
+                sibling_call = self.agreeing_function(&name, sibling_call, &path, stand_ins);
+            }
+            None => {}
         }
-        let probe = self.probe_callee(expr, sibling_call, &name);
-        self.at(start, Node::Call(probe, arguments))
+        let probe = self.probe_callee(expr, ends, sibling_call, &name);
+        self.at(ends.first, Node::Call(probe, arguments))
     }
 
     /// The type that a capitalised call makes. A pattern has rustc refuse a function so named.
@@ -353,9 +438,9 @@ fn with_callee(
     })
 }
 
-fn free_call(path: &ExprPath, arguments: &Arguments) -> TokenStream {
+fn free_sibling(path: &ExprPath, count: usize) -> TokenStream {
     let (name, span) = (last_name(path), last_name(path).span());
-    let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", arguments.len().min(16)), span));
+    let (rt, arity) = (Runtime(span), Ident::new(&format!("Of{}", count.min(16)), span));
     let fallback = match is_among(STD_FUNCTIONS, name) {
         true if name == "from_fn" && names::spelled(path).contains("iter::") => {
             quote_spanned!(span=> #rt::functions::iter_from_fn)
@@ -363,5 +448,8 @@ fn free_call(path: &ExprPath, arguments: &Arguments) -> TokenStream {
         true => quote_spanned!(span=> #rt::functions::#name),
         false => quote_spanned!(span=> #rt::unmarked::#arity),
     };
-    with_callee(path, fallback, |sibling| quote_spanned!(span=> #sibling(#path, #arguments)))
+    // With a value of this name beside it, the import of a misspelled one adds no error.
+    let decoy = path.path.get_ident().map(|name| quote_spanned!(span=> fn #name() {}));
+    let sibling = with_callee(path, fallback, |sibling| sibling);
+    quote_spanned!(span=> ({ #decoy #sibling }))
 }

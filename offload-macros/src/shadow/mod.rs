@@ -11,8 +11,10 @@ mod expr;
 mod macros;
 mod operator;
 mod pattern;
+mod search;
 mod sort;
 mod statement;
+mod suspects;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -25,6 +27,7 @@ use quote::{ToTokens, quote, quote_spanned};
 pub use sort::NUMERIC_METHODS;
 use syn::{Expr, Ident, Type};
 
+use crate::ends::Ends;
 use crate::names::{self, Probes, Runtime, hidden};
 use crate::place::FieldPath;
 use crate::scope::Scope;
@@ -45,7 +48,7 @@ pub struct Shadow<'a> {
     pub scope: Scope,
     /// The device library has trees but no shadow: it is typed by its arguments.
     untyped: bool,
-    /// In a function, `self` becomes a parameter of the shadow's closure under another name.
+    /// `self` has become a variable of the shadow's closure, under another name.
     pub renames_self: bool,
     /// Type parameters that stand for closures or iterators, which have no description.
     pub opaque: Vec<Ident>,
@@ -58,6 +61,7 @@ pub struct Shadow<'a> {
     bound_at: HashMap<usize, syn::Ident>,
     /// The methods that the code calls, and with how many arguments.
     decoys: BTreeMap<String, BTreeSet<usize>>,
+    sought: search::Sought,
     group: Group,
     groups: usize,
     slots: usize,
@@ -65,7 +69,7 @@ pub struct Shadow<'a> {
 
 impl<'a> Shadow<'a> {
     pub fn new(errors: &'a mut Errors, scope: Scope) -> Self {
-        let (opaque, bound_at, group) = Default::default();
+        let (opaque, bound_at, sought, group) = Default::default();
         Shadow {
             errors,
             scope,
@@ -77,6 +81,7 @@ impl<'a> Shadow<'a> {
             is_in_target: false,
             bound_at,
             decoys: BTreeMap::new(),
+            sought,
             group,
             groups: 0,
             slots: 0,
@@ -105,15 +110,16 @@ impl<'a> Shadow<'a> {
 
     /// Ties the type of a value to a new slot.
     fn watch_value(&mut self, expr: &mut Expr, span: Span) -> Ident {
-        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
-        *expr = Expr::Verbatim(quote_spanned!(span=> #rt::val(#slot, #expr)));
+        let slot = names::located(self.slot(), span);
+        *expr = Expr::Verbatim(Ends::of(expr).call("val", quote!(#slot, #expr)));
         slot
     }
 
     /// Ties the type of a place to a new slot, and leaves it a place.
     fn watch_place(&mut self, expr: &mut Expr, span: Span) -> Ident {
-        let (slot, rt) = (names::located(self.slot(), span), Runtime(span));
-        *expr = Expr::Verbatim(quote_spanned!(span=> (*#rt::at(#slot, &(#expr)))));
+        let (slot, ends) = (names::located(self.slot(), span), Ends::of(expr));
+        let borrowed = quote_spanned!(span=> #slot, &(#expr));
+        *expr = Expr::Verbatim(ends.deref(ends.call("at", borrowed)));
         slot
     }
 
@@ -163,7 +169,7 @@ impl<'a> Shadow<'a> {
         let read = Ident::new(read, span);
         let value = quote_spanned!(span=> #rt::konst(#slot, |#reader| #reading));
         // As for a call's result, a field keeps rustc from expecting the type after a coercion.
-        *expr = Expr::Verbatim(quote_spanned!(span=> (#value,).0));
+        *expr = Expr::Verbatim(Ends::of(expr).field_of_tuple(value, 0));
         Node::Const(self.probe(quote_spanned!(span=> #rt::#read(#slot))))
     }
 
@@ -229,8 +235,8 @@ impl<'a> Shadow<'a> {
         let (rt, tree) = (names::runtime(), tree.serialize_json());
         let groups: Vec<_> = (0..self.groups).map(group_name).collect();
         let file = quote_spanned!(at=> ::core::file!());
-        let (decoys, overflow_checks) = (self.decoys(), crate::flags::overflow_checks());
-        let import_probes = names::import_probes();
+        let (decoys, overflow_checks) = (self.decoys(at), crate::flags::overflow_checks());
+        let (import_probes, searches) = (names::import_probes(), self.sought.declarations());
         Parts {
             slots: quote!(#(let #groups = #rt::slot();)*),
             dead_code: quote! {
@@ -240,6 +246,7 @@ impl<'a> Shadow<'a> {
                     use #rt::methods::*;
                     #import_probes
                     #decoys
+                    #searches
                     let _ = #shadow;
                 };
             },

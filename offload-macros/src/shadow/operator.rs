@@ -81,6 +81,7 @@ impl Shadow<'_> {
                 member_name(&field.member),
             ),
             Expr::Index(index) => {
+                self.suspect_index(index);
                 let is_builtin =
                     self.untyped || matches!(self.sort(&index.expr), Sort::Sequence(_));
                 let (base, position) =

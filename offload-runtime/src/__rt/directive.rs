@@ -3,6 +3,7 @@
 mod borrows;
 mod cells;
 mod header;
+pub mod vetting;
 
 use std::borrow::Borrow;
 use std::ops::Range;

@@ -4,6 +4,7 @@
 
 mod bits;
 mod directive;
+mod field;
 pub mod foreign;
 mod library;
 mod native;
@@ -16,6 +17,7 @@ pub mod team;
 
 pub use bits::Bits;
 pub use directive::*;
+pub use field::NumbersInField;
 pub use foreign::{seen, seen_ref};
 #[cfg(feature = "ndarray")]
 pub use library::ndarray::rows::RowsMut;

@@ -44,6 +44,8 @@ fn variables(x: &mut [f64], mut steps: u32, mut sum: f64) {
 #[offload]
 fn clauses(x: &mut [f64], mut sum: f64) {
     #[offload(target, reduction(+: sum))]
+    for _ in 0..10 {}
+    #[offload(target)]
     for _ in 0..10 {
         #[offload(map(tofrom: x))]
         for i in 0..10 {}

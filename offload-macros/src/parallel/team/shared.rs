@@ -80,7 +80,7 @@ impl Shared {
         }
         let body = shadow.scoped(|shadow| {
             for name in self.counters.iter().chain([&iteration]) {
-                shadow.scope.add(name.clone(), Sort::Primitive);
+                shadow.scope.add(name.clone(), Sort::INDEX);
             }
             shadow.block(&mut self.body, None)
         });

@@ -7,6 +7,23 @@ use crate::__rt::{self, Deferred, Indexed, Indexing, Known, Lent, Overload, Read
 use crate::__rt::{Shape, SharedByAllIterations, Slot};
 use crate::data::foreign::{Directly, Through};
 
+/// Whether a type is described is left to [`shape`].
+pub mod vetting {
+    pub use Unvetted as Capture;
+    pub use Unvetted as Scratch;
+
+    pub use crate::__rt::vetting::{Merged, Total};
+
+    pub struct Unvetted<Pointer>(pub Pointer);
+
+    impl<Pointer> Unvetted<Pointer> {
+        #[inline(always)]
+        pub fn vetted(self) -> (Pointer,) {
+            (self.0,)
+        }
+    }
+}
+
 pub fn type_of<T: Seen<Way> + ?Sized, Way>((): ()) -> Deferred {
     __rt::type_of::<T::As, _>(())
 }

@@ -9,12 +9,6 @@ use std::slice::{
 use crate::data::Lookup;
 use crate::{Array, Offload, View, ViewMut};
 
-#[diagnostic::on_unimplemented(
-    message = "offloaded code has no heap, so it cannot grow a `{Self}`",
-    note = "push to an `Append`, or size the `Vec` first and write `out[i]`"
-)]
-pub trait Growable {}
-
 /// `Array` and its views, which are one type on a device.
 pub trait Gridded {
     type Cell;
@@ -170,10 +164,6 @@ offload_macros::device_library! {
                 _ => Err(base),
             }
         }
-    }
-
-    impl<T> Vectors for Vec<T> as Vec {
-        fn push(&mut self, value: T) where Vec<T>: Growable { intrinsic::unsupported("`push`") }
     }
 
     // `std` has these on the container itself, where lookup finds them before the slice's.

@@ -55,7 +55,7 @@ pub mod methods {
     pub use super::closures::Codes as _;
     pub use super::collections::{
         Arrays as _, ArraysAsSlices as _, Grids as _, InclusiveRanges as _, Ranges as _,
-        Slices as _, Vectors as _, VectorsAsSlices as _,
+        Slices as _, VectorsAsSlices as _,
     };
     #[cfg(feature = "num-complex")]
     pub use super::complex::*;

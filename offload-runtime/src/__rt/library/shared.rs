@@ -1,6 +1,5 @@
 //! This crate's shared-write types, and what desugared loops call.
 
-use crate::__rt::partials::Term;
 use crate::__rt::{
     AsCells, Bits, Counter, Numbering, Reducer, Section, SectionIndex, Sequence, Start,
 };
@@ -115,14 +114,14 @@ offload_macros::device_library! {
     }
 
     impl Reducers for Reducer as Reducer {
-        fn add<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_add(total, term) }
-        fn sub<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_sub(total, term) }
-        fn mul<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_mul(total, term) }
-        fn min<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_min(total, term) }
-        fn max<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_max(total, term) }
-        fn and<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_and(total, term) }
-        fn or<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_or(total, term) }
-        fn xor<T, V: Term<T>>(total: &mut T, term: V) { intrinsic::reduce_xor(total, term) }
+        fn add<T, V>(total: &mut T, term: V) { intrinsic::reduce_add(total, term) }
+        fn sub<T, V>(total: &mut T, term: V) { intrinsic::reduce_sub(total, term) }
+        fn mul<T, V>(total: &mut T, term: V) { intrinsic::reduce_mul(total, term) }
+        fn min<T, V>(total: &mut T, term: V) { intrinsic::reduce_min(total, term) }
+        fn max<T, V>(total: &mut T, term: V) { intrinsic::reduce_max(total, term) }
+        fn and<T, V>(total: &mut T, term: V) { intrinsic::reduce_and(total, term) }
+        fn or<T, V>(total: &mut T, term: V) { intrinsic::reduce_or(total, term) }
+        fn xor<T, V>(total: &mut T, term: V) { intrinsic::reduce_xor(total, term) }
         fn observe<T>(variable: &T) -> &T { intrinsic::observe(variable) }
         fn omit(is_start: bool) { intrinsic::omit(is_start) }
     }

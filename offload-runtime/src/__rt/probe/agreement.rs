@@ -90,6 +90,8 @@ macro_rules! cascade {
     };
 }
 
+pub(super) use cascade;
+
 // After another error the types are unknown, and the first `choose` is taken. That one adds no error.
 cascade!(Unhideable Hideable Unchecked);
 

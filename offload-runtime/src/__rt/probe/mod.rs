@@ -8,6 +8,7 @@ mod constant;
 mod objects;
 mod receiver;
 mod resolve;
+mod search;
 mod standard;
 mod steps;
 
@@ -20,6 +21,7 @@ pub use constant::*;
 pub use objects::*;
 pub use receiver::*;
 pub use resolve::*;
+pub use search::*;
 pub use standard::*;
 pub use steps::lookup_of;
 

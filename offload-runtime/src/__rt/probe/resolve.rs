@@ -147,6 +147,9 @@ where
     dead()
 }
 
+/// A function that is called. The sibling's bound on it ties the generics of the two.
+pub fn tie<Native, S: SiblingOf<Native, Arguments>, Arguments>(_: Slot<S::Code>, _: Native, _: S) {}
+
 pub fn function_or_constant<T, Get: Fn() -> T + Copy, Code: Named<T>>(
     _: Slot<(T, Get, Code)>,
 ) -> Deferred {

@@ -1,0 +1,96 @@
+//! The names of the functions that offloaded code may mean: the runtime's, and this crate's own.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use proc_macro2::TokenStream;
+use syn::Ident;
+
+use crate::{flags, names};
+
+/// The methods and associated functions that the runtime has siblings for. Its build checks this.
+const LIBRARY_NAMES: &str = include_str!("library_names.txt");
+
+pub fn is_of_library(name: &Ident) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| LIBRARY_NAMES.split_whitespace().collect());
+    NAMES.contains(&*names::text(name))
+}
+
+/// An error, if this is the runtime's build and the list lacks one of its functions.
+pub fn check_library_name(name: &Ident) -> Option<TokenStream> {
+    let is = |variable, value| std::env::var(variable).is_ok_and(|own| own == value);
+    let is_runtime = is("CARGO_PKG_NAME", "offload-runtime") && is("CARGO_CRATE_NAME", "offload");
+    let is_test = || flags::arguments().iter().any(|argument| argument == "--test");
+    (is_runtime && !is_of_library(name) && !is_test()).then(|| {
+        let message = format!("add `{name}` to offload-macros/src/forgotten/library_names.txt");
+        syn::Error::new(name.span(), message).into_compile_error()
+    })
+}
+
+/// What a glance at the crate's text suggests of the functions of some name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Definition {
+    None,
+    Unmarked,
+    Marked,
+}
+
+/// The functions of this crate, if its files can be found.
+pub fn definition_of(name: &Ident) -> Option<Definition> {
+    static ALL: LazyLock<Option<HashMap<String, Definition>>> = LazyLock::new(|| {
+        let root = flags::arguments().into_iter().find(|argument| argument.ends_with(".rs"))?;
+        Some(definitions(root.into()))
+    });
+    ALL.as_ref().map(|all| all.get(&names::text(name)).copied().unwrap_or(Definition::None))
+}
+
+fn definitions(root: PathBuf) -> HashMap<String, Definition> {
+    let (mut all, mut seen, mut files) = (HashMap::new(), HashSet::new(), vec![root]);
+    while let Some(file) = files.pop() {
+        let text = std::fs::read_to_string(&file).ok().filter(|_| seen.insert(file.clone()));
+        // The indent of the marked item that a line is in, and whether only attributes have been seen.
+        let mut marked: Option<(usize, bool)> = None;
+        for line in text.iter().flat_map(|text| text.lines()) {
+            let code = line.trim_start();
+            let indent = line.len() - code.len();
+            let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let words = words.filter(|word| !word.is_empty());
+            let starts_item = code.starts_with(|c: char| c == '#' || c.is_alphabetic());
+            if starts_item && !code.starts_with("where") {
+                marked =
+                    marked.filter(|&(own, is_pending)| indent > own || is_pending && indent == own);
+            }
+            // A macro may mark what it is given.
+            if code.contains("! {") || code.starts_with("#[") && code.contains("offload") {
+                marked = marked.or(Some((indent, true)));
+            }
+            marked = marked.map(|(own, is_pending)| (own, is_pending && !code.contains('{')));
+            // As in `#[path = ..]` and `include!(..)`.
+            let named = code.split('"').nth(1).filter(|text| text.ends_with(".rs"));
+            files.extend(named.and_then(|name| file.with_file_name(name).canonicalize().ok()));
+            if !code.contains("fn ") && !code.contains("mod ") {
+                continue;
+            }
+            for pair in words.clone().zip(words.skip(1)) {
+                match pair {
+                    ("fn", name) => {
+                        let own = marked.map_or(Definition::Unmarked, |_| Definition::Marked);
+                        let known = all.entry(name.to_string()).or_insert(own);
+                        *known = own.max(*known);
+                    }
+                    ("mod", name) => files.extend(files_of_module(&file, name)),
+                    _ => {}
+                }
+            }
+        }
+    }
+    all
+}
+
+/// Where a module that is declared in a file may be.
+fn files_of_module(parent: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+    let modules = [parent.with_file_name(name), parent.with_extension("").join(name)];
+    modules.into_iter().flat_map(|module| [module.with_extension("rs"), module.join("mod.rs")])
+}
