@@ -7,7 +7,6 @@ use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 
 use super::Shadow;
 use super::agreement::at_the_same_step;
-use super::search::Reach;
 use crate::ends::Ends;
 use crate::forgotten::{self, Callee};
 use crate::names::{self, Runtime, hidden, is_among};
@@ -220,7 +219,10 @@ impl Shadow<'_> {
         if self.untyped {
             return Node::Method(names::text(&name), None, receiver, arguments);
         }
-        let mut sibling_call = self.sibling_of_method(call, is_unhideable);
+        let mut sibling_call = match is_unhideable {
+            true => turn_into_sibling(call).into_token_stream(),
+            false => self.checked_sibling(call),
+        };
         if let Some(check) = check {
             let (rt, check) = (Runtime(span), Ident::new(check, span));
             sibling_call = quote_spanned!(span=> #rt::#check(#sibling_call));
@@ -242,30 +244,16 @@ impl Shadow<'_> {
         self.probe(quote_spanned!(span=> #rt::callee(#slot)))
     }
 
-    fn sibling_of_method(
-        &mut self,
-        call: &mut syn::ExprMethodCall,
-        is_unhideable: bool,
-    ) -> TokenStream {
-        let (name, rt) = (call.method.clone(), names::runtime());
+    fn checked_sibling(&mut self, call: &mut syn::ExprMethodCall) -> TokenStream {
+        let name = call.method.clone();
         let slots = [self.watch_place(&mut call.receiver, name.span()), self.slot()];
         let stand_ins = self.watch_arguments(&mut call.args);
         let given = stand_ins.for_beacon(&slots[1]).filter(|_| call.turbofish.is_none());
         forgotten::check_call(&name, Callee::Method, given.is_some(), self.errors);
         if let Some(given) = given {
-            let types = if is_unhideable { 1 } else { 3 };
-            self.search(
-                call,
-                &slots[0],
-                given,
-                Reach { is_of_value: is_among(FLOAT_METHODS, &name), types },
-            );
+            self.search(call, &slots[0], given, is_among(FLOAT_METHODS, &name));
         }
-        let (sibling_call, slot) = (turn_into_sibling(call), &slots[1]);
-        match is_unhideable {
-            true => quote!(#rt::agreeing(#slot, #sibling_call, ())),
-            false => self.agreeing_method(&name, sibling_call, &slots, stand_ins),
-        }
+        self.agreeing_method(&name, turn_into_sibling(call), &slots, stand_ins)
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> Node {

@@ -23,35 +23,30 @@ pub struct Sought {
     functions: BTreeSet<(usize, String)>,
 }
 
-/// How far a search goes.
-#[derive(Clone, Copy)]
-pub struct Reach {
-    /// The sibling is called on a `ValueOf` the receiver.
-    pub is_of_value: bool,
-    /// How many types: the receiver's, and those that it derefs to.
-    pub types: usize,
-}
+/// How many types a search tries: the receiver's, and those that it derefs to.
+const TYPES: usize = 3;
 
 impl Shadow<'_> {
     /// Makes the receiver of `call`, whose type is in the slot `receiver`, of an unknown type if the
     /// method has no sibling. rustc has then given one error: its own if there is no such method at
     /// all, and otherwise the runtime's. `slots` are those of the arguments and of the call.
+    /// `is_of_value` if the sibling is called on a `ValueOf` the receiver.
     pub(super) fn search(
         &mut self,
         call: &mut ExprMethodCall,
         receiver: &Ident,
         slots: TokenStream,
-        reach: Reach,
+        is_of_value: bool,
     ) {
         let (name, arity, ends) = (&call.method, call.args.len(), Ends::of(&call.receiver));
         self.sought.methods.insert((arity, names::text(name)));
         let (rt, beacon, verdict) = (runtime(), names::beacon(name), hidden("verdict"));
         let (look, decoy) = (quote!(.#beacon(#slots)), quote!(__search::Settled));
-        let start = match reach.is_of_value {
+        let start = match is_of_value {
             true => quote!(#rt::search_value(#receiver) #look.inner(#decoy)),
             false => quote!(#rt::search(#receiver)),
         };
-        let each = std::iter::repeat_n(quote!(#look.exclusive(#decoy) #look), reach.types);
+        let each = std::iter::repeat_n(quote!(#look.exclusive(#decoy) #look), TYPES);
         let mut each = Vec::from_iter(each);
         let last = each.pop();
         let suspect = takes_units(arity);
