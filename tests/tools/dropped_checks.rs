@@ -17,7 +17,7 @@ fn program() {
             #[offload(map(tofrom: sums))]
             for i in 2..18usize {
                 for q in 0..5 {
-                    sums[i] += cells[i.wrapping_add_signed(OFFSETS[q])];
+                    sums[i] = cells[i.wrapping_add_signed(OFFSETS[q])].max(sums[i]);
                 }
             }
         }
@@ -25,7 +25,7 @@ fn program() {
         {
             #[offload(map(tofrom: sums))]
             for i in 0..20usize {
-                sums[i] = cells[i.saturating_sub(1)] + cells[(i + 1).min(19)];
+                sums[i] = cells[i.saturating_sub(1)].max(cells[(i + 1).min(19)]);
             }
         }
         _ =>
@@ -36,7 +36,7 @@ fn program() {
             }
         }
     }
-    assert_eq!(sums[10] % 10, 0);
+    assert!((10..=12).contains(&sums[10]));
 }
 
 #[test]
