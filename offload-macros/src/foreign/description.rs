@@ -110,13 +110,15 @@ impl Description {
                 quote_spanned!(mirror.span()=> const { #rt::foreign::assert_fits::<Self, #mirror #arguments>() };)
             }
             None => {
-                let parts = Vec::from_iter(
-                    (0..fields.len()).map(|at| format_ident!("__part{at}", span = path.span())),
-                );
+                let part = |(at, field): (usize, &syn::Field)| {
+                    format_ident!("__part{at}", span = field.ty.span())
+                };
+                let parts = Vec::from_iter(fields.iter().enumerate().map(part));
                 let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+                let pattern = quote_spanned!(fields.span()=> { #(#members: #parts),* });
                 quote_spanned! {path.span()=>
                     let _ = |__value: &Self| {
-                        let #path { #(#members: #parts),* } = __value;
+                        let #path #pattern = __value;
                         #(let #parts = ::core::ptr::from_ref(#parts); let _: *const #types = #parts;)*
                     };
                 }
