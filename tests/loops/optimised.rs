@@ -370,7 +370,7 @@ fn sums_of_any_widths_share_their_lanes() {
     'cells: for i in 0..LEN {
         top = top.max(i as f32);
         for divisor in 2..3 {
-            if i % divisor == 0 {
+            if i.is_multiple_of(divisor) {
                 continue 'cells;
             }
         }
