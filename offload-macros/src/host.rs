@@ -46,6 +46,9 @@ impl<'a> Host<'a> {
         let held = self.held(path).into_iter().find(|held| held.path == *path);
         let first = held.map_or(path.root.span(), |held| held.path.root.span());
         let at = *self.captured.entry(key).or_insert(first);
+        if let [_, .., field] = &path.names()[..] {
+            forgotten::check_field(field, at, self.errors);
+        }
         let probes = names::Probes(at);
         quote_spanned!(at=> (#probes::vetting::Capture(#address), #previous).0.vetted().0)
     }
@@ -73,6 +76,7 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
         // The serial program adds no errors of its own to ours.
         *block = serial;
         crate::parallel::rayon::make_headers_serial(block);
+        block.stmts.splice(..0, errors.backstop(known_errors));
     }
     clause::strip(block);
 }

@@ -47,6 +47,23 @@ impl Errors {
         self.0.push(syn::Error::new(proc_macro2::Span::call_site(), ""));
     }
 
+    /// If a mistake after the first `known` was left to rustc, an item that fails the build should rustc
+    /// find none. Its constant is evaluated only when code is generated, so never after an error.
+    fn backstop(&self, known: usize) -> Option<syn::Stmt> {
+        self.0[known..].iter().find(|error| error.to_string().is_empty())?;
+        let message = "this function cannot be offloaded: a first check found an error in it that \
+                       rustc has not reported. Build again, and report a bug if this stays";
+        Some(syn::parse_quote!(
+            const _: () = {
+                fn not_offloaded<T>() {
+                    const { ::core::panic!(#message) }
+                }
+                #[used]
+                static NOT_OFFLOADED: fn() = not_offloaded::<()>;
+            };
+        ))
+    }
+
     fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }

@@ -30,6 +30,16 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// That of the type with this name.
+    pub fn named(name: &str) -> Kind {
+        match name.chars().next().filter(|_| names::is_primitive(name)) {
+            _ if name == "usize" => Kind::Index,
+            Some('i' | 'u') => Kind::Integer,
+            Some('f') => Kind::Float,
+            _ => Kind::Other,
+        }
+    }
+
     /// Whether one is an integer and the other a float.
     pub fn differs_from(self, other: Kind) -> bool {
         self != Kind::Other
@@ -48,12 +58,9 @@ impl Sort {
             Type::Reference(reference) => Sort::of(&reference.elem),
             Type::Slice(slice) => Sort::Sequence(Box::new(Sort::of(&slice.elem))),
             Type::Array(array) => Sort::Sequence(Box::new(Sort::of(&array.elem))),
-            _ => primitive_name(ty).map_or(Sort::Unknown, |name| match &name[..1] {
-                _ if name == "usize" => Sort::INDEX,
-                "i" | "u" => Sort::Primitive(Kind::Integer),
-                "f" => Sort::Primitive(Kind::Float),
-                _ => Sort::Primitive(Kind::Other),
-            }),
+            _ => {
+                primitive_name(ty).map_or(Sort::Unknown, |name| Sort::Primitive(Kind::named(&name)))
+            }
         }
     }
 }

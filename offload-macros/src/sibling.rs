@@ -403,7 +403,10 @@ impl Sibling {
         {
             // The shadow of refused code would only add errors of its own.
             let rt = runtime();
-            return quote!(|| #rt::dead());
+            return match errors.backstop(known_errors) {
+                Some(backstop) => quote!(|| { #backstop #rt::dead() }),
+                None => quote!(|| #rt::dead()),
+            };
         }
         quote!(|| { #probes #source })
     }

@@ -16,6 +16,10 @@ fn compile_fail() {
 
 /// Compiles a file as cargo does a dependency from a registry, and returns rustc's errors.
 fn errors_with_lints_capped(file: &str) -> String {
+    errors_of(file, &["--emit=dep-info,metadata", "--cap-lints", "allow"])
+}
+
+fn errors_of(file: &str, options: &[&str]) -> String {
     let libraries = std::env::current_exe().unwrap().with_file_name("");
     let files = libraries.read_dir().unwrap().map(|entry| entry.unwrap());
     let runtimes = files.filter(|file| {
@@ -25,14 +29,20 @@ fn errors_with_lints_capped(file: &str) -> String {
     let runtime = runtimes.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap();
     let out = tempfile::tempdir().unwrap();
     let output = std::process::Command::new("rustc")
-        .args([file, "--edition=2024", "--crate-type=lib", "--emit=dep-info,metadata"])
-        .args(["--cap-lints", "allow", "-Awarnings", "--error-format=short"])
+        .args([file, "--edition=2024", "--crate-type=lib", "-Awarnings", "--error-format=short"])
+        .args(options)
         .arg(format!("--extern=offload={}", runtime.path().display()))
         .arg(format!("-Ldependency={}", libraries.display()))
         .arg(format!("--out-dir={}", out.path().display()))
         .output()
         .unwrap();
     String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn an_error_left_to_rustc_never_gives_a_serial_program() {
+    let errors = errors_of("diagnostics/unconfirmed.rs", &["--emit=link"]);
+    assert_eq!(errors.matches("this function cannot be offloaded").count(), 2, "{errors}");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn no_message_shows_a_generated_name() {
 
 #[test]
 fn each_mistake_gives_one_error_on_its_line() {
-    for name in ["one_error", "captured_type", "forgotten_attributes"] {
+    for name in ["one_error", "captured_type", "forgotten_attributes", "suspected", "host_types"] {
         let read = |ending| std::fs::read_to_string(format!("diagnostics/refused/{name}.{ending}"));
         let (program, errors) = (read("rs").unwrap(), read("stderr").unwrap());
         let is_marked = |line: &str| line.ends_with("// error") || line.contains("/* error */");

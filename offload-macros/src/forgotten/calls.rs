@@ -8,12 +8,13 @@
 //! - A function that lacks its attribute is reported at its first call, and not at each.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use proc_macro2::Span;
 use syn::Ident;
 
-use super::functions::{Definition, definition_of, is_of_library};
+use super::functions::{Definition, definition_of, is_of_library, may_be_of_library};
 use crate::{Errors, names, second_check};
 
 /// The second rustc checks the program without shadows, or as it is.
@@ -26,7 +27,7 @@ fn messages(purpose: &str) -> String {
 
 static IS_POSSIBLE: LazyLock<bool> = LazyLock::new(second_check::is_possible);
 static OF_SERIAL: LazyLock<String> = LazyLock::new(|| messages(SERIAL));
-static OF_WHOLE: Mutex<Option<String>> = Mutex::new(None);
+static OF_WHOLE: LazyLock<String> = LazyLock::new(|| messages(WHOLE));
 
 /// Whether this is a second rustc for which no code gets a shadow.
 pub fn wants_serial_program() -> bool {
@@ -49,6 +50,11 @@ pub fn check_line(at: Span, errors: &mut Errors) {
     }
 }
 
+/// The error with these words that the program as it is has at a token.
+pub fn error_of_whole(at: Span, words: &str) -> Option<&'static str> {
+    IS_POSSIBLE.then(|| errors_at(&OF_WHOLE, at))?.find(|error| error.contains(words))
+}
+
 pub enum Callee<'a> {
     Function,
     /// An associated function: the start of its path, and its type or trait.
@@ -61,17 +67,18 @@ pub fn check_call(name: &Ident, callee: Callee, is_searched: bool, errors: &mut 
     let Some(definition) = IS_POSSIBLE.then(|| definition_of(name)).flatten() else { return };
     let is_free = matches!(callee, Callee::Function);
     let is_unlisted = is_free || !is_of_library(name);
-    let is_unheard_of = !is_free && is_unlisted && definition == Definition::None;
+    let is_unheard_of = !is_free && !may_be_of_library(name) && definition == Definition::None;
     if is_unheard_of && errors_at(&OF_SERIAL, name.span()).any(|error| error.starts_with("[E0599]"))
     {
         return errors.leave_to_rustc();
     }
-    let mut of_whole = OF_WHOLE.lock().unwrap_or_else(PoisonError::into_inner);
+    // From the first suspect on, each call is looked up.
+    static HAS_SUSPECT: AtomicBool = AtomicBool::new(false);
     if is_unlisted && definition == Definition::Unmarked || is_unheard_of && !is_searched {
-        of_whole.get_or_insert_with(|| messages(WHOLE));
+        HAS_SUSPECT.store(true, Relaxed);
     }
-    if let Some(messages) = of_whole.as_ref().filter(|_| definition != Definition::Marked) {
-        report_once(name, callee, messages, errors);
+    if HAS_SUSPECT.load(Relaxed) && definition != Definition::Marked {
+        report_once(name, callee, &OF_WHOLE, errors);
     }
 }
 

@@ -12,10 +12,27 @@ use crate::{flags, names};
 /// The methods and associated functions that the runtime has siblings for. Its build checks this.
 const LIBRARY_NAMES: &str = include_str!("library_names.txt");
 
+/// Those that it has only for the types of these crates.
+const NAMES_OF_CRATES: &str = include_str!("names_of_crates.txt");
+const CRATES: &str = "glam:: nalgebra ndarray:: num_complex:: num_traits:: num:: rand::";
+
 pub fn is_of_library(name: &Ident) -> bool {
     static NAMES: LazyLock<HashSet<&str>> =
         LazyLock::new(|| LIBRARY_NAMES.split_whitespace().collect());
+    NAMES.contains(&*names::text(name)) || is_of_crates(name)
+}
+
+fn is_of_crates(name: &Ident) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| NAMES_OF_CRATES.split_whitespace().collect());
     NAMES.contains(&*names::text(name))
+}
+
+/// Whether the runtime has a sibling of this name for a type that this crate seems to use.
+pub fn may_be_of_library(name: &Ident) -> bool {
+    static USES_CRATES: LazyLock<bool> =
+        LazyLock::new(|| CRATES.split(' ').any(|name| texts().any(|text| text.contains(name))));
+    if is_of_crates(name) { *USES_CRATES } else { is_of_library(name) }
 }
 
 /// An error, if this is the runtime's build and the list lacks one of its functions.
@@ -37,17 +54,39 @@ pub enum Definition {
     Marked,
 }
 
-/// The functions of this crate, if its files can be found.
-pub fn definition_of(name: &Ident) -> Option<Definition> {
-    static ALL: LazyLock<Option<HashMap<String, Definition>>> = LazyLock::new(|| {
-        let root = flags::arguments().into_iter().find(|argument| argument.ends_with(".rs"))?;
-        Some(definitions(root.into()))
-    });
-    ALL.as_ref().map(|all| all.get(&names::text(name)).copied().unwrap_or(Definition::None))
+#[derive(Default)]
+struct Crate {
+    functions: HashMap<String, Definition>,
+    modules: HashSet<String>,
+    texts: Vec<String>,
 }
 
-fn definitions(root: PathBuf) -> HashMap<String, Definition> {
-    let (mut all, mut seen, mut files) = (HashMap::new(), HashSet::new(), vec![root]);
+static CRATE: LazyLock<Option<Crate>> = LazyLock::new(|| {
+    let root = flags::arguments().into_iter().find(|argument| argument.ends_with(".rs"))?;
+    Some(read_crate(root.into()))
+});
+
+/// The functions of this crate, if its files can be found.
+pub fn definition_of(name: &Ident) -> Option<Definition> {
+    let functions = &CRATE.as_ref()?.functions;
+    Some(functions.get(&names::text(name)).copied().unwrap_or(Definition::None))
+}
+
+/// Whether a path starts at a module of this crate, and ends in a name that no function here has.
+pub fn is_missing_from_module(path: &syn::Path) -> bool {
+    let [first, .., last] = Vec::from_iter(&path.segments)[..] else { return false };
+    let is_own = |own: &Crate| own.modules.contains(&names::text(&first.ident));
+    (names::is_among("crate super self", &first.ident) || CRATE.as_ref().is_some_and(is_own))
+        && definition_of(&last.ident) == Some(Definition::None)
+}
+
+/// The text of each of this crate's files.
+pub fn texts() -> impl Iterator<Item = &'static str> {
+    CRATE.iter().flat_map(|own| &own.texts).map(String::as_str)
+}
+
+fn read_crate(root: PathBuf) -> Crate {
+    let (mut all, mut seen, mut files) = (Crate::default(), HashSet::new(), vec![root]);
     while let Some(file) = files.pop() {
         let text = std::fs::read_to_string(&file).ok().filter(|_| seen.insert(file.clone()));
         // The indent of the marked item that a line is in, and whether only attributes have been seen.
@@ -77,14 +116,18 @@ fn definitions(root: PathBuf) -> HashMap<String, Definition> {
                 match pair {
                     ("fn", name) => {
                         let own = marked.map_or(Definition::Unmarked, |_| Definition::Marked);
-                        let known = all.entry(name.to_string()).or_insert(own);
+                        let known = all.functions.entry(name.to_string()).or_insert(own);
                         *known = own.max(*known);
                     }
-                    ("mod", name) => files.extend(files_of_module(&file, name)),
+                    ("mod", name) => {
+                        all.modules.insert(name.to_string());
+                        files.extend(files_of_module(&file, name));
+                    }
                     _ => {}
                 }
             }
         }
+        all.texts.extend(text);
     }
     all
 }

@@ -67,12 +67,12 @@ fn has_closure(expr: &Expr) -> bool {
     finder.0
 }
 
-fn last_name(path: &ExprPath) -> &Ident {
+pub(super) fn last_name(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a segment").ident
 }
 
 /// The type or trait that a function is associated with.
-fn owner(path: &ExprPath) -> Option<String> {
+pub(super) fn owner(path: &ExprPath) -> Option<String> {
     let before_last = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
     match (before_last, &path.qself) {
         (None, Some(qself)) => Some(names::spelled(&qself.ty)),

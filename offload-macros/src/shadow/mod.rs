@@ -150,6 +150,7 @@ impl<'a> Shadow<'a> {
             return None;
         }
         let span = syn::spanned::Spanned::span(ty);
+        crate::forgotten::check_written_type(ty, span, self.errors);
         let probes = Probes(span);
         Some(self.probe(quote_spanned!(span=> #probes::type_of::<#ty, _>(()))))
     }
