@@ -1,12 +1,12 @@
 //! What users are told when something is wrong, and results that are the same everywhere.
 
 mod accuracy;
+mod compile_fail_wording;
 mod doctor;
 mod editions;
 mod math;
 mod reproducible;
 mod unusual;
-mod wording;
 
 /// Needs cargo and the checkout. `TRYBUILD=overwrite` refreshes the snapshots.
 #[test]
@@ -40,7 +40,7 @@ fn errors_of(file: &str, options: &[&str]) -> String {
 }
 
 #[test]
-fn an_error_left_to_rustc_never_gives_a_serial_program() {
+fn compile_fail_where_rustc_finds_no_error_that_was_left_to_it() {
     let errors = errors_of("diagnostics/unconfirmed.rs", &["--emit=link"]);
     assert_eq!(errors.matches("this function cannot be offloaded").count(), 2, "{errors}");
 }

@@ -37,10 +37,14 @@ pub fn may_be_of_library(name: &Ident) -> bool {
 
 /// An error, if this is the runtime's build and the list lacks one of its functions.
 pub fn check_library_name(name: &Ident) -> Option<TokenStream> {
-    let is = |variable, value| std::env::var(variable).is_ok_and(|own| own == value);
-    let is_runtime = is("CARGO_PKG_NAME", "offload-runtime") && is("CARGO_CRATE_NAME", "offload");
-    let is_test = || flags::arguments().iter().any(|argument| argument == "--test");
-    (is_runtime && !is_of_library(name) && !is_test()).then(|| {
+    let is_runtime = std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "offload-runtime");
+    // The package also has unit tests, examples, and examples in its documentation.
+    let is_library = || {
+        let arguments = flags::arguments();
+        arguments.windows(2).any(|pair| pair == ["--crate-name", "offload"])
+            && !arguments.iter().any(|argument| argument == "--test")
+    };
+    (is_runtime && !is_of_library(name) && is_library()).then(|| {
         let message = format!("add `{name}` to offload-macros/src/forgotten/library_names.txt");
         syn::Error::new(name.span(), message).into_compile_error()
     })
