@@ -1,5 +1,7 @@
 //! A rough count of the operations in some code.
 
+use std::collections::HashSet;
+
 use crate::ir::*;
 
 /// What a function such as `exp`, or an atomic counts for.
@@ -30,4 +32,28 @@ pub fn cost(block: &[Stmt]) -> usize {
         }
     };
     block.iter().map(of).fold(0, usize::saturating_add)
+}
+
+/// Whether a kernel has inner loops other than those between constants, such as `for q in 0..4`.
+pub fn has_loops_of_any_length(kernel: &Kernel) -> bool {
+    let mut varying = HashSet::new();
+    let mut has_any = false;
+    walk(&kernel.body, &mut |stmt| {
+        let varies = |local: LocalId| {
+            kernel.locals[local.0].kind != LocalKind::Temporary || varying.contains(&local)
+        };
+        let is_of_constants = !stmt.locals_read().any(varies);
+        match stmt {
+            Stmt::Assign(_, Rvalue::Use(_)) if is_of_constants => {}
+            Stmt::Assign(_, Rvalue::Load(from)) if is_of_constants && from.local().is_some() => {}
+            Stmt::Assign(to, _) => varying.extend(to.local()),
+            Stmt::For { counter, .. } => {
+                has_any |= !is_of_constants;
+                varying.insert(*counter);
+            }
+            Stmt::Loop { .. } => has_any = true,
+            _ => {}
+        }
+    });
+    has_any
 }

@@ -41,7 +41,7 @@ mod usage;
 use std::collections::HashMap;
 
 pub use alignment::Alignment;
-pub use cost::{CALL_COST, cost};
+pub use cost::{CALL_COST, cost, has_loops_of_any_length};
 pub use interpret::{HostValues, Key};
 pub use offsets::Offsets;
 pub use sizes::{Formulas, Sizes};

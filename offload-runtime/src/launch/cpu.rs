@@ -27,7 +27,7 @@ use self::sharing::{Job, Sharing};
 use self::tasks::Threads;
 use self::vectors::{Blocks, Choice};
 use super::Launch;
-use crate::analysis::Usage;
+use crate::analysis::{Usage, has_loops_of_any_length};
 use crate::data::local::Settled;
 use crate::ir::{Kernel, Kind, Path, Step, Ty};
 
@@ -70,6 +70,8 @@ pub struct Profile {
     /// It writes an array that lies inline in a part of a capture, which a task's copy could include.
     writes_inline: bool,
     recurses: bool,
+    /// Inner loops can make some iterations far longer than others.
+    may_be_uneven: bool,
     scans: ScanProfile,
 }
 
@@ -91,6 +93,7 @@ impl Profile {
             keeps_to_caller: kernel.formats_host_values,
             writes_inline,
             recurses: kernel.recurses,
+            may_be_uneven: has_loops_of_any_length(kernel),
             scans: ScanProfile::of(kernel),
         }
     }
@@ -103,8 +106,6 @@ pub struct Cpu<'a> {
     iterations: usize,
     /// A rough count of all the loop's operations.
     work: usize,
-    /// Inner loops can make some iterations far longer than others.
-    may_be_uneven: bool,
     profile: &'a Profile,
     options: super::Options,
     /// The length of the chunks that `reproducible` asks for.
@@ -132,7 +133,6 @@ impl Launch<'_> {
             transposed: self.verdict.transposed,
             iterations: self.iterations,
             work: self.iterations.saturating_mul(structure.cost),
-            may_be_uneven: structure.has_loops,
             profile,
             options: self.request.directive.options,
             teams: self.team_mode(),
@@ -198,7 +198,7 @@ impl Cpu<'_> {
     /// How many tasks each thread's share is cut into, so that one that is early can help another.
     fn tasks_per_thread(&self, threads: usize, weight: usize) -> usize {
         let (grain, most) =
-            if self.may_be_uneven { (SERIAL_WORK, 32) } else { (16 * SERIAL_WORK, 8) };
+            if self.profile.may_be_uneven { (SERIAL_WORK, 32) } else { (16 * SERIAL_WORK, 8) };
         (self.work / threads / grain).min(SHARE_WEIGHT / weight.max(1)).clamp(1, most)
     }
 }

@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::tasks::Threads;
 
+/// The `f32` in the widest vector.
+const VECTOR_CELLS: usize = 16;
+
 /// A loop's body and its partials.
 ///
 /// # Safety
@@ -38,7 +41,14 @@ impl<S> Sharing<'_, S> {
         let tasks = (threads.count * if is_dynamic { 1 } else { each }).min(units);
         let (next, batch) = (AtomicUsize::new(0), (units / tasks / 256).max(1));
         let run = |task: usize| {
-            let first = |task: usize| (units as u128 * task as u128 / tasks as u128) as usize;
+            let first = |task: usize| match (units as u128 * task as u128 / tasks as u128) as usize
+            {
+                // So that a long task's vectors lie as they would if the loop were not cut.
+                unit if unit < units && units / tasks >= 64 * VECTOR_CELLS => {
+                    unit - unit % VECTOR_CELLS
+                }
+                unit => unit,
+            };
             let take = || {
                 let start = next.fetch_add(batch, Relaxed);
                 (start < units).then(|| start..units.min(start + batch))
