@@ -105,9 +105,9 @@ def test_small_integers_are_levels_with_a_sign_or_without(count: int, kind: str)
 
 
 def test_three_short_integers_are_two_labels_and_the_share_of_the_second() -> None:
-    def mixed(share: int) -> Any:
+    def mixed(share: int) -> float:
         volume = np.stack([LABELS, 2 * (LABELS > 0), np.full_like(LABELS, share, "int16")])
-        return run(vol=volume.astype("int16"))["stat"]["energyabs"]
+        return float(run(vol=volume.astype("int16"))["stat"]["energyabs"])
 
     first, second = run()["stat"]["energyabs"], run(vol=2 * (LABELS > 0))["stat"]["energyabs"]
     assert_allclose([mixed(0), mixed(32767)], [first, second], rtol=1e-3)
