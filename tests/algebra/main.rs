@@ -187,7 +187,8 @@ fn of_motions(
     let [x, y, z, w] = numbers(seed);
     let (v, p) = (Vector3::new(w, x, 0.5), Point3::new(z, y, w));
     let mut q = UnitQuaternion::from_quaternion(Quaternion::new(w, x, y, z + 4.0));
-    q *= q * UnitQuaternion::identity();
+    let same = q * UnitQuaternion::identity();
+    q *= same;
     let pose = Isometry3::from_parts(Translation3::new(y, w, x), q.inverse());
     let turn = Rotation3::from_matrix_unchecked(Matrix3::from_row_slice(&numbers::<f32, 9>(!seed)));
     let axis = Unit::new_normalize(v);
