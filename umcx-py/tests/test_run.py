@@ -195,7 +195,7 @@ def test_a_replay_gives_the_weighted_mean_paths(flags: str) -> None:
         ("nphoton", "many"),
         ("nphoton", -1),
         ("vol", np.ones((4, 4))),
-        ("vol", np.full((3, 4, 4, 4), 9, "uint16")),
+        ("vol", np.full((3, 4, 4, 4), 40000, "uint16")),
         ("vol", np.full((3, 4, 4, 4), 9.0)),
         ("vol", np.ones((8, 4, 4, 4), "uint8")),
         ("vol", np.ones((4, 0, 4))),
