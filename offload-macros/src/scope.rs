@@ -84,6 +84,22 @@ struct Variable {
     /// If it is declared as a reference, whether that is `&mut`.
     borrow: Option<bool>,
     is_mut: bool,
+    /// Its declaration shows that it is no reference: it has a type's name, or is a closure.
+    is_value: bool,
+}
+
+impl Variable {
+    fn new(name: Ident, sort: Sort, is_mut: bool) -> Variable {
+        let text = name.to_string();
+        Variable { name, text, sort, borrow: None, is_mut, is_value: false }
+    }
+}
+
+/// Whether two names are of one variable, as rustc has it where macros have written them.
+pub fn is_same_variable(name: &Ident, other: &Ident) -> bool {
+    // Spans cannot be compared on stable Rust, but their debug text can.
+    let text = |span: Span| format!("{span:?}");
+    name == other && text(name.span().resolved_at(other.span())) == text(name.span())
 }
 
 #[derive(Clone, Default)]
@@ -106,12 +122,7 @@ impl Scope {
 
     /// As [`find`](Self::find), but as rustc has it where macros have written several of this name.
     pub fn resolve(&self, name: &Ident) -> Option<usize> {
-        // Spans cannot be compared on stable Rust, but their debug text can.
-        let text = |span: Span| format!("{span:?}");
-        let is_meant = |known: &Variable| {
-            known.name == *name
-                && text(name.span().resolved_at(known.name.span())) == text(name.span())
-        };
+        let is_meant = |known: &Variable| is_same_variable(name, &known.name);
         self.0.iter().rposition(is_meant).or_else(|| self.find(name))
     }
 
@@ -124,11 +135,21 @@ impl Scope {
         self.0[self.find(name)?].borrow
     }
 
+    /// The variable that was just bound, if the pattern is only its name.
+    fn declared_by(&mut self, pattern: &Pat) -> Option<&mut Variable> {
+        let Pat::Ident(name @ syn::PatIdent { by_ref: None, .. }) = pattern else { return None };
+        self.0.last_mut().filter(|variable| variable.name == name.ident)
+    }
+
     fn note_borrow(&mut self, pattern: &Pat, mutability: Option<Token![mut]>) {
-        if let (Pat::Ident(name), Some(variable)) = (pattern, self.0.last_mut())
-            && variable.name == name.ident
-        {
+        if let Some(variable) = self.declared_by(pattern) {
             variable.borrow = Some(mutability.is_some());
+        }
+    }
+
+    fn note_value(&mut self, pattern: &Pat) {
+        if let Some(variable) = self.declared_by(pattern) {
+            variable.is_value = true;
         }
     }
 
@@ -136,6 +157,9 @@ impl Scope {
         self.bind(&typed.pat, Sort::of(&typed.ty));
         if let Type::Reference(reference) = &*typed.ty {
             self.note_borrow(&typed.pat, reference.mutability);
+        }
+        if matches!(*typed.ty, Type::Path(_) | Type::Array(_) | Type::ImplTrait(_)) {
+            self.note_value(&typed.pat);
         }
     }
 
@@ -149,13 +173,22 @@ impl Scope {
         self.0[depth].is_mut
     }
 
+    /// Whether no method or callee can change it: it is not `mut`, and no `&mut` either.
+    pub fn is_immutable(&self, depth: usize) -> bool {
+        !self.0[depth].is_mut && self.0[depth].is_value
+    }
+
+    /// Whether it is declared as a `&`, and not `mut`.
+    pub fn is_shared_reference(&self, depth: usize) -> bool {
+        !self.0[depth].is_mut && self.0[depth].borrow == Some(false)
+    }
+
     pub fn add(&mut self, name: Ident, sort: Sort) {
-        self.0.push(Variable { text: name.to_string(), name, sort, borrow: None, is_mut: false });
+        self.0.push(Variable::new(name, sort, false));
     }
 
     fn add_binding(&mut self, binding: &syn::PatIdent, sort: Sort) {
-        let (name, is_mut) = (binding.ident.clone(), binding.mutability.is_some());
-        self.0.push(Variable { text: name.to_string(), name, sort, borrow: None, is_mut });
+        self.0.push(Variable::new(binding.ident.clone(), sort, binding.mutability.is_some()));
     }
 
     /// Binds a pattern that always matches. `sort` is that of the whole value.
@@ -177,7 +210,9 @@ impl Scope {
         for parameter in &signature.inputs {
             match parameter {
                 syn::FnArg::Receiver(receiver) => {
-                    self.add(receiver.self_token.into(), Sort::Unknown)
+                    let is_shared = receiver.reference.is_some() && receiver.mutability.is_none();
+                    let own = Variable::new(receiver.self_token.into(), Sort::Unknown, false);
+                    self.0.push(Variable { borrow: is_shared.then_some(false), ..own });
                 }
                 syn::FnArg::Typed(typed) => self.bind_typed(typed),
             }
@@ -290,8 +325,12 @@ pub trait Rewriter: Sized {
                         true => self.scope().bind_parts(&local.pat, true),
                         false => self.scope().bind(&local.pat, Sort::Unknown),
                     }
-                    if let Some(Expr::Reference(borrow)) = local.init.as_ref().map(|i| &*i.expr) {
-                        self.scope().note_borrow(&local.pat, borrow.mutability);
+                    match local.init.as_ref().map(|init| &*init.expr) {
+                        Some(Expr::Reference(borrow)) => {
+                            self.scope().note_borrow(&local.pat, borrow.mutability);
+                        }
+                        Some(Expr::Closure(_)) => self.scope().note_value(&local.pat),
+                        _ => {}
                     }
                 }
                 Stmt::Expr(expr, _) => self.expr(expr),

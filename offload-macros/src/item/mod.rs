@@ -191,7 +191,7 @@ fn prepare(
     }
     let mut original = block.clone();
     clause::strip(block);
-    team::expand_for_cpu(block);
+    team::expand_for_cpu(block, team::Site::Function);
     let mut parameters = crate::scope::Scope::default();
     parameters.bind_parameters(signature);
     crate::optimise::body(block, parameters);

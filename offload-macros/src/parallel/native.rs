@@ -9,6 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
 use super::guard::Guard;
+use super::team;
 use super::uses::{Uses, outermost};
 use crate::clause::Directive;
 use crate::ends::{self, Ends};
@@ -92,8 +93,8 @@ pub fn rewrite(
         scope: Scope::default(),
     };
     native.block(body);
-    super::team::expand_for_cpu(body);
-    let (mut handles, mut guards) = (TokenStream::new(), TokenStream::new());
+    let (mut handles, mut guards, mut pinned) =
+        (TokenStream::new(), TokenStream::new(), Vec::new());
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
         for (number, path) in paths.iter().enumerate() {
@@ -108,7 +109,10 @@ pub fn rewrite(
             handles.extend(quote!(let #handle = #address; let #handle = unsafe { #held };));
             // A buffer that is written must not be copied, even for code that never runs.
             guards.extend(match kind == "read_only" && native.written.contains(path) {
-                true => quote!(#[allow(unused)] let #handle = #handle;),
+                true => {
+                    pinned.push(handle.clone());
+                    quote!(#[allow(unused)] let #handle = #handle;)
+                }
                 false => local(&handle),
             });
             around.add(handle, Sort::Unknown);
@@ -118,6 +122,8 @@ pub fn rewrite(
         let variable = name("written", number);
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
+    let is_target = directive.has("target");
+    team::expand_for_cpu(body, team::Site::Body { is_target, pinned: &pinned });
     optimise::body(body, around);
     ends::enclose_callees(body);
     let held = |path| native.whole.iter().position(|whole| whole == path);

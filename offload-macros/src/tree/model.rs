@@ -144,6 +144,10 @@ pub struct Team {
     pub scans: Vec<(String, String)>,
     /// Arrays of the outer body.
     pub independent: Vec<String>,
+    /// The buffers that the CPU borrows before the loop, and then indexes as slices or views.
+    pub lent: Vec<Vec<String>>,
+    /// It calls a variable of the function or of the outer body.
+    pub calls_closure: bool,
     pub body: Expr,
 }
 

@@ -124,20 +124,14 @@ fn is_number<T>() -> bool {
     is_any!(f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize)
 }
 
-impl<T, As> team::Values for SharedByAllIterations<T, As> {
+impl<H: Handle + Copy> team::Values for H {
     #[inline(always)]
-    unsafe fn copying(self, room: &mut team::Room) -> Self {
-        let Some(word) = room.first_mut().filter(|_| is_number::<T>()) else { return self };
-        let copy = word.as_mut_ptr().cast::<T>();
-        // SAFETY: a number fits a word, and no team loop changes one that it holds so.
-        unsafe { copy.copy_from_nonoverlapping(self.0, 1) };
-        SharedByAllIterations(copy, PhantomData)
+    unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
+        let spaces = (&mut Space::uninit(), &mut Space::uninit(), &mut Space::uninit());
+        // SAFETY: the macros pass only handles that the task has made local in the same way.
+        then(unsafe { self.local(spaces, settled) })
     }
 }
-
-impl<T, const N: usize> team::Values for Grid<T, N> {}
-
-impl<T, const N: usize> team::Values for ReadCells<T, N> {}
 
 impl<T, As> Deref for SharedByAllIterations<T, As> {
     type Target = T;

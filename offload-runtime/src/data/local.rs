@@ -66,21 +66,35 @@ pub unsafe fn repoint<T: Offload + ?Sized>(
     further: Rooms,
     settled: Settled,
 ) {
-    if const { T::__INTERIOR || size_of::<*const T>() != size_of::<*const u8>() } {
-        return;
+    // SAFETY: nothing changes the target, and the copy is settled only if one was made.
+    unsafe {
+        if !T::__INTERIOR && copy_target(pointer, room) {
+            T::__settle(pointer.cast_mut(), further, settled);
+        }
+    }
+}
+
+/// The same for the target's own bytes alone. It returns whether it has made a copy.
+///
+/// # Safety
+/// Nothing changes the target while the pointer is used, and the room outlives those uses.
+#[inline(always)]
+pub(crate) unsafe fn copy_target<T: ?Sized>(pointer: &mut *const T, room: &mut Room) -> bool {
+    if const { size_of::<*const T>() != size_of::<*const u8>() } {
+        return false;
     }
     // SAFETY: the target is live, and no thread is writing it.
     let target = unsafe { &**pointer };
     let (bytes, is_aligned) = (size_of_val(target), align_of_val(target) <= align_of::<Space>());
     let Some(copy) = (if is_aligned && bytes > 0 { room.take(bytes) } else { None }) else {
-        return;
+        return false;
     };
     // SAFETY: the room has given enough aligned bytes, and a thin pointer is just an address.
     unsafe {
         copy.copy_from_nonoverlapping(pointer.cast(), bytes);
         std::ptr::from_mut(pointer).cast::<*mut u8>().write(copy);
-        T::__settle(pointer.cast_mut(), further, settled);
     }
+    true
 }
 
 /// `Offload::__settle` for a reference or a `Box`.

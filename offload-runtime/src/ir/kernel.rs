@@ -159,6 +159,8 @@ pub struct Kernel {
     /// On the CPU, a team loop changes something that other cores cannot share, or the body runs
     /// unmarked code.
     pub teams_keep_to_core: bool,
+    /// A team loop in the body itself calls a closure that the body has made.
+    pub teams_call_closures: bool,
     /// Where a team loop updates floats of the outer loop's array reductions, in no fixed order.
     pub unordered_team_sum: Option<Location>,
     /// What `map(tofrom: ..)` and its like allow the loop to write.
@@ -195,6 +197,7 @@ impl Kernel {
             privates: Vec::new(),
             team_shared: Vec::new(),
             teams_keep_to_core: false,
+            teams_call_closures: false,
             unordered_team_sum: None,
             writable: Vec::new(),
             independent: Vec::new(),

@@ -63,6 +63,8 @@ pub struct Profile {
     /// `None` if it has no team loops.
     team_grain: Option<u32>,
     team_counters: Option<&'static team::CounterKeys>,
+    /// It has a loop at a [`team::Site::BodyWithClosure`].
+    teams_call_closures: bool,
     /// The bytes of the body's large variables.
     frame: usize,
     /// It may run code that the proof has not seen, on values that are not known to be `Sync`.
@@ -89,6 +91,7 @@ impl Profile {
         Profile {
             team_grain: team::grain(kernel),
             team_counters: team::CounterKeys::of(kernel),
+            teams_call_closures: kernel.teams_call_closures && kernel.target.is_none(),
             frame,
             keeps_to_caller: kernel.formats_host_values,
             writes_inline,
@@ -135,7 +138,7 @@ impl Launch<'_> {
             work: self.iterations.saturating_mul(structure.cost),
             profile,
             options: self.request.directive.options,
-            teams: self.team_mode(),
+            teams: self.team_mode(settled),
             chunk: self.chunks().map(|chunks| chunks.len),
             choice: Choice {
                 settled,
@@ -155,8 +158,12 @@ impl Cpu<'_> {
         body: impl Fn(Settled, Rows, &mut Lanes<P::State>) + Sync,
     ) {
         let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
+        let mut choice = self.choice;
+        if self.profile.teams_call_closures && plan.teams.is_some_and(team::Mode::may_spread) {
+            choice.settled = Settled::Nothing;
+        }
         let body = |blocks: Blocks, states: &mut Lanes<P::State>| {
-            self.choice.run::<P>(&body, inputs, blocks, states)
+            choice.run::<P>(&body, inputs, blocks, states)
         };
         let run = Run { cpu: self, plan: &plan, partials, body: &body };
         match plan.threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {

@@ -73,6 +73,8 @@ struct Frame {
     names: Vec<(&'static str, Binding)>,
     /// Whether unbound names are the loop's captures.
     sees_captures: bool,
+    /// The buffers that the team loop around has borrowed once, for all its iterations.
+    lent: &'static [Vec<String>],
     breakables: Vec<control::Breakable>,
     returns_to: Option<Label>,
 }

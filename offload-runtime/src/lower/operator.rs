@@ -20,6 +20,7 @@ impl Lowerer {
         index: &'static Expr,
         probe: Option<ProbeId>,
     ) -> Flow {
+        let is_lent = self.is_lent_to_team(base);
         let base = self.place(base)?;
         if let Some(callee) = self.overload(probe)? {
             let element = self.call(callee, Some(base), std::slice::from_ref(index))?;
@@ -29,7 +30,9 @@ impl Lowerer {
         }
         let index =
             self.expr(index, Some(Scalar::U64.into()).filter(|_| index.is_open_literal()))?;
-        self.index(base, index)
+        let container = self.peel(base)?;
+        self.note_indexing(&container, &index, is_lent);
+        self.element(container, index)
     }
 
     pub(super) fn unary_expr(

@@ -117,16 +117,12 @@ impl Lowerer {
         if !self.frame.sees_captures {
             return Ok(None);
         }
-        let (mut path, mut base) = (Vec::new(), expr);
-        while let Expr::Field(inner, field) = base {
-            path.insert(0, field);
-            base = inner.bare();
-        }
-        let Expr::Name(variable) = base else { return Ok(None) };
-        path.insert(0, variable);
+        let Some(path) = expr.path().filter(|_| !matches!(expr, Expr::At(..))) else {
+            return Ok(None);
+        };
         let named = |spec: &tree::CaptureSpec| spec.path.iter().eq(path.iter().copied());
         let capture = self.spec.captures.iter().position(named);
-        let Some(capture) = capture.filter(|_| self.binding(variable).is_none()) else {
+        let Some(capture) = capture.filter(|_| self.binding(path[0]).is_none()) else {
             return Ok(None);
         };
         let place = self.capture_place(capture);

@@ -164,8 +164,13 @@ impl Lowerer {
 
     /// `container[index]` for arrays, slices and `Array`.
     pub(super) fn index(&mut self, container: Value, index: Value) -> Flow {
-        let mut container = self.peel(container)?;
-        self.note_indexing(&container, &index);
+        let container = self.peel(container)?;
+        self.note_indexing(&container, &index, false);
+        self.element(container, index)
+    }
+
+    /// The same, of a container that is behind no pointer.
+    pub(super) fn element(&mut self, mut container: Value, index: Value) -> Flow {
         if container.ty().is(LangItem::Array) {
             let cells = self.field(container.clone(), "cells")?;
             let cells = self.deref(cells)?;

@@ -99,6 +99,15 @@ impl Expr {
         if let Expr::At(_, _, inner) = self { inner.bare() } else { self }
     }
 
+    /// The variable and the fields, if it is `a.b.c`.
+    pub fn path(&self) -> Option<Vec<&String>> {
+        match self.bare() {
+            Expr::Name(variable) => Some(vec![variable]),
+            Expr::Field(base, field) => Some([base.path()?, vec![field]].concat()),
+            _ => None,
+        }
+    }
+
     /// Whether this is a number whose type the context must give.
     pub fn is_open_literal(&self) -> bool {
         matches!(self.bare(), Expr::Int(_, TypeRef::Inferred) | Expr::Float(_, TypeRef::Inferred))

@@ -11,6 +11,7 @@
 //!
 //! That loop is a [`Shared`], which has a shadow for devices and a closure for the CPU.
 
+mod borrows;
 mod changes;
 mod reductions;
 mod shared;
@@ -19,15 +20,16 @@ mod values;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Block, Expr, ExprForLoop, parse_quote};
+use syn::{Attribute, Block, Expr, ExprForLoop, Ident, parse_quote};
 
+use self::borrows::Borrows;
 use self::reductions::Reductions;
-pub use self::shared::{Shared, expand_for_cpu};
+pub use self::shared::{Shared, Site, expand_for_cpu};
 use super::header::Header;
 use super::partials::Partial;
 use super::{bounds, exits, nest_of};
 use crate::host::Host;
-use crate::names::hidden;
+use crate::names::{self, hidden};
 use crate::scope::{Rewriter, Scope};
 use crate::{Errors, clause};
 
@@ -111,8 +113,10 @@ impl Desugarer<'_> {
         }
         // Any other name may be a constant's.
         let mut variables = values::copied(&body);
-        variables.retain(|name| {
-            name != "self" && around.find(name).is_some_and(|depth| depth >= self.captured)
+        let is_own = |name: &Ident| around.find(name).is_some_and(|depth| depth >= self.captured);
+        variables.retain(|name| name != "self" && is_own(name));
+        let Borrows { held, lent } = Borrows::of(&body, &around, |name| {
+            is_own(name) && !variables.contains(name) && !names::text(name).starts_with("__")
         });
         let variables = variables.iter().map(|name| quote!(specialize(#name),));
         let promised = &directive.independent;
@@ -126,7 +130,7 @@ impl Desugarer<'_> {
         }
         let mut code = quote! {
             #before
-            #[__team(#clauses #(#variables)* #(independent(#promised),)*)]
+            #[__team(#clauses #(#variables)* #(independent(#promised),)* #(map(to: #held),)* #(map(tofrom: #lent),)*)]
             #(#[doc = #keys])*
             #label for (#(#counters,)*) in (#(#extents,)*) #body
             #after

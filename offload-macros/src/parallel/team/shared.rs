@@ -5,9 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, Ident, Label};
 
+use super::borrows::{Borrows, Passed, pairs};
 use super::reductions::FIRST_COPY;
 use super::values;
-use crate::clause::{Directive, Operator};
+use crate::clause::{Direction, Directive, Operator};
 use crate::names::{self, hidden, runtime};
 use crate::parallel::partials::Partial;
 use crate::parallel::scan::guard_counters;
@@ -29,7 +30,19 @@ pub struct Shared {
     outer_arrays: Vec<String>,
     /// The variables that the body can take by value.
     values: Vec<Ident>,
+    borrows: Borrows,
     body: Block,
+}
+
+/// Where team loops stand.
+#[derive(Clone, Copy)]
+pub enum Site<'a> {
+    Function,
+    Body {
+        is_target: bool,
+        /// The handles whose variables must not be copied.
+        pinned: &'a [Ident],
+    },
 }
 
 impl Shared {
@@ -55,7 +68,12 @@ impl Shared {
             let text = attribute.meta.require_name_value().ok()?.value.to_token_stream();
             syn::parse2::<syn::LitStr>(text).ok().map(|key| key.value())
         };
+        let mapped = |direction| {
+            let maps = directive.maps.iter().filter(|mapped| mapped.direction == direction);
+            maps.map(|mapped| mapped.path.clone()).collect()
+        };
         Some(Shared {
+            borrows: Borrows { held: mapped(Direction::To), lent: mapped(Direction::ToFrom) },
             label: label.clone(),
             counters: bound_names(pat, false).cloned().collect(),
             extents: extents.elems.iter().map(free_variables).collect(),
@@ -72,6 +90,7 @@ impl Shared {
     pub fn shadow(mut self, shadow: &mut Shadow) -> (Node, TokenStream) {
         let (rt, iteration) = (runtime(), hidden("iteration"));
         let (mut reductions, mut copies) = (Vec::new(), TokenStream::new());
+        let calls_closure = self.borrows.calls_any(&self.body);
         for partial in &self.partials {
             let (Partial { copy, pointer, .. }, (role, declaration)) =
                 (partial, partial.shadow(shadow));
@@ -97,6 +116,8 @@ impl Shared {
             scans: self.scans().map(|(scan, key)| (scan.copy.to_string(), key.clone())).collect(),
             outer_arrays: self.outer_arrays,
             independent: self.independent,
+            lent: self.borrows.lent.iter().map(place::FieldPath::names).collect(),
+            calls_closure,
             body,
         };
         let Shared { label, counters, body, .. } = self;
@@ -129,10 +150,10 @@ impl Shared {
     }
 
     /// A scan's variable is simply borrowed by the closure, which then runs in serial order.
-    fn for_cpu(&self) -> Expr {
+    fn for_cpu(&self, site: Site) -> Expr {
         let (rt, iteration, Shared { label, counters, .. }) =
             (runtime(), hidden("iteration"), self);
-        let (body, before) = &self.guarded();
+        let (mut body, before) = self.guarded();
         // A promise may be false, and the CPU's accesses are not atomic.
         let is_free = self.keys.is_empty() && self.independent.is_empty();
         let mut handlers = if is_free { quote!(()) } else { quote!(#rt::team::InOrder) };
@@ -141,18 +162,32 @@ impl Shared {
             let (handler, copy) = (handler(partial), &partial.copy);
             (handlers, copies) = (quote!((#handler, #handlers)), quote!((#copy, #copies)));
         }
-        let handles = values::copied(body).into_iter().filter(values::is_handle);
-        let handles = handles.rfold(quote!(()), |rest, handle| quote!((#handle, #rest)));
+        let settled = hidden("settled");
+        let (site, pinned) = match site {
+            Site::Function => (quote!(Function), &[][..]),
+            Site::Body { is_target: false, pinned } if self.borrows.calls_any(&body) => {
+                (quote!(BodyWithClosure(#settled)), pinned)
+            }
+            Site::Body { pinned, .. } => (quote!(Body(#settled)), pinned),
+        };
+        let mut handles = values::copied(&body);
+        handles.retain(|name| values::is_handle(name) && !pinned.contains(name));
         let variables = &self.values;
-        let values = quote!((#rt::team::Variables((#(#variables,)*)), #handles));
+        let (variables, handles) =
+            (quote!(#rt::team::Variables((#(#variables,)*))), pairs(handles));
+        let Passed { imports, held, lent } = self.borrows.redirect(&mut body);
+        let [values, values_pattern] = held.map(|held| quote!((#variables, (#handles, #held))));
+        let [lent, lent_pattern] = lent;
         let counts = self.extents.iter().map(|extent| &extent[0]);
         let at = self.partials.first().map_or(iteration.span(), |first| place::start(&first.place));
         let (run, handlers) = (Ident::new("run", at), names::argument(handlers, at));
         syn::parse_quote!({
             #before
+            #imports
             #[allow(unused_parens, unused_braces, unused_labels, unused_variables, unreachable_code)]
             #[allow(clippy::needless_range_loop, clippy::never_loop)]
-            #rt::team::#run(#handlers, [#(#counts),*], #values, #[inline(always)] |[#(#counters),*], #iteration, #copies, #values| {
+            #rt::team::#run(#handlers, [#(#counts),*], #rt::team::Site::#site, #values, #lent,
+                #[inline(always)] |[#(#counters),*], #iteration, #copies, #values_pattern, #lent_pattern| {
                 #label for _ in 0..1 #body
             });
         })
@@ -174,17 +209,17 @@ fn handler(partial: &Partial) -> TokenStream {
 }
 
 /// Turns each desugared loop into a call of the runtime.
-pub fn expand_for_cpu(block: &mut Block) {
-    struct Expander;
-    impl VisitMut for Expander {
+pub fn expand_for_cpu(block: &mut Block, site: Site) {
+    struct Expander<'a>(Site<'a>);
+    impl VisitMut for Expander<'_> {
         fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
         fn visit_expr_mut(&mut self, expr: &mut Expr) {
             match Shared::of(expr) {
-                Some(shared) => *expr = shared.for_cpu(),
+                Some(shared) => *expr = shared.for_cpu(self.0),
                 None => visit_mut::visit_expr_mut(self, expr),
             }
         }
     }
-    Expander.visit_block_mut(block);
+    Expander(site).visit_block_mut(block);
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{View, ViewMut};
 use crate::data::cells::{Position, Span};
+use crate::data::local::Settled;
 use crate::data::marshal::{Cells, Segment};
 use crate::data::residency::{Need, Residency};
 use crate::data::shape::{Offload, shape_of};
@@ -20,7 +21,23 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
         unsafe { &mut *self.0.grid.all() }
     }
 
-    #[inline]
+    /// Brings the cells to the host once, so that no access has to ask.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn into_host_view(self) -> Self {
+        self.0.prepare(true);
+        self.map(|view| View { whole: None, ..view })
+    }
+
+    /// # Safety
+    /// What is settled holds for every use of the view.
+    #[inline(always)]
+    pub(crate) unsafe fn mark(&mut self, settled: Settled) {
+        // SAFETY: as the caller promises.
+        self.0 = unsafe { self.0.with(settled) };
+    }
+
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn into_cell<I: Position<T, N>>(self, index: I) -> &'a mut I::Output {
         self.0.prepare(true);

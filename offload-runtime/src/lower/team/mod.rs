@@ -78,9 +78,19 @@ impl Lowerer {
         }
     }
 
-    /// Only a number as the index of an array or a slice needs no call of `Index`.
-    pub(super) fn note_indexing(&mut self, container: &Value, index: &Value) {
+    pub(super) fn is_lent_to_team(&self, buffer: &tree::Expr) -> bool {
+        let is = |lent: &Vec<String>| buffer.path().is_some_and(|path| lent.iter().eq(path));
+        self.frame.lent.iter().any(is)
+    }
+
+    /// Only a number as the index of an array or a slice needs no call of `Index`. A `Vec` that is lent
+    /// to the loop is a slice there, and of an `Array` each task has a view of its own.
+    pub(super) fn note_indexing(&mut self, container: &Value, index: &Value, is_lent: bool) {
         let Value::At(Lvalue { place, .. }) = container else { return };
+        let is_range = index.ty().record().is_some_and(|record| record.origin != Origin::Tuple);
+        if is_lent && !is_range {
+            return;
+        }
         let is_vec = place.path.split_last().is_some_and(|(_, holder)| {
             matches!(self.kernel.ty_along(place.root, holder).kind, Kind::Owned(_))
         });
@@ -121,9 +131,11 @@ impl Lowerer {
                 (!scans.is_empty()).then(|| self.open_scan(&scans, &scanned)).transpose()?;
             (self.teams.promised, self.teams.reduced) = (self.promised_arrays(team)?, reduced);
             self.teams.is_in_nest = true;
+            self.kernel.teams_call_closures |= team.calls_closure && self.frame.sees_captures;
+            self.frame.lent = &team.lent;
             let (nest, end) = self.nested(|this| this.team_nest(team, &extents, &[], true));
             let scan = self.teams.scan.take().map(|open| open.scan);
-            self.teams.is_in_nest = false;
+            (self.teams.is_in_nest, self.frame.lent) = (false, &[]);
             (self.teams.promised, self.teams.reduced) = Default::default();
             end?;
             let (merge, end) = self.nested(|this| {

@@ -4,7 +4,6 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Reduction;
-use super::values::{self, Values};
 use crate::data::cells::unflatten;
 use crate::launch::cpu::lanes::{self, Lanes, Turn};
 
@@ -85,20 +84,12 @@ impl<const AXES: usize> Iterations<AXES> {
     }
 
     #[inline(always)]
-    pub fn in_order<S, V: Values>(
-        &self,
-        state: &mut S,
-        values: V,
-        body: &mut impl FnMut([usize; AXES], usize, &mut S, V),
-    ) {
-        let mut room = values::room();
-        // SAFETY: the copies are only used within this call.
-        let values = unsafe { values.copying(&mut room) };
+    pub fn in_order<S>(&self, state: &mut S, mut body: impl FnMut([usize; AXES], usize, &mut S)) {
         self.each_row(
             #[inline(always)]
             |first, position, len| {
                 for step in 0..len {
-                    body(along(first, step), position + step, state, values);
+                    body(along(first, step), position + step, state);
                 }
             },
         );
@@ -106,12 +97,11 @@ impl<const AXES: usize> Iterations<AXES> {
 
     /// Iteration `k` goes to lane `k % count`, and the lanes are merged by halves.
     #[inline(always)]
-    pub fn in_lanes<R: Reduction, V: Values>(
+    pub fn in_lanes<R: Reduction>(
         &self,
         start: impl Fn() -> R::State,
         count: usize,
-        values: V,
-        body: &mut impl FnMut([usize; AXES], usize, &mut R::State, V),
+        mut body: impl FnMut([usize; AXES], usize, &mut R::State),
     ) -> R::State {
         // Small states lie in this frame, where the optimiser knows that nothing else reaches them.
         let mut near = Aligned([const { MaybeUninit::<[u8; LANE_BYTES]>::uninit() }; MOST_LANES]);
@@ -128,9 +118,6 @@ impl<const AXES: usize> Iterations<AXES> {
         };
         assert!(count.is_power_of_two());
         lanes::fill(lanes, start);
-        let mut room = values::room();
-        // SAFETY: the copies are only used within this call.
-        let values = unsafe { values.copying(&mut room) };
         self.each_row(
             #[inline(always)]
             |first, position, len| {
@@ -142,7 +129,7 @@ impl<const AXES: usize> Iterations<AXES> {
                         let mut turn = Turn::of(Some(lane + step));
                         // SAFETY: the round stays within the lanes, which were filled.
                         let state = unsafe { turn.begin(lanes) };
-                        body(along(first, done + step), position + done + step, state, values);
+                        body(along(first, done + step), position + done + step, state);
                         // SAFETY: it was begun with these lanes.
                         unsafe { turn.end(lanes) };
                     }

@@ -3,7 +3,10 @@
 //! The loop may stand in a function that knows nothing of its caller, so the launch leaves a
 //! [`Mode`] with each thread that runs its iterations.
 
+#![allow(missing_docs, reason = "only the macros' output names these")]
+
 mod iterations;
+mod lent;
 mod reduction;
 mod scans;
 mod spread;
@@ -12,13 +15,15 @@ mod values;
 use std::cell::Cell;
 
 use self::iterations::{Grouping, Iterations};
+pub use self::lent::{LendWhole, Lender, Loans, Reborrow};
 pub use self::reduction::Reduction;
 pub(super) use self::scans::CounterKeys;
 pub use self::scans::{InOrder, is_counter};
 use self::spread::Spread;
-pub use self::values::{Room, Values, Variables};
+pub use self::values::{Held, HoldOpaque, Holder, Values, Variables};
 use super::{SERIAL_WORK, crew};
 use crate::analysis::cost;
+use crate::data::local::Settled;
 use crate::ir::{Kernel, Stmt, walk};
 use crate::launch::Launch;
 
@@ -31,9 +36,19 @@ pub(super) struct Mode {
     /// The iterations that are worth a core.
     grain: u32,
     counters: Option<&'static CounterKeys>,
+    /// What holds for the loops of any function that the body calls.
+    settled: Settled,
+    is_target: bool,
 }
 
-const PLAIN: Mode = Mode { grouping: Grouping::Serial, seats: 1, grain: u32::MAX, counters: None };
+const PLAIN: Mode = Mode {
+    grouping: Grouping::Serial,
+    seats: 1,
+    grain: u32::MAX,
+    counters: None,
+    settled: Settled::Nothing,
+    is_target: false,
+};
 
 thread_local!(static MODE: Cell<Mode> = const { Cell::new(PLAIN) });
 
@@ -44,6 +59,10 @@ impl Mode {
     #[inline(always)]
     pub(super) fn enter(self) -> Entered {
         Entered(MODE.replace(self))
+    }
+
+    pub(super) fn may_spread(self) -> bool {
+        self.seats > 1
     }
 
     /// When this many threads run outer iterations, and so share the cores.
@@ -72,9 +91,9 @@ pub(super) fn grain(kernel: &Kernel) -> Option<u32> {
 
 impl Launch<'_> {
     #[inline]
-    pub(super) fn team_mode(&self) -> Option<Mode> {
-        let grain = self.prepared.cpu.team_grain?;
-        let grouping = match (self.options().reproducible, &self.prepared.kernel.target) {
+    pub(super) fn team_mode(&self, settled: Settled) -> Option<Mode> {
+        let (kernel, grain) = (&self.prepared.kernel, self.prepared.cpu.team_grain?);
+        let grouping = match (self.options().reproducible, &kernel.target) {
             (false, _) => Grouping::Free,
             (true, None) => Grouping::Fixed,
             (true, Some(_)) => Grouping::Chunked,
@@ -85,6 +104,9 @@ impl Launch<'_> {
             seats: seats.try_into().unwrap_or(u16::MAX),
             grain,
             counters: self.prepared.cpu.team_counters,
+            // Such a kernel may call functions that the proof has not seen.
+            settled: if kernel.teams_keep_to_core { Settled::Nothing } else { settled },
+            is_target: kernel.target.is_some(),
         })
     }
 
@@ -94,33 +116,89 @@ impl Launch<'_> {
     }
 }
 
-/// `body` takes an iteration's counters, its position in serial order, a state, and `values`.
+/// Where a team loop stands.
+#[derive(Clone, Copy)]
+pub enum Site {
+    /// In the body of a loop or a target, each copy of which knows what is settled.
+    Body(Settled),
+    /// The same, and it calls a closure of that body. What the closure borrows cannot be copied for other
+    /// threads, so only the copy of the body that has nothing settled shares the loop out.
+    BodyWithClosure(Settled),
+    Function,
+}
+
+/// A shorter loop gains less by a task of its own than that costs.
+const ITERATIONS_OF_A_TASK: usize = 32;
+
+/// `body` takes an iteration's counters, its position in serial order, a state, `values` and `lent`.
 #[inline(always)]
-pub fn run<R: Reduction, V: Values, const AXES: usize>(
+pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
     mut variables: R,
     counts: [usize; AXES],
+    site: Site,
     values: V,
-    mut body: impl FnMut([usize; AXES], usize, &mut R::State, V),
+    mut lent: L,
+    mut body: impl FnMut([usize; AXES], usize, &mut R::State, V, &mut L),
 ) {
     let entered = PLAIN.enter();
-    let all = Iterations::all(counts);
-    let lanes = entered.0.grouping.lanes::<R>(all.range.len());
-    let spread = match (R::IS_ORDERED, R::HAS_GROUPING) {
-        (false, _) => Spread::of::<R>(entered.0, all.range.len()),
-        (true, true) => Spread::of::<R>(Mode { seats: 1, ..entered.0 }, all.range.len()),
+    let (mode, all) = (entered.0, Iterations::all(counts));
+    let lanes = mode.grouping.lanes::<R>(all.range.len());
+    let mut spread = match (R::IS_ORDERED || !L::MAY_SPREAD, R::HAS_GROUPING) {
+        (false, _) => Spread::of::<R>(mode, all.range.len()),
+        (true, true) => Spread::of::<R>(Mode { seats: 1, ..mode }, all.range.len()),
         (true, false) => None,
     };
+    let settled = match site {
+        Site::Body(settled) | Site::BodyWithClosure(settled @ Settled::Nothing) => settled,
+        Site::BodyWithClosure(settled) => {
+            spread = None;
+            settled
+        }
+        // A panic's hook is not a part of the launch.
+        Site::Function if mode.settled != Settled::Nothing && std::thread::panicking() => {
+            Settled::Nothing
+        }
+        Site::Function => {
+            // A target passes its own variables on, where a loop passes copies that are settled.
+            let gains = !cfg!(debug_assertions) && !R::IS_ORDERED && mode.is_target;
+            if gains && all.range.len() >= ITERATIONS_OF_A_TASK {
+                spread = spread.or(Some(Spread::alone(mode.grouping)));
+            }
+            mode.settled
+        }
+    };
     let part = if let Some(spread) = spread {
-        // SAFETY: a mode has several seats only within a launch that has proved its team loops.
-        unsafe { spread.run::<R, V, _, AXES>(variables.start(), counts, values, body) }
+        let start = variables.start();
+        // SAFETY: only a launch enters a mode that spreads or settles anything, and it gives several
+        // seats only if it has proved its team loops.
+        unsafe {
+            values.copied(
+                settled,
+                #[inline(always)]
+                |values| {
+                    spread.run::<R, V, L, _, AXES>(start, counts, settled, (values, lent, body))
+                },
+            )
+        }
     } else if lanes > 1 {
-        all.in_lanes::<R, V>(|| variables.start(), lanes, values, &mut body)
+        all.in_lanes::<R>(|| variables.start(), lanes, applied(&mut body, values, &mut lent))
     } else {
         let mut state = variables.take();
-        all.in_order(&mut state, values, &mut body);
+        all.in_order(&mut state, applied(&mut body, values, &mut lent));
         return variables.put(state);
     };
     let mut total = variables.take();
     R::merge(&mut total, part);
     variables.put(total);
+}
+
+/// The body, with the parameters that are the same in every iteration.
+#[inline(always)]
+fn applied<S, V: Copy, L, const AXES: usize>(
+    body: &mut impl FnMut([usize; AXES], usize, &mut S, V, &mut L),
+    values: V,
+    lent: &mut L,
+) -> impl FnMut([usize; AXES], usize, &mut S) {
+    #[inline(always)]
+    move |counters, position, state| body(counters, position, state, values, lent)
 }

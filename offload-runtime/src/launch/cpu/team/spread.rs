@@ -2,9 +2,9 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use super::Values;
 use super::iterations::{FIXED_LANES, Grouping, Iterations};
-use super::{Mode, Reduction};
+use super::{Loans, Mode, Reduction, Values, applied};
+use crate::data::local::Settled;
 use crate::ir::TeamChunks;
 use crate::launch::cpu::tasks::Threads;
 
@@ -65,56 +65,79 @@ impl Spread {
         })
     }
 
-    /// Each task calls a copy of `body` of its own, made without touching the references in it.
+    /// All of a loop as one task, on this core.
+    #[inline(always)]
+    pub fn alone(grouping: Grouping) -> Spread {
+        Spread { seats: 1, tasks: 1, grouping, chunk: None }
+    }
+
+    /// Each task has its own copy of `body` and of `lent`, made without touching the references in them.
     ///
     /// # Safety
-    /// Unless there is one seat, the proof has shown that no iteration uses, or makes a reference to,
-    /// what another writes.
+    /// `settled` holds for the launch. Unless there is one seat, the proof has shown that no iteration
+    /// uses, or makes a reference to, what another writes.
     #[inline(always)]
-    pub unsafe fn run<R, V, B, const AXES: usize>(
+    pub unsafe fn run<R, V, L, B, const AXES: usize>(
         self,
         start: R::State,
         counts: [usize; AXES],
-        values: V,
-        body: B,
+        settled: Settled,
+        (values, lent, body): (V, L, B),
     ) -> R::State
     where
         R: Reduction,
         V: Values,
-        B: FnMut([usize; AXES], usize, &mut R::State, V),
+        L: Loans,
+        B: FnMut([usize; AXES], usize, &mut R::State, V, &mut L),
     {
-        let shared = Proved((ManuallyDrop::new(start), values, MaybeUninit::new(body)));
+        let copied = (MaybeUninit::new(lent), MaybeUninit::new(body));
+        let shared = Proved((ManuallyDrop::new(start), values, copied));
         let total = Iterations::all(counts).range.len();
         let first = move |task: usize| match self.chunk {
             Some(len) => total.min(task * len),
             None => (total as u128 * task as u128 / self.tasks as u128) as usize,
         };
         let shared = &shared;
+        // SAFETY: a state is plain data, so its bytes are a copy of it.
+        let start = move || unsafe { std::ptr::read(&*shared.get().0) };
         let task = move |task: usize| {
             let own = Iterations { counts, range: first(task)..first(task + 1) };
-            Proved(widest(
+            let (_, values, (lent, body)) = shared.get();
+            Proved(in_best_copy(
+                settled,
                 #[inline(always)]
-                || {
-                    let (start, values, body) = shared.get();
-                    // SAFETY: a state is plain data, so its bytes are a copy of it.
-                    let start = || unsafe { std::ptr::read(&**start) };
-                    // SAFETY: the bytes are a closure that only borrows, and whose copies never meet.
-                    let mut copy = unsafe { std::ptr::read(body) };
-                    // SAFETY: it was made from `body`.
-                    let body = unsafe { copy.assume_init_mut() };
-                    match self.grouping.lanes::<R>(own.range.len()) {
-                        1 => {
-                            let mut state = start();
-                            own.in_order(&mut state, *values, body);
-                            state
-                        }
-                        lanes => own.in_lanes::<R, V>(start, lanes, *values, body),
-                    }
+                // SAFETY: the bytes are borrows, and a closure that only borrows, whose copies never
+                // meet. They are used only here, within the launch.
+                |settled| unsafe {
+                    let (mut lent, mut body) = (std::ptr::read(lent), std::ptr::read(body));
+                    let (lent, body) = (lent.assume_init_mut(), body.assume_init_mut());
+                    lent.settle(settled);
+                    values.copied(
+                        settled,
+                        #[inline(always)]
+                        |values| self.part::<R, AXES>(&own, start, applied(body, values, lent)),
+                    )
                 },
             ))
         };
-        // SAFETY: a state is plain data, so its bytes are a copy of it.
-        self.merged::<R>(&task, &|| unsafe { std::ptr::read(&*shared.get().0) })
+        self.merged::<R>(&task, &start)
+    }
+
+    #[inline(always)]
+    fn part<R: Reduction, const AXES: usize>(
+        self,
+        own: &Iterations<AXES>,
+        start: impl Fn() -> R::State,
+        body: impl FnMut([usize; AXES], usize, &mut R::State),
+    ) -> R::State {
+        match self.grouping.lanes::<R>(own.range.len()) {
+            1 => {
+                let mut state = start();
+                own.in_order(&mut state, body);
+                state
+            }
+            lanes => own.in_lanes::<R>(start, lanes, body),
+        }
     }
 
     #[inline(never)]
@@ -123,17 +146,15 @@ impl Spread {
         task: &(dyn Fn(usize) -> Proved<R::State> + Sync),
         start: &dyn Fn() -> R::State,
     ) -> R::State {
+        if self.tasks == 1 && self.chunk.is_none() {
+            return task(0).0;
+        }
         let threads = Threads { count: self.seats, large_stack: None };
         let mut states = threads.map(self.tasks, task).map(|state| state.0);
         if self.chunk.is_some() {
-            let mut merge =
-                |_, _, lane: &mut _, ()| R::merge(lane, states.next().expect("one for each chunk"));
-            return Iterations::all([self.tasks]).in_lanes::<R, ()>(
-                start,
-                FIXED_LANES,
-                (),
-                &mut merge,
-            );
+            let merge =
+                |_, _, lane: &mut _| R::merge(lane, states.next().expect("one for each chunk"));
+            return Iterations::all([self.tasks]).in_lanes::<R>(start, FIXED_LANES, merge);
         }
         let mut total = states.next().expect("at least one task");
         states.for_each(|later| R::merge(&mut total, later));
@@ -141,18 +162,28 @@ impl Spread {
     }
 }
 
-/// A task starts outside the outer loop's copy for wide vectors, so it needs one of its own. A loop
-/// this long streams from memory, where 256 bits are enough.
+/// A task starts outside the outer loop's copies for wide vectors and for what is settled, so it needs
+/// its own. A loop this long streams from memory, where 256 bits are enough.
 #[inline(always)]
-fn widest<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    if std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
-        fn wide<T>(work: impl FnOnce() -> T) -> T {
-            work()
+fn in_best_copy<T>(settled: Settled, work: impl FnOnce(Settled) -> T) -> T {
+    #[cfg(not(debug_assertions))]
+    {
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+        #[inline(never)]
+        unsafe fn special<T, const PROVED: bool>(work: impl FnOnce(Settled) -> T) -> T {
+            work(if PROVED { Settled::Bounds } else { Settled::Residency })
         }
-        // SAFETY: the CPU has these features.
-        return unsafe { wide(work) };
+        #[cfg(target_arch = "x86_64")]
+        let can_run = std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("fma");
+        #[cfg(not(target_arch = "x86_64"))]
+        let can_run = true;
+        match settled {
+            // SAFETY: the CPU has the features that this copy was compiled for.
+            Settled::Bounds if can_run => return unsafe { special::<T, true>(work) },
+            // SAFETY: as above.
+            Settled::Residency if can_run => return unsafe { special::<T, false>(work) },
+            _ => {}
+        }
     }
-    work()
+    work(settled)
 }

@@ -1,22 +1,23 @@
-//! What a team loop's body takes by value.
+//! What a team loop's body takes as parameters, where a closure would borrow it.
 //!
-//! Whatever the body borrows may reach other threads, so the optimiser would load it again after
-//! every store. That goes for a captured number too, which a handle only points to.
+//! Whatever may reach another thread, the optimiser loads again after every store, even in a loop that
+//! stays on its core. So other threads only ever see copies of these values and of the headers that
+//! they point to. Each task copies them once more, into a frame that is its own.
 
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
 
-/// Room for the numbers behind a body's handles.
-pub type Room = [MaybeUninit<u64>];
+use crate::data::local::{Room, Settled, Space, copy_target, repoint};
+use crate::data::shape::Offload;
 
-/// Variables and handles, as nested pairs.
+/// What the body only reads, as nested pairs.
 pub trait Values: Copy {
-    /// The same values, of which those that point to a number now point to a copy.
+    /// Calls `then` with the same values, which now point to copies in this frame.
     ///
     /// # Safety
-    /// The room outlives the result.
+    /// It is called within a launch, for which `settled` holds. `then` keeps none of the values.
     #[inline(always)]
-    unsafe fn copying(self, _room: &mut Room) -> Self {
-        self
+    unsafe fn copied<R>(self, _settled: Settled, then: impl FnOnce(Self) -> R) -> R {
+        then(self)
     }
 }
 
@@ -29,18 +30,91 @@ impl<T: Copy> Values for Variables<T> {}
 impl Values for () {}
 
 impl<A: Values, B: Values> Values for (A, B) {
+    #[cfg(not(debug_assertions))]
     #[inline(always)]
-    unsafe fn copying(self, room: &mut Room) -> Self {
-        if cfg!(debug_assertions) || room.is_empty() {
-            return self;
+    unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
+        // SAFETY: the caller's promise is about both.
+        unsafe {
+            self.0.copied(
+                settled,
+                #[inline(always)]
+                |first| {
+                    self.1.copied(
+                        settled,
+                        #[inline(always)]
+                        |rest| then((first, rest)),
+                    )
+                },
+            )
         }
-        let (first, rest) = room.split_at_mut(1);
-        // SAFETY: both parts of the room outlive the result.
-        unsafe { (self.0.copying(first), self.1.copying(rest)) }
     }
 }
 
-#[inline(always)]
-pub(super) fn room() -> [MaybeUninit<u64>; 24] {
-    [const { MaybeUninit::uninit() }; 24]
+/// A borrow of a variable, or of a field of one. `How` says what is known of it.
+pub struct Held<'a, T: ?Sized, How>(pub &'a T, pub PhantomData<How>);
+
+impl<T: ?Sized, How> Clone for Held<'_, T, How> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized, How> Copy for Held<'_, T, How> {}
+
+pub struct Described;
+
+/// A value that is not `Offload`, such as a closure.
+pub struct Opaque<const IS_VARIABLE: bool>;
+
+/// Method lookup tries its own `held`, then that of [`HoldOpaque`].
+pub struct Holder<'a, T: ?Sized, const IS_VARIABLE: bool>(pub &'a T);
+
+impl<'a, T: Offload + ?Sized, const IS_VARIABLE: bool> Holder<'a, T, IS_VARIABLE> {
+    #[inline(always)]
+    pub fn held(self) -> Held<'a, T, Described> {
+        Held(self.0, PhantomData)
+    }
+}
+
+pub trait HoldOpaque {
+    type Held;
+
+    fn held(self) -> Self::Held;
+}
+
+impl<'a, T: ?Sized, const IS_VARIABLE: bool> HoldOpaque for Holder<'a, T, IS_VARIABLE> {
+    type Held = Held<'a, T, Opaque<IS_VARIABLE>>;
+
+    #[inline(always)]
+    fn held(self) -> Self::Held {
+        Held(self.0, PhantomData)
+    }
+}
+
+impl<T: Offload + ?Sized> Values for Held<'_, T, Described> {
+    #[inline(always)]
+    unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
+        let spaces = (&mut Space::uninit(), &mut Space::uninit(), &mut Space::uninit());
+        let further = (&mut Room::new(spaces.1), &mut Room::new(spaces.2));
+        let mut pointer = std::ptr::from_ref(self.0);
+        // SAFETY: the target is borrowed shared, and the spaces outlive `then`.
+        unsafe {
+            repoint(&mut pointer, &mut Room::new(spaces.0), further, settled);
+            then(Held(&*pointer, PhantomData))
+        }
+    }
+}
+
+impl<T: ?Sized, const IS_VARIABLE: bool> Values for Held<'_, T, Opaque<IS_VARIABLE>> {
+    #[inline(always)]
+    unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
+        let (mut pointer, space) = (std::ptr::from_ref(self.0), &mut Space::uninit());
+        if IS_VARIABLE && settled != Settled::Nothing {
+            // SAFETY: where anything is settled lowering has seen this loop, and it refuses one that
+            // changes a variable through a `&`. The space outlives `then`.
+            unsafe { copy_target(&mut pointer, &mut Room::new(space)) };
+        }
+        // SAFETY: it points to the borrowed value, or to its copy.
+        then(Held(unsafe { &*pointer }, PhantomData))
+    }
 }
