@@ -140,6 +140,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
+    let is_enum = !is_struct;
+    let far = quote! {
+        #rt::stays_in_place(<Self as #rt::Offload>::__INTERIOR, ::core::mem::size_of::<Self>())
+            #(|| #offloads::__FAR)*
+    };
     // Through a `Vec` a type may contain itself, and rustc would overflow on these bounds.
     let is_inline =
         !mapped.iter().any(|field| names::has_word(field.ty, &format!("Vec Self {ident}")));
@@ -174,6 +179,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                 use #rt::AnySkipped as _;
                 false #(|| #offloads::__INTERIOR)* #(|| !(#kept::__IS_COPY || #kept::__IS_HEADER))*
             };
+            const __FAR: bool = !<Self as #rt::Offload>::__PLAIN && (#is_enum || #far);
             #body
         }
     }

@@ -15,7 +15,7 @@ use crate::{bisection, clause, names, unroll};
 /// A larger function does enough work for a call, and its copies would be slow to compile.
 const MAX_INLINED_TOKENS: usize = 6000;
 
-fn always_inline() -> Attribute {
+pub fn always_inline() -> Attribute {
     parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))])
 }
 

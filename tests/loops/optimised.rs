@@ -9,6 +9,8 @@ use offload_tests::{assert_panics, on_every_device};
 on_every_device!(
     arrays_are_found_wherever_they_are_held,
     a_check_that_is_not_proved_stays,
+    a_level_that_a_variable_selects_is_written,
+    far_arrays_are_fetched_and_checked,
     an_atomic_beside_an_array_is_the_original,
     an_inline_array_is_written_beside_a_method,
     tiles_cover_a_transposed_nest,
@@ -395,4 +397,79 @@ fn sums_of_any_widths_share_their_lanes() {
         rows[row] = [x, y, z];
     }
     assert_eq!(rows[3], [1003.0, 1003.0 * 501.0, 1.5]);
+}
+
+#[derive(Offload)]
+struct Level {
+    from: Array<u64, 2>,
+    to: Array<u64, 2>,
+}
+
+#[offload]
+fn a_level_that_a_variable_selects_is_written() {
+    let level = |n: usize| Level {
+        from: Array::from_fn([n, n + 1], |[j, i]| (100 * j + i) as u64),
+        to: Array::zeros([n, n + 1]),
+    };
+    // Enough of them for the proof to try a symbol in place of the level.
+    let mut levels = Vec::from_iter((2..14).map(level));
+    for l in 0..levels.len() {
+        let n = l + 2;
+        #[offload(collapse(2), map(tofrom: levels))]
+        for j in 0..n {
+            for i in 0..n {
+                levels[l].to[[j, i]] = levels[l].from[[j, i + 1]];
+            }
+        }
+        assert_eq!(levels[l].to[[n - 1, n - 1]], (100 * (n - 1) + n) as u64);
+    }
+    assert_panics(&["cannot offload"], || {
+        #[offload(collapse(2), map(tofrom: levels))]
+        for j in 0..3 {
+            for i in 0..3 {
+                levels[5].to[[j, i]] = levels[5].to[[j, i + 1]];
+            }
+        }
+    });
+}
+
+#[offload]
+fn fill_by(out: &mut [u64], entry: impl Fn(usize) -> u64) {
+    #[offload(map(from: out))]
+    for i in 0..out.len() {
+        out[i] = entry(i);
+    }
+}
+
+#[offload]
+fn first(value: &u64, _: &u64) -> u64 {
+    *value
+}
+
+#[offload]
+fn far_arrays_are_fetched_and_checked() {
+    let (rows, shared) = (vec![ramp(1), ramp(2)], std::sync::Arc::new(ramp(4)));
+    let (unread, mut out) = (vec![ramp(8)], vec![0; LEN]);
+    fill_by(
+        &mut out,
+        #[offload]
+        |i| rows[1][i] + shared[i],
+    );
+    assert_eq!(out[LEN - 1], 6 * (LEN as u64 - 1));
+    fill_by(
+        &mut out,
+        #[offload]
+        |i| first(&rows[1][rows[0][i] as usize], &unread[0][i]),
+    );
+    assert_eq!(out[LEN - 1], 2 * (LEN as u64 - 1));
+    assert_panics(&["index out of bounds"], || {
+        fill_by(
+            &mut out,
+            #[offload]
+            |i| shared[rows[1][i] as usize],
+        );
+    });
+    // The thread has forgotten what the launches told it.
+    assert_eq!(unread[0][1], 8);
+    assert_panics(&["index out of bounds"], || rows[0][LEN]);
 }

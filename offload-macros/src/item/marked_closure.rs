@@ -13,7 +13,7 @@ use crate::place::{self, FieldPath};
 use crate::scope::{Rewriter, Scope, Sort};
 use crate::shadow::{Shadow, normalise_macros};
 use crate::tree::{Function, Node, Pattern};
-use crate::{Errors, derive};
+use crate::{Errors, derive, optimise};
 
 /// Turns each use of a variable from outside into one of a field of `__captured`.
 struct Captures<'a> {
@@ -82,6 +82,9 @@ fn of_closure(
     let mut captures = Captures { scope: scope.clone(), outside, is_move, closures, fields };
     closure.inputs.iter().for_each(|input| captures.scope.bind(input, Sort::Unknown));
     captures.block(&mut body);
+    let mut parameters = Scope::default();
+    parameters.add(captured.clone(), Sort::Unknown);
+    closure.inputs.iter().for_each(|input| parameters.bind(input, Sort::Unknown));
     let (names, values): (Vec<_>, Vec<_>) = captures.fields.into_iter().unzip();
 
     let mut shadow = Shadow::new(errors, Scope::default());
@@ -101,6 +104,8 @@ fn of_closure(
     let (slots, dead_code, source) = (parts.slots, parts.dead_code, parts.source);
     closure.capture = Some(Default::default());
     crate::clause::strip(&mut body);
+    optimise::body(&mut body, parameters);
+    closure.attrs.push(optimise::always_inline());
     *closure.body = Expr::Verbatim(quote!({
         #[allow(unused_variables)]
         let #captured = &#owned;

@@ -6,6 +6,7 @@ mod bounds;
 mod cells;
 mod exits;
 mod guard;
+mod handles;
 mod header;
 mod native;
 mod partials;
@@ -496,8 +497,11 @@ impl Launch<'_, '_> {
             own.add(variable.clone(), Sort::Unknown);
         }
         let address = |path: &FieldPath| self.borrows.address(path);
-        let native::Rewritten { handles, guards, read, specialized } =
+        let native::Rewritten { handles, guards, names, specialized } =
             native::rewrite(&mut body, &self.uses, &address, writable, self.directive, own);
+        if scans.is_empty() {
+            handles::recall_after_nested_stores(&mut body);
+        }
         let (mut handlers, mut copies) = as_pairs(&others);
         if !scans.is_empty() {
             let (scanners, scanned) = as_pairs(&scans);
@@ -516,7 +520,7 @@ impl Launch<'_, '_> {
             Ident::new(if scans.is_empty() { "run" } else { "scan" }, at),
             names::argument(handlers, at),
         );
-        let (inputs, from_inputs) = native::inputs(&read, &rows);
+        let ([buffers, from_buffers], recall) = (names.buffers(&rows), handles::recall());
         let rows_of = |body: &dyn ToTokens| {
             let body = quote!(#(let #scratch = #rt::partials::Scratch::get(#scratch);)* #body);
             let (label, body) = match self.partials.is_empty() {
@@ -534,6 +538,7 @@ impl Launch<'_, '_> {
             };
             quote! {
                 while let ::core::option::Option::Some(#row) = #rows.take() {
+                    #recall
                     #(let #outer = #row.outer[#axes];)*
                     #(#label:)* for #innermost in #row.counters.clone() {
                         let #iteration = #row.base + #innermost;
@@ -558,9 +563,9 @@ impl Launch<'_, '_> {
             #[allow(clippy::needless_range_loop)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.#run(#handlers, #inputs, #[inline(always)] move |#settled, mut #rows, #states| {
+                #cpu.#run(#handlers, #buffers, #[inline(always)] move |#settled, mut #rows, #states| {
                     #guards
-                    #from_inputs
+                    #from_buffers
                     #all_rows
                 });
             };

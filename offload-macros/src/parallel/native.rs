@@ -9,6 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
 use super::guard::Guard;
+use super::handles::Handles;
 use super::team;
 use super::uses::{Uses, outermost};
 use crate::clause::Directive;
@@ -21,9 +22,6 @@ use crate::shadow::Operation;
 
 /// A longer body would be slow to compile in several copies.
 const MAX_SPECIALIZED_TOKENS: usize = 500;
-
-/// As many as the runtime has parameters for.
-const MAX_INPUTS: usize = 12;
 
 struct Native<'a> {
     whole: Vec<FieldPath>,
@@ -42,8 +40,7 @@ pub struct Rewritten {
     pub handles: TokenStream,
     /// At the start of each task.
     pub guards: TokenStream,
-    /// The handles of the indexed buffers that the body cannot write.
-    pub read: Vec<Ident>,
+    pub names: Handles,
     /// The handle of a variable for whose small values the loop is worth copying.
     pub specialized: Option<Ident>,
 }
@@ -95,6 +92,7 @@ pub fn rewrite(
     native.block(body);
     let (mut handles, mut guards, mut pinned) =
         (TokenStream::new(), TokenStream::new(), Vec::new());
+    let mut names = Handles::default();
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
         for (number, path) in paths.iter().enumerate() {
@@ -113,8 +111,15 @@ pub fn rewrite(
                     pinned.push(handle.clone());
                     quote!(#[allow(unused)] let #handle = #handle;)
                 }
-                false => local(&handle),
+                false => {
+                    names.all.push(handle.clone());
+                    local(&handle)
+                }
             });
+            let is_output = uses.written.contains(path)
+                && !independent.iter().any(|promised| promised.overlaps(path));
+            names.inputs.extend((kind == "cells").then(|| handle.clone()));
+            names.outputs.extend((kind == "grid" && is_output).then(|| handle.clone()));
             around.add(handle, Sort::Unknown);
         }
     }
@@ -128,25 +133,12 @@ pub fn rewrite(
     ends::enclose_callees(body);
     let held = |path| native.whole.iter().position(|whole| whole == path);
     let specialized = directive.specialize.iter().find_map(held).filter(|_| is_short_nest);
-    let read = (0..native.read.len()).map(|number| name("cells", number)).collect();
     Rewritten {
         handles,
         guards,
-        read,
+        names,
         specialized: specialized.map(|number| name("read_only", number)),
     }
-}
-
-/// The list of a launch's inputs, and the statements by which a task reads through them.
-pub fn inputs(read: &[Ident], rows: &Ident) -> (TokenStream, TokenStream) {
-    let (rt, read) = (runtime(), &read[..read.len().min(MAX_INPUTS)]);
-    let (positions, in_release) = (0..read.len(), quote!(#[cfg(not(debug_assertions))]));
-    let statements = quote!(#(
-        #in_release
-        #[allow(unused)]
-        let #read = unsafe { #rt::Handle::read_from(#read, #rows.inputs[#positions]) };
-    )*);
-    (quote!(&[#(#in_release #rt::Handle::input(&#read)),*]), statements)
 }
 
 // rustc reports an expression where the user wrote it only if its ends have one hygiene context.

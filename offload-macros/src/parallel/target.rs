@@ -101,7 +101,7 @@ impl Launch<'_, '_> {
             #[allow(clippy::needless_range_loop, clippy::deref_addrof, clippy::borrow_deref_ref)]
             let __native = |#cpu: &#rt::Cpu| {
                 #handles
-                #cpu.run((), &[], #[inline(always)] move |#settled, mut #rows, _| {
+                #cpu.run((), #rt::Buffers::default(), #[inline(always)] move |#settled, mut #rows, _| {
                     if #rows.take().is_some() {
                         #references
                         #body

@@ -32,11 +32,12 @@ pub use partials::{
 pub use probe::*;
 pub use region::*;
 
-pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space};
+pub use crate::data::far::recall;
+pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space, stays_in_place};
 pub use crate::data::objects::Concrete;
 pub use crate::data::region::{Reached, Region};
 pub use crate::data::shape::{FieldInfo, Known, Offload, Shape, shape_of};
 pub use crate::error::or_panic;
-pub use crate::launch::cpu::{ActiveCall, Cpu};
+pub use crate::launch::cpu::{ActiveCall, Buffers, Cpu};
 pub use crate::launch::{Captured, Directive, Options, Request};
 pub use crate::lower::tree::{Callee, MethodList, Probe};

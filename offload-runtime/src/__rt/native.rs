@@ -23,6 +23,14 @@ use crate::launch::cpu::{Input, team};
 
 /// What a task makes of a handle before its first iteration.
 pub trait Handle: Sized {
+    /// It may lead to a far array; see `data/far.rs`.
+    const IS_FAR: bool;
+
+    #[inline(always)]
+    fn is_far(&self) -> bool {
+        Self::IS_FAR
+    }
+
     /// # Safety
     /// `settled` holds for the launch, no thread writes a variable that is held whole unless nothing is
     /// settled, and the spaces outlive the result.
@@ -35,9 +43,22 @@ pub trait Handle: Sized {
     }
 
     /// # Safety
-    /// `start` is that of this handle's [`input`](Self::input).
+    /// `start` is that of this handle's [`input`](Self::input), if the body has a parameter for it.
     #[inline(always)]
-    unsafe fn read_from(self, _start: *const u8) -> Self {
+    unsafe fn read_from(self, _start: Option<&*const u8>) -> Self {
+        self
+    }
+
+    /// The start of a buffer that the loop writes, or whose cells own buffers.
+    #[inline(always)]
+    fn claim(&self) -> *mut u8 {
+        std::ptr::dangling_mut()
+    }
+
+    /// # Safety
+    /// As for `read_from`, of this handle's [`claim`](Self::claim).
+    #[inline(always)]
+    unsafe fn claim_from(self, _start: Option<&*mut u8>) -> Self {
         self
     }
 }
@@ -67,6 +88,8 @@ impl<T, As> Copy for SharedByAllIterations<T, As> {}
 unsafe impl<T, As: Offload> Sync for SharedByAllIterations<T, As> {}
 
 impl<T, As: Offload> Handle for SharedByAllIterations<T, As> {
+    const IS_FAR: bool = As::__FAR;
+
     #[inline(always)]
     unsafe fn local(
         mut self,
@@ -85,14 +108,29 @@ impl<T, As: Offload> Handle for SharedByAllIterations<T, As> {
 }
 
 impl<T, const N: usize> Handle for Grid<T, N> {
+    // A cell that owns a buffer has to free it.
+    const IS_FAR: bool = std::mem::needs_drop::<T>();
+
     #[inline(always)]
     unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
         // SAFETY: only the body indexes this grid, and `settled` is about the body's indices.
         unsafe { self.with(settled) }
     }
+
+    #[inline(always)]
+    fn claim(&self) -> *mut u8 {
+        self.all().cast()
+    }
+
+    #[inline(always)]
+    unsafe fn claim_from(self, start: Option<&*mut u8>) -> Self {
+        start.map_or(self, |start| self.starting_at(start.cast()))
+    }
 }
 
 impl<T, const N: usize> Handle for ReadCells<T, N> {
+    const IS_FAR: bool = Grid::<T, N>::IS_FAR;
+
     #[inline(always)]
     unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
         // SAFETY: only the body indexes these cells, and `settled` is about the body's indices.
@@ -108,10 +146,22 @@ impl<T, const N: usize> Handle for ReadCells<T, N> {
     }
 
     #[inline(always)]
-    unsafe fn read_from(mut self, start: *const u8) -> Self {
-        if is_number::<T>() {
+    unsafe fn read_from(mut self, start: Option<&*const u8>) -> Self {
+        if let Some(start) = start.filter(|_| is_number::<T>()) {
             self.0.0 = self.0.0.starting_at(start.cast_mut().cast());
         }
+        self
+    }
+
+    #[inline(always)]
+    fn claim(&self) -> *mut u8 {
+        if Self::IS_FAR { self.0.0.claim() } else { std::ptr::dangling_mut() }
+    }
+
+    #[inline(always)]
+    unsafe fn claim_from(mut self, start: Option<&*mut u8>) -> Self {
+        // SAFETY: it is the start of these cells, as the caller promises.
+        self.0.0 = unsafe { self.0.0.claim_from(start.filter(|_| Self::IS_FAR)) };
         self
     }
 }
@@ -125,6 +175,8 @@ fn is_number<T>() -> bool {
 }
 
 impl<H: Handle + Copy> team::Values for H {
+    const IS_FAR: bool = H::IS_FAR;
+
     #[inline(always)]
     unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
         let spaces = (&mut Space::uninit(), &mut Space::uninit(), &mut Space::uninit());

@@ -49,7 +49,7 @@ pub use streams::{Runs, WIDE_BYTES};
 pub use strides::Stride;
 pub use structure::Structure;
 pub use symbols::{Condition, Route, Varying};
-pub use usage::{Usage, is_shared_write, writes};
+pub use usage::{Usage, is_shared_write, regions_along, writes};
 
 use crate::ir::*;
 use interpret::{Effort, Products, Run, Trace};

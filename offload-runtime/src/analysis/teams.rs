@@ -8,7 +8,7 @@ use crate::ir::*;
 
 /// On success, whether the CPU may share the loops out among its cores.
 pub fn prove(kernel: &Kernel, trace: &Trace, compaction: &Compaction) -> Result<bool, Refusal> {
-    let mut may_spread = !kernel.teams_keep_to_core;
+    let mut may_spread = !kernel.teams_keep_to_core && !kernel.calls_unseen_code;
     for visit in &trace.team_visits {
         let rivals = Rivals { counters: &visit.counters, shared: &(0..visit.first_var) };
         for (index, first) in visit.uses.iter().enumerate() {

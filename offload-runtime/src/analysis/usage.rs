@@ -244,6 +244,15 @@ impl Usage {
                 .is_some_and(|access| access.shared && !region.steps.is_empty())
     }
 
+    /// Whether the loop leaves a value as it is, though it may write others in the same element. The
+    /// size of each level of a multigrid is such a value.
+    pub fn is_spared(&self, kernel: &Kernel, path: &Path) -> bool {
+        let is_atomic = |region| self.regions.get(&region).is_some_and(|access| access.shared);
+        !kernel.is_swapped(path)
+            && !regions_along(path).any(is_atomic)
+            && !self.changed.iter().any(|changed| changed.overlaps(path))
+    }
+
     /// Whether not even an atomic can change it, as one may a capture's inline part.
     pub fn is_constant(&self, path: &Path) -> bool {
         let is_shared = self.regions.get(&prefix(path, 0)).is_some_and(|region| region.shared);

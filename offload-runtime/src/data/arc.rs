@@ -12,6 +12,7 @@ impl<T: ?Sized> Known for Arc<T> {
 // every loop from writing there.
 unsafe impl<T: Offload + ?Sized> Offload for Arc<T> {
     const __PLAIN: bool = false;
+    const __FAR: bool = true;
 
     fn __describe() -> Shape {
         Shape::pointer::<Self, T>(PointerKind::Counted, |arc| {

@@ -1,9 +1,11 @@
 //! An array that knows which side holds its current contents.
 
+use std::hint::assert_unchecked;
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::{Index, IndexMut, RangeBounds};
 
 use super::cells::{Grid, Indexable, Position, unflatten};
+use super::far;
 use super::local::{Rooms, Settled};
 use super::residency::{Blank, Residency};
 use super::shape::{Known, Offload, PointerKind, Shape};
@@ -158,6 +160,16 @@ impl<T: Offload, const N: usize> Array<T, N> {
     pub fn view(&self) -> View<'_, T, N> {
         // SAFETY: the residency tracks these cells, and only a launch marks what it has settled.
         unsafe { View::new(Self::grid(self), Some(&self.residency)).with(self.settled) }
+    }
+
+    /// As `view`, in a form from which the optimiser gets the same by the mark or by the thread alone.
+    #[inline(always)]
+    fn view_for_index(&self) -> View<'_, T, N> {
+        let is_told_bounds = far::told() == Settled::Bounds;
+        // SAFETY: a launch that has told its threads of the bounds marks no array with less.
+        unsafe { assert_unchecked(!(is_told_bounds & (self.settled == Settled::Residency))) };
+        // SAFETY: it has proved every index that this thread uses.
+        if is_told_bounds { unsafe { self.view().with(Settled::Bounds) } } else { self.view() }
     }
 
     /// An exclusive borrow that leaves the data where it is.
@@ -319,7 +331,7 @@ impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for Array<T, N> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &I::Output {
-        self.view().cell(index)
+        self.view_for_index().cell(index)
     }
 }
 

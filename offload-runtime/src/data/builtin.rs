@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ops::Range;
 
-use super::local::{Rooms, Settled, settle_pointer};
+use super::local::{Rooms, Settled, settle_pointer, stays_in_place};
 use super::shape::*;
 use crate::ir::{Origin, Ty};
 
@@ -42,6 +42,7 @@ macro_rules! pointers {
         // SAFETY: `open_pointer` reads this type.
         unsafe impl<T: Offload + ?Sized> Offload for $ty {
             const __PLAIN: bool = false;
+            const __FAR: bool = T::__FAR;
             fn __describe() -> Shape {
                 Shape::pointer::<Self, T>(PointerKind::$kind, open_pointer::<T>)
             }
@@ -59,6 +60,7 @@ pointers!(&T => Shared, &mut T => Unique, Box<T> => Owned);
 // SAFETY: the function reads a `Vec<T>`, whose buffer holds `len` elements.
 unsafe impl<T: Offload> Offload for Vec<T> {
     const __PLAIN: bool = false;
+    const __FAR: bool = !T::__PLAIN;
     fn __describe() -> Shape {
         Shape::pointer::<Self, [T]>(PointerKind::Owned, open_vec::<T>)
     }
@@ -73,6 +75,7 @@ pub(super) unsafe fn open_vec<T>(vec: *const u8) -> Extent {
 // SAFETY: a slice is its elements.
 unsafe impl<T: Offload> Offload for [T] {
     const __PLAIN: bool = false;
+    const __FAR: bool = !T::__PLAIN;
     fn __describe() -> Shape {
         let element = shape_of::<T>();
         Shape::converted::<()>(element.ty.slice(), Form::Slice(element))
@@ -86,6 +89,7 @@ unsafe impl<T: Offload> Offload for [T] {
 unsafe impl<T: Offload, const N: usize> Offload for [T; N] {
     const __PLAIN: bool = T::__PLAIN;
     const __INTERIOR: bool = T::__INTERIOR;
+    const __FAR: bool = T::__FAR || !T::__PLAIN && stays_in_place(T::__INTERIOR, size_of::<Self>());
     fn __describe() -> Shape {
         let element = shape_of::<T>();
         let shape = Shape::converted::<Self>(element.ty.array(N), Form::Array(element, N));
@@ -114,6 +118,7 @@ macro_rules! tuples {
         unsafe impl<$($part: Offload),*> Offload for ($($part,)*) {
             const __PLAIN: bool = true $(&& $part::__PLAIN)*;
             const __INTERIOR: bool = false $(|| $part::__INTERIOR)*;
+            const __FAR: bool = !Self::__PLAIN && Self::__INTERIOR $(|| $part::__FAR)*;
             fn __describe() -> Shape {
                 let fields =
                     vec![$(FieldInfo::new::<$part>(stringify!($index), offset_of!(Self, $index), false)),*];
@@ -175,6 +180,7 @@ macro_rules! enumeration {
         unsafe impl<$($generic: Offload),*> Offload for $ty {
             const __PLAIN: bool = true $(&& $generic::__PLAIN)*;
             const __INTERIOR: bool = false $(|| $generic::__INTERIOR)*;
+            const __FAR: bool = !Self::__PLAIN;
             #[allow(non_snake_case)]
             fn __describe() -> Shape {
                 // SAFETY: the caller passes the address of a value of this type.

@@ -6,8 +6,7 @@
 //! own frame: the headers, never the cells. No store can reach that copy, so it lives in registers. The
 //! arrays in it are marked with what the launch has settled, and their tests fold away.
 //!
-//! A copy is never dropped, and only read. Arrays that are elements of a `Vec`, or fields of an enum,
-//! are not marked, and make their tests as on the host.
+//! A copy is never dropped, and only read. `far.rs` is about the arrays that it does not hold.
 
 #![allow(missing_docs, reason = "only the macros' output names these")]
 
@@ -16,7 +15,7 @@ use std::mem::MaybeUninit;
 use super::shape::Offload;
 
 /// What a launch has settled, for every buffer that its loop touches.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Settled {
     Nothing,
     /// The host's cells are current.
@@ -26,7 +25,14 @@ pub enum Settled {
 }
 
 /// Memory in a task's frame. A debug build would gain nothing by copies, and makes none.
-pub type Space = MaybeUninit<[u128; if cfg!(debug_assertions) { 0 } else { 128 }]>;
+pub type Space = MaybeUninit<[u128; if cfg!(debug_assertions) { 0 } else { SPACE_BYTES / 16 }]>;
+
+const SPACE_BYTES: usize = 2048;
+
+/// Whether a value with pointers in it is left where it is, as no task can copy it.
+pub const fn stays_in_place(is_interior: bool, bytes: usize) -> bool {
+    is_interior || bytes > SPACE_BYTES
+}
 
 /// What is left of a [`Space`].
 pub struct Room {

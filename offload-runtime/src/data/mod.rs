@@ -6,6 +6,7 @@ mod array;
 mod atomic;
 mod builtin;
 pub mod cells;
+pub mod far;
 pub mod foreign;
 mod images;
 pub mod inline;

@@ -52,6 +52,10 @@ pub unsafe trait Offload: Known<__Same = Self> {
     #[doc(hidden)]
     const __INTERIOR: bool = false;
 
+    /// It may lead to a buffer whose header a task's copy of it does not hold.
+    #[doc(hidden)]
+    const __FAR: bool = false;
+
     #[doc(hidden)]
     fn __describe() -> Shape;
 

@@ -159,6 +159,10 @@ pub struct Kernel {
     /// On the CPU, a team loop changes something that other cores cannot share, or the body runs
     /// unmarked code.
     pub teams_keep_to_core: bool,
+    /// The buffers that the body indexes, whether or not it then uses the cell.
+    pub indexed: Vec<Path>,
+    /// The CPU calls code that lowering has not seen, such as what a stand-in is for.
+    pub calls_unseen_code: bool,
     /// A team loop in the body itself calls a closure that the body has made.
     pub teams_call_closures: bool,
     /// Where a team loop updates floats of the outer loop's array reductions, in no fixed order.
@@ -197,6 +201,8 @@ impl Kernel {
             privates: Vec::new(),
             team_shared: Vec::new(),
             teams_keep_to_core: false,
+            indexed: Vec::new(),
+            calls_unseen_code: false,
             teams_call_closures: false,
             unordered_team_sum: None,
             writable: Vec::new(),

@@ -1,8 +1,8 @@
 //! Runs a loop's native body: cuts it into tasks, shares those out, and merges what they reduce.
 
+mod buffers;
 mod crew;
 mod depth;
-mod inputs;
 mod lanes;
 mod partials;
 mod rows;
@@ -15,8 +15,8 @@ mod vectors;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+pub use self::buffers::{Buffers, Input};
 pub use self::depth::ActiveCall;
-pub use self::inputs::Input;
 use self::lanes::Lanes;
 pub use self::partials::Partials;
 use self::partials::has_lanes;
@@ -27,7 +27,7 @@ use self::sharing::{Job, Sharing};
 use self::tasks::Threads;
 use self::vectors::{Blocks, Choice};
 use super::Launch;
-use crate::analysis::{Usage, has_loops_of_any_length};
+use crate::analysis::{Usage, has_loops_of_any_length, is_shared_write, regions_along};
 use crate::data::local::Settled;
 use crate::ir::{Kernel, Kind, Path, Step, Ty};
 
@@ -71,6 +71,8 @@ pub struct Profile {
     keeps_to_caller: bool,
     /// It writes an array that lies inline in a part of a capture, which a task's copy could include.
     writes_inline: bool,
+    /// The most that a launch may settle for its far arrays.
+    most_for_far: Settled,
     recurses: bool,
     /// Inner loops can make some iterations far longer than others.
     may_be_uneven: bool,
@@ -89,6 +91,7 @@ impl Profile {
         };
         let writes_inline = usage.written.iter().any(is_inline);
         Profile {
+            most_for_far: most_for_far(kernel, usage),
             team_grain: team::grain(kernel),
             team_counters: team::CounterKeys::of(kernel),
             teams_call_closures: kernel.teams_call_closures && kernel.target.is_none(),
@@ -100,6 +103,24 @@ impl Profile {
             scans: ScanProfile::of(kernel),
         }
     }
+}
+
+fn most_for_far(kernel: &Kernel, usage: &Usage) -> Settled {
+    // Threads share the atomics in a buffer, so none can claim it.
+    let has_atomics = |buffer| kernel.ty_at(buffer).contains(&is_shared_write);
+    let owns_buffers =
+        |buffer: &&Path| kernel.ty_at(buffer).element().is_some_and(|cell| cell.has_pointers);
+    let owners = kernel.indexed.iter().filter(owns_buffers);
+    // A buffer whose cell is only borrowed is not fetched.
+    let is_fetched = |buffer| regions_along(buffer).all(|part| usage.regions.contains_key(&part));
+    if kernel.calls_unseen_code
+        || usage.written.iter().chain(owners).any(has_atomics)
+        || !kernel.indexed.iter().all(is_fetched)
+    {
+        return Settled::Nothing;
+    }
+    // Too deep a call panics, and so runs a hook.
+    if kernel.recurses { Settled::Residency } else { Settled::Bounds }
 }
 
 #[doc(hidden)]
@@ -142,6 +163,7 @@ impl Launch<'_> {
             chunk: self.chunks().map(|chunks| chunks.len),
             choice: Choice {
                 settled,
+                most_for_far: profile.most_for_far,
                 may_be_cached: self.iterations < STREAMED_ITERATIONS,
                 recurses: profile.recurses,
             },
@@ -154,7 +176,7 @@ impl Cpu<'_> {
     pub fn run<P: Partials>(
         &self,
         partials: P,
-        inputs: &[Input],
+        buffers: Buffers,
         body: impl Fn(Settled, Rows, &mut Lanes<P::State>) + Sync,
     ) {
         let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
@@ -163,7 +185,7 @@ impl Cpu<'_> {
             choice.settled = Settled::Nothing;
         }
         let body = |blocks: Blocks, states: &mut Lanes<P::State>| {
-            choice.run::<P>(&body, inputs, blocks, states)
+            choice.run::<P>(&body, buffers, blocks, states)
         };
         let run = Run { cpu: self, plan: &plan, partials, body: &body };
         match plan.threads.large_stack.filter(|_| !self.profile.keeps_to_caller) {

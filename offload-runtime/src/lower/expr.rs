@@ -116,8 +116,7 @@ impl Lowerer {
                 Probe::Const(constant) => self.constant(constant),
                 Probe::Sampled(constant, ty, is_unchanged) => {
                     self.kernel.sampled.push(Sampled { at: self.at, ty, is_unchanged });
-                    // The CPU makes the call, and nothing has proved the team loops in it.
-                    self.kernel.teams_keep_to_core = true;
+                    self.kernel.calls_unseen_code = true;
                     self.constant(constant)
                 }
                 Probe::Callee(function) => self.function_value(function),

@@ -159,6 +159,8 @@ impl Lowerer {
             start = self.binary(BinaryOp::Add, base, start);
         }
         lvalue.place.ty = element.slice();
+        let buffer = Path::of(&lvalue.place).filter(|path| !self.kernel.indexed.contains(path));
+        self.kernel.indexed.extend(buffer);
         lvalue.project(len.map_or(Proj::Index(start), |len| Proj::Range { start, len }))
     }
 

@@ -34,8 +34,7 @@ impl Lowerer {
                  references and slices of it, and return plain data"
             ));
         }
-        // Nothing has proved the team loops that the other code may reach.
-        self.kernel.teams_keep_to_core = true;
+        self.kernel.calls_unseen_code = true;
         let mut handed_over = Vec::new();
         for (argument, ty) in arguments.into_iter().zip(types) {
             // Storing a reference counts as using all that it leads to.

@@ -177,10 +177,10 @@ impl Lowerer {
         ))
     }
 
-    /// The CPU runs an unmarked `clone`, and nothing has proved the team loops that it may reach.
+    /// The CPU runs an unmarked `clone`.
     fn note_unmarked_clones(&mut self, ty: Ty) {
         let is_unmarked = |part| matches!(impl_of(part, Trait::Clone), Impl::OfCopyType { .. });
-        self.kernel.teams_keep_to_core |= find_within(ty, &is_unmarked).is_some();
+        self.kernel.calls_unseen_code |= find_within(ty, &is_unmarked).is_some();
     }
 
     /// The intrinsics that depend on a type's impls, and failing those the others.

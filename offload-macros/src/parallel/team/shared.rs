@@ -165,7 +165,8 @@ impl Shared {
         let settled = hidden("settled");
         let (site, pinned) = match site {
             Site::Function => (quote!(Function), &[][..]),
-            Site::Body { is_target: false, pinned } if self.borrows.calls_any(&body) => {
+            Site::Body { is_target: true, pinned } => (quote!(Target(#settled)), pinned),
+            Site::Body { pinned, .. } if self.borrows.calls_any(&body) => {
                 (quote!(BodyWithClosure(#settled)), pinned)
             }
             Site::Body { pinned, .. } => (quote!(Body(#settled)), pinned),

@@ -68,6 +68,7 @@ impl<F> Known for Code<F> {
 unsafe impl<F> Offload for Code<F> {
     const __PLAIN: bool = false;
     const __INTERIOR: bool = true;
+    const __FAR: bool = true;
 
     fn __describe() -> Shape {
         let offer = OFFERS.read().get(&typeid::of::<F>()).copied();

@@ -5,10 +5,13 @@
 //! user's `Index` needs a reference, which the proof has seen borrowed. That step waits until rustc
 //! has chosen between the guard's `index` and `index_mut`, and then takes the same kind.
 
+use std::mem::needs_drop;
 use std::ops::{Index, IndexMut};
 
 use super::SharedByAllIterations;
 use crate::data::cells::{Indexable, Position};
+use crate::data::far;
+use crate::data::local::Settled;
 use crate::data::shape::Offload;
 
 pub trait Route: Sized {
@@ -138,8 +141,11 @@ pub trait IntoBuffer<T, const N: usize> {
 impl<B: Indexable<N> + ?Sized, const N: usize> IntoBuffer<B::Cell, N> for Container<*mut B> {
     #[inline(always)]
     fn enter<I: Position<B::Cell, N>>(&self, index: I) -> *mut I::Output {
-        // SAFETY: the macro passes a checked position, and no loop changes a buffer's extent.
-        unsafe { B::grid(self.0) }.locate(index)
+        // Only the cell of a far buffer owns another, and elsewhere the question would not fold away.
+        let settled = if const { needs_drop::<B>() } { far::told() } else { Settled::Nothing };
+        // SAFETY: the macro passes a checked position, no loop changes a buffer's extent, and the
+        // thread is told of the bounds only if all are proved.
+        unsafe { B::grid(self.0).with(settled) }.locate(index)
     }
 }
 

@@ -53,6 +53,7 @@ macro_rules! __object {
         unsafe impl $crate::__rt::Offload for dyn $trait $(+ ::core::marker::$auto)* + $lifetime {
             const __PLAIN: bool = false;
             const __INTERIOR: bool = true;
+            const __FAR: bool = true;
 
             fn __describe() -> $crate::__rt::Shape {
                 $crate::__rt::Shape::of_object::<dyn $trait>($name)

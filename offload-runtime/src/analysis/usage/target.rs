@@ -20,16 +20,6 @@ impl Usage {
         Ok(self)
     }
 
-    /// Whether a target leaves a value as it is, though it may write others in the same element. The
-    /// size of each level of a multigrid is such a value.
-    pub fn is_spared(&self, kernel: &Kernel, path: &Path) -> bool {
-        let is_atomic = |region| self.regions.get(&region).is_some_and(|access| access.shared);
-        kernel.target.is_some()
-            && !kernel.is_swapped(path)
-            && !regions_along(path).any(is_atomic)
-            && !self.changed.iter().any(|changed| changed.overlaps(path))
-    }
-
     /// What is done by one name may reach the cells of any variable that it is swapped with.
     fn add_swapped(&mut self, kernel: &Kernel, variable: &Path) -> Result<(), String> {
         let (name, mut buffers, mut collects) = (kernel.name(variable), Vec::new(), false);

@@ -63,6 +63,8 @@ const EXCLUSIVE: u8 = 2;
 pub struct Residency {
     /// A summary of the state, for host indexing to test without the lock.
     host: AtomicU8,
+    /// Whether that is `STALE`. It is stored only when it changes, so a launch can read it plainly.
+    is_stale: AtomicBool,
     /// Host code may hold a `&Atomic` into the buffer, and so write it at any time.
     exposed: AtomicBool,
     state: Mutex<State>,
@@ -72,6 +74,14 @@ pub struct Residency {
 
 // The state is consistent whenever a panic can leave a method.
 impl std::panic::RefUnwindSafe for Residency {}
+
+#[cold]
+#[track_caller]
+fn refuse_in_hook() -> ! {
+    panic!(
+        "a panic's hook cannot fetch an `Array` within a loop; catch the panic, and read it then"
+    )
+}
 
 impl State {
     fn replica(&mut self, device: Device) -> &mut Replica {
@@ -98,6 +108,7 @@ impl Residency {
         let state = State { host_current: blank.is_none(), blank, ..State::default() };
         Residency {
             host: AtomicU8::new(if blank.is_none() { EXCLUSIVE } else { STALE }),
+            is_stale: AtomicBool::new(blank.is_some()),
             exposed: AtomicBool::new(false),
             state: state.into(),
             images: SentImages::default(),
@@ -109,7 +120,12 @@ impl Residency {
         let (device, memory) = (memory.device, Some(Arc::new(memory)));
         let replicas = vec![Replica { device, memory, current: true, doubtful: false }];
         let state = State { replicas, ..State::default() }.into();
-        Residency { host: AtomicU8::new(STALE), state, ..Residency::new(None) }
+        Residency {
+            host: AtomicU8::new(STALE),
+            is_stale: true.into(),
+            state,
+            ..Residency::new(None)
+        }
     }
 
     /// No copy that is sent from now on is trusted, until a device has the buffer exclusively.
@@ -140,7 +156,24 @@ impl Residency {
         if summary == EXCLUSIVE || state.blank.is_some() {
             state.rises.clear();
         }
+        if self.is_stale.load(Ordering::Relaxed) != (summary == STALE) {
+            self.is_stale.store(summary == STALE, Ordering::Relaxed);
+        }
         self.host.store(summary, Ordering::Release);
+    }
+
+    /// For a loop whose launch has made the buffer current. An atomic load would keep the optimiser
+    /// from moving any other load across it.
+    ///
+    /// # Safety
+    /// No other thread is fetching the buffer.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn assert_current(&self) {
+        // SAFETY: only a fetch stores it while the buffer is borrowed shared.
+        if unsafe { self.is_stale.as_ptr().read() } {
+            refuse_in_hook();
+        }
     }
 
     #[inline]

@@ -3,7 +3,9 @@
 use std::ops::RangeBounds;
 
 use super::View;
-use crate::data::cells::{Position, Span, bounds};
+use crate::data::cells::{Grid, Position, Span, bounds};
+use crate::data::far;
+use crate::data::local::Settled;
 use crate::data::marshal::{Cells, Segment};
 use crate::data::residency::{Need, Residency, Tracked};
 use crate::data::shape::{Offload, shape_of};
@@ -50,23 +52,31 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
         self.transfer(|all| if writes { all.give_to_host(at) } else { all.fetch() });
     }
 
-    /// An `Atomic` can be written through a `&`, for as long as that lasts.
+    /// The cells, made ready for a `&mut` to them, or else for a `&`.
     #[inline(always)]
     #[track_caller]
-    fn prepare_to_share(&self) {
-        if T::__INTERIOR {
-            self.residency().inspect(|residency| residency.expose());
+    pub(super) fn ready(&self, is_unique: bool) -> Grid<T, N> {
+        let Some(residency) = self.residency() else { return self.grid };
+        let told = far::told();
+        if told == Settled::Bounds {
+            // SAFETY: the launch has proved every index that this thread uses.
+            return unsafe { self.grid.with(told) };
         }
-        self.prepare(T::__INTERIOR);
+        // An `Atomic` can be written through a `&`, for as long as that lasts.
+        if T::__INTERIOR && !is_unique {
+            residency.expose();
+        }
+        self.prepare(is_unique || T::__INTERIOR);
+        far::restate(told);
+        self.grid
     }
 
     /// The elements in row-major order, brought up to date on the host.
     #[inline(always)]
     #[track_caller]
     pub fn as_slice(&self) -> &'a [T] {
-        self.prepare_to_share();
         // SAFETY: the host copy is current, and stays so while it is borrowed.
-        unsafe { &*self.grid.all() }
+        unsafe { &*self.ready(false).all() }
     }
 
     /// Brings the host up to date now.
@@ -132,8 +142,15 @@ impl<'a, T: Offload, const N: usize> View<'a, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn cell<I: Position<T, N>>(self, index: I) -> &'a I::Output {
-        self.prepare_to_share();
+        let grid = match self.residency() {
+            Some(residency) if !T::__INTERIOR && far::told() == Settled::Residency => {
+                // SAFETY: the launch has fetched all that the loop indexes.
+                unsafe { residency.assert_current() };
+                self.grid
+            }
+            _ => self.ready(false),
+        };
         // SAFETY: the host copy is current, and the position is checked.
-        unsafe { &*self.grid.locate(index) }
+        unsafe { &*grid.locate(index) }
     }
 }

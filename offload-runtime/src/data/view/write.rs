@@ -40,9 +40,8 @@ impl<'a, T: Offload, const N: usize> ViewMut<'a, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn into_cell<I: Position<T, N>>(self, index: I) -> &'a mut I::Output {
-        self.0.prepare(true);
         // SAFETY: the host copy is current and borrowed exclusively, and the position is checked.
-        unsafe { &mut *self.0.grid.locate(index) }
+        unsafe { &mut *self.0.ready(true).locate(index) }
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::inputs::Starts;
+use super::buffers::Starts;
 use super::lanes::Turn;
 use crate::data::cells::unflatten;
 
@@ -123,7 +123,7 @@ pub struct Rows<'a> {
     /// Where the next row starts, among the block's counters.
     start: usize,
     lanes: Option<usize>,
-    pub inputs: Starts,
+    pub starts: Starts,
 }
 
 impl<'a> Rows<'a> {
@@ -131,9 +131,9 @@ impl<'a> Rows<'a> {
     pub(super) fn new(
         blocks: &'a mut dyn Iterator<Item = Block>,
         lanes: Option<usize>,
-        inputs: Starts,
+        starts: Starts,
     ) -> Self {
-        Rows { blocks, block: Block::default(), start: 0, lanes, inputs }
+        Rows { blocks, block: Block::default(), start: 0, lanes, starts }
     }
 
     /// The turn of one iteration of a row. No row is longer than there are lanes.

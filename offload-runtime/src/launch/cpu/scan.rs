@@ -9,7 +9,7 @@ use super::rows::{Rows, Space};
 use super::sharing::by_tree;
 use super::tasks::Threads;
 use super::vectors::Blocks;
-use super::{Cpu, Input, Partials, crew};
+use super::{Buffers, Cpu, Partials, crew};
 use crate::data::local::Settled;
 use crate::ir::Kernel;
 use crate::schedule::SCAN_GROUP;
@@ -127,12 +127,12 @@ impl Cpu<'_> {
     pub fn scan<S: Scans, R: Partials>(
         &self,
         (scans, others): (S, R),
-        inputs: &[Input],
+        buffers: Buffers,
         body: impl Fn(Settled, Rows, &mut Lanes<(Pass, (S::State, R::State))>) + Sync,
     ) {
         let threads = self.threads(size_of::<(S::State, R::State)>());
         let body = |blocks: Blocks, states: &mut States<S, R>| {
-            self.choice.run::<All<S, R>>(&body, inputs, blocks, states)
+            self.choice.run::<All<S, R>>(&body, buffers, blocks, states)
         };
         let run = Run {
             cpu: self,

@@ -105,7 +105,11 @@ impl Launch<'_> {
             grain,
             counters: self.prepared.cpu.team_counters,
             // Such a kernel may call functions that the proof has not seen.
-            settled: if kernel.teams_keep_to_core { Settled::Nothing } else { settled },
+            settled: if kernel.calls_unseen_code || kernel.recurses {
+                Settled::Nothing
+            } else {
+                settled
+            },
             is_target: kernel.target.is_some(),
         })
     }
@@ -119,11 +123,12 @@ impl Launch<'_> {
 /// Where a team loop stands.
 #[derive(Clone, Copy)]
 pub enum Site {
-    /// In the body of a loop or a target, each copy of which knows what is settled.
+    /// In the body of a loop, each copy of which knows what is settled.
     Body(Settled),
     /// The same, and it calls a closure of that body. What the closure borrows cannot be copied for other
     /// threads, so only the copy of the body that has nothing settled shares the loop out.
     BodyWithClosure(Settled),
+    Target(Settled),
     Function,
 }
 
@@ -149,7 +154,8 @@ pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
         (true, false) => None,
     };
     let settled = match site {
-        Site::Body(settled) | Site::BodyWithClosure(settled @ Settled::Nothing) => settled,
+        Site::Body(settled) | Site::Target(settled) => settled,
+        Site::BodyWithClosure(Settled::Nothing) => Settled::Nothing,
         Site::BodyWithClosure(settled) => {
             spread = None;
             settled
@@ -158,17 +164,24 @@ pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
         Site::Function if mode.settled != Settled::Nothing && std::thread::panicking() => {
             Settled::Nothing
         }
-        Site::Function => {
-            // A target passes its own variables on, where a loop passes copies that are settled.
-            let gains = !cfg!(debug_assertions) && !R::IS_ORDERED && mode.is_target;
-            if gains && all.range.len() >= ITERATIONS_OF_A_TASK {
-                spread = spread.or(Some(Spread::alone(mode.grouping)));
-            }
-            mode.settled
-        }
+        Site::Function => mode.settled,
     };
+    // A target's serial code neither copies what it passes to a function, nor tells its thread anything.
+    let is_unsettled = match site {
+        Site::Target(_) => V::IS_FAR,
+        Site::Function => mode.is_target,
+        _ => false,
+    };
+    if !cfg!(debug_assertions)
+        && !R::IS_ORDERED
+        && is_unsettled
+        && all.range.len() >= ITERATIONS_OF_A_TASK
+    {
+        spread = spread.or(Some(Spread::alone(mode.grouping)));
+    }
     let part = if let Some(spread) = spread {
         let start = variables.start();
+        let in_tasks = if V::IS_FAR { settled.min(mode.settled) } else { settled };
         // SAFETY: only a launch enters a mode that spreads or settles anything, and it gives several
         // seats only if it has proved its team loops.
         unsafe {
@@ -176,7 +189,7 @@ pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
                 settled,
                 #[inline(always)]
                 |values| {
-                    spread.run::<R, V, L, _, AXES>(start, counts, settled, (values, lent, body))
+                    spread.run::<R, V, L, _, AXES>(start, counts, in_tasks, (values, lent, body))
                 },
             )
         }

@@ -4,6 +4,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 
 use super::iterations::{FIXED_LANES, Grouping, Iterations};
 use super::{Loans, Mode, Reduction, Values, applied};
+use crate::data::far;
 use crate::data::local::Settled;
 use crate::ir::TeamChunks;
 use crate::launch::cpu::tasks::Threads;
@@ -74,7 +75,7 @@ impl Spread {
     /// Each task has its own copy of `body` and of `lent`, made without touching the references in them.
     ///
     /// # Safety
-    /// `settled` holds for the launch. Unless there is one seat, the proof has shown that no iteration
+    /// `settled` holds for the launch, and if the values are far for all code that it runs. Unless there is one seat, the proof has shown that no iteration
     /// uses, or makes a reference to, what another writes.
     #[inline(always)]
     pub unsafe fn run<R, V, L, B, const AXES: usize>(
@@ -111,6 +112,7 @@ impl Spread {
                 |settled| unsafe {
                     let (mut lent, mut body) = (std::ptr::read(lent), std::ptr::read(body));
                     let (lent, body) = (lent.assume_init_mut(), body.assume_init_mut());
+                    let _told = V::IS_FAR.then(|| far::tell_thread(settled));
                     lent.settle(settled);
                     values.copied(
                         settled,
@@ -149,6 +151,8 @@ impl Spread {
         if self.tasks == 1 && self.chunk.is_none() {
             return task(0).0;
         }
+        // SAFETY: it claims nothing, for whatever other work rayon gives this thread meanwhile.
+        let _told = unsafe { far::tell_thread(Settled::Nothing) };
         let threads = Threads { count: self.seats, large_stack: None };
         let mut states = threads.map(self.tasks, task).map(|state| state.0);
         if self.chunk.is_some() {

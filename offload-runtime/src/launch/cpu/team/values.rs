@@ -11,6 +11,9 @@ use crate::data::shape::Offload;
 
 /// What the body only reads, as nested pairs.
 pub trait Values: Copy {
+    /// They may lead to a far array; see `data/far.rs`.
+    const IS_FAR: bool = false;
+
     /// Calls `then` with the same values, which now point to copies in this frame.
     ///
     /// # Safety
@@ -30,6 +33,8 @@ impl<T: Copy> Values for Variables<T> {}
 impl Values for () {}
 
 impl<A: Values, B: Values> Values for (A, B) {
+    const IS_FAR: bool = A::IS_FAR || B::IS_FAR;
+
     #[cfg(not(debug_assertions))]
     #[inline(always)]
     unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
@@ -92,6 +97,8 @@ impl<'a, T: ?Sized, const IS_VARIABLE: bool> HoldOpaque for Holder<'a, T, IS_VAR
 }
 
 impl<T: Offload + ?Sized> Values for Held<'_, T, Described> {
+    const IS_FAR: bool = T::__FAR;
+
     #[inline(always)]
     unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
         let spaces = (&mut Space::uninit(), &mut Space::uninit(), &mut Space::uninit());
@@ -106,6 +113,8 @@ impl<T: Offload + ?Sized> Values for Held<'_, T, Described> {
 }
 
 impl<T: ?Sized, const IS_VARIABLE: bool> Values for Held<'_, T, Opaque<IS_VARIABLE>> {
+    const IS_FAR: bool = true;
+
     #[inline(always)]
     unsafe fn copied<R>(self, settled: Settled, then: impl FnOnce(Self) -> R) -> R {
         let (mut pointer, space) = (std::ptr::from_ref(self.0), &mut Space::uninit());
