@@ -198,11 +198,10 @@ impl Painter<'_> {
     fn fill(&self, scan: Scan, node: &Node, reader: &Reader) -> Result<Tissue> {
         let (Scan { mut array, scaling: (slope, intercept), orientation }, count) =
             (scan, self.format.count());
-        let dims @ [nx, ny, _] = as_voxels(&mut array, count, node)?;
+        let dims = as_voxels(&mut array, count, node)?;
         let mut volume = Labels::filled(0, dims, node, reader)?;
-        let voxel = |at: usize| [at % nx, at / nx % ny, at / (nx * ny)];
         array.axes.rotate_right(1);
-        let mut values = array.first_fastest().map(|value| value * slope + intercept);
+        let values = array.first_fastest().map(|value| value * slope + intercept);
         if self.format.meaning == Meaning::Label {
             // A scaled file holds a label to within one of its steps.
             let rounding = if slope.abs() < 0.1 { slope.abs() } else { 0.0 };
@@ -210,7 +209,7 @@ impl Painter<'_> {
                 let is_near = rounding > 0.0 && (value - value.round()).abs() <= rounding;
                 let found = whole(if is_near { value.round() } else { value });
                 *label = found.and_then(|label| label.try_into().ok()).ok_or_else(|| {
-                    let voxel = voxel(at);
+                    let voxel = voxel_at(at, dims);
                     node.error(format!(
                         "voxel {voxel:?} is {value}; a label is a whole number, 0 or more"
                     ))
@@ -220,30 +219,40 @@ impl Painter<'_> {
         }
         // The media, and the scene's copy of them.
         footprint::require_memory(node.key(), volume.labels.len() * 2 * size_of::<Medium>())?;
-        let (mut numbers, mut media, mut mixtures) = (vec![0.0; count], Vec::new(), Vec::new());
-        for (at, label) in volume.labels.iter_mut().enumerate() {
-            numbers.iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value as f32);
-            let found = match self.format.meaning {
-                Meaning::MixLabel => media_format::mixture(&numbers).map(|(first, second)| {
-                    mixtures.push(second);
-                    first
-                }),
-                _ => self.format.voxel(&numbers, self.media).map(|(own, medium)| {
-                    media.push(medium);
-                    own
-                }),
-            };
-            *label = found.ok_or_else(|| {
-                let problem = self.format.requirement();
-                node.error(format!("voxel {:?} is {numbers:?}, {problem}", voxel(at)))
-            })?;
-        }
-        let (voxel_media, mixtures) = match self.format.meaning {
-            Meaning::MixLabel => (None, Some(mixtures)),
-            _ => (Some(media), None),
+        let (voxel_media, mixtures) = if self.format.meaning == Meaning::MixLabel {
+            (None, Some(self.decode(&mut volume, values, node, media_format::mixture)?))
+        } else {
+            let medium = |numbers: &[f32]| self.format.voxel(numbers, self.media);
+            (Some(self.decode(&mut volume, values, node, medium)?), None)
         };
         Ok(Tissue { volume, voxel_media, mixtures, orientation })
     }
+
+    /// Labels each voxel, and returns what else `read` makes of its numbers.
+    fn decode<T>(
+        &self,
+        volume: &mut Labels,
+        mut values: impl Iterator<Item = f64>,
+        node: &Node,
+        read: impl Fn(&[f32]) -> Option<(u32, T)>,
+    ) -> Result<Vec<T>> {
+        let mut numbers = vec![0.0; self.format.count()];
+        let mut details = Vec::with_capacity(volume.labels.len());
+        for (at, label) in volume.labels.iter_mut().enumerate() {
+            numbers.iter_mut().zip(&mut values).for_each(|(slot, value)| *slot = value as f32);
+            let (own, detail) = read(&numbers).ok_or_else(|| {
+                let (voxel, problem) = (voxel_at(at, volume.dims), self.format.requirement());
+                node.error(format!("voxel {voxel:?} is {numbers:?}, {problem}"))
+            })?;
+            *label = own;
+            details.push(detail);
+        }
+        Ok(details)
+    }
+}
+
+fn voxel_at(position: usize, [nx, ny, _]: [usize; 3]) -> [usize; 3] {
+    [position % nx, position / nx % ny, position / (nx * ny)]
 }
 
 /// `LengthUnit`, or `Step` if that is 1, or the volume file's own if neither is given.

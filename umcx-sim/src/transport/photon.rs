@@ -135,10 +135,7 @@ impl Photon {
                 return None;
             }
         };
-        let label = match M::EXTRAS && scene.has.mixtures {
-            true => scene.label::<M>(entry.place.voxel, &random, 0),
-            false => entry.label,
-        };
+        let label = scene.first_or_second::<M>(entry.place.voxel, entry.label, &random, 0);
         let medium = scene.medium::<M>(entry.place.voxel, label);
         if scene.has.specular
             && let Some(normal) = entry.face

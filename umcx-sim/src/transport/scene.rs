@@ -150,7 +150,18 @@ impl Scene {
     /// The label that a photon meets in a voxel, after so many hops.
     #[inline(always)]
     pub fn label<M: Maths>(&self, voxel: u32, random: &Random, hops: u32) -> u32 {
-        let first = self.voxels.label(voxel);
+        self.first_or_second::<M>(voxel, self.voxels.label(voxel), random, hops)
+    }
+
+    /// The same, where the voxel's `first` label has been read already.
+    #[inline]
+    pub fn first_or_second<M: Maths>(
+        &self,
+        voxel: u32,
+        first: u32,
+        random: &Random,
+        hops: u32,
+    ) -> u32 {
         match M::EXTRAS && self.has.mixtures {
             true => self.mixtures.label(voxel, first, random, hops),
             false => first,
