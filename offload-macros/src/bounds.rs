@@ -101,11 +101,8 @@ fn twin_bound((ty, bound): (Type, &syn::TraitBound)) -> Option<WherePredicate> {
         let target = type_argument(&bound.path)?;
         return Some(parse_quote!(#target: #lifetimes #rt::Overload<#rt::op::From, #ty>));
     }
-    if cfg!(feature = "num-traits")
-        && names::is_among("Float Num NumCast ToPrimitive Zero One", &*trait_name(bound))
-    {
-        let name = &bound.path.segments.last()?.ident;
-        return Some(parse_quote!(#ty: #rt::num_traits::#name));
+    if let Some(twin) = crate::number_traits::twin(&bound.path) {
+        return Some(parse_quote!(#ty: #twin));
     }
     let overload = overload_of(&bound.path, &ty)?;
     Some(parse_quote!(#ty: #lifetimes #overload))

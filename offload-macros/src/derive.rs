@@ -68,11 +68,9 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (rt, ident) = (runtime(), &input.ident);
     let variants: Vec<_> = match &input.data {
         Data::Struct(data) => vec![fields(&data.fields, errors)],
-        Data::Enum(data) if !data.variants.is_empty() => {
-            data.variants.iter().map(|v| fields(&v.fields, errors)).collect()
-        }
-        _ => {
-            errors.add(ident, "only a struct, or an enum with variants, can be offloaded");
+        Data::Enum(data) => data.variants.iter().map(|v| fields(&v.fields, errors)).collect(),
+        Data::Union(_) => {
+            errors.add(ident, "only a struct or an enum can be offloaded");
             return TokenStream::new();
         }
     };
@@ -89,6 +87,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     mapped.retain(|_| !has_failed);
     let body = match &input.data {
         _ if has_failed => structure(input, &[], &[]),
+        // A tag, of which there is no value to describe.
+        Data::Enum(data) if data.variants.is_empty() => structure(input, &[], &[]),
         Data::Enum(data) => {
             for field in &skipped {
                 errors.add(
@@ -122,6 +122,12 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         .filter(|name| is_used(&name.to_string()))
     {
         generics.make_where_clause().predicates.push(parse_quote!(#param: #rt::Offload));
+    }
+    // These impls are found through the type, which so has to have what their code needs.
+    let twins = crate::bounds::host_bounds(&input.generics);
+    let is_written = |name| forgotten::defines(&format!("{name} for {ident}"));
+    if !twins.is_empty() && ["Iterator", "PartialEq", "Ord"].into_iter().any(is_written) {
+        generics.make_where_clause().predicates.extend(twins);
     }
     // These need more of their parameter than `Offload`.
     for ty in mapped

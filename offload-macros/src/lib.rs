@@ -20,6 +20,7 @@ mod host;
 mod item;
 mod library;
 mod names;
+mod number_traits;
 mod optimise;
 mod parallel;
 mod place;

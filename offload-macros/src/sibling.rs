@@ -73,6 +73,8 @@ pub struct Sibling {
     /// Another spelling of the type of `self`.
     pub receiver_in_header: Option<Type>,
     pub stand_in: Option<StandIn>,
+    /// The real function's result is of another type, for which this one's stands.
+    pub has_own_result: bool,
     /// The `cfg` attributes of a method.
     pub conditions: TokenStream,
 }
@@ -127,7 +129,14 @@ impl Sibling {
         signature.inputs.iter_mut().for_each(|input| named.visit_fn_arg_mut(input));
         signature.generics.params.extend(named.0.into_iter().map(syn::GenericParam::Type));
         let (opaque, conditions) = (opaque_parameters(outer), TokenStream::new());
-        Sibling { signature, opaque, receiver_in_header: None, stand_in: None, conditions }
+        Sibling {
+            signature,
+            opaque,
+            receiver_in_header: None,
+            stand_in: None,
+            has_own_result: false,
+            conditions,
+        }
     }
 
     pub fn with_device_bounds(mut self, more: Vec<WherePredicate>) -> Sibling {
@@ -157,6 +166,10 @@ impl Sibling {
     pub fn returning(&self, native: TokenStream, marked: TokenStream) -> TokenStream {
         if opaque_result(&self.signature).is_none() {
             return marked;
+        }
+        if self.has_own_result {
+            let rt = runtime();
+            return quote!(#rt::returning(::core::iter::empty(), #marked));
         }
         let generics =
             self.signature.generics.params.iter().filter(|param| !is_unnamed(param)).filter_map(
@@ -279,8 +292,8 @@ impl Sibling {
             Some(receiver) => receiver.ty.to_token_stream(),
             None => quote!(()),
         };
-        let naming =
-            if opaque_result(&self.signature).is_some() { quote!(Opaque) } else { quote!(Spelled) };
+        let is_opaque = self.has_own_result || opaque_result(&self.signature).is_some();
+        let naming = if is_opaque { quote!(Opaque) } else { quote!(Spelled) };
         let (kind, checked) = match origin {
             Origin::Inherent | Origin::Object => (quote!(#rt::Inherent), None),
             Origin::TraitOfStd => (quote!(#rt::OfStdTrait), None),

@@ -21,6 +21,11 @@ agree_with_the_crate!(
     of_transforms,
     of_motions,
     of_systems,
+    of_blocks,
+    of_cholesky,
+    of_quaternions,
+    of_generic_code,
+    of_euler_angles within 1e-9,
     of_angles within 1e-9
 );
 on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals, gravity);
@@ -212,6 +217,108 @@ fn of_systems(seed: u64) -> (Option<Vector3<f64>>, Vector3<f32>) {
     let m = if seed.is_multiple_of(2) { m.map(|a| (0.6 * a).trunc()) } else { m };
     let right = Vector3::from(numbers::<f64, 3>(!seed));
     (m.lu().solve(&right), right.cast::<f32>())
+}
+
+#[offload]
+fn of_blocks(seed: u64) -> (Matrix4<f32>, Matrix2<f32>, [Vector4<f32>; 3], Matrix3<f32>, [f32; 2]) {
+    let (mut m, k) = (Matrix4::from_iterator(numbers::<f32, 16>(seed)), seed as usize % 3);
+    let corner = m.fixed_view::<2, 2>(k, 1).into_owned();
+    let product = m.fixed_rows::<2>(k) * m.fixed_columns::<2>(1);
+    m.fixed_view_mut::<2, 2>(0, k).copy_from(&product);
+    m.column_mut(k).scale_mut(0.3);
+    m.fixed_rows_mut::<1>(3).fill(0.7);
+    let mut row = m.row_mut(k);
+    row += RowVector4::new(0.1, 0.2, 0.3, 0.4);
+    row /= 3.0;
+    let mut wide = m.fixed_columns_mut::<2>(k);
+    wide -= Matrix4x2::repeat(0.1);
+    wide *= 1.1;
+    let mut norms = Vector4::from_iterator(m.column_iter().map(|column| column.norm()));
+    norms.apply(|norm| *norm -= 0.5);
+    norms.scale_mut(0.7);
+    norms.unscale_mut(0.3);
+    norms.add_scalar_mut(0.1);
+    norms.component_mul_assign(&m.diagonal());
+    let totals = [m.row_iter().map(|row| row.max()).sum(), m.fold(0.0, |total, a| 0.5 * total + a)];
+    (
+        m,
+        corner,
+        [norms, m.column_sum(), m.row_sum().transpose()],
+        norms.zyx().cross_matrix(),
+        totals,
+    )
+}
+
+#[offload]
+fn of_cholesky(seed: u64) -> Option<(Matrix4<f64>, Vector4<f64>, Matrix4<f64>, f64)> {
+    let m = Matrix4::from_row_slice(&numbers::<f64, 16>(seed));
+    let shift = if seed % 5 == 4 { -2.0 } else { 0.1 };
+    let root = (m.tr_mul(&m) + Matrix4::from_diagonal_element(shift)).cholesky()?;
+    Some((root.l(), root.solve(&m.diagonal()), root.inverse(), root.determinant()))
+}
+
+#[offload]
+fn of_quaternions(
+    seed: u64,
+) -> (
+    [Quaternion<f32>; 4],
+    Matrix3<f32>,
+    [Vector3<f32>; 5],
+    Point3<f32>,
+    [f32; 3],
+    Option<UnitVector2<f32>>,
+) {
+    let [x, y, z, w] = numbers(seed);
+    let (v, p) = (Vector3::new(w, x, 0.5), Point3::new(z, y, w));
+    let (a, b) = (Quaternion::from_parts(z + 4.0, v), Quaternion::from_imag(p.coords));
+    let (q, (axis, length)) = (Unit::new_normalize(a), Unit::new_and_get(v));
+    let (turn, pose) =
+        (q.to_rotation_matrix(), Isometry3::from_parts(Translation3::new(y, w, x), q));
+    let vectors = [
+        *axis * x,
+        axis.as_ref() + v,
+        (-axis).cross(&axis.xyz()),
+        pose.inverse_transform_vector(&v),
+        q.coords.xyz(),
+    ];
+    let all = [a * b - 0.3 * a, -(a + b * x) / y, a.conjugate().normalize(), *q.quaternion()];
+    let inertia = turn * Matrix3::from_diagonal(&v) * turn.transpose();
+    (
+        all,
+        inertia,
+        vectors,
+        pose.inverse_transform_point(&p),
+        [length, a.norm(), b.norm_squared()],
+        Unit::try_new(v.yx(), 2.0),
+    )
+}
+
+#[offload]
+fn of_euler_angles(
+    seed: u64,
+) -> ([UnitQuaternion<f64>; 2], Rotation3<f64>, Vector2<f64>, [f64; 2]) {
+    let [x, y, z] = numbers(seed);
+    let (v, q) = (Vector3::new(x, y, z), UnitQuaternion::from_euler_angles(x, y, z));
+    let flat = Rotation2::new(z) * Rotation2::identity() * v.xy();
+    (
+        [q, UnitQuaternion::new(v)],
+        Rotation3::from_euler_angles(x, y, z),
+        flat,
+        [q.angle(), v.lp_norm(3)],
+    )
+}
+
+#[offload]
+fn pull<T: RealField + Copy>(apart: Vector3<T>) -> Vector3<T> {
+    let softened = apart.norm_squared() + convert(0.1) + T::default_epsilon();
+    let strength =
+        T::one() / (T::two_pi() * softened.sqrt().powi(3)).max(T::from_f64(0.5).unwrap());
+    apart.normalize() * strength.abs() + Vector3::repeat(T::pi() - T::frac_pi_2())
+}
+
+#[offload]
+fn of_generic_code(seed: u64) -> Vector3<f32> {
+    pull(Vector3::from(numbers::<f32, 3>(seed)))
 }
 
 #[offload]

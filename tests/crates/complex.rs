@@ -117,3 +117,17 @@ fn buffers_and_fields() {
     }
     assert_eq!((signal.samples[7], power), (Complex::new(-4.0, 4.0), 256.0));
 }
+
+mod with_complex_float {
+    use num_complex::{Complex64, ComplexFloat, c32, c64};
+
+    agree_with_the_crate!(methods);
+
+    #[offload::offload]
+    fn methods(seed: u64) -> ([Complex64; 3], f64, num_complex::Complex32) {
+        let [a, b] = crate::numbers::<f64, 2>(seed);
+        let (z, n) = (c64(a, b), seed as i32 % 7 - 3);
+        let borrowed = &z;
+        ([z.conj(), z.powi(n), borrowed.conj().powi(2)], z.re() - z.im(), c32(seed as u8, 1))
+    }
+}

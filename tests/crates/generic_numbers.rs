@@ -1,10 +1,20 @@
 use num_complex::Complex;
-use num_traits::{Float, Num, NumCast, One, Zero};
+use num_traits::{
+    AsPrimitive, Float, FloatConst, FromPrimitive, Num, NumAssign, NumCast, One, PrimInt, Signed,
+    ToPrimitive, Zero,
+};
 use offload::offload;
 
 use crate::numbers;
 
-agree_with_the_crate!(floats, casts, identities);
+agree_with_the_crate!(
+    floats,
+    casts,
+    identities,
+    further_traits,
+    through_an_alias,
+    through_an_iterator
+);
 offload_tests::on_every_device!(a_host_function_is_generic);
 
 #[offload]
@@ -72,4 +82,101 @@ fn a_host_function_is_generic() {
     let mut cells = [0.1f32, 2.0];
     scale(&mut cells, 3.0);
     assert_eq!(cells, [1.0, 6.0]);
+}
+
+#[offload]
+fn of_complex<T: Float + FloatConst + FromPrimitive + NumAssign>(
+    mut z: Complex<T>,
+    n: usize,
+) -> (Complex<T>, [T; 4]) {
+    z *= Complex::new(T::TAU(), T::from_usize(n).unwrap());
+    let (one, least): (T, T) = (One::one(), Float::epsilon());
+    let halves = [
+        NumCast::from(0.5).unwrap(),
+        <T as NumCast>::from(n).unwrap(),
+        num_traits::cast(n).unwrap(),
+    ];
+    (
+        z.conj() / z.scale(one + least),
+        [halves[0], halves[1], halves[2], Float::max(z.norm_sqr(), Zero::zero())],
+    )
+}
+
+#[offload]
+fn of_bits<T: PrimInt + AsPrimitive<f32>>(n: T) -> (T, [u32; 3], f32, Option<u8>) {
+    let mixed = (n % T::from(7).unwrap()).pow(3) ^ T::max_value() >> 3;
+    (
+        mixed,
+        [n.count_ones(), n.leading_zeros(), n.trailing_zeros()],
+        n.as_(),
+        ToPrimitive::to_u8(&n),
+    )
+}
+
+#[offload]
+fn of_sign<T: Signed + Copy>(x: T) -> (T, T, bool, bool) {
+    (x.abs(), -x.signum(), x.is_positive(), x.is_negative())
+}
+
+#[offload]
+#[allow(clippy::type_complexity)]
+fn further_traits(
+    seed: u64,
+) -> (
+    (Complex<f32>, [f32; 4]),
+    (u64, [u32; 3], f32, Option<u8>),
+    (f32, f32, bool, bool),
+    (i16, i16, bool, bool),
+) {
+    let [a, b] = numbers(seed);
+    (
+        of_complex(Complex::new(a, b), seed as usize),
+        of_bits(seed * 3),
+        of_sign(a),
+        of_sign(b as i16),
+    )
+}
+
+#[offload]
+trait Scalar: Float + std::iter::Sum {}
+
+#[offload]
+impl<T: Float + std::iter::Sum> Scalar for T {}
+
+#[offload]
+fn root_mean_square<T: Scalar>(all: &[T]) -> T {
+    (all.iter().map(|&x| x * x).sum::<T>() / T::from(all.len()).unwrap()).sqrt()
+}
+
+#[offload]
+fn through_an_alias(seed: u64) -> f32 {
+    root_mean_square(&numbers::<f32, 5>(seed))
+}
+
+/// A tag with no values.
+#[derive(offload::Offload)]
+enum Logistic {}
+
+#[derive(offload::Offload)]
+struct Orbit<T: Float>(T);
+
+#[offload]
+impl<T: Float> Iterator for Orbit<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.0 = self.0 * (T::one() - self.0);
+        Some(self.0)
+    }
+}
+
+#[offload]
+fn start<Map>(seed: u64) -> f32 {
+    let _: std::marker::PhantomData<Map> = std::marker::PhantomData;
+    seed as f32 / 300.0
+}
+
+#[offload]
+fn through_an_iterator(seed: u64) -> f32 {
+    Orbit(start::<Logistic>(seed)).take(3).sum()
 }

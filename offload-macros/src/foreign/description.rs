@@ -26,6 +26,8 @@ pub struct Description {
     derives: Vec<Ident>,
     /// A function from a name that `Deref` gives to the position of that number.
     coordinates: Option<Expr>,
+    /// `Deref` gives its first field.
+    derefs: bool,
     /// The remedy for a capture, if the host's bytes are not described.
     device_only: Option<LitStr>,
 }
@@ -42,7 +44,7 @@ impl Description {
         attributes: Vec<Attribute>,
         unsafety: Option<Token![unsafe]>,
     ) -> syn::Result<Description> {
-        refuse_others(&attributes, "derive coordinates device_only")?;
+        refuse_others(&attributes, "derive coordinates deref device_only")?;
         let keyword: Token![struct] = input.parse()?;
         let (path, mut generics) = (Path::parse_mod_style(input)?, input.parse::<Generics>()?);
         let mirror = input.parse::<Option<Token![as]>>()?.map(|_| input.parse()).transpose()?;
@@ -74,6 +76,7 @@ impl Description {
             fields,
             derives,
             coordinates,
+            derefs: option("deref").is_some(),
             device_only,
         })
     }
@@ -196,7 +199,7 @@ impl Expansion<'_> {
     }
 
     pub(super) fn description(&mut self, described: &Description) -> TokenStream {
-        let Description { path, mirror, fields, coordinates, device_only, .. } = described;
+        let Description { path, mirror, fields, coordinates, derefs, device_only, .. } = described;
         let (rt, quiet, ty, generics) =
             (runtime(), quiet(), described.ty(), described.bounded_generics());
         let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -217,7 +220,8 @@ impl Expansion<'_> {
         };
         // Only a type with a `Coordinates` impl lets the CPU write such a field without `DerefMut`.
         let has_coordinates_impl = coordinates.is_some() && self.tag.is_none();
-        let is_behind_deref = (mirror.is_some() || coordinates.is_some()) && !has_coordinates_impl;
+        let has_mirror = mirror.is_some();
+        let is_behind_deref = (has_mirror || coordinates.is_some()) && !has_coordinates_impl;
         let (coordinates, device_only) = (coordinates.iter(), device_only.iter());
         let members = quote! {
             const __PLAIN: bool = #is_copied #(&& <#types as #rt::Offload>::__PLAIN)*;
@@ -229,6 +233,8 @@ impl Expansion<'_> {
                 #impls
                 #rt::foreign::declare_access::<Self>(#rt::foreign::Access {
                     is_behind_deref: #is_behind_deref,
+                    has_mirror: #has_mirror,
+                    derefs: #derefs,
                     #(coordinates: ::core::option::Option::Some(#coordinates),)*
                     #(device_only: ::core::option::Option::Some(#device_only),)*
                     ..::core::default::Default::default()

@@ -54,9 +54,10 @@ impl Expansion<'_> {
         let (mut headers, mut bodies) = (Vec::new(), Vec::new());
         for member in &block.items {
             let ImplItem::Fn(method) = member else { continue };
-            let Some(sibling) = self.sibling(&method.sig, &block.generics, is_promised) else {
+            let Some(mut sibling) = self.sibling(&method.sig, &block.generics, is_promised) else {
                 continue;
             };
+            sibling.has_own_result = attribute(&method.attrs, "own_result").is_some();
             let check = (!is_promised).then(|| same_signature(block, &method.sig, &sibling));
             let (name, source) = (&method.sig.ident, sibling.source(&method.block, self.errors));
             let marked = sibling.returning(quote!(Self::#name), quote!(#rt::marked(#source)));

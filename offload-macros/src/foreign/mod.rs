@@ -153,9 +153,12 @@ pub fn expand(tokens: TokenStream, errors: &mut Errors) -> TokenStream {
 /// The code of a stand-in is not in an impl of the trait, where `Self::Output` would have a meaning.
 fn spell_out_associated_types(block: &mut ItemImpl, errors: &mut Errors) {
     let mut types = Replace(Vec::new());
+    let known = if block.unsafety.is_some() { "own_result" } else { "" };
     block.items.retain(|member| {
         match member {
-            ImplItem::Fn(method) => return errors.keep(refuse_others(&method.attrs, "")).is_some(),
+            ImplItem::Fn(method) => {
+                return errors.keep(refuse_others(&method.attrs, known)).is_some();
+            }
             ImplItem::Type(one) => types.0.push((format!("Self::{}", one.ident), one.ty.clone())),
             other => errors.add(other, "list only functions; a constant needs no stand-in"),
         }

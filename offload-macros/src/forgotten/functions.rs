@@ -84,6 +84,12 @@ pub fn is_missing_from_module(path: &syn::Path) -> bool {
         && definition_of(&last.ident) == Some(Definition::None)
 }
 
+/// Whether this crate seems to have an item that starts so, as in `trait Zero`.
+pub fn defines(start: &str) -> bool {
+    let is_named = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    texts().any(|text| text.split(start).skip(1).any(is_named))
+}
+
 /// The text of each of this crate's files.
 pub fn texts() -> impl Iterator<Item = &'static str> {
     CRATE.iter().flat_map(|own| &own.texts).map(String::as_str)

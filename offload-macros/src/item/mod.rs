@@ -296,7 +296,8 @@ fn sibling_body(
 /// Lets devices use the operators that some bounds give a type.
 fn add_twins(bounds: &mut Punctuated<TypeParamBound, Token![+]>, ty: &Type) {
     let twin = |bound: &TypeParamBound| match bound {
-        TypeParamBound::Trait(bound) => bounds::overload_of(&bound.path, ty),
+        TypeParamBound::Trait(bound) => bounds::overload_of(&bound.path, ty)
+            .or_else(|| crate::number_traits::twin_of_floats(&bound.path)),
         _ => None,
     };
     let twins: Vec<_> = bounds.iter().filter_map(twin).collect();

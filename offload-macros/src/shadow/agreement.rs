@@ -90,7 +90,7 @@ impl Shadow<'_> {
         &mut self,
         name: &Ident,
         sibling_call: TokenStream,
-        path: &ExprPath,
+        path: &impl quote::ToTokens,
         arguments: StandIns,
     ) -> TokenStream {
         let (call, rt) = (self.slot(), Runtime(name.span()));

@@ -10,6 +10,7 @@ use super::agreement::at_the_same_step;
 use crate::ends::Ends;
 use crate::forgotten::{self, Callee};
 use crate::names::{self, Runtime, hidden, is_among};
+use crate::number_traits;
 use crate::place::{self, FieldPath};
 use crate::scope::Arguments;
 use crate::tree::{Node, ProbeId};
@@ -269,6 +270,9 @@ impl Shadow<'_> {
         }
         let name = last_name(&path).clone();
         let (text, span, segments) = (names::text(&name), name.span(), path.path.segments.len());
+        if call.args.is_empty() && number_traits::is_constant(&path) {
+            return self.constant(expr);
+        }
         if names::is_capitalised(&name) {
             let fields: Vec<_> = call
                 .args
@@ -306,6 +310,13 @@ impl Shadow<'_> {
         let arguments = self.arguments(&name, &mut call.args);
         if owner.is_none() && !has_closure && call.args.len() <= MAX_INFERRED_ARITY {
             let probe = self.probe_free_callee(call, &path);
+            return self.at(ends.first, Node::Call(probe, arguments));
+        }
+        if let Some(twin) = number_traits::Qualified::of(&path) {
+            let stand_ins = self.watch_arguments(&mut call.args);
+            let (sibling_call, real) = (twin.sibling_call(&call.args), twin.real());
+            let sibling_call = self.agreeing_function(&name, sibling_call, &real, stand_ins);
+            let probe = self.probe_callee(expr, ends, sibling_call, &name);
             return self.at(ends.first, Node::Call(probe, arguments));
         }
         let is_reducer = names::has_word(&path, "__rt") && owner.as_deref() == Some("Reducer");
@@ -420,6 +431,9 @@ fn with_callee(
     let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
     let inside = inside(quote_spanned!(span=> __Callee::sibling #generics));
     let (rt, stand_in) = (Runtime(span), crate::foreign::holder_of_stand_in(last_name(path)));
+    if number_traits::is_cast(path) {
+        import = stand_in.clone().into();
+    }
     quote_spanned!(span=> {
         use {#fallback as __Callee, #rt::dead as #stand_in};
         { use #stand_in as __Callee; { use #import as __Callee; #inside } }

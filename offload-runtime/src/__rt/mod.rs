@@ -21,7 +21,7 @@ pub use field::NumbersInField;
 pub use foreign::{seen, seen_ref};
 #[cfg(feature = "ndarray")]
 pub use library::ndarray::rows::RowsMut;
-#[cfg(feature = "num-traits")]
+#[cfg(any(feature = "nalgebra", feature = "num-traits"))]
 pub use library::num_traits;
 pub use library::{Code, functions, methods, offer_closure};
 pub use native::*;

@@ -14,10 +14,15 @@ use crate::ir::{BinaryOp, Scalar, Ty};
 pub trait Operand {}
 
 /// `f32` or `f64`, with no method that could clash with those of another crate's trait.
-pub trait IsFloat: Operand + Offload + Copy {}
-
-impl IsFloat for f32 {}
-impl IsFloat for f64 {}
+#[diagnostic::on_unimplemented(
+    message = "offloaded code needs `f32` or `f64` here, not a `{Self}`"
+)]
+pub trait IsFloat: Number + Neg<Output = Self> {
+    #[doc(hidden)]
+    const __EPSILON: Self;
+    #[doc(hidden)]
+    const __INFINITY: Self;
+}
 
 impl<T: Operand> Operand for &T {}
 
@@ -205,6 +210,11 @@ macro_rules! forward {
         #[doc = concat!("As [`", stringify!($like), "::", stringify!($name), "`].")]
         fn $name(self, $($arg: $ty),*) -> $result;
     )*};
+    (never_run: $(fn $name:ident($($arg:ident: $ty:ty),*) -> $result:ty;)*) => {$(
+        fn $name(self, $(_: $ty),*) -> $result {
+            unreachable!("only the shadow of a stand-in calls it")
+        }
+    )*};
     (implement $this:ident: $(fn $name:ident($($arg:ident: $ty:ty),*) -> $result:ty;)*) => {$(
         #[inline]
         #[track_caller]
@@ -238,6 +248,20 @@ macro_rules! real_methods {
         }
     };
 }
+
+/// What [`Real`] has, for the bodies of stand-ins. Those ask only for [`IsFloat`], so that they also
+/// serve a type parameter that has its methods from another crate's trait.
+#[allow(dead_code, reason = "it serves optional features")]
+pub(crate) trait InStandIns: IsFloat {
+    const ZERO: Self = Self::__ZERO;
+    const ONE: Self = Self::__ONE;
+    const EPSILON: Self = Self::__EPSILON;
+    const INFINITY: Self = Self::__INFINITY;
+
+    real_methods!(never_run);
+}
+
+impl<T: IsFloat> InStandIns for T {}
 
 /// `f32` or `f64`, for generic code: the operators, the maths methods, and conversions.
 ///
@@ -306,8 +330,13 @@ macro_rules! reals {
             });
 
         impl Number for $ty {
-            const __ZERO: Self = Self::ZERO;
-            const __ONE: Self = Self::ONE;
+            const __ZERO: Self = 0.0;
+            const __ONE: Self = 1.0;
+        }
+
+        impl IsFloat for $ty {
+            const __EPSILON: Self = Self::EPSILON;
+            const __INFINITY: Self = Self::INFINITY;
         }
 
         impl Real for $ty {

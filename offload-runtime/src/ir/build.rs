@@ -38,7 +38,15 @@ pub trait Build: Sized {
         Operand::Local(local)
     }
 
+    /// The result of an operation that needs no statement.
+    fn folded(&self, _: BinaryOp, _: Operand, _: Operand) -> Option<Operand> {
+        None
+    }
+
     fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
+        if let Some(known) = self.folded(op, left, right) {
+            return known;
+        }
         let ty = if op.is_comparison() { Scalar::Bool } else { self.parts().0.scalar(left) };
         self.compute(ty, Rvalue::Binary(op, left, right))
     }

@@ -164,7 +164,7 @@ impl Lowerer {
         // `into` and `sum` lead to functions that have no `self`.
         let (Some(_), Some(to)) = (kind, to) else { return self.by_value(receiver) };
         let mut chain = std::iter::successors(Some(receiver.ty()), |ty| ty.target());
-        if kind == Some(Receiver::Value) && chain.any(|ty| ty == to) {
+        if kind == Some(Receiver::Value) && (to.target().is_none() || chain.any(|ty| ty == to)) {
             let value = self.deref_to(receiver, to)?;
             return self.read(value);
         }

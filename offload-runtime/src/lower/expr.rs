@@ -341,9 +341,13 @@ impl Lowerer {
         let Some(ty) = self.probed_ty(probe)? else { return self.construct_untyped(name, fields) };
         let record = ty.record().expect("a constructor makes a record");
         if matches!(record.origin, Origin::User { needs_drop: true, .. }) {
+            let remedy = match ty.contains(&|part| matches!(part.kind(), Kind::Owned(_))) {
+                true => ", or give it a reference in place of its `Arc`, `Box` or `Vec`",
+                false => "",
+            };
             return self.refuse(format!(
                 "a `{ty}` cannot be made in offloaded code, which runs no `Drop`; make it before \
-                 the loop"
+                 the loop{remedy}"
             ));
         }
         let variant = record.variant(name);

@@ -20,6 +20,10 @@ pub struct Access {
     pub coordinates: Option<fn(&str) -> Option<usize>>,
     /// The host's bytes are not described. This tells a user what to do in place of copying them.
     pub device_only: Option<&'static str>,
+    /// The fields are a mirror's, and not the type's own.
+    pub has_mirror: bool,
+    /// `Deref` gives its first field.
+    pub derefs: bool,
 }
 
 static ACCESS: LazyLock<Mutex<HashMap<TypeId, Access>>> = LazyLock::new(Mutex::default);
@@ -38,6 +42,15 @@ fn access(ty: Ty) -> Access {
 
 pub fn is_device_only(ty: Ty) -> bool {
     access(ty).device_only.is_some()
+}
+
+pub(super) fn derefs_to_its_field(ty: Ty) -> bool {
+    access(ty).derefs
+}
+
+/// Whether this field of a mirror takes part in no result, as the `_` that starts its name says.
+pub fn is_padding(holder: Ty, field: &Field) -> bool {
+    field.name.starts_with('_') && access(holder).has_mirror
 }
 
 impl Lowerer {
@@ -98,6 +111,13 @@ impl Lowerer {
         let value = self.expr(operand, ty.filter(|_| operand.is_open_literal()))?;
         let value = self.peel(value)?;
         self.read(value)
+    }
+
+    /// Refuses a value because of its type. The second argument says why, after the type's name.
+    pub(super) fn refuse_type(&mut self, arguments: &[Value]) -> Flow {
+        let [value, Value::Text(why)] = arguments else { unreachable!("a value and a message") };
+        let ty = self.peel(value.clone())?.ty();
+        self.refuse(format!("`{ty}` {why}"))
     }
 
     /// `Some` of what a pointer leads to, if that has the function's result type.

@@ -63,6 +63,7 @@ impl Lowerer {
             "convert" if argument(0).ty() == self.result_ty() => Ok(argument(0)),
             "convert" => self.intrinsic("cast_to_result", arguments),
             "downcast" => self.downcast(argument(0)),
+            "refuse_type" => self.refuse_type(&arguments),
             "result_is_option" => Ok(Value::bool(self.result_ty().is(LangItem::Option))),
             "multiprocessor" => {
                 let number = self.compute(Scalar::U32, Rvalue::Thread(ThreadId::Multiprocessor));
@@ -86,6 +87,12 @@ impl Lowerer {
                 .deref(argument(0))
                 .and_then(|own| self.spill(own))
                 .and_then(|own| self.observe(own)),
+            "tuple_of" => {
+                let array = self.spill(argument(0))?;
+                let &Kind::Array(_, len) = array.place.ty.kind() else { unreachable!("an array") };
+                let part = |at| Value::At(array.clone().project(Proj::Index(Operand::index(at))));
+                Ok(Value::Tuple((0..len).map(part).collect()))
+            }
             "omit" => self.mark_omitted(argument(0)),
             "from_fn" => self.array_from_fn(self.result_ty(), |this, index| {
                 this.invoke(argument(0), vec![this.value(index)])

@@ -20,6 +20,7 @@ mod outline;
 mod parallel;
 mod pattern;
 mod place;
+mod positions;
 pub mod recursion;
 mod scan;
 mod stand_in;
@@ -145,6 +146,9 @@ impl Lowerer {
     }
 
     fn check_pieces(&mut self, holds: Operand, pieces: Vec<String>, values: &[Operand]) {
+        if self.frame.is_promised && holds == Operand::Const(Scalar::Bool, 1) {
+            return;
+        }
         let types = values.iter().map(|&value| self.kernel.scalar(value)).collect();
         self.kernel.sites.push(Site { at: self.at, pieces, values: types });
         let site = self.kernel.sites.len() - 1;
@@ -155,6 +159,10 @@ impl Lowerer {
 impl Build for Lowerer {
     fn parts(&mut self) -> (&mut Kernel, &mut Block) {
         (&mut self.kernel, &mut self.block)
+    }
+
+    fn folded(&self, op: BinaryOp, left: Operand, right: Operand) -> Option<Operand> {
+        self.of_positions(op, left, right)
     }
 }
 

@@ -163,6 +163,9 @@ impl Lowerer {
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
+        if let Some(known) = self.of_positions(op, left, right) {
+            return known;
+        }
         let ty = self.kernel.scalar(left);
         let checked = self.frame.source.overflow_checks;
         let number = |value: i128| Operand::Const(ty, ty.encode(value));

@@ -1,5 +1,6 @@
 //! Fields, dereferences, borrows and bounds-checked indexing.
 
+use super::foreign::derefs_to_its_field;
 use super::tree::Constant;
 use super::value::{Lvalue, Value};
 use super::{Flow, Lowerer};
@@ -28,6 +29,7 @@ impl Lowerer {
                 self.emit(Stmt::Assign(pointer.clone(), Rvalue::Load(lvalue.place)));
                 Ok(pointer.project(Proj::Deref).into())
             }
+            _ if derefs_to_its_field(value.ty()) => self.part(value, 0),
             _ => self.refuse(format!(
                 "offloaded code does not follow the `Deref` of `{}`; name the field instead",
                 value.ty()
@@ -125,6 +127,11 @@ impl Lowerer {
         let value = self.peel(value)?;
         if let Some(number) = self.coordinate(&value, name)? {
             return Ok(number);
+        }
+        let is_own = value.ty().record().is_some_and(|record| record.field(None, name).is_some());
+        if !is_own && derefs_to_its_field(value.ty()) {
+            let inner = self.deref(value)?;
+            return self.field(inner, name);
         }
         let field = self.field_index(value.ty(), None, name)?;
         self.part(value, field)

@@ -1,6 +1,7 @@
 //! The numbers within a cell in device layout, and their names.
 
 use crate::ir::{Kind, LangItem, Record, Scalar, Step, Ty};
+use crate::lower::foreign::is_padding;
 
 /// One number of a plain type.
 #[derive(Clone)]
@@ -28,7 +29,8 @@ pub fn leaves(ty: Ty) -> Vec<Leaf> {
             all.push(Leaf { offset: 0, scalar, steps: vec![], indices: vec![], tag_of: None });
         }
         Kind::Record(record) => {
-            for (number, field) in record.fields.iter().enumerate() {
+            let fields = record.fields.iter().enumerate();
+            for (number, field) in fields.filter(|(_, field)| !is_padding(ty, field)) {
                 let tag_of = (record.is_enum() && number == 0).then_some(record);
                 let place = |leaf| within(Step::Field(number), None, field.offset, tag_of, &leaf);
                 all.extend(leaves(field.ty).into_iter().map(place));

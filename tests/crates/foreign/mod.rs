@@ -43,7 +43,7 @@ fn calls(seed: u64) -> Results {
         [a, b].iter().fold(a, |sum, v| sum + *v),
     ];
     let whole = Vector::new(seed as i32, 2) + Vector::new(1, 1);
-    let length = glam::vec3(x, y, z).normalize_and_length().1;
+    let length = glam::vec3(x, y, z).dot_into_vec(glam::Vec3::ONE).y;
     let sizes = [stranger::fabsf(s), larger(x, y), a[1], length];
     (vectors, (a * s).direction(), (a.dot(b), whole), sizes)
 }

@@ -63,8 +63,8 @@ offload::foreign! {
 // A feature's types can be given more.
 offload::foreign! {
     impl glam::Vec3 {
-        fn normalize_and_length(self) -> (glam::Vec3, f32) {
-            self.try_normalize().map_or((glam::Vec3::X, 0.0), |unit| (unit, self.length()))
+        fn dot_into_vec(self, other: glam::Vec3) -> glam::Vec3 {
+            glam::Vec3::splat(self.dot(other))
         }
     }
 }

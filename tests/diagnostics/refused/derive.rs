@@ -11,7 +11,7 @@ union Bits {
 }
 
 #[derive(Offload)]
-enum Never {}
+enum Tag {} // accepted
 
 #[derive(Offload)]
 #[repr(packed)]

@@ -7,25 +7,31 @@ use num_complex::Complex;
 // Under its own name the macros would take it for a user's bound.
 use num_traits::Num as HasOperators;
 
+use crate::__rt::functions::as_number;
 use crate::__rt::partials::summed_by_fields;
-use crate::data::number::Number;
-use crate::{Int, Offload, Real, foreign, offload};
+use crate::data::number::{InStandIns, IsFloat, Number, Primitive};
+use crate::{Int, Offload, foreign, offload};
 
 summed_by_fields!([T: Number] Complex<T>, T, re im);
 
 #[offload]
-fn of<T: Real>(re: f64, im: f64) -> Complex<T> {
-    Complex { re: T::from_f64(re), im: T::from_f64(im) }
+fn of<T: IsFloat>(re: f64, im: f64) -> Complex<T> {
+    Complex { re: as_number::<f64, T>(re), im: as_number::<f64, T>(im) }
 }
 
 #[offload]
-fn at_angle<T: Real>(size: T, angle: T) -> Complex<T> {
+fn at_angle<T: IsFloat>(size: T, angle: T) -> Complex<T> {
     Complex { re: size * angle.cos(), im: size * angle.sin() }
 }
 
 #[offload]
-fn mirrored<T: Real>(z: Complex<T>) -> Complex<T> {
+fn mirrored<T: IsFloat>(z: Complex<T>) -> Complex<T> {
     Complex { re: z.im, im: z.re }
+}
+
+#[offload]
+fn signed_power<T: Number + HasOperators + Neg<Output = T>>(z: Complex<T>, n: i32) -> Complex<T> {
+    (if n < 0 { z.inv() } else { z }).powu(n.unsigned_abs())
 }
 
 /// Each is `fn name(left, right) { .. }` for two complex numbers, a real one on the right, and one on the left.
@@ -123,22 +129,31 @@ foreign! {
     unsafe impl<T: Number + HasOperators + Neg<Output = T>> Complex<T> {
         fn conj(&self) -> Self { Complex { re: self.re, im: -self.im } }
         fn inv(&self) -> Self { self.conj() / self.norm_sqr() }
-        fn powi(&self, n: i32) -> Self { (if n < 0 { self.inv() } else { *self }).powu(n.unsigned_abs()) }
+        fn powi(&self, n: i32) -> Self { signed_power(*self, n) }
     }
+
+    // Those of `ComplexFloat`. Where that is imported, lookup meets its `conj` and `powi` first.
+    unsafe impl<T: IsFloat + HasOperators> Complex<T> {
+        fn abs(self) -> T { self.norm() }
+        fn recip(self) -> Self { self.finv() }
+        fn re(self) -> T { self.re }
+        fn im(self) -> T { self.im }
+        fn conj(self) -> Self { Complex { re: self.re, im: -self.im } }
+        fn powi(self, n: i32) -> Self { signed_power(self, n) }
+    }
+
+    unsafe fn num_complex::c32<T: Primitive + Into<f32>>(re: T, im: T) -> Complex<f32> { Complex { re: as_number(re), im: as_number(im) } }
+    unsafe fn num_complex::c64<T: Primitive + Into<f64>>(re: T, im: T) -> Complex<f64> { Complex { re: as_number(re), im: as_number(im) } }
 
     unsafe impl<T: Int> Complex<T> {
         fn l1_norm(&self) -> T { let size = |part: T| if part < T::ZERO { T::ZERO - part } else { part }; size(self.re) + size(self.im) }
     }
 
-    unsafe impl<T: Real + HasOperators> Complex<T> {
+    unsafe impl<T: IsFloat + HasOperators> Complex<T> {
         fn cis(phase: T) -> Self { Complex { re: phase.cos(), im: phase.sin() } }
         fn from_polar(r: T, theta: T) -> Self { at_angle(r, theta) }
         fn l1_norm(&self) -> T { self.re.abs() + self.im.abs() }
         fn norm(self) -> T { self.re.hypot(self.im) }
-        fn abs(self) -> T { self.norm() }
-        fn recip(self) -> Self { self.finv() }
-        fn re(self) -> T { self.re }
-        fn im(self) -> T { self.im }
         fn arg(self) -> T { self.im.atan2(self.re) }
         fn to_polar(self) -> (T, T) { (self.norm(), self.arg()) }
         fn finv(self) -> Self { let size = self.norm(); self.conj() / size / size }
@@ -150,21 +165,21 @@ foreign! {
 
         fn exp(self) -> Self {
             let Complex { re, im } = self;
-            if re == T::NEG_INFINITY && !im.is_finite() { return of(0.0, 0.0); }
+            if re == -T::INFINITY && !im.is_finite() { return of(0.0, 0.0); }
             if re == T::INFINITY && im.is_infinite() { return Complex { re, im: im * T::ZERO }; }
             let is_kept = (re == T::INFINITY && im.is_nan()) || (!(re < T::INFINITY) && im == T::ZERO);
             if is_kept { self } else { at_angle(re.exp(), im) }
         }
-        fn exp2(self) -> Self { at_angle(self.re.exp2(), self.im * T::from_f64(LN_2)) }
+        fn exp2(self) -> Self { at_angle(self.re.exp2(), self.im * as_number::<f64, T>(LN_2)) }
         fn expf(self, base: T) -> Self { at_angle(base.powf(self.re), self.im * base.ln()) }
         fn ln(self) -> Self { Complex { re: self.norm().ln(), im: self.arg() } }
         fn log(self, base: T) -> Self { self.ln() / base.ln() }
-        fn log2(self) -> Self { self.ln() / T::from_f64(LN_2) }
-        fn log10(self) -> Self { self.ln() / T::from_f64(LN_10) }
+        fn log2(self) -> Self { self.ln() / as_number::<f64, T>(LN_2) }
+        fn log10(self) -> Self { self.ln() / as_number::<f64, T>(LN_10) }
         fn powf(self, n: T) -> Self { if n == T::ZERO { of(1.0, 0.0) } else { at_angle(self.norm().powf(n), self.arg() * n) } }
         fn powc(self, n: Self) -> Self { if n.is_zero() { of(1.0, 0.0) } else { (n * self.ln()).exp() } }
         fn sqrt(self) -> Self {
-            let (Complex { re, im }, two) = (self, T::from_f64(2.0));
+            let (Complex { re, im }, two) = (self, as_number::<f64, T>(2.0));
             // On the axes the root needs no angle, and so is exact.
             if im == T::ZERO {
                 let root = re.abs().sqrt();
@@ -175,10 +190,10 @@ foreign! {
             Complex { re: leg, im: leg.copysign(im) }
         }
         fn cbrt(self) -> Self {
-            let (Complex { re, im }, three) = (self, T::from_f64(3.0));
+            let (Complex { re, im }, three) = (self, as_number::<f64, T>(3.0));
             if im != T::ZERO && re != T::ZERO { return at_angle(self.norm().cbrt(), self.arg() / three); }
             if im == T::ZERO && re.is_sign_positive() { return Complex { re: re.cbrt(), im }; }
-            let short = (re + im).abs().cbrt() / T::from_f64(2.0);
+            let short = (re + im).abs().cbrt() / as_number::<f64, T>(2.0);
             let long = three.sqrt() * short;
             if im == T::ZERO { Complex { re: short, im: long.copysign(im) } } else { Complex { re: long, im: short.copysign(im) } }
         }

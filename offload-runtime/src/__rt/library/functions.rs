@@ -12,7 +12,16 @@ pub fn ends<T, R: RangeBounds<T>>(_: R) -> (T, T, bool) {
     crate::__rt::dead()
 }
 
+/// `value as U`. Only a stand-in calls it.
+pub fn as_number<T: Primitive, U: Primitive>(_: T) -> U {
+    crate::__rt::dead()
+}
+
 offload_macros::device_library! {
+    #[native(as_number::<u8, u8>)]
+    #[typed]
+    fn as_number<T: Primitive, U: Primitive>(value: T) -> U { intrinsic::cast_to_result(value) }
+
     #[native(ends::<u8, std::ops::Range<u8>>)]
     fn ends<T, R: RangeBounds<T>>(range: R) -> (T, T, bool) { range.both_ends() }
 

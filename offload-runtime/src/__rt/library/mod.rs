@@ -4,6 +4,39 @@
 //! lowering, and typed from its arguments alone: a bare number takes the type of the other operand,
 //! or else `usize`. `intrinsic::` functions are in `lower/intrinsic.rs`, or else in the prelude.
 
+/// Describes another crate's enum whose variants have no fields.
+#[cfg(any(feature = "glam", feature = "rand"))]
+macro_rules! plain_enum {
+    ($ty:ident: $($variant:ident)*) => {
+        impl crate::__rt::Known for $ty {
+            type __Same = Self;
+        }
+
+        // SAFETY: the two functions and the description list the variants in one order.
+        unsafe impl crate::Offload for $ty {
+            const __PLAIN: bool = true;
+
+            fn __describe() -> crate::__rt::Shape {
+                use crate::__rt::Impl::{Derived, Unknown};
+                const ALL: &[$ty] = &[$($ty::$variant),*];
+                let _lists_all = |value: Self| match value { $($ty::$variant)|* => () };
+                crate::__rt::declare::<Self>([Derived, Unknown, Unknown, Derived, Unknown, Unknown], true);
+                crate::__rt::Shape::of_enum::<Self>(
+                    stringify!($ty),
+                    vec![$((stringify!($variant), $ty::$variant as i128, Vec::new())),*],
+                    |value, _| {
+                        // SAFETY: it is given the address of a value of this type.
+                        let value = unsafe { *value.cast::<Self>() };
+                        ALL.iter().position(|&one| one == value).expect("all are listed")
+                    },
+                    // SAFETY: it is given room for one.
+                    |variant, _, to| unsafe { to.cast::<Self>().write_unaligned(ALL[variant]) },
+                )
+            }
+        }
+    };
+}
+
 mod closures;
 mod collections;
 #[cfg(feature = "num-complex")]
@@ -17,7 +50,7 @@ mod iterators;
 mod nalgebra;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
-#[cfg(feature = "num-traits")]
+#[cfg(any(feature = "nalgebra", feature = "num-traits"))]
 pub mod num_traits;
 mod numbers;
 mod objects;
@@ -46,6 +79,8 @@ pub const LIBRARY: Library = &[
     ndarray::FUNCTIONS,
     #[cfg(feature = "ndarray")]
     ndarray::rows::FUNCTIONS,
+    #[cfg(feature = "rand")]
+    rand::FUNCTIONS,
 ];
 
 impl<T: crate::data::number::IsFloat> numbers::Floats<T> for super::ValueOf<T> {}
@@ -72,8 +107,10 @@ pub mod methods {
     pub use super::nalgebra::methods::*;
     #[cfg(feature = "ndarray")]
     pub use super::ndarray::{
-        Matrices as _, NdArrays as _, NdVectors as _, rows::WrittenRows as _,
+        Matrices as _, NdArrays as _, NdVectors as _, NdVolumes as _, rows::WrittenRows as _,
     };
+    #[cfg(feature = "num-traits")]
+    pub use super::num_traits::functions::*;
     pub use super::numbers::{
         Bools as _, Bytes as _, F32s as _, F64s as _, Floats as _, Ints as _, Reals as _,
     };

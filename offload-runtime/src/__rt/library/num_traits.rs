@@ -2,10 +2,35 @@
 //!
 //! The macro adds each of these to a type parameter that has the bound of the same name. No shadow
 //! imports them, so they give siblings to that parameter alone, and win over those that all types have.
+//! Each implies the crate's trait, so a call of a user's namesake is ambiguous, and never taken for it.
 
-use crate::__rt::{Overload, op};
-use crate::data::number::{IsFloat, Number, Operand};
-use crate::{Offload, Real, foreign, offload};
+pub use std::convert::identity as as_it_is;
+
+pub use num_traits as of_the_crate;
+
+pub use super::numbers::Floats;
+use crate::__rt::functions::as_number;
+use crate::__rt::{Call, Found, Overload, op};
+use crate::data::number::{IsFloat, Number, Operand, Primitive};
+use crate::{Int, Offload, Real, foreign, offload};
+
+/// Two functions have one type only if they are the same.
+pub fn same<F>(_: F, function: F) -> F {
+    function
+}
+
+/// The call of a function of `T` that gives an `R`.
+type CallOf<T, R, F, Kind, N> = Call<R, F, (), Found<Kind, T, (), N>>;
+
+pub fn makes<T, F, Kind, N>(call: CallOf<T, T, F, Kind, N>) -> CallOf<T, T, F, Kind, N> {
+    call
+}
+
+pub fn may_make<T, F, Kind, N>(
+    call: CallOf<T, Option<T>, F, Kind, N>,
+) -> CallOf<T, Option<T>, F, Kind, N> {
+    call
+}
 
 pub trait HasZero: Offload + PartialEq + Sized {
     const __NOUGHT: Self;
@@ -32,13 +57,29 @@ macro_rules! bounds {
 }
 
 bounds! {
-    Zero: [Offload + Zeros<Self>] Add AddAssign;
-    One: [Offload + Ones<Self>] Mul MulAssign;
+    Zero: [num_traits::Zero + Offload + Zeros<Self>] Add AddAssign;
+    One: [num_traits::One + Offload + Ones<Self>] Mul MulAssign;
     Num: [Zero + One + Overload<op::Neg, Self>] Sub SubAssign Div DivAssign Rem RemAssign;
-    ToPrimitive: [Castable + CastsOut<Self>];
-    NumCast: [ToPrimitive + Casts<Self>];
-    Float: [IsFloat + Zeros<Self> + Ones<Self> + NumCast + Limits<Self>];
+    NumAssign: [Num];
+    Signed: [num_traits::Signed + Num + Signs<Self>];
+    ToPrimitive: [num_traits::ToPrimitive + Castable + CastsOut<Self>];
+    FromPrimitive: [num_traits::FromPrimitive + Offload + CastsIn<Self>];
+    NumCast: [num_traits::NumCast + ToPrimitive + Casts<Self>];
+    PrimInt: [num_traits::PrimInt + Number + Zeros<Self> + Ones<Self> + NumCast + Bits<Self>];
+    Float: [num_traits::Float + IsFloat + Zeros<Self> + Ones<Self> + NumCast + Limits<Self>];
 }
+
+#[cfg(feature = "nalgebra")]
+bounds! {
+    RealField: [nalgebra::RealField + IsFloat + Zeros<Self> + Ones<Self> + FromPrimitive + Fields<Self>];
+}
+
+pub trait AsPrimitive<U: Primitive>:
+    num_traits::AsPrimitive<U> + Primitive + Coerces<Self, U>
+{
+}
+
+impl<T: num_traits::AsPrimitive<U> + Primitive, U: Primitive> AsPrimitive<U> for T {}
 
 /// A cast is `None` if the value does not fit. It goes by way of the widest type of its kind.
 #[offload]
@@ -79,6 +120,61 @@ castable!([f32 f64] checked_from_float: |value| true, true, true);
 integers!(i8 i16 i32 i64 isize; checked_from_signed);
 integers!(u8 u16 u32 u64 usize; checked_from_unsigned);
 
+#[offload]
+pub trait HasSign: Number {
+    fn size(self) -> Self;
+    fn sign(self) -> Self;
+    /// -1, 0 or 1. A float is on the side of its sign bit.
+    fn side(self) -> i8;
+}
+
+macro_rules! signs {
+    ($($ty:ident)*: |$value:ident| $side:expr) => {$(
+        #[offload]
+        #[allow(clippy::unnecessary_cast, reason = "for one of the types")]
+        impl HasSign for $ty {
+            fn size(self) -> $ty { self.abs() }
+            fn sign(self) -> $ty { self.signum() }
+            fn side(self) -> i8 { let $value = self; $side }
+        }
+    )*};
+}
+
+signs!(f32 f64: |value| if value.is_sign_negative() { -1 } else { 1 });
+signs!(i8 i16 i32 i64 isize: |value| value.signum() as i8);
+
+/// Where `Bits` is in scope, these calls would be ambiguous.
+#[offload]
+mod of_integers {
+    use crate::Int;
+
+    pub fn power<T: Int>(value: T, n: u32) -> T {
+        value.pow(n)
+    }
+
+    pub fn ones<T: Int>(value: T) -> u32 {
+        value.count_ones()
+    }
+
+    pub fn zeros_at_the_ends<T: Int>(value: T) -> (u32, u32) {
+        (value.leading_zeros(), value.trailing_zeros())
+    }
+}
+
+/// The crate's free functions, which a shadow imports.
+pub mod functions {
+    use super::Castable;
+    // Under its own name the macros would take it for a user's bound.
+    use num_traits::NumCast as Converts;
+
+    crate::foreign! {
+        #![implement_offload]
+
+        // SAFETY: it is `NumCast::from`.
+        unsafe fn num_traits::cast<T: Castable + Converts, U: Castable + Converts>(value: T) -> Option<U> { value.checked_into() }
+    }
+}
+
 foreign! {
     #![implement_offload]
 
@@ -104,11 +200,60 @@ foreign! {
     unsafe impl<T> T where T: Castable {
         fn to_f32(&self) -> Option<f32> { self.checked_into() }
         fn to_f64(&self) -> Option<f64> { self.checked_into() }
+        fn to_i8(&self) -> Option<i8> { self.checked_into() }
+        fn to_i16(&self) -> Option<i16> { self.checked_into() }
+        fn to_isize(&self) -> Option<isize> { self.checked_into() }
+        fn to_u8(&self) -> Option<u8> { self.checked_into() }
+        fn to_u16(&self) -> Option<u16> { self.checked_into() }
         fn to_i32(&self) -> Option<i32> { self.checked_into() }
         fn to_i64(&self) -> Option<i64> { self.checked_into() }
         fn to_u32(&self) -> Option<u32> { self.checked_into() }
         fn to_u64(&self) -> Option<u64> { self.checked_into() }
         fn to_usize(&self) -> Option<usize> { self.checked_into() }
+    }
+
+    #[bound(CastsIn)]
+    unsafe impl<T> T where T: Castable {
+        fn from_f32(value: f32) -> Option<T> { value.checked_into() }
+        fn from_f64(value: f64) -> Option<T> { value.checked_into() }
+        fn from_i32(value: i32) -> Option<T> { value.checked_into() }
+        fn from_i64(value: i64) -> Option<T> { value.checked_into() }
+        fn from_isize(value: isize) -> Option<T> { value.checked_into() }
+        fn from_u8(value: u8) -> Option<T> { value.checked_into() }
+        fn from_u32(value: u32) -> Option<T> { value.checked_into() }
+        fn from_u64(value: u64) -> Option<T> { value.checked_into() }
+        fn from_usize(value: usize) -> Option<T> { value.checked_into() }
+    }
+
+    #[bound(Coerces)]
+    unsafe impl<T, U> T where T: Primitive, U: Primitive {
+        fn as_(self) -> U { as_number(self) }
+    }
+
+    #[bound(Signs)]
+    unsafe impl<T> T where T: HasSign {
+        fn abs(&self) -> T { self.size() }
+        fn signum(&self) -> T { self.sign() }
+        fn is_positive(&self) -> bool { self.side() > 0 }
+        fn is_negative(&self) -> bool { self.side() < 0 }
+    }
+
+    #[bound(Bits)]
+    unsafe impl<T> T where T: Int {
+        fn max_value() -> T { T::MAX }
+        fn min_value() -> T { T::MIN }
+        fn pow(self, n: u32) -> T { of_integers::power(self, n) }
+        fn count_ones(self) -> u32 { of_integers::ones(self) }
+        fn leading_zeros(self) -> u32 { of_integers::zeros_at_the_ends(self).0 }
+        fn trailing_zeros(self) -> u32 { of_integers::zeros_at_the_ends(self).1 }
+    }
+
+    #[bound(Fields)]
+    unsafe impl<T> T where T: Real {
+        fn pi() -> T { T::PI }
+        fn two_pi() -> T { T::PI + T::PI }
+        fn frac_pi_2() -> T { T::PI / (T::ONE + T::ONE) }
+        fn default_epsilon() -> T { T::EPSILON }
     }
 
     #[bound(Limits)]

@@ -1,4 +1,4 @@
-//! `Vec3A`, which is a `Vec3` in one register, and the transforms that are made of it.
+//! `Vec3A`, which is a `Vec3` in one register, and `Mat3A`.
 
 use glam::*;
 
@@ -9,7 +9,7 @@ foreign! {
     #![implement_offload]
 
     unsafe impl Vec3 {
-        fn to_vec3a(self) -> Vec3A { Vec3AFields { x: self.x, y: self.y, z: self.z, unused: self.z }.build() }
+        fn to_vec3a(self) -> Vec3A { Vec3AFields { x: self.x, y: self.y, z: self.z, _unused: self.z }.build() }
     }
 
     unsafe impl From<Vec3> for Vec3A { fn from(v: Vec3) -> Vec3A { v.to_vec3a() } }
@@ -18,10 +18,6 @@ foreign! {
 
     unsafe impl Vec3A {
         fn to_vec3(self) -> Vec3 { Vec3 { x: self.x, y: self.y, z: self.z } }
-        fn extend(self, w: f32) -> Vec4 { self.to_vec3().extend(w) }
-        fn truncate(self) -> Vec2 { Vec2 { x: self.x, y: self.y } }
-        fn cross(self, other: Vec3A) -> Vec3A { self.to_vec3().cross(other.to_vec3()).to_vec3a() }
-        fn any_orthonormal_pair(self) -> (Vec3A, Vec3A) { let (a, b) = self.to_vec3().any_orthonormal_pair(); (a.to_vec3a(), b.to_vec3a()) }
     }
 
     unsafe impl Mul<Vec3A> for Quat { fn mul(self, v: Vec3A) -> Vec3A { (self * v.to_vec3()).to_vec3a() } }
@@ -31,14 +27,33 @@ foreign! {
         fn mul(self, m: Mat3A) -> Mat3A { Mat3A { x_axis: self * m.x_axis, y_axis: self * m.y_axis, z_axis: self * m.z_axis } }
     }
 
-    unsafe impl Mul for Affine3A {
-        fn mul(self, first: Affine3A) -> Affine3A { Affine3A { matrix3: self.matrix3 * first.matrix3, translation: self.transform_point3a(first.translation) } }
+    unsafe impl Mul<Vec3> for Mat3A { fn mul(self, v: Vec3) -> Vec3 { (self * v.to_vec3a()).to_vec3() } }
+    unsafe impl Mul<Vec3A> for Mat3 { fn mul(self, v: Vec3A) -> Vec3A { (self * v.to_vec3()).to_vec3a() } }
+
+    unsafe impl From<Mat3> for Mat3A {
+        fn from(m: Mat3) -> Mat3A { Mat3A { x_axis: m.x_axis.to_vec3a(), y_axis: m.y_axis.to_vec3a(), z_axis: m.z_axis.to_vec3a() } }
     }
 
-    unsafe impl Affine3A {
-        fn transform_vector3a(&self, v: Vec3A) -> Vec3A { self.matrix3 * v }
-        fn transform_point3a(&self, point: Vec3A) -> Vec3A { self.matrix3 * point + self.translation }
-        fn transform_vector3(&self, v: Vec3) -> Vec3 { self.transform_vector3a(v.to_vec3a()).to_vec3() }
-        fn transform_point3(&self, point: Vec3) -> Vec3 { self.transform_point3a(point.to_vec3a()).to_vec3() }
+    unsafe impl From<Mat3A> for Mat3 {
+        fn from(m: Mat3A) -> Mat3 { Mat3 { x_axis: m.x_axis.to_vec3(), y_axis: m.y_axis.to_vec3(), z_axis: m.z_axis.to_vec3() } }
+    }
+
+    unsafe impl Mat3A {
+        fn from_cols(x_axis: Vec3A, y_axis: Vec3A, z_axis: Vec3A) -> Mat3A { Mat3A { x_axis, y_axis, z_axis } }
+        fn from_diagonal(diagonal: Vec3) -> Mat3A { Mat3A::from(Mat3::from_diagonal(diagonal)) }
+        fn from_quat(rotation: Quat) -> Mat3A { Mat3A::from(Mat3::from_quat(rotation)) }
+        fn from_mat4(m: Mat4) -> Mat3A { Mat3A::from(Mat3::from_mat4(m)) }
+        fn transpose(&self) -> Mat3A { Mat3A::from(Mat3::from(*self).transpose()) }
+        fn inverse(&self) -> Mat3A { Mat3A::from(Mat3::from(*self).inverse()) }
+        fn determinant(&self) -> f32 { Mat3::from(*self).determinant() }
+        fn mul_vec3(&self, v: Vec3) -> Vec3 { *self * v }
+        fn mul_vec3a(&self, v: Vec3A) -> Vec3A { *self * v }
+    }
+
+    unsafe impl Quat { fn mul_vec3a(self, v: Vec3A) -> Vec3A { self * v } }
+
+    unsafe impl Mat4 {
+        fn transform_point3a(&self, point: Vec3A) -> Vec3A { self.transform_point3(point.to_vec3()).to_vec3a() }
+        fn transform_vector3a(&self, v: Vec3A) -> Vec3A { self.transform_vector3(v.to_vec3()).to_vec3a() }
     }
 }

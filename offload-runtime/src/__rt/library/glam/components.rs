@@ -1,11 +1,10 @@
 //! What lets one body serve the vectors of every size and number type.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, Div, Index, Mul, Sub};
 
-use glam::*;
-
+use crate::__rt::functions::as_number;
 use crate::data::number::Number;
-use crate::{Offload, Real, offload};
+use crate::{Int, Offload, Real, offload};
 
 #[offload]
 pub trait Vector:
@@ -16,81 +15,90 @@ pub trait Vector:
     + Mul<Output = Self>
     + Mul<<Self as Vector>::Number, Output = Self>
     + Div<<Self as Vector>::Number, Output = Self>
+    + Index<usize, Output = <Self as Vector>::Number>
 {
     type Number: Number;
+    /// What its swizzles give.
+    type Two: Vector<Number = Self::Number>;
+    type Three: Vector<Number = Self::Number>;
+    type Four: Vector<Number = Self::Number>;
+    /// What its comparisons give.
+    type Mask: Mask;
+
+    const LEN: usize;
 
     /// It is one SIMD register on the host, so glam takes its components in another order.
     const IS_PACKED: bool;
 
-    /// That register has a lane to spare.
-    const IS_PADDED: bool;
-
+    fn of(component: impl FnMut(usize) -> Self::Number) -> Self;
     fn zip(self, other: Self, f: impl FnMut(Self::Number, Self::Number) -> Self::Number) -> Self;
-
-    /// From the first component to the last.
-    fn fold<T>(self, start: T, f: impl FnMut(T, Self::Number) -> T) -> T;
-
-    /// The same, starting with the first.
-    fn reduce(self, f: impl FnMut(Self::Number, Self::Number) -> Self::Number) -> Self::Number;
-
-    /// For four components, the first with the second or else the third, and the other two.
-    fn in_pairs(
-        self,
-        is_crossed: bool,
-        f: impl FnMut(Self::Number, Self::Number) -> Self::Number,
-    ) -> Self::Number;
 }
 
+#[offload]
+pub trait Mask: Offload + Copy {
+    const LEN: usize;
+
+    fn of(lane: impl FnMut(usize) -> bool) -> Self;
+    fn lane(self, at: usize) -> bool;
+}
+
+pub trait OfSize<const N: usize>: Vector {}
+pub trait HasZ: Vector {}
+
+/// It is not packed.
+pub trait Loose: Vector {}
+
 pub trait FloatVector: Vector<Number: Real> {}
+pub trait IntVector: Vector<Number: Int> {}
 
 impl<V: Vector<Number: Real>> FloatVector for V {}
+impl<V: Vector<Number: Int>> IntVector for V {}
 
 #[offload]
 pub fn each<V: Vector>(vector: V, mut f: impl FnMut(V::Number) -> V::Number) -> V {
     vector.zip(vector, |a, _| f(a))
 }
 
-macro_rules! vectors {
-    ($($fields:tt $pairs:tt: $($ty:ident $number:ident),*;)*) => { $($(vectors!(@one $ty $number $fields $pairs);)*)* };
-    (@one $ty:ident $number:ident [$first:ident $($field:ident)*] [$v:ident $crossed:ident $f:ident: $pairs:expr]) => {
-        #[offload]
-        impl Vector for $ty {
-            type Number = $number;
-
-            const IS_PACKED: bool = matches!(stringify!($ty).as_bytes(), b"Vec4" | b"Vec3A");
-            const IS_PADDED: bool = matches!(stringify!($ty).as_bytes(), b"Vec3A");
-
-            fn zip(self, other: Self, mut f: impl FnMut($number, $number) -> $number) -> Self {
-                $ty::new(f(self.$first, other.$first), $(f(self.$field, other.$field)),*)
-            }
-
-            fn fold<T>(self, start: T, mut f: impl FnMut(T, $number) -> T) -> T {
-                let total = f(start, self.$first);
-                $(let total = f(total, self.$field);)*
-                total
-            }
-
-            fn reduce(self, mut f: impl FnMut($number, $number) -> $number) -> $number {
-                let total = self.$first;
-                $(let total = f(total, self.$field);)*
-                total
-            }
-
-            fn in_pairs(self, $crossed: bool, mut $f: impl FnMut($number, $number) -> $number) -> $number {
-                let $v = self;
-                $pairs
-            }
-        }
-    };
+/// The first components, each by `as`.
+#[offload]
+pub fn converted<V: Vector, W: Vector>(vector: V) -> W {
+    W::of(|at| as_number::<V::Number, W::Number>(vector[at]))
 }
 
-vectors! {
-    [x y] [v _is_crossed f: f(v.x, v.y)]: Vec2 f32, DVec2 f64, IVec2 i32, UVec2 u32;
-    [x y z] [v _is_crossed f: { let first = f(v.x, v.y); f(first, v.z) }]: Vec3 f32, Vec3A f32, DVec3 f64, IVec3 i32, UVec3 u32;
-    [x y z w] [v is_crossed f: {
-        let (a, b) = if is_crossed { (f(v.x, v.z), f(v.y, v.w)) } else { (f(v.x, v.y), f(v.z, v.w)) };
-        f(a, b)
-    }]: Vec4 f32, DVec4 f64, IVec4 i32, UVec4 u32;
+#[offload]
+pub fn extended<V: Vector, W: Vector<Number = V::Number>>(vector: V, last: V::Number) -> W {
+    W::of(|at| if at < V::LEN { vector[at] } else { last })
+}
+
+/// Over the positions up to `len`, with no loop.
+#[offload]
+pub fn over<T>(len: usize, start: T, mut f: impl FnMut(T, usize) -> T) -> T {
+    let total = f(start, 0);
+    let total = f(total, 1);
+    let total = if len > 2 { f(total, 2) } else { total };
+    if len > 3 { f(total, 3) } else { total }
+}
+
+/// From the first component to the last.
+#[offload]
+pub fn reduce<V: Vector>(v: V, f: impl Fn(V::Number, V::Number) -> V::Number) -> V::Number {
+    over(V::LEN, v[0], |total, at| if at == 0 { total } else { f(total, v[at]) })
+}
+
+/// For four components, the first with the second or else the third, and the other two.
+#[offload]
+pub fn in_pairs<V: Vector>(
+    v: V,
+    is_crossed: bool,
+    f: impl Fn(V::Number, V::Number) -> V::Number,
+) -> V::Number {
+    if V::LEN < 4 {
+        reduce(v, f)
+    } else if is_crossed {
+        f(f(v[0], v[2]), f(v[1], v[3]))
+    } else {
+        f(f(v[0], v[1]), f(v[2], v[3]))
+    }
 }
 
 /// The angle of a cosine that may be a little out of range. For an `f32` glam has the polynomial

@@ -29,6 +29,8 @@ macro_rules! any_size {
                 fn to_cols_array(&self) -> [$number; $len * $len] { let all = self.to_cols_array_2d(); std::array::from_fn(|k| all[k / $len][k % $len]) }
                 fn from_diagonal(diagonal: $column) -> $ty { let mut m = $ty::ZERO; $(m.$axis.$f = diagonal.$f;)* m }
                 fn col(&self, index: usize) -> $column { match index { $($at => self.$axis,)* _ => panic!("index out of bounds") } }
+                fn col_mut(&mut self, index: usize) -> &mut $column { match index { $($at => &mut self.$axis,)* _ => panic!("index out of bounds") } }
+                fn abs(&self) -> $ty { $make { $($axis: self.$axis.abs()),* } $(.$build())? }
                 fn row(&self, index: usize) -> $column { self.transpose().col(index) }
                 fn transpose(&self) -> $ty {
                     let all = self.to_cols_array_2d();
@@ -107,6 +109,12 @@ macro_rules! matrices {
                 fn from_scale_rotation_translation(scale: $three, rotation: $quat, shift: $three) -> $mat4 {
                     let m = $mat4::from_rotation_translation(rotation, shift);
                     $mat4 { x_axis: m.x_axis * scale.x, y_axis: m.y_axis * scale.y, z_axis: m.z_axis * scale.z, ..m }
+                }
+                fn to_scale_rotation_translation(&self) -> ($three, $quat, $three) {
+                    let m = $mat3::from_mat4(*self);
+                    let scale = $three::new(m.x_axis.length() * m.determinant().signum(), m.y_axis.length(), m.z_axis.length());
+                    let turn = $mat3::from_cols(m.x_axis * (1.0 / scale.x), m.y_axis * (1.0 / scale.y), m.z_axis * (1.0 / scale.z));
+                    (scale, $quat::from_mat3(&turn), self.w_axis.xyz())
                 }
                 fn transform_vector3(&self, v: $three) -> $three { (self.x_axis * v.x + self.y_axis * v.y + self.z_axis * v.z).xyz() }
                 fn transform_point3(&self, point: $three) -> $three { self.transform_vector3(point) + self.w_axis.xyz() }

@@ -3,12 +3,18 @@
 //! The promise of each `unsafe` stand-in in this folder is that its body computes what glam's function
 //! does. `tests/crates` compares them, bit for bit.
 
+mod affine;
 mod aligned;
 mod components;
+mod euler;
+mod masks;
 mod matrices;
 mod operators;
 mod quaternions;
 mod sizes;
+mod swizzles;
+mod types;
+mod vector_operators;
 mod vectors;
 
 use glam::*;
@@ -18,10 +24,15 @@ use crate::foreign;
 use crate::ir::BinaryOp;
 
 pub mod methods {
+    pub use super::affine::*;
     pub use super::aligned::*;
+    pub use super::euler::*;
+    pub use super::masks::*;
     pub use super::matrices::*;
     pub use super::quaternions::*;
     pub use super::sizes::*;
+    pub use super::swizzles::*;
+    pub use super::types::*;
     pub use super::vectors::*;
 }
 
@@ -41,11 +52,11 @@ macro_rules! describe {
     };
 }
 
+use describe;
+
 // A type with a mirror is one SIMD register on the host.
 describe! {
-    [x y] Vec2 of f32, DVec2 of f64, IVec2 of i32, UVec2 of u32;
-    [x y z] Vec3 of f32, DVec3 of f64, IVec3 of i32, UVec3 of u32;
-    [x y z w] Vec4 as Vec4Fields of f32, DVec4 of f64, IVec4 of i32, UVec4 of u32;
+    [x y z w] Vec4 as Vec4Fields of f32;
     [x y z w] Quat as QuatFields of f32, DQuat of f64;
     [x_axis y_axis] Mat2 as Mat2Fields of Vec2, DMat2 of DVec2;
     [x_axis y_axis z_axis] Mat3 of Vec3, DMat3 of DVec3;
@@ -60,12 +71,19 @@ foreign! {
     #[derive(PartialEq, Clone, Default)] unsafe struct BVec3 { x: bool, y: bool, z: bool }
     #[derive(PartialEq, Clone, Default)] unsafe struct BVec4 { x: bool, y: bool, z: bool, w: bool }
 
+    // SAFETY: they have no public fields.
+    #[derive(PartialEq, Clone)] #[device_only("compare inside the loop")]
+    unsafe struct BVec3A as BVec3AFields { x: bool, y: bool, z: bool }
+    #[derive(PartialEq, Clone)] #[device_only("compare inside the loop")]
+    unsafe struct BVec4A as BVec4AFields { x: bool, y: bool, z: bool, w: bool }
+
     // SAFETY: it is one register, whose last lane takes part in no result.
-    #[derive(Clone, Default)] unsafe struct Vec3A as Vec3AFields { x: f32, y: f32, z: f32, unused: f32 }
+    #[derive(Clone, Default)] unsafe struct Vec3A as Vec3AFields { x: f32, y: f32, z: f32, _unused: f32 }
 
     // SAFETY: glam compares and clones these by their parts.
     #[derive(PartialEq, Clone, Default)] unsafe struct Mat3A { x_axis: Vec3A, y_axis: Vec3A, z_axis: Vec3A }
     #[derive(PartialEq, Clone, Default)] unsafe struct Affine3A { matrix3: Mat3A, translation: Vec3A }
+    #[derive(PartialEq, Clone, Default)] unsafe struct Affine2 { matrix2: Mat2, translation: Vec2 }
 }
 
 #[diagnostic::do_not_recommend]

@@ -7,7 +7,7 @@ use super::components::{Vector, arc};
 use crate::foreign;
 
 macro_rules! quaternions {
-    ($($ty:ident $number:ident $three:ident $four:ident [$make:ident $($build:ident)?];)*) => {$(
+    ($($ty:ident $number:ident $three:ident $four:ident $mat3:ident [$make:ident $($build:ident)?];)*) => {$(
         foreign! {
             #![implement_offload]
 
@@ -41,6 +41,21 @@ macro_rules! quaternions {
                     if cosine < -nearly_one { return $ty::from_axis_angle(from.any_orthonormal_vector(), std::$number::consts::PI); }
                     $ty::from_vec4(from.cross(to).extend(1.0 + cosine).normalize())
                 }
+                // Shepperd's method: it starts from a component that is not small.
+                fn from_mat3(m: &$mat3) -> $ty {
+                    let $mat3 { x_axis: a, y_axis: b, z_axis: c } = *m;
+                    let (even, odd) = ($three::new(b.z + c.y, a.z + c.x, a.y + b.x), $three::new(b.z - c.y, c.x - a.z, a.y - b.x));
+                    let (base, gap) = if c.z <= 0.0 { (1.0 - c.z, b.y - a.x) } else { (1.0 + c.z, b.y + a.x) };
+                    let square = if gap <= 0.0 { base - gap } else { base + gap };
+                    let scaled = match (c.z <= 0.0, gap <= 0.0) {
+                        (true, true) => $ty::from_xyzw(square, even.z, even.y, odd.x),
+                        (true, false) => $ty::from_xyzw(even.z, square, even.x, odd.y),
+                        (false, true) => $ty::from_xyzw(even.y, even.x, square, odd.z),
+                        (false, false) => $ty::from_vec4(odd.extend(square)),
+                    };
+                    scaled * (0.5 / square.sqrt())
+                }
+                fn to_scaled_axis(self) -> $three { let (axis, angle) = self.to_axis_angle(); axis * angle }
                 fn to_axis_angle(self) -> ($three, $number) {
                     let sine = self.xyz().length();
                     if sine >= 1e-8 { (self.xyz() / sine, 2.0 * sine.atan2(self.w)) } else { ($three::X, 0.0) }
@@ -51,6 +66,7 @@ macro_rules! quaternions {
                 fn length_squared(self) -> $number { self.dot(self) }
                 fn normalize(self) -> $ty { $ty::from_vec4($four::from(self).normalize()) }
                 fn is_finite(self) -> bool { $four::from(self).is_finite() }
+                fn is_normalized(self) -> bool { $four::from(self).is_normalized() }
                 fn is_nan(self) -> bool { $four::from(self).is_nan() }
                 fn conjugate(self) -> $ty { $ty::from_xyzw(-self.x, -self.y, -self.z, self.w) }
                 fn inverse(self) -> $ty { self.conjugate() }
@@ -84,6 +100,6 @@ macro_rules! quaternions {
 }
 
 quaternions! {
-    Quat f32 Vec3 Vec4 [QuatFields build];
-    DQuat f64 DVec3 DVec4 [DQuat];
+    Quat f32 Vec3 Vec4 Mat3 [QuatFields build];
+    DQuat f64 DVec3 DVec4 DMat3 [DQuat];
 }

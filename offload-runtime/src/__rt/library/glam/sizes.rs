@@ -1,194 +1,144 @@
-//! The functions of vectors that name their components.
+//! The functions that only vectors of one size have.
 
 use glam::*;
 
-use super::Vec4Fields;
-use super::components::arc;
-use crate::foreign;
+use super::components::{FloatVector, HasZ, OfSize, Vector, arc, converted, extended};
+use crate::data::number::Number;
+use crate::{Real, foreign, offload};
 
-/// `casts` has the vectors of the same size.
-macro_rules! any_size {
-    ($ty:ident $function:ident $number:ident $len:literal [$($f:ident)*] [$make:ident $($build:ident)?] $casts:tt) => {
-        foreign! {
-            #![implement_offload]
-            unsafe impl $ty {
-                fn new($($f: $number),*) -> $ty { $make { $($f),* } $(.$build())? }
-                fn splat(value: $number) -> $ty { $make { $($f: value),* } $(.$build())? }
-                fn from_array([$($f),*]: [$number; $len]) -> $ty { $make { $($f),* } $(.$build())? }
-                fn from_slice(numbers: &[$number]) -> $ty { let [$($f),*] = std::array::from_fn(|at| numbers[at]); $make { $($f),* } $(.$build())? }
-                fn to_array(&self) -> [$number; $len] { [$(self.$f),*] }
-                fn with_x(mut self, x: $number) -> $ty { self.x = x; self }
-                fn with_y(mut self, y: $number) -> $ty { self.y = y; self }
-            }
-            unsafe fn glam::$function($($f: $number),*) -> $ty { $make { $($f),* } $(.$build())? }
-        }
-        any_size!(@casts $ty [$($f)*] $casts);
-    };
-    (@casts $ty:ident $fields:tt [$($cast:tt)*]) => { $(any_size!(@cast $ty $fields $cast);)* };
-    (@cast $ty:ident [$($f:ident)*] ($name:ident $to:ident $number:ident $make:ident $($build:ident)?)) => {
-        foreign! { #![implement_offload] unsafe impl $ty { fn $name(self) -> $to { $make { $($f: self.$f as $number),* } $(.$build())? } } }
+macro_rules! casts {
+    ($($len:literal: $($name:ident $ty:ident),*;)*) => {
+        foreign! { #![implement_offload] $(unsafe impl<V: OfSize<$len>> V { $(fn $name(self) -> $ty { converted(self) })* })* }
     };
 }
 
-macro_rules! comparisons {
-    ($($mask:ident $fields:tt: $($ty:ident)*;)*) => { $($(comparisons!(@one $mask $fields $ty);)* comparisons!(@mask $mask $fields);)* };
-    (@one $mask:ident [$($f:ident)*] $ty:ident) => {
-        foreign! {
-            #![implement_offload]
-            unsafe impl $ty {
-                fn cmpeq(self, b: $ty) -> $mask { $mask { $($f: self.$f == b.$f),* } }
-                fn cmpne(self, b: $ty) -> $mask { $mask { $($f: self.$f != b.$f),* } }
-                fn cmplt(self, b: $ty) -> $mask { $mask { $($f: self.$f < b.$f),* } }
-                fn cmple(self, b: $ty) -> $mask { $mask { $($f: self.$f <= b.$f),* } }
-                fn cmpgt(self, b: $ty) -> $mask { $mask { $($f: self.$f > b.$f),* } }
-                fn cmpge(self, b: $ty) -> $mask { $mask { $($f: self.$f >= b.$f),* } }
-                fn select(mask: $mask, a: $ty, b: $ty) -> $ty { $ty { $($f: if mask.$f { a.$f } else { b.$f }),* } }
-            }
+casts! {
+    2: as_vec2 Vec2, as_dvec2 DVec2, as_i8vec2 I8Vec2, as_u8vec2 U8Vec2, as_i16vec2 I16Vec2,
+        as_u16vec2 U16Vec2, as_ivec2 IVec2, as_uvec2 UVec2, as_i64vec2 I64Vec2, as_u64vec2 U64Vec2,
+        as_isizevec2 ISizeVec2, as_usizevec2 USizeVec2;
+    3: as_vec3 Vec3, as_dvec3 DVec3, as_i8vec3 I8Vec3, as_u8vec3 U8Vec3, as_i16vec3 I16Vec3,
+        as_u16vec3 U16Vec3, as_ivec3 IVec3, as_uvec3 UVec3, as_i64vec3 I64Vec3, as_u64vec3 U64Vec3,
+        as_isizevec3 ISizeVec3, as_usizevec3 USizeVec3, as_vec3a Vec3A;
+    4: as_vec4 Vec4, as_dvec4 DVec4, as_i8vec4 I8Vec4, as_u8vec4 U8Vec4, as_i16vec4 I16Vec4,
+        as_u16vec4 U16Vec4, as_ivec4 IVec4, as_uvec4 UVec4, as_i64vec4 I64Vec4, as_u64vec4 U64Vec4,
+        as_isizevec4 ISizeVec4, as_usizevec4 USizeVec4;
+}
+
+#[offload]
+pub(super) fn with<V: Vector>(vector: V, position: usize, value: V::Number) -> V {
+    V::of(|at| if at == position { value } else { vector[at] })
+}
+
+#[offload]
+fn three<V: Vector>(x: V::Number, y: V::Number, z: V::Number) -> V {
+    V::of(|at| {
+        if at == 0 {
+            x
+        } else if at == 1 {
+            y
+        } else {
+            z
         }
-    };
-    (@mask $mask:ident [$($f:ident)*]) => {
-        foreign! {
-            #![implement_offload]
-            unsafe impl $mask {
-                fn new($($f: bool),*) -> $mask { $mask { $($f),* } }
-                fn any(self) -> bool { $(self.$f)||* }
-                fn all(self) -> bool { $(self.$f)&&* }
-            }
+    })
+}
+
+/// It turns one component towards another.
+#[offload]
+fn turned<V: FloatVector>(v: V, from: usize, to: usize, angle: V::Number) -> V {
+    let (sine, cosine) = angle.sin_cos();
+    with(with(v, from, v[from] * cosine - v[to] * sine), to, v[from] * sine + v[to] * cosine)
+}
+
+foreign! {
+    #![implement_offload]
+
+    unsafe impl<V: OfSize<N>, const N: usize> V {
+        fn from_array(all: [V::Number; N]) -> V { V::of(|at| all[at]) }
+        fn to_array(&self) -> [V::Number; N] { std::array::from_fn(|at| self[at]) }
+        fn write_to_slice(self, numbers: &mut [V::Number]) { numbers[..N].copy_from_slice(&std::array::from_fn::<_, N, _>(|at| self[at])); }
+    }
+
+    unsafe impl<V: HasZ> V { fn with_z(self, z: V::Number) -> V { with(self, 2, z) } }
+
+    unsafe impl<V: OfSize<2>> V {
+        fn extend(self, z: V::Number) -> V::Three { extended(self, z) }
+        fn perp_dot(self, b: V) -> V::Number { self[0] * b[1] - self[1] * b[0] }
+        fn rotate(self, b: V) -> V { V::of(|at| if at == 0 { self[0] * b[0] - self[1] * b[1] } else { self[1] * b[0] + self[0] * b[1] }) }
+    }
+
+    unsafe impl<V: OfSize<2, Number = T>, T: Number + std::ops::Neg<Output = T>> V {
+        fn perp(self) -> V { V::of(|at| if at == 0 { -self[1] } else { self[0] }) }
+    }
+
+    unsafe impl<V: OfSize<3>> V {
+        fn extend(self, w: V::Number) -> V::Four { extended(self, w) }
+        fn truncate(self) -> V::Two { converted(self) }
+        fn cross(self, b: V) -> V { V::of(|at| self[(at + 1) % 3] * b[(at + 2) % 3] - b[(at + 1) % 3] * self[(at + 2) % 3]) }
+    }
+
+    unsafe impl<V: OfSize<4>> V {
+        fn truncate(self) -> V::Three { converted(self) }
+        fn with_w(self, w: V::Number) -> V { with(self, 3, w) }
+    }
+
+    unsafe impl<V: OfSize<4, Number = T>, T: Real> V {
+        fn project(self) -> V::Three { V::Three::of(|at| self[at] / self[3]) }
+    }
+
+    unsafe impl<V: OfSize<3, Number = T>, T: Real> V {
+        fn rotate_x(self, angle: T) -> V { turned(self, 1, 2, angle) }
+        fn rotate_y(self, angle: T) -> V { turned(self, 2, 0, angle) }
+        fn rotate_z(self, angle: T) -> V { turned(self, 0, 1, angle) }
+        fn any_orthogonal_vector(self) -> V {
+            let (x, y, z) = (self[0], self[1], self[2]);
+            if x.abs() > y.abs() { three(-z, T::ZERO, x) } else { three(T::ZERO, z, -y) }
         }
-    };
+        fn any_orthonormal_vector(self) -> V { basis(self).1 }
+        fn any_orthonormal_pair(self) -> (V, V) { basis(self) }
+    }
 }
 
-// Not `Vec4`, whose mask is a register too.
-comparisons! {
-    BVec2 [x y]: Vec2 DVec2 IVec2 UVec2;
-    BVec3 [x y z]: Vec3 DVec3 IVec3 UVec3;
-    BVec4 [x y z w]: DVec4 IVec4 UVec4;
+/// That of Duff and others, 2017.
+#[offload]
+fn basis<V: Vector<Number = T>, T: Real>(v: V) -> (V, V) {
+    let (x, y, z, side) = (v[0], v[1], v[2], v[2].signum());
+    let scale = -T::ONE / (side + z);
+    let mixed = x * y * scale;
+    let first = three(T::ONE + side * x * x * scale, side * mixed, -side * x);
+    (first, three(mixed, side + y * y * scale, -y))
 }
 
-macro_rules! of_one_number {
-    ($($number:ident: $two:ident $vec2:ident, $three:ident $vec3:ident, $four:ident $vec4:ident $make:tt;)*) => {$(
-        any_size!($two $vec2 $number 2 [x y] [$two] [(as_vec2 Vec2 f32 Vec2) (as_dvec2 DVec2 f64 DVec2) (as_ivec2 IVec2 i32 IVec2) (as_uvec2 UVec2 u32 UVec2)]);
-        any_size!($three $vec3 $number 3 [x y z] [$three] [(as_vec3 Vec3 f32 Vec3) (as_dvec3 DVec3 f64 DVec3) (as_ivec3 IVec3 i32 IVec3) (as_uvec3 UVec3 u32 UVec3)]);
-        any_size!($four $vec4 $number 4 [x y z w] $make [(as_vec4 Vec4 f32 Vec4Fields build) (as_dvec4 DVec4 f64 DVec4) (as_ivec4 IVec4 i32 IVec4) (as_uvec4 UVec4 u32 UVec4)]);
-
-        foreign! {
-            #![implement_offload]
-
-            unsafe impl $two {
-                fn extend(self, z: $number) -> $three { $three { x: self.x, y: self.y, z } }
-                fn yx(self) -> $two { $two { x: self.y, y: self.x } }
-            }
-
-            unsafe impl $three {
-                fn extend(self, w: $number) -> $four { $four::new(self.x, self.y, self.z, w) }
-                fn truncate(self) -> $two { $two { x: self.x, y: self.y } }
-                fn xy(self) -> $two { $two { x: self.x, y: self.y } }
-                fn xz(self) -> $two { $two { x: self.x, y: self.z } }
-                fn yz(self) -> $two { $two { x: self.y, y: self.z } }
-                fn yzx(self) -> $three { $three { x: self.y, y: self.z, z: self.x } }
-                fn zxy(self) -> $three { $three { x: self.z, y: self.x, z: self.y } }
-                fn xzy(self) -> $three { $three { x: self.x, y: self.z, z: self.y } }
-                fn yxz(self) -> $three { $three { x: self.y, y: self.x, z: self.z } }
-                fn zyx(self) -> $three { $three { x: self.z, y: self.y, z: self.x } }
-                fn with_z(self, z: $number) -> $three { $three { z, ..self } }
-                fn cross(self, b: $three) -> $three {
-                    $three { x: self.y * b.z - b.y * self.z, y: self.z * b.x - b.z * self.x, z: self.x * b.y - b.x * self.y }
-                }
-            }
-
-            unsafe impl $four {
-                fn truncate(self) -> $three { $three { x: self.x, y: self.y, z: self.z } }
-                fn xyz(self) -> $three { $three { x: self.x, y: self.y, z: self.z } }
-                fn xy(self) -> $two { $two { x: self.x, y: self.y } }
-                fn with_z(mut self, z: $number) -> $four { self.z = z; self }
-                fn with_w(mut self, w: $number) -> $four { self.w = w; self }
-            }
-
-            unsafe impl From<($two, $number)> for $three { fn from((v, z): ($two, $number)) -> $three { v.extend(z) } }
-            unsafe impl From<($three, $number)> for $four { fn from((v, w): ($three, $number)) -> $four { v.extend(w) } }
-        }
-    )*};
-}
-
-any_size!(Vec3A vec3a f32 3 [x y z] [Vec3 to_vec3a] [(as_dvec3 DVec3 f64 DVec3) (as_ivec3 IVec3 i32 IVec3) (as_uvec3 UVec3 u32 UVec3)]);
-
-of_one_number! {
-    f32: Vec2 vec2, Vec3 vec3, Vec4 vec4 [Vec4Fields build];
-    f64: DVec2 dvec2, DVec3 dvec3, DVec4 dvec4 [DVec4];
-    i32: IVec2 ivec2, IVec3 ivec3, IVec4 ivec4 [IVec4];
-    u32: UVec2 uvec2, UVec3 uvec3, UVec4 uvec4 [UVec4];
-}
-
-macro_rules! in_the_plane {
-    ($($ty:ident $number:ident),*) => {
-        foreign! {
-            #![implement_offload]
-            $(unsafe impl $ty {
-                fn perp(self) -> $ty { $ty { x: -self.y, y: self.x } }
-                fn perp_dot(self, b: $ty) -> $number { self.x * b.y - self.y * b.x }
-                fn rotate(self, b: $ty) -> $ty { $ty { x: self.x * b.x - self.y * b.y, y: self.y * b.x + self.x * b.y } }
-            })*
-        }
-    };
-}
-
-in_the_plane!(Vec2 f32, DVec2 f64, IVec2 i32);
-
-macro_rules! signed_integers {
-    ($($ty:ident [$($f:ident)*])*) => {
-        foreign! {
-            #![implement_offload]
-            $(unsafe impl $ty {
-                fn abs(self) -> $ty { $ty { $($f: self.$f.abs()),* } }
-                fn signum(self) -> $ty { $ty { $($f: self.$f.signum()),* } }
-                fn rem_euclid(self, b: $ty) -> $ty { $ty { $($f: self.$f.rem_euclid(b.$f)),* } }
-                fn div_euclid(self, b: $ty) -> $ty { $ty { $($f: self.$f.div_euclid(b.$f)),* } }
-            })*
-        }
-    };
-}
-
-signed_integers!(IVec2 [x y] IVec3 [x y z] IVec4 [x y z w]);
-
-macro_rules! floats {
-    ($($number:ident $two:ident $three:ident $four:ident;)*) => {
+macro_rules! angles {
+    ($($number:ident $quat:ident $two:ident $($three:ident)*;)*) => {
         foreign! {
             #![implement_offload]
             $(
                 unsafe impl $two {
-                    fn mul_add(self, a: $two, b: $two) -> $two { $two { x: self.x.mul_add(a.x, b.x), y: self.y.mul_add(a.y, b.y) } }
                     fn from_angle(angle: $number) -> $two { $two { x: angle.cos(), y: angle.sin() } }
                     fn to_angle(self) -> $number { self.y.atan2(self.x) }
                     fn angle_to(self, b: $two) -> $number { arc(self.dot(b) / (self.length() * b.length())) * self.perp_dot(b).signum() }
+                    fn rotate_angle(self, angle: $number) -> $two { self.rotate($two::from_angle(angle)) }
+                    fn rotate_towards(self, goal: $two, most: $number) -> $two {
+                        let left = self.angle_to(goal);
+                        self.rotate_angle(most.clamp(left.abs() - std::$number::consts::PI, left.abs()) * left.signum())
+                    }
                 }
 
-                unsafe impl $three {
-                    fn mul_add(self, a: $three, b: $three) -> $three { self.xy().mul_add(a.xy(), b.xy()).extend(self.z.mul_add(a.z, b.z)) }
+                $(unsafe impl $three {
                     fn angle_between(self, b: $three) -> $number { arc(self.dot(b) / (self.length() * b.length())) }
-                    fn any_orthogonal_vector(self) -> $three {
-                        let $three { x, y, z } = self;
-                        if x.abs() > y.abs() { $three { x: -z, y: 0.0, z: x } } else { $three { x: 0.0, y: z, z: -y } }
+                    fn rotate_axis(self, axis: $three, angle: $number) -> $three { $quat::from_axis_angle(converted(axis), angle) * self }
+                    fn rotate_towards(self, goal: $three, most: $number) -> $three {
+                        let left = self.angle_between(goal);
+                        let axis = self.cross(goal).normalize_or(self.any_orthogonal_vector().normalize());
+                        self.rotate_axis(axis, most.clamp(left - std::$number::consts::PI, left))
                     }
-                    fn any_orthonormal_vector(self) -> $three { self.any_orthonormal_pair().1 }
-                    // The basis of Duff and others, 2017.
-                    fn any_orthonormal_pair(self) -> ($three, $three) {
-                        let ($three { x, y, z }, side) = (self, self.z.signum());
-                        let scale = -1.0 / (side + z);
-                        let mixed = x * y * scale;
-                        let first = $three { x: 1.0 + side * x * x * scale, y: side * mixed, z: -side * x };
-                        (first, $three { x: mixed, y: side + y * y * scale, z: -y })
-                    }
-                }
-
-                unsafe impl $four {
-                    fn mul_add(self, a: $four, b: $four) -> $four { self.xyz().mul_add(a.xyz(), b.xyz()).extend(self.w.mul_add(a.w, b.w)) }
-                }
+                })*
             )*
         }
     };
 }
 
-floats! {
-    f32 Vec2 Vec3 Vec4;
-    f64 DVec2 DVec3 DVec4;
+angles! {
+    f32 Quat Vec2 Vec3 Vec3A;
+    f64 DQuat DVec2 DVec3;
 }

@@ -3,18 +3,23 @@
 //! The promise of each `unsafe` stand-in in this folder is that its body computes what nalgebra's
 //! function does. `tests/algebra` compares them, bit for bit.
 
+mod blocks;
+mod cholesky;
 mod constructors;
 mod matrices;
+mod normed;
 mod operators;
 mod points;
+mod quaternions;
 mod rotations;
 mod squares;
+mod units;
 
 use std::array::from_fn;
 
 use nalgebra::{
-    ComplexField, Const, DimMin, Isometry3, Point, Quaternion, Rotation3, SMatrix, SVector,
-    Translation3, UnitQuaternion, UnitVector3,
+    ComplexField, Const, DimMin, Isometry3, Point, Quaternion, Rotation, SMatrix, SVector,
+    Translation3, Unit, UnitQuaternion,
 };
 
 use crate::__rt::partials::{Numbers, Summed};
@@ -23,11 +28,15 @@ use crate::ir::BinaryOp;
 use crate::{foreign, offload};
 
 pub mod methods {
+    pub use super::blocks::*;
+    pub use super::cholesky::*;
     pub use super::constructors::*;
     pub use super::matrices::*;
     pub use super::points::*;
+    pub use super::quaternions::*;
     pub use super::rotations::*;
     pub use super::squares::*;
+    pub use super::units::*;
 }
 
 foreign! {
@@ -59,13 +68,15 @@ foreign! {
     // SAFETY: a `Unit` is transparent, and a `Rotation` is `repr(C)` around its matrix. No value of
     // theirs is invalid. Two unit quaternions may also be equal with opposite signs.
     #[derive(PartialEq, Clone)]
-    unsafe struct UnitVector3<T: Primitive> as Direction { x: T, y: T, z: T }
+    #[deref]
+    unsafe struct UnitVector<T: Primitive, const N: usize> as Direction { value: SVector<T, N> }
 
     #[derive(Clone, Default)]
-    unsafe struct UnitQuaternion<T: Primitive> as Versor { i: T, j: T, k: T, w: T }
+    #[deref]
+    unsafe struct UnitQuaternion<T: Primitive> as Versor { value: Quaternion<T> }
 
     #[derive(PartialEq, Clone, Default)]
-    unsafe struct Rotation3<T: Primitive> as Turn { matrix: SMatrix<T, 3, 3> }
+    unsafe struct Rotation<T: Primitive, const N: usize> as Turn { matrix: SMatrix<T, N, N> }
 
     // SAFETY: it has no public fields.
     #[derive(Clone)]
@@ -73,8 +84,14 @@ foreign! {
     unsafe struct Lu<T: Primitive + ComplexField, const N: usize> as Factors
     where Const<N>: DimMin<Const<N>, Output = Const<N>>
     { factors: [[T; N]; N], rows: [usize; N] }
+
+    #[derive(Clone)]
+    #[device_only("call `cholesky` inside the loop, or capture its `l()`")]
+    unsafe struct Cholesky<T: Primitive + ComplexField, const N: usize> as Root { lower: [[T; N]; N] }
 }
 
+type UnitVector<T, const N: usize> = Unit<SVector<T, N>>;
+type Cholesky<T, const N: usize> = nalgebra::Cholesky<T, Const<N>>;
 type Lu<T, const N: usize> = nalgebra::LU<T, Const<N>, Const<N>>;
 
 /// The position of a number such as `y` or `m23`, column by column.

@@ -4,17 +4,18 @@ use nalgebra::{Point, SMatrix, SVector, SimdComplexField};
 
 use super::operators::product;
 use super::{at, matrix};
-use crate::data::number::{Number, Primitive};
-use crate::{Real, foreign, offload};
+use crate::__rt::functions::as_number;
+use crate::data::number::{InStandIns, IsFloat, Number, Primitive};
+use crate::{foreign, offload};
 
 #[offload]
-fn half<T: Real>() -> T {
-    T::from_f64(0.5)
+fn half<T: IsFloat>() -> T {
+    as_number::<f64, T>(0.5)
 }
 
 /// The product with all of a matrix but its last row and column.
 #[offload]
-fn linear<T: Real, const N: usize, const WIDE: usize>(
+fn linear<T: IsFloat, const N: usize, const WIDE: usize>(
     m: &SMatrix<T, WIDE, WIDE>,
     v: &SVector<T, N>,
 ) -> SVector<T, N> {
@@ -23,7 +24,7 @@ fn linear<T: Real, const N: usize, const WIDE: usize>(
 
 /// The product with the start of the last row.
 #[offload]
-fn weigh<T: Real, const N: usize, const WIDE: usize>(
+fn weigh<T: IsFloat, const N: usize, const WIDE: usize>(
     m: &SMatrix<T, WIDE, WIDE>,
     v: &SVector<T, N>,
 ) -> T {
@@ -36,6 +37,7 @@ foreign! {
     unsafe impl<T: Number, const N: usize> Point<T, N> {
         fn origin() -> Self { Point { coords: matrix(|_, _| T::__ZERO) } }
         fn lerp(&self, end: &Self, along: T) -> Self { Point { coords: self.coords.lerp(&end.coords, along) } }
+        fn xz(&self) -> Point<T, 2> { Point { coords: self.coords.xz() } }
         fn xy(&self) -> Point<T, 2> { Point { coords: self.coords.xy() } }
     }
 
@@ -46,15 +48,17 @@ foreign! {
         fn sup(&self, other: &Self) -> Self { Point { coords: self.coords.sup(&other.coords) } }
     }
 
-    unsafe fn nalgebra::distance<T: Real + SimdComplexField<SimdRealField = T>, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> T {
+    unsafe fn nalgebra::distance<T: IsFloat + SimdComplexField<SimdRealField = T>, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> T {
         (b.coords - a.coords).norm()
     }
 
-    unsafe fn nalgebra::distance_squared<T: Real + SimdComplexField<SimdRealField = T>, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> T {
+    unsafe fn nalgebra::distance_squared<T: IsFloat + SimdComplexField<SimdRealField = T>, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> T {
         (b.coords - a.coords).norm_squared()
     }
 
-    unsafe fn nalgebra::center<T: Real + SimdComplexField, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> Point<T, N> {
+    unsafe fn nalgebra::convert<S: IsFloat, T: IsFloat + simba::scalar::SupersetOf<S>>(value: S) -> T { as_number::<S, T>(value) }
+
+    unsafe fn nalgebra::center<T: IsFloat + SimdComplexField, const N: usize>(a: &Point<T, N>, b: &Point<T, N>) -> Point<T, N> {
         Point { coords: (a.coords + b.coords) * half::<T>() }
     }
 }
@@ -74,7 +78,7 @@ macro_rules! homogeneous {
                     fn to_homogeneous(&self) -> SVector<T, $wide> { self.coords.push(T::__ONE) }
                 }
 
-                unsafe impl<T: Real> SMatrix<T, $wide, $wide> {
+                unsafe impl<T: IsFloat> SMatrix<T, $wide, $wide> {
                     fn transform_point(&self, p: &Point<T, $n>) -> Point<T, $n> {
                         let weight = weigh(self, &p.coords) + at(self, $n, $n);
                         let moved = linear(self, &p.coords) + matrix::<T, $n, 1>(|r, _| at(self, r, $n));

@@ -3,8 +3,8 @@
 use nalgebra::{ComplexField, Const, DimMin, SMatrix, SVector};
 
 use super::{Columns, Factors, Lu, at, matrix};
-use crate::data::number::Number;
-use crate::{Real, foreign, offload};
+use crate::data::number::{InStandIns, IsFloat, Number};
+use crate::{foreign, offload};
 
 foreign! {
     #![implement_offload]
@@ -16,7 +16,7 @@ foreign! {
         fn trace(&self) -> T { self.diagonal().sum() }
     }
 
-    unsafe impl<T: Real, const N: usize> SMatrix<T, N, N> {
+    unsafe impl<T: IsFloat, const N: usize> SMatrix<T, N, N> {
         fn determinant(&self) -> T {
             if const { N == 1 } { return at(self, 0, 0); }
             if const { N == 2 } { return minor(self, 0, 1, 0, 1); }
@@ -43,11 +43,11 @@ foreign! {
         }
     }
 
-    unsafe impl<T: Real + ComplexField, const N: usize> SMatrix<T, N, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
+    unsafe impl<T: IsFloat + ComplexField, const N: usize> SMatrix<T, N, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
         fn lu(self) -> Lu<T, N> { let (factors, rows) = factorised(&self); Factors { factors, rows }.build() }
     }
 
-    unsafe impl<T: Real + ComplexField, const N: usize> Lu<T, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
+    unsafe impl<T: IsFloat + ComplexField, const N: usize> Lu<T, N> where Const<N>: DimMin<Const<N>, Output = Const<N>> {
         fn solve<const C: usize>(&self, right: &SMatrix<T, N, C>) -> Option<SMatrix<T, N, C>> {
             let Factors { factors, rows } = Factors::of(self);
             solved(factors, rows, |r, c| at(right, r, c))
@@ -57,7 +57,7 @@ foreign! {
 
 /// Of rows `a` and `b`, and columns `c` and `d`.
 #[offload]
-fn minor<T: Real, const N: usize>(
+fn minor<T: IsFloat, const N: usize>(
     m: &SMatrix<T, N, N>,
     a: usize,
     b: usize,
@@ -69,7 +69,7 @@ fn minor<T: Real, const N: usize>(
 
 /// Up to 3 by 3.
 #[offload]
-fn cofactor<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
+fn cofactor<T: IsFloat, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
     if const { N == 1 } {
         return T::ONE;
     }
@@ -84,7 +84,7 @@ fn cofactor<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -
 }
 
 #[offload]
-fn cofactor_of_four<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
+fn cofactor_of_four<T: IsFloat, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: usize) -> T {
     let rest = |i: usize, j: usize| at(m, i + (i >= r) as usize, j + (j >= c) as usize);
     let term = |a, b, d, e, f| {
         let product = rest(0, a) * rest(b, d) * rest(e, f);
@@ -100,7 +100,7 @@ fn cofactor_of_four<T: Real, const N: usize>(m: &SMatrix<T, N, N>, r: usize, c: 
 /// below the diagonal, and reports each exchange of two rows.
 #[offload]
 #[allow(clippy::needless_range_loop, reason = "it works on two columns at once")]
-fn eliminate<T: Real, const N: usize>(
+fn eliminate<T: IsFloat, const N: usize>(
     m: &mut [[T; N]; N],
     mut exchanged: impl FnMut(usize, usize),
 ) {
@@ -127,14 +127,14 @@ fn eliminate<T: Real, const N: usize>(
 
 /// The factors, and where each of their rows came from.
 #[offload]
-fn factorised<T: Real, const N: usize>(m: &SMatrix<T, N, N>) -> ([[T; N]; N], [usize; N]) {
+fn factorised<T: IsFloat, const N: usize>(m: &SMatrix<T, N, N>) -> ([[T; N]; N], [usize; N]) {
     let (mut factors, mut rows) = (Columns::of(m).data, std::array::from_fn(|r| r));
     eliminate(&mut factors, |a, b| rows.swap(a, b));
     (factors, rows)
 }
 
 #[offload]
-fn solved<T: Real, const N: usize, const C: usize>(
+fn solved<T: IsFloat, const N: usize, const C: usize>(
     m: &[[T; N]; N],
     rows: &[usize; N],
     right: impl Fn(usize, usize) -> T,

@@ -5,7 +5,10 @@ pub mod rows;
 use std::ops::{Index, IndexMut};
 use std::slice::{Iter, IterMut};
 
-use ndarray::{ArrayBase, ArrayView1, Data, DataMut, Dim, Dimension, Ix1, Ix2, RawData};
+use ndarray::iter::{AxisIter, IndexedIter, IndexedIterMut, Lanes};
+use ndarray::{
+    ArrayBase, ArrayView, ArrayView1, Data, DataMut, Dim, Dimension, Ix1, Ix2, Ix3, RawData,
+};
 
 use crate::__rt::{Callee, Elements, Flat, Flattened, Indexing, Overload, Probe, op};
 use crate::Real;
@@ -64,10 +67,18 @@ offload_macros::device_library! {
             let total = intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k]);
             (!self.is_empty()).then(|| total / intrinsic::cast_like(self.len(), total))
         }
+        fn view(&self) -> ArrayView<'_, S::Elem, Dim<[usize; N]>>;
+        fn fold<'a, B, F: FnMut(B, &'a S::Elem) -> B>(&'a self, start: B, f: F) -> B where S::Elem: 'a { self.cells.iter().fold(start, f) }
         fn map_inplace<F: FnMut(&mut S::Elem)>(&mut self, f: F) { self.cells.iter_mut().for_each(f) }
     }
 
+    impl<S: RawData> NdVolumes for ArrayBase<S, Ix3> as Array {
+        fn dim(&self) -> (usize, usize, usize) { intrinsic::tuple_of(intrinsic::header(&self.shape)) }
+    }
+
     impl<S: RawData> NdVectors for ArrayBase<S, Ix1> as Array {
+        fn indexed_iter(&self) -> IndexedIter<'_, S::Elem, Ix1> { self.cells.iter().enumerate() }
+        fn indexed_iter_mut(&mut self) -> IndexedIterMut<'_, S::Elem, Ix1> { self.cells.iter_mut().enumerate() }
         #[typed] fn dot<O: RawData<Elem = S::Elem>>(&self, other: &ArrayBase<O, Ix1>) -> S::Elem where S::Elem: Primitive {
             assert!(self.len() == other.len(), "assertion failed: self.len() == rhs.len()");
             intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k] * other.cells[k])
@@ -84,7 +95,9 @@ offload_macros::device_library! {
     impl<S: RawData> Matrices for ArrayBase<S, Ix2> as Array {
         fn nrows(&self) -> usize { intrinsic::header(&self.shape)[0] }
         fn ncols(&self) -> usize { intrinsic::header(&self.shape)[1] }
-        fn dim(&self) -> (usize, usize) { (self.nrows(), self.ncols()) }
+        fn dim(&self) -> (usize, usize);
+        fn rows(&self) -> Lanes<'_, S::Elem, Ix1> { self.outer_iter() }
+        fn outer_iter(&self) -> AxisIter<'_, S::Elem, Ix1> { (0..self.nrows()).map(move |index| self.row(index)) }
         fn row(&self, index: usize) -> ArrayView1<'_, S::Elem> {
             assert!(index < self.nrows(), "index out of bounds: the len is {} but the index is {index} on axis 0", self.nrows());
             self.cells[index * self.ncols()..index * self.ncols() + self.ncols()].view()

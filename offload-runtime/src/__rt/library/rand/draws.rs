@@ -67,12 +67,12 @@ macro_rules! floats {
 floats!(f32 word 32 23; f64 long_word 64 52;);
 
 #[offload]
-fn high_product_32(a: u32, b: u32) -> u32 {
+pub fn high_product_32(a: u32, b: u32) -> u32 {
     ((a as u64).wrapping_mul(b as u64) >> 32) as u32
 }
 
 #[offload]
-fn high_product_64(left: u64, right: u64) -> u64 {
+pub fn high_product_64(left: u64, right: u64) -> u64 {
     let (a, b, c, d) = (left >> 32, left & 0xffffffff, right >> 32, right & 0xffffffff);
     let middle = a.wrapping_mul(d).wrapping_add(b.wrapping_mul(d) >> 32);
     let other_middle = b.wrapping_mul(c).wrapping_add(middle & 0xffffffff);

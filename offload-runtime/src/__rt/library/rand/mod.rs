@@ -1,9 +1,11 @@
-//! `SmallRng` and `StdRng` of the `rand` crate.
+//! The generators of the `rand` crate.
 
+mod distributions;
 mod draws;
+mod samplers;
 pub mod stand_ins;
 
-use rand::rngs::{SmallRng, StdRng};
+use rand::rngs::{SmallRng, StdRng, Xoshiro256PlusPlus};
 
 use crate::{foreign, offload};
 
@@ -13,6 +15,10 @@ foreign! {
     // SAFETY: it wraps the four words of xoshiro256++, and any four words are a state.
     #[derive(PartialEq, Clone)]
     unsafe struct SmallRng as Xoshiro { words: [u64; 4] }
+
+    // SAFETY: it is those four words.
+    #[derive(PartialEq, Clone)]
+    unsafe struct Xoshiro256PlusPlus as NamedXoshiro { state: Xoshiro }
 
     // SAFETY: it has no public fields.
     #[derive(Clone)]
@@ -34,9 +40,28 @@ fn long_word<G>(generator: &mut G) -> u64 {
         let low = chacha.word() as u64;
         return low | (chacha.word() as u64) << 32;
     }
+    if let Some(named) = NamedXoshiro::downcast(generator) {
+        return named.state.long_word();
+    }
     match Xoshiro::downcast(generator) {
         Some(xoshiro) => xoshiro.long_word(),
-        None => unimplemented!("of rand's generators, a device has only `SmallRng` and `StdRng`"),
+        None => refuse(generator),
+    }
+}
+
+fn refuse<G>(_: &mut G) -> u64 {
+    crate::__rt::dead()
+}
+
+// Lowering knows what each `downcast` gives, so it gets here only for another generator.
+offload_macros::device_library! {
+    #[native(refuse::<u8>)]
+    fn refuse<G>(generator: &mut G) -> u64 {
+        intrinsic::refuse_type(
+            generator,
+            "is no generator that offloaded code can draw from through `rand`; use a `SmallRng`, a \
+             `StdRng` or a `Xoshiro256PlusPlus`, or call a marked method of your own generator",
+        )
     }
 }
 

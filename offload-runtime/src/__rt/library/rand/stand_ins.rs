@@ -2,11 +2,14 @@
 
 use std::ops::RangeBounds;
 
-use rand::distr::uniform::SampleRange;
-use rand::rngs::{SmallRng, StdRng};
+use rand::distr::uniform::{Error, SampleRange};
+use rand::distr::{Bernoulli, BernoulliError, Uniform};
+use rand::rngs::{SmallRng, StdRng, Xoshiro256PlusPlus};
 
+use super::distributions::{Coin, IsDistribution, Sampled, Spread};
 use super::draws::{Drawn, DrawnBetween};
-use super::{ChaCha, Xoshiro, long_word, word};
+use super::samplers::Ranged;
+use super::{ChaCha, NamedXoshiro, Xoshiro, long_word, word};
 use crate::__rt::functions::ends;
 use crate::foreign;
 
@@ -15,12 +18,14 @@ foreign! {
 
     // SAFETY: each body computes what the crate's function does, and leaves the same state.
     unsafe impl SmallRng { fn seed_from_u64(seed: u64) -> Self { Xoshiro::seeded(seed).build() } }
+    unsafe impl Xoshiro256PlusPlus { fn seed_from_u64(seed: u64) -> Self { NamedXoshiro { state: Xoshiro::seeded(seed) }.build() } }
     unsafe impl StdRng { fn seed_from_u64(seed: u64) -> Self { ChaCha::seeded(seed).build() } }
 
     unsafe impl<G: rand::Rng> G {
         fn next_u32(&mut self) -> u32 { word(self) }
         fn next_u64(&mut self) -> u64 { long_word(self) }
         fn random<T: Drawn>(&mut self) -> T { T::drawn(self) }
+        fn sample<T, D: Sampled<T>>(&mut self, distribution: D) -> T { distribution.sampled(self) }
         fn random_range<T: DrawnBetween, R: SampleRange<T> + RangeBounds<T>>(&mut self, range: R) -> T {
             let (low, high, is_inclusive): (T, T, bool) = ends(range);
             assert!(low < high || is_inclusive && low == high, "cannot sample empty range");
@@ -34,6 +39,22 @@ foreign! {
             assert!(0 < denominator && numerator <= denominator, "p={numerator}/{denominator} is outside range [0.0, 1.0]");
             self.random_bool(numerator as f64 / denominator as f64)
         }
+    }
+
+    unsafe impl<T: Ranged> Uniform<T> {
+        fn new(low: T, high: T) -> Result<Self, Error> { Ok(Spread { state: T::prepared(low, high, false)? }.build()) }
+        fn new_inclusive(low: T, high: T) -> Result<Self, Error> { Ok(Spread { state: T::prepared(low, high, true)? }.build()) }
+    }
+
+    unsafe impl Bernoulli {
+        fn new(chance: f64) -> Result<Self, BernoulliError> {
+            if !(0.0 <= chance && chance <= 1.0) { return Err(BernoulliError::InvalidProbability); }
+            Ok(Coin { below: (chance * 18446744073709551616.0) as u64 }.build())
+        }
+    }
+
+    unsafe impl<D: IsDistribution> D {
+        fn sample<T, G: rand::Rng>(&self, generator: &mut G) -> T where D: Sampled<T> { self.sampled(generator) }
     }
 
     unsafe impl<T> [T] {
