@@ -125,7 +125,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     // These impls are found through the type, which so has to have what their code needs.
     let twins = crate::bounds::host_bounds(&input.generics);
-    let is_written = |name| forgotten::defines(&format!("{name} for {ident}"));
+    let is_written = |name| forgotten::mentions(&format!("{name} for {ident}"));
     if !twins.is_empty() && ["Iterator", "PartialEq", "Ord"].into_iter().any(is_written) {
         generics.make_where_clause().predicates.extend(twins);
     }

@@ -4,9 +4,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{ExprPath, Ident, Path, PathSegment};
+use syn::{ExprPath, Ident, Path};
 
-use crate::forgotten::defines;
+use crate::forgotten::mentions;
 use crate::names::{self, Runtime, is_among, runtime};
 use crate::scope::Arguments;
 
@@ -25,7 +25,7 @@ pub fn twin(path: &Path) -> Option<TokenStream> {
     let is_further = cfg!(feature = "num-traits") && is_among(FURTHER, &*name)
         || cfg!(feature = "nalgebra") && name == "RealField";
     let is_basic = cfg!(feature = "num-traits") && is_among(BASIC, &*name);
-    (is_basic || is_further && !defines(&format!("trait {name}")))
+    (is_basic || is_further && !mentions(&format!("trait {name}")))
         .then(|| quote!(#rt::num_traits::#last))
 }
 
@@ -46,10 +46,10 @@ pub fn is_constant(function: &ExprPath) -> bool {
 /// Whether this seems to be `num_traits::cast`. Importing that would also import its module, which
 /// would hide the stand-in.
 pub fn is_cast(function: &ExprPath) -> bool {
-    let is_named = |last: &PathSegment| {
-        last.ident == "cast" && (!defines("fn cast") || names::has_word(function, "num_traits"))
-    };
-    cfg!(feature = "num-traits") && function.path.segments.last().is_some_and(is_named)
+    let is_imported = || mentions("num_traits") && !mentions("fn cast");
+    cfg!(feature = "num-traits")
+        && function.path.segments.last().is_some_and(|last| last.ident == "cast")
+        && (names::has_word(function, "num_traits") || is_imported())
 }
 
 /// A function that is called by way of its trait, as in `NumCast::from(x)`.
@@ -65,7 +65,11 @@ impl<'a> Qualified<'a> {
         let (owner, name) = (&owner.ident, &function.ident);
         let is_known = cfg!(feature = "num-traits")
             && is_among("Zero One NumCast FromPrimitive ToPrimitive Float", owner);
-        (is_known && !defines(&format!("trait {owner}"))).then_some(Qualified { path, owner, name })
+        (is_known && !mentions(&format!("trait {owner}"))).then_some(Qualified {
+            path,
+            owner,
+            name,
+        })
     }
 
     pub fn sibling_call(&self, arguments: &Arguments) -> TokenStream {

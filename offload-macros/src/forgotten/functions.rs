@@ -84,10 +84,10 @@ pub fn is_missing_from_module(path: &syn::Path) -> bool {
         && definition_of(&last.ident) == Some(Definition::None)
 }
 
-/// Whether this crate seems to have an item that starts so, as in `trait Zero`.
-pub fn defines(start: &str) -> bool {
-    let is_named = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-    texts().any(|text| text.split(start).skip(1).any(is_named))
+/// Whether this crate's text has these words, such as `trait Zero`.
+pub fn mentions(words: &str) -> bool {
+    let ends_there = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    texts().any(|text| text.split(words).skip(1).any(ends_there))
 }
 
 /// The text of each of this crate's files.

@@ -13,7 +13,7 @@ mod outline;
 
 pub use calls::{Callee, check_call, check_line};
 pub use derives::{check_captures, check_fields, check_item, is_affected};
-pub use functions::{check_library_name, defines, is_missing_from_module, may_be_of_library};
+pub use functions::{check_library_name, is_missing_from_module, may_be_of_library, mentions};
 pub use headers::{Header, headers_of};
 pub use host_types::{check_field, check_written_type};
 pub use methods::siblings_of_unmarked;
