@@ -141,6 +141,11 @@ pub fn is_indexed(expr: &Expr) -> bool {
     matches!(bare(expr), Expr::Index(_)) || base(expr).is_some_and(is_indexed)
 }
 
+/// How many times a place is indexed.
+pub fn indices(expr: &Expr) -> usize {
+    usize::from(matches!(bare(expr), Expr::Index(_))) + base(expr).map_or(0, indices)
+}
+
 /// Visits the index expressions of a place, outermost buffer first.
 pub fn each_index(expr: &mut Expr, visit: &mut impl FnMut(&mut Expr)) {
     match bare_mut(expr) {

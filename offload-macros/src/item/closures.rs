@@ -136,7 +136,9 @@ impl Closures<'_> {
             #[allow(warnings, unused, clippy::all)]
             let () = if false { #rt::dead(); #serial };
         });
-        let mut block: Block = parse_quote!({ #(let #marked = #rt::Code(&#marked);)* });
+        // A call through two references goes by a function that may not be inlined.
+        let stars = marked.iter().map(|name| self.scope.borrow(name).map(|_| quote!(*)));
+        let mut block: Block = parse_quote!({ #(let #marked = #rt::Code(&#stars #marked);)* });
         block.stmts.splice(..0, names.first().map(|_| Stmt::Expr(Expr::Verbatim(typed), None)));
         block.stmts.push(Stmt::Expr(Expr::ForLoop(looped), None));
         Some(Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block }))

@@ -3,9 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Ident, parse_quote};
+use syn::{Block, Expr, Ident, parse_quote};
 
-use crate::names::{self, hidden, runtime};
+use crate::names::{hidden, runtime};
 
 #[derive(Default)]
 pub struct Handles {
@@ -15,12 +15,14 @@ pub struct Handles {
     pub inputs: Vec<Ident>,
     /// Those of the buffers that it assigns, each cell by one iteration.
     pub outputs: Vec<Ident>,
+    /// It indexes a cell of one of those again, as in `rows[k][i]`.
+    pub has_nested: bool,
 }
 
 impl Handles {
     /// The launch's `Buffers`, and the statements by which a task goes through those.
     pub fn buffers(&self, rows: &Ident) -> [TokenStream; 2] {
-        let (rt, Handles { all, inputs, outputs }) = (runtime(), self);
+        let (rt, Handles { all, inputs, outputs, .. }) = (runtime(), self);
         let has_far = hidden("has_far");
         let is_any_far = quote!(false #(|| #rt::Handle::is_far(&#all))*);
         let claims = [&outputs[..], inputs].concat();
@@ -44,33 +46,33 @@ impl Handles {
     }
 }
 
-/// The statement that reminds the optimiser of what the thread was told of far arrays.
-pub fn recall() -> TokenStream {
-    let (rt, has_far, settled) = (runtime(), hidden("has_far"), hidden("settled"));
-    quote!(if #has_far { unsafe { #rt::recall(#settled) } })
+/// The statements that go before a loop and at the start of its body; see the runtime's `Reminder`.
+pub fn reminder(has_nested: bool) -> [TokenStream; 2] {
+    let (rt, [reminder, has_far, settled]) =
+        (runtime(), ["reminder", "has_far", "settled"].map(hidden));
+    [
+        quote!(let mut #reminder = unsafe { #rt::Reminder::new(#has_far, #has_nested, #settled) };),
+        quote!(#reminder.begin_pass();),
+    ]
 }
 
-/// A store to a buffer within a buffer, as in `rows[k][i]`, makes it forget. So if there is one, each
-/// pass of each loop reminds it.
-pub fn recall_after_nested_stores(body: &mut Block) {
+/// Gives each loop of a body a reminder.
+pub fn remind_inner_loops(body: &mut Block) {
     struct Loops;
     impl VisitMut for Loops {
         fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 
-        // A `team` loop's closure may run on another thread.
-        fn visit_expr_closure_mut(&mut self, _: &mut syn::ExprClosure) {}
-
-        fn visit_expr_for_loop_mut(&mut self, looped: &mut syn::ExprForLoop) {
-            visit_mut::visit_expr_for_loop_mut(self, looped);
-            remind(&mut looped.body);
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            // A `team` loop's closure may run on another thread.
+            if !matches!(expr, Expr::Closure(_)) {
+                visit_mut::visit_expr_mut(self, expr);
+            }
+            if let Expr::ForLoop(looped) = expr {
+                let [before, first] = reminder(true);
+                looped.body.stmts.insert(0, parse_quote!(#first));
+                *expr = parse_quote!({ #before #expr });
+            }
         }
     }
-    fn remind(block: &mut Block) {
-        let recall = recall();
-        block.stmts.insert(0, parse_quote!(#recall;));
-    }
-    if names::has_word(&*body, "Container") {
-        Loops.visit_block_mut(body);
-        remind(body);
-    }
+    Loops.visit_block_mut(body);
 }

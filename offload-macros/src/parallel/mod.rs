@@ -499,8 +499,8 @@ impl Launch<'_, '_> {
         let address = |path: &FieldPath| self.borrows.address(path);
         let native::Rewritten { handles, guards, names, specialized } =
             native::rewrite(&mut body, &self.uses, &address, writable, self.directive, own);
-        if scans.is_empty() {
-            handles::recall_after_nested_stores(&mut body);
+        if names.has_nested {
+            handles::remind_inner_loops(&mut body);
         }
         let (mut handlers, mut copies) = as_pairs(&others);
         if !scans.is_empty() {
@@ -520,7 +520,8 @@ impl Launch<'_, '_> {
             Ident::new(if scans.is_empty() { "run" } else { "scan" }, at),
             names::argument(handlers, at),
         );
-        let ([buffers, from_buffers], recall) = (names.buffers(&rows), handles::recall());
+        let [buffers, from_buffers] = names.buffers(&rows);
+        let [reminder, remind] = handles::reminder(names.has_nested);
         let rows_of = |body: &dyn ToTokens| {
             let body = quote!(#(let #scratch = #rt::partials::Scratch::get(#scratch);)* #body);
             let (label, body) = match self.partials.is_empty() {
@@ -538,9 +539,10 @@ impl Launch<'_, '_> {
             };
             quote! {
                 while let ::core::option::Option::Some(#row) = #rows.take() {
-                    #recall
+                    #reminder
                     #(let #outer = #row.outer[#axes];)*
                     #(#label:)* for #innermost in #row.counters.clone() {
+                        #remind
                         let #iteration = #row.base + #innermost;
                         #body
                     }

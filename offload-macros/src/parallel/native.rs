@@ -33,6 +33,7 @@ struct Native<'a> {
     /// For each written buffer, its guard and how many times it has been rewritten so far.
     guards: Vec<Guard>,
     mentions: Vec<usize>,
+    has_nested: bool,
 }
 
 pub struct Rewritten {
@@ -88,11 +89,12 @@ pub fn rewrite(
         written,
         independent,
         scope: Scope::default(),
+        has_nested: false,
     };
     native.block(body);
     let (mut handles, mut guards, mut pinned) =
         (TokenStream::new(), TokenStream::new(), Vec::new());
-    let mut names = Handles::default();
+    let mut names = Handles { has_nested: native.has_nested, ..Handles::default() };
     let kinds = [("read_only", &native.whole), ("cells", &native.read), ("grid", &native.written)];
     for (kind, paths) in kinds {
         for (number, path) in paths.iter().enumerate() {
@@ -208,8 +210,13 @@ impl Native<'_> {
         Some((number, covers(self.independent, &path)))
     }
 
+    fn note_nesting(&mut self, place: &Expr) {
+        self.has_nested |= place::indices(place) > 1;
+    }
+
     /// The part of its guard that a place borrows, and the route to it.
     fn guarded(&mut self, place: &mut Expr, number: usize) -> (TokenStream, TokenStream) {
+        self.note_nesting(place);
         place::each_index(place, &mut |index| self.expr(index));
         self.mentions[number] += 1;
         let (guard, part) = (name("written", number), self.guards[number].part_for(place));
@@ -363,6 +370,7 @@ impl Rewriter for Native<'_> {
             }
             (None, Some(path)) if place::is_indexed(expr) && self.read.contains(&path) => {
                 let buffer = self.buffer(&path).expect("it is indexed");
+                self.note_nesting(expr);
                 self.read_indexed(expr, &buffer);
             }
             (None, Some(path)) if FieldPath::of(expr).is_some() => {

@@ -32,7 +32,7 @@ pub use partials::{
 pub use probe::*;
 pub use region::*;
 
-pub use crate::data::far::recall;
+pub use crate::data::far::Reminder;
 pub use crate::data::local::{AnySkipped, Rooms, Settled, Skipped, Space, stays_in_place};
 pub use crate::data::objects::Concrete;
 pub use crate::data::region::{Reached, Region};

@@ -158,18 +158,25 @@ impl<T: Offload, const N: usize> Array<T, N> {
     /// A borrow that leaves the data where it is.
     #[inline(always)]
     pub fn view(&self) -> View<'_, T, N> {
-        // SAFETY: the residency tracks these cells, and only a launch marks what it has settled.
-        unsafe { View::new(Self::grid(self), Some(&self.residency)).with(self.settled) }
+        // SAFETY: only a launch says what is settled.
+        unsafe { self.view_with(self.settled()) }
     }
 
-    /// As `view`, in a form from which the optimiser gets the same by the mark or by the thread alone.
+    /// # Safety
+    /// What is settled holds for every use of the result.
     #[inline(always)]
-    fn view_for_index(&self) -> View<'_, T, N> {
+    unsafe fn view_with(&self, settled: Settled) -> View<'_, T, N> {
+        // SAFETY: the residency tracks these cells.
+        unsafe { View::new(Self::grid(self), Some(&self.residency)).with(settled) }
+    }
+
+    /// By its mark, or by what the thread was told. The optimiser needs to know only one of the two.
+    #[inline(always)]
+    fn settled(&self) -> Settled {
         let is_told_bounds = far::told() == Settled::Bounds;
         // SAFETY: a launch that has told its threads of the bounds marks no array with less.
         unsafe { assert_unchecked(!(is_told_bounds & (self.settled == Settled::Residency))) };
-        // SAFETY: it has proved every index that this thread uses.
-        if is_told_bounds { unsafe { self.view().with(Settled::Bounds) } } else { self.view() }
+        if is_told_bounds { Settled::Bounds } else { self.settled }
     }
 
     /// An exclusive borrow that leaves the data where it is.
@@ -331,7 +338,13 @@ impl<T: Offload, const N: usize, I: Position<T, N>> Index<I> for Array<T, N> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &I::Output {
-        self.view_for_index().cell(index)
+        // SAFETY: only a launch says what is settled. On the host, the first arm has no other case in it.
+        unsafe {
+            match self.settled() {
+                Settled::Nothing => self.view_with(Settled::Nothing).cell(index),
+                settled => self.view_with(settled).cell(index),
+            }
+        }
     }
 }
 

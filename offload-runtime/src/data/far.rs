@@ -7,6 +7,7 @@
 //! so that the headers stay in registers across its stores.
 
 use std::cell::Cell;
+use std::hint::assert_unchecked;
 
 use super::local::Settled;
 
@@ -30,14 +31,36 @@ impl Drop for Told {
     }
 }
 
-/// Tells the optimiser again, after a call that it cannot see into.
-///
-/// # Safety
-/// The thread has been told just this.
-#[inline(always)]
-pub unsafe fn recall(settled: Settled) {
-    // SAFETY: as the caller promises.
-    unsafe { std::hint::assert_unchecked(SETTLED.get() == settled) }
+/// Keeps the optimiser informed through one loop of a body. It does nothing unless the body has far arrays.
+#[doc(hidden)]
+pub struct Reminder {
+    told: Settled,
+    /// A store to a buffer within a buffer may, for all the optimiser knows, change what was told.
+    is_needed_in_each_pass: bool,
+    is_first_pass: bool,
+}
+
+impl Reminder {
+    /// # Safety
+    /// If the body `has_far`, the thread has been told just this.
+    #[inline(always)]
+    pub unsafe fn new(has_far: bool, has_nested: bool, told: Settled) -> Reminder {
+        // SAFETY: as the caller promises.
+        unsafe { assert_unchecked(!has_far || SETTLED.get() == told) };
+        let is_first_pass = has_far && told != Settled::Bounds;
+        Reminder { told, is_needed_in_each_pass: has_far && has_nested, is_first_pass }
+    }
+
+    /// No header's load can be hoisted past a bounds check. But a first pass that differs from the rest is
+    /// peeled off, and the rest then use the headers that it has loaded.
+    #[inline(always)]
+    pub fn begin_pass(&mut self) {
+        if std::mem::take(&mut self.is_first_pass) {
+            restate(self.told);
+        }
+        // SAFETY: the flag is set only if the thread was told this.
+        unsafe { assert_unchecked(!self.is_needed_in_each_pass || SETTLED.get() == self.told) };
+    }
 }
 
 #[inline(always)]

@@ -63,7 +63,7 @@ pub struct Profile {
     /// `None` if it has no team loops.
     team_grain: Option<u32>,
     team_counters: Option<&'static team::CounterKeys>,
-    /// It has a loop at a [`team::Site::BodyWithClosure`].
+    /// It has a loop that a closure has entangled; see [`team::Site`].
     teams_call_closures: bool,
     /// The bytes of the body's large variables.
     frame: usize,
@@ -181,7 +181,8 @@ impl Cpu<'_> {
     ) {
         let plan = self.plan(size_of::<P::State>(), P::IS_ORDERED);
         let mut choice = self.choice;
-        if self.profile.teams_call_closures && plan.teams.is_some_and(team::Mode::may_spread) {
+        let is_entangled = self.profile.teams_call_closures || buffers.has_far;
+        if is_entangled && plan.teams.is_some_and(team::Mode::may_spread) {
             choice.settled = Settled::Nothing;
         }
         let body = |blocks: Blocks, states: &mut Lanes<P::State>| {

@@ -155,10 +155,10 @@ struct Mentions {
 impl Mentions {
     fn used(&mut self, expr: &mut Expr, how: How) {
         let Some(path) = FieldPath::before_index(expr) else { return self.expr_within(expr) };
-        let steps = || std::iter::successors(Some(&*expr), |step| place::base(step));
-        let indices = steps().filter(|step| matches!(place::bare(step), Expr::Index(_))).count();
+        let mut steps = std::iter::successors(Some(&*expr), |step| place::base(step));
+        let indices = place::indices(expr);
         let is_obscure = self.scope.find(&path.root).is_some()
-            || steps().any(|step| matches!(place::bare(step), Expr::Unary(_)));
+            || steps.any(|step| matches!(place::bare(step), Expr::Unary(_)));
         let how = if how == How::Passed && indices > 0 { How::Unknown } else { how };
         self.all.push(Mention { path, how, indices, is_obscure });
         place::each_index(expr, &mut |index| self.used(index, How::Read));

@@ -166,10 +166,13 @@ impl Shared {
         let (site, pinned) = match site {
             Site::Function => (quote!(Function), &[][..]),
             Site::Body { is_target: true, pinned } => (quote!(Target(#settled)), pinned),
-            Site::Body { pinned, .. } if self.borrows.calls_any(&body) => {
-                (quote!(BodyWithClosure(#settled)), pinned)
+            Site::Body { pinned, .. } => {
+                let (calls_closure, has_far) = (self.borrows.calls_any(&body), hidden("has_far"));
+                (
+                    quote!(Body { settled: #settled, is_entangled: #calls_closure || #has_far }),
+                    pinned,
+                )
             }
-            Site::Body { pinned, .. } => (quote!(Body(#settled)), pinned),
         };
         let mut handles = values::copied(&body);
         handles.retain(|name| values::is_handle(name) && !pinned.contains(name));

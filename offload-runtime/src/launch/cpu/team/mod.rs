@@ -9,6 +9,7 @@ mod iterations;
 mod lent;
 mod reduction;
 mod scans;
+mod site;
 mod spread;
 mod values;
 
@@ -19,7 +20,7 @@ pub use self::lent::{LendWhole, Lender, Loans, Reborrow};
 pub use self::reduction::Reduction;
 pub(super) use self::scans::CounterKeys;
 pub use self::scans::{InOrder, is_counter};
-use self::spread::Spread;
+pub use self::site::Site;
 pub use self::values::{Held, HoldOpaque, Holder, Values, Variables};
 use super::{SERIAL_WORK, crew};
 use crate::analysis::cost;
@@ -120,21 +121,6 @@ impl Launch<'_> {
     }
 }
 
-/// Where a team loop stands.
-#[derive(Clone, Copy)]
-pub enum Site {
-    /// In the body of a loop, each copy of which knows what is settled.
-    Body(Settled),
-    /// The same, and it calls a closure of that body. What the closure borrows cannot be copied for other
-    /// threads, so only the copy of the body that has nothing settled shares the loop out.
-    BodyWithClosure(Settled),
-    Target(Settled),
-    Function,
-}
-
-/// A shorter loop gains less by a task of its own than that costs.
-const ITERATIONS_OF_A_TASK: usize = 32;
-
 /// `body` takes an iteration's counters, its position in serial order, a state, `values` and `lent`.
 #[inline(always)]
 pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
@@ -148,38 +134,8 @@ pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
     let entered = PLAIN.enter();
     let (mode, all) = (entered.0, Iterations::all(counts));
     let lanes = mode.grouping.lanes::<R>(all.range.len());
-    let mut spread = match (R::IS_ORDERED || !L::MAY_SPREAD, R::HAS_GROUPING) {
-        (false, _) => Spread::of::<R>(mode, all.range.len()),
-        (true, true) => Spread::of::<R>(Mode { seats: 1, ..mode }, all.range.len()),
-        (true, false) => None,
-    };
-    let settled = match site {
-        Site::Body(settled) | Site::Target(settled) => settled,
-        Site::BodyWithClosure(Settled::Nothing) => Settled::Nothing,
-        Site::BodyWithClosure(settled) => {
-            spread = None;
-            settled
-        }
-        // A panic's hook is not a part of the launch.
-        Site::Function if mode.settled != Settled::Nothing && std::thread::panicking() => {
-            Settled::Nothing
-        }
-        Site::Function => mode.settled,
-    };
-    // A target's serial code neither copies what it passes to a function, nor tells its thread anything.
-    let is_unsettled = match site {
-        Site::Target(_) => V::IS_FAR,
-        Site::Function => mode.is_target,
-        _ => false,
-    };
-    if !cfg!(debug_assertions)
-        && !R::IS_ORDERED
-        && is_unsettled
-        && all.range.len() >= ITERATIONS_OF_A_TASK
-    {
-        spread = spread.or(Some(Spread::alone(mode.grouping)));
-    }
-    let part = if let Some(spread) = spread {
+    let settled = site.settled(mode);
+    let part = if let Some(spread) = site.spread::<R, V, L>(mode, all.range.len()) {
         let start = variables.start();
         let in_tasks = if V::IS_FAR { settled.min(mode.settled) } else { settled };
         // SAFETY: only a launch enters a mode that spreads or settles anything, and it gives several
