@@ -12,12 +12,10 @@ use crate::{Errors, flags, second_check};
 
 pub fn check(errors: &mut Errors) {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
-    let is_capped =
-        || flags::arguments().iter().any(|argument| argument.starts_with("--cap-lints"));
-    if IS_DONE.swap(true, Relaxed) || !is_capped() || !second_check::is_possible() {
+    if IS_DONE.swap(true, Relaxed) || !flags::are_lints_capped() || !second_check::is_possible() {
         return;
     }
-    let problems = match second_check::run("lints", &["--cap-lints=warn", "-Wwarnings"]) {
+    let problems = match second_check::run("lints", &["--cap-lints=warn", "-Wwarnings", "--color=never"]) {
         Ok(messages) => messages.split("\n\n").filter_map(hidden_method).collect(),
         Err(error) => {
             BTreeSet::from([format!("cannot run rustc to look for hidden methods: {error}")])

@@ -1,18 +1,21 @@
 //! Flags of the rustc that is running this macro, for which stable Rust has no `cfg`.
 
+use std::path::PathBuf;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
 /// An expression that tells whether this crate's integer arithmetic panics on overflow.
 pub fn overflow_checks() -> TokenStream {
-    match codegen_switch("overflow-checks") {
+    let is_on = |value: String| matches!(&*value, "y" | "yes" | "on" | "true");
+    match codegen_option("overflow-checks").map(is_on) {
         Some(is_on) => quote!(#is_on),
         None => quote!(::core::cfg!(debug_assertions)),
     }
 }
 
 /// The last `-C name` or `-C name=value`, in any of rustc's spellings.
-fn codegen_switch(name: &str) -> Option<bool> {
+pub fn codegen_option(name: &str) -> Option<String> {
     let (mut arguments, mut last) = (arguments().into_iter(), None);
     while let Some(argument) = arguments.next() {
         let option = match argument.strip_prefix("--codegen=").or(argument.strip_prefix("-C")) {
@@ -23,7 +26,7 @@ fn codegen_switch(name: &str) -> Option<bool> {
         };
         let (key, value) = option.split_once('=').unwrap_or((&option, "yes"));
         if key.replace('_', "-") == name {
-            last = Some(matches!(value, "y" | "yes" | "on" | "true"));
+            last = Some(value.to_string());
         }
     }
     last
@@ -39,6 +42,16 @@ pub fn arguments() -> Vec<String> {
         }
     };
     std::env::args_os().flat_map(expand).collect()
+}
+
+/// The crate's first file, unless rustc reads standard input.
+pub fn crate_root() -> Option<PathBuf> {
+    arguments().into_iter().find(|argument| argument.ends_with(".rs")).map(PathBuf::from)
+}
+
+/// As cargo has them in a crate from a registry or git.
+pub fn are_lints_capped() -> bool {
+    arguments().iter().any(|argument| argument.starts_with("--cap-lints"))
 }
 
 /// Whether an editor runs this macro, and not rustc.

@@ -7,6 +7,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::{Block, Expr, Ident, ReturnType, Signature, Stmt, Type};
 
 use crate::clause::{self, Directive, Kind};
+use crate::item::closures;
 use crate::place::FieldPath;
 use crate::region::{LocalMacro, Region, Seen};
 use crate::scope::{Rewriter, Scope, primitive_name};
@@ -47,7 +48,7 @@ impl<'a> Host<'a> {
         let first = held.map_or(path.root.span(), |held| held.path.root.span());
         let at = *self.captured.entry(key).or_insert(first);
         if let [_, .., field] = &path.names()[..] {
-            forgotten::check_field(field, at, self.errors);
+            forgotten::suspect::field(field);
         }
         let probes = names::Probes(at);
         quote_spanned!(at=> (#probes::vetting::Capture(#address), #previous).0.vetted().0)
@@ -56,6 +57,7 @@ impl<'a> Host<'a> {
 
 pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     let (serial, known_errors) = (block.clone(), errors.0.len());
+    closures::copy_into_loops(signature, block, errors);
     let in_async = signature.asyncness.is_some();
     let returns_nothing = match &signature.output {
         ReturnType::Default => true,
@@ -70,13 +72,16 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     };
     forgotten::check_captures(signature, &serial, is_captured, errors);
     clause::refuse_leftovers(block, errors);
+    if errors.0.len() == known_errors {
+        forgotten::reword_errors(signature, &serial, errors);
+    }
     if errors.0.len() > known_errors
         || forgotten::is_affected(&signature.ident, &[signature as &dyn ToTokens, &serial])
     {
         // The serial program adds no errors of its own to ours.
         *block = serial;
         crate::parallel::rayon::make_headers_serial(block);
-        block.stmts.splice(..0, errors.backstop(known_errors));
+        block.stmts.splice(..0, errors.backstop_after(known_errors));
     }
     clause::strip(block);
 }

@@ -24,6 +24,7 @@ mod number_traits;
 mod optimise;
 mod parallel;
 mod place;
+mod plain;
 mod region;
 mod scope;
 mod second_check;
@@ -43,18 +44,22 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
-    /// Notes a mistake that rustc will report in the serial program, which is then all that is emitted.
-    fn leave_to_rustc(&mut self) {
+    /// Notes a mistake that has its error elsewhere. The code around it then gets no shadow.
+    fn add_repeated(&mut self) {
         self.0.push(syn::Error::new(proc_macro2::Span::call_site(), ""));
     }
 
-    /// If a mistake after the first `known` was left to rustc, an item that fails the build should rustc
-    /// find none. Its constant is evaluated only when code is generated, so never after an error.
-    fn backstop(&self, known: usize) -> Option<syn::Stmt> {
-        self.0[known..].iter().find(|error| error.to_string().is_empty())?;
-        let message = "this function cannot be offloaded: a first check found an error in it that \
+    /// If a mistake after the first `known` was a repeated one, the [`backstop`](Self::backstop).
+    fn backstop_after(&self, known: usize) -> Option<syn::Stmt> {
+        self.0[known..].iter().any(|error| error.to_string().is_empty()).then(Errors::backstop)
+    }
+
+    /// An item that fails the build, should rustc not find the error for which code went without a
+    /// shadow. Its constant is evaluated only when code is generated, so never after an error.
+    fn backstop() -> syn::Stmt {
+        let message = "this code cannot be offloaded: a first check found an error that \
                        rustc has not reported. Build again, and report a bug if this stays";
-        Some(syn::parse_quote!(
+        syn::parse_quote!(
             const _: () = {
                 fn not_offloaded<T>() {
                     const { ::core::panic!(#message) }
@@ -62,7 +67,7 @@ impl Errors {
                 #[used]
                 static NOT_OFFLOADED: fn() = not_offloaded::<()>;
             };
-        ))
+        )
     }
 
     fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
@@ -95,12 +100,23 @@ fn expand_attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
         // rustc calls the macro on a directive that no marked function has taken. Only one
         // expression may come back.
         let message = "a directive needs a bare `#[offload]` on the function around it, \
-                       and cannot stand among another macro's arguments";
+                       and cannot stand among another macro's arguments. That also mends rustc's \
+                       errors E0658 here";
         let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
         let item = proc_macro2::TokenStream::from(item);
         return quote::quote!({ #error #item }).into();
     }
     let (arguments, item) = (arguments.into(), fragments::parenthesise(item.into()));
+    if plain::is_wanted() {
+        return Errors::around(|errors| {
+            // What the macro would say of an item that is no valid Rust may be an echo of that.
+            let is_sound = !plain::is_being_checked() && !plain::has_mistake_in(&item);
+            if is_sound && configure::split(&arguments, &item).is_none() {
+                item::expand(arguments, item.clone(), errors);
+            }
+            plain::item(item)
+        });
+    }
     Errors::around(|errors| {
         capped_lints::check(errors);
         configure::split(&arguments, &item).unwrap_or_else(|| item::expand(arguments, item, errors))

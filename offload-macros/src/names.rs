@@ -81,9 +81,14 @@ pub fn argument(hidden: impl ToTokens, at: Span) -> TokenStream {
     quote_spanned!(at=> (#hidden,).0)
 }
 
+pub const SIBLING_SUFFIX: &str = "__is_not_marked_offload";
+
+/// How the name of a shadow's trait of decoys starts.
+pub const DECOY_TRAIT: &str = "AnUnmarkedMethodHidesThisOne";
+
 /// The device twin of a function. Its name says what is wrong, should an error ever show it.
 pub fn sibling(function: &Ident) -> Ident {
-    Ident::new(&format!("{}__is_not_marked_offload", function.unraw()), function.span())
+    Ident::new(&format!("{}{SIBLING_SUFFIX}", function.unraw()), function.span())
 }
 
 /// The function that shows where a method has a sibling.

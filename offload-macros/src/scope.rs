@@ -15,42 +15,11 @@ use crate::place::FieldPath;
 pub enum Sort {
     #[default]
     Unknown,
-    Primitive(Kind),
+    Primitive,
     Sequence(Box<Sort>),
 }
 
-/// What a primitive seems to be. This only helps to word an error.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// An integer that may be a `usize`.
-    Index,
-    Integer,
-    Float,
-    Other,
-}
-
-impl Kind {
-    /// That of the type with this name.
-    pub fn named(name: &str) -> Kind {
-        match name.chars().next().filter(|_| names::is_primitive(name)) {
-            _ if name == "usize" => Kind::Index,
-            Some('i' | 'u') => Kind::Integer,
-            Some('f') => Kind::Float,
-            _ => Kind::Other,
-        }
-    }
-
-    /// Whether one is an integer and the other a float.
-    pub fn differs_from(self, other: Kind) -> bool {
-        self != Kind::Other
-            && other != Kind::Other
-            && (self == Kind::Float) != (other == Kind::Float)
-    }
-}
-
 impl Sort {
-    pub const INDEX: Sort = Sort::Primitive(Kind::Index);
-
     pub fn of(ty: &Type) -> Sort {
         match ty {
             Type::Paren(inner) => Sort::of(&inner.elem),
@@ -58,9 +27,7 @@ impl Sort {
             Type::Reference(reference) => Sort::of(&reference.elem),
             Type::Slice(slice) => Sort::Sequence(Box::new(Sort::of(&slice.elem))),
             Type::Array(array) => Sort::Sequence(Box::new(Sort::of(&array.elem))),
-            _ => {
-                primitive_name(ty).map_or(Sort::Unknown, |name| Sort::Primitive(Kind::named(&name)))
-            }
+            _ => primitive_name(ty).map_or(Sort::Unknown, |_| Sort::Primitive),
         }
     }
 }

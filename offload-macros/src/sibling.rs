@@ -411,12 +411,15 @@ impl Sibling {
         let (tree, closure) = self.translate(&mut shadow, &mut body.clone());
         let (probes, source) = shadow.source(closure, &tree, self.signature.ident.span());
         let signature = &self.signature;
+        if errors.0.len() == known_errors {
+            forgotten::reword_errors(signature, body, errors);
+        }
         if errors.0.len() > known_errors
             || forgotten::is_affected(&signature.ident, &[signature, body])
         {
             // The shadow of refused code would only add errors of its own.
             let rt = runtime();
-            return match errors.backstop(known_errors) {
+            return match errors.backstop_after(known_errors) {
                 Some(backstop) => quote!(|| { #backstop #rt::dead() }),
                 None => quote!(|| #rt::dead()),
             };

@@ -26,7 +26,7 @@ pub fn is_affected(name: &Ident, code: &[&dyn ToTokens]) -> bool {
     let is_affected = !affected.is_empty()
         && code.iter().any(|part| names::find_word(part.to_token_stream(), &is_known).is_some());
     affected.extend(is_affected.then(|| names::text(name)));
-    is_affected || super::calls::wants_serial_program()
+    is_affected || crate::plain::is_wanted()
 }
 
 /// The names in a type that have to be `Offload` if it is.

@@ -9,6 +9,9 @@ use crate::names;
 use crate::sibling::Sibling;
 
 pub fn siblings_of_unmarked(input: &DeriveInput) -> Option<TokenStream> {
+    if crate::plain::is_wanted() {
+        return None;
+    }
     let (ident, name) = (&input.ident, names::text(&input.ident));
     let outline =
         outline::around(ident, Lack::MarkOnImpl).filter(|_| input.generics.params.is_empty())?;

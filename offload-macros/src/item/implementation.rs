@@ -120,14 +120,40 @@ fn of_twinned_trait(
 
 fn of_users_trait(
     mut item: ItemImpl,
-    mut import: Path,
+    path: Path,
     all_on_host: bool,
     errors: &mut Errors,
 ) -> TokenStream {
-    import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
-    let methods = prepare_all(&mut item, all_on_host, errors);
+    let (methods, import) = (prepare_all(&mut item, all_on_host, errors), without_arguments(path));
     let marked: TokenStream =
         Errors::around(|errors| with_siblings(item.clone(), &import, methods, all_on_host, errors));
+    if_trait_is_marked(&import, marked, &item)
+}
+
+/// An impl of the trait at `path` in the plain program, where another crate's trait is still marked.
+pub fn without_siblings(item: &ItemImpl, path: &Path) -> TokenStream {
+    let mut marked = item.clone();
+    marked.items.push(proof_of_attribute());
+    if_trait_is_marked(&without_arguments(path.clone()), marked.into_token_stream(), item)
+}
+
+fn without_arguments(mut path: Path) -> Path {
+    path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    path
+}
+
+fn proof_of_attribute() -> ImplItem {
+    parse_quote!(
+        fn this_impl_needs_the_offload_attribute()
+        where
+            Self: Sized,
+        {
+        }
+    )
+}
+
+/// `marked`, or else `item`.
+fn if_trait_is_marked(import: &Path, marked: TokenStream, item: &ItemImpl) -> TokenStream {
     // The trait may be unmarked, and then takes no siblings. A marked one has a macro of its name,
     // which `use` imports with it; where there is none, the outer one shows through. The call has a
     // block of its own, or the import would wait to see whether it defines that name.
@@ -177,13 +203,7 @@ fn with_siblings(
             body,
         )));
     }
-    item.items.push(parse_quote!(
-        fn this_impl_needs_the_offload_attribute()
-        where
-            Self: Sized,
-        {
-        }
-    ));
+    item.items.push(proof_of_attribute());
     if !all_on_host {
         item.generics.make_where_clause().predicates.extend(bounds::device_bounds(&generics));
     }

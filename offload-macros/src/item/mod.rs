@@ -1,8 +1,8 @@
 //! `#[offload]` on a function, an `impl`, a trait or a module.
 
-mod closures;
+pub mod closures;
 pub mod drivers;
-mod implementation;
+pub mod implementation;
 mod marked_closure;
 mod namesakes;
 mod objects;
@@ -163,7 +163,6 @@ fn prepare(
     }
     let is_declared_recursive = recursion::unmark(block);
     if clause::has_directives(block) {
-        closures::copy_into_loops(signature, block, errors);
         host::expand(signature, block, errors);
         if let Some((outer, attributes)) = outer {
             let bounds = [outer, &signature.generics].map(bounds::host_bounds).concat();

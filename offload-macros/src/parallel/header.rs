@@ -116,7 +116,7 @@ impl<'h, 'a> Header<'h, 'a> {
     }
 
     fn number(&mut self, value: TokenStream) -> Ident {
-        self.hoist(quote!(::core::convert::identity::<usize>(#value)), Sort::INDEX)
+        self.hoist(quote!(::core::convert::identity::<usize>(#value)), Sort::Primitive)
     }
 
     fn argument(&mut self, call: &syn::ExprMethodCall) -> Ident {
@@ -318,7 +318,7 @@ impl<'h, 'a> Header<'h, 'a> {
     fn sequence(&mut self, header: &Expr) -> Axis {
         let (rt, span) = (runtime(), place::start(header));
         let sort =
-            if matches!(place::bare(header), Expr::Range(_)) { Sort::INDEX } else { Sort::Unknown };
+            if matches!(place::bare(header), Expr::Range(_)) { Sort::Primitive } else { Sort::Unknown };
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
         let value = names::argument(value, span);

@@ -406,7 +406,7 @@ impl Launch<'_, '_> {
         counters
             .iter()
             .chain([&iteration])
-            .for_each(|counter| shadow.scope.add(counter.clone(), Sort::INDEX));
+            .for_each(|counter| shadow.scope.add(counter.clone(), Sort::Primitive));
         let paths = |paths: &[FieldPath]| paths.iter().map(FieldPath::names).collect::<Vec<_>>();
         let tree = tree::Loop {
             captures,

@@ -129,7 +129,7 @@ impl Shadow<'_> {
     pub(super) fn decoys(&self, at: Span) -> Option<TokenStream> {
         // rustc prints a name that is unique in the crate without its path.
         let hidden =
-            format_ident!("AnUnmarkedMethodHidesThisOneAfterLine{}", names::position(at).0);
+            format_ident!("{}AfterLine{}", names::DECOY_TRAIT, names::position(at).0);
         let raw = |name: &String| Ident::new_raw(name, Span::call_site());
         let names: Vec<_> = self.decoys.keys().map(raw).collect();
         let arities: BTreeSet<_> = self.decoys.values().flatten().collect();

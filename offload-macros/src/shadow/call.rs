@@ -8,7 +8,7 @@ use syn::{Expr, ExprPath, Ident, PathArguments, parse_quote_spanned};
 use super::Shadow;
 use super::agreement::at_the_same_step;
 use crate::ends::Ends;
-use crate::forgotten::{self, Callee};
+use crate::forgotten::suspect;
 use crate::names::{self, Runtime, hidden, is_among};
 use crate::number_traits;
 use crate::place::{self, FieldPath};
@@ -20,7 +20,7 @@ const STD_FUNCTIONS: &str = "swap replace take from_fn min max min_by max_by zip
     repeat_n repeat_with successors drop black_box identity";
 
 /// The inherent methods of floats that a user's trait is likely to have as well.
-pub(super) const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
+const FLOAT_METHODS: &str = "abs sqrt cbrt floor ceil round trunc fract exp exp2 ln log2 log10 sin cos \
     tan asin acos atan atan2 sinh cosh tanh powi powf hypot mul_add min max clamp recip signum \
     copysign is_nan is_finite";
 
@@ -68,12 +68,12 @@ fn has_closure(expr: &Expr) -> bool {
     finder.0
 }
 
-pub(super) fn last_name(path: &ExprPath) -> &Ident {
+fn last_name(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a segment").ident
 }
 
 /// The type or trait that a function is associated with.
-pub(super) fn owner(path: &ExprPath) -> Option<String> {
+fn owner(path: &ExprPath) -> Option<String> {
     let before_last = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
     match (before_last, &path.qself) {
         (None, Some(qself)) => Some(names::spelled(&qself.ty)),
@@ -250,7 +250,7 @@ impl Shadow<'_> {
         let slots = [self.watch_place(&mut call.receiver, name.span()), self.slot()];
         let stand_ins = self.watch_arguments(&mut call.args);
         let given = stand_ins.for_beacon(&slots[1]).filter(|_| call.turbofish.is_none());
-        forgotten::check_call(&name, Callee::Method, given.is_some(), self.errors);
+        suspect::associated_call(&name, given.is_some());
         if let Some(given) = given {
             self.search(call, &slots[0], given, is_among(FLOAT_METHODS, &name));
         }
@@ -301,10 +301,10 @@ impl Shadow<'_> {
             return self.refuse(expr, message);
         }
         let can_fall_back = names_a_type(&path) && has_plain_owner(&path);
-        let callee =
-            owner.as_deref().map_or(Callee::Function, |owner| Callee::Of(ends.first, owner));
-        if owner.is_some() || !is_among(STD_FUNCTIONS, &name) {
-            forgotten::check_call(&name, callee, can_fall_back, self.errors);
+        if owner.is_some() {
+            suspect::associated_call(&name, can_fall_back);
+        } else if !is_among(STD_FUNCTIONS, &name) {
+            suspect::free_call(&name);
         }
         let has_closure = callback_arity(&text).is_some() || call.args.iter().any(has_closure);
         let arguments = self.arguments(&name, &mut call.args);

@@ -111,7 +111,7 @@ impl Shadow<'_> {
             return node;
         }
         let refill = self.refills(expr);
-        self.suspect_expr(expr);
+        crate::forgotten::suspect::expression(expr);
         if number(expr).is_some() {
             return self.number(expr, true);
         }
@@ -197,7 +197,7 @@ impl Shadow<'_> {
             Expr::ForLoop(looped) => self.scoped(|this| {
                 let counts = matches!(place::bare(&looped.expr), Expr::Range(_));
                 let iterable = this.expr(&mut looped.expr);
-                let sort = if counts { Sort::INDEX } else { Sort::Unknown };
+                let sort = if counts { Sort::Primitive } else { Sort::Unknown };
                 let pattern = this.binding_pattern(&mut looped.pat, false, sort);
                 let name = label(looped.label.as_ref().map(|l| &l.name));
                 Node::For(name, refill, pattern, Box::new(iterable), Box::new(this.block(&mut looped.body, None)))

@@ -14,7 +14,6 @@ mod pattern;
 mod search;
 mod sort;
 mod statement;
-mod suspects;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -150,7 +149,7 @@ impl<'a> Shadow<'a> {
             return None;
         }
         let span = syn::spanned::Spanned::span(ty);
-        crate::forgotten::check_written_type(ty, span, self.errors);
+        crate::forgotten::suspect::written_type(ty);
         let probes = Probes(span);
         Some(self.probe(quote_spanned!(span=> #probes::type_of::<#ty, _>(()))))
     }

@@ -66,6 +66,7 @@ impl Shadow<'_> {
         right: Ident,
         span: Span,
     ) -> ProbeId {
+        crate::forgotten::suspect::operator(op);
         let (rt, function, op) = (Runtime(span), Ident::new(function, span), Ident::new(op, span));
         let [left, right] = [left, right].map(|slot| crate::names::argument(slot, span));
         let probes = crate::names::Probes(span);
@@ -81,7 +82,6 @@ impl Shadow<'_> {
                 member_name(&field.member),
             ),
             Expr::Index(index) => {
-                self.suspect_index(index);
                 let is_builtin =
                     self.untyped || matches!(self.sort(&index.expr), Sort::Sequence(_));
                 let (base, position) =

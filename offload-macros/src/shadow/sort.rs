@@ -5,7 +5,7 @@ use syn::Expr;
 use super::Shadow;
 use super::operator::Operation;
 use crate::place;
-use crate::scope::{Kind, Sort, primitive_name};
+use crate::scope::{Sort, primitive_name};
 
 /// Methods that take a number by value and give a number.
 pub const NUMERIC_METHODS: [&str; 30] = [
@@ -44,23 +44,17 @@ pub const NUMERIC_METHODS: [&str; 30] = [
 impl Shadow<'_> {
     pub(super) fn sort(&self, expr: &Expr) -> Sort {
         let primitive =
-            |holds: bool| if holds { Sort::Primitive(Kind::Other) } else { Sort::Unknown };
+            |holds: bool| if holds { Sort::Primitive } else { Sort::Unknown };
         match place::bare(expr) {
             Expr::Lit(literal) => {
                 primitive(!matches!(literal.lit, syn::Lit::Str(_) | syn::Lit::ByteStr(_)))
             }
-            Expr::Cast(cast) => match primitive_name(&cast.ty) {
-                Some(_) => Sort::of(&cast.ty),
-                None => Sort::Unknown,
-            },
+            Expr::Cast(cast) => primitive(primitive_name(&cast.ty).is_some()),
             Expr::Unary(unary) => self.sort(&unary.expr),
             Expr::Reference(reference) => self.sort(&reference.expr),
             Expr::Binary(binary) if Operation::of(&binary.op).gives_bool() => primitive(true),
             Expr::Binary(binary) if self.is_primitive(&binary.right) => {
-                match self.sort(&binary.left) {
-                    left @ Sort::Primitive(_) => left,
-                    _ => primitive(self.untyped),
-                }
+                primitive(self.is_primitive(&binary.left))
             }
             Expr::Index(index) => match self.sort(&index.expr) {
                 Sort::Sequence(element) if self.is_primitive(&index.index) => *element,
@@ -71,13 +65,13 @@ impl Shadow<'_> {
                 array.elems.first().map(|e| self.sort(e)).unwrap_or_default(),
             )),
             Expr::MethodCall(call) => primitive(match self.sort(&call.receiver) {
-                Sort::Primitive(_) => NUMERIC_METHODS.iter().any(|name| call.method == name),
+                Sort::Primitive => NUMERIC_METHODS.iter().any(|name| call.method == name),
                 Sort::Sequence(_) => call.method == "len",
                 Sort::Unknown => false,
             }),
             // The item of a range in a parallel loop's header.
             Expr::Call(call) if call.args.len() == 2 && is_counter_at(&call.func) => {
-                if self.is_primitive(&call.args[0]) { Sort::INDEX } else { Sort::Unknown }
+                primitive(self.is_primitive(&call.args[0]))
             }
             other => place::variable(other)
                 .and_then(|name| self.scope.sort(name))
@@ -87,7 +81,7 @@ impl Shadow<'_> {
     }
 
     pub(super) fn is_primitive(&self, expr: &Expr) -> bool {
-        self.untyped || matches!(self.sort(expr), Sort::Primitive(_))
+        self.untyped || matches!(self.sort(expr), Sort::Primitive)
     }
 
     /// Whether this is a number itself, and so no reference to one.

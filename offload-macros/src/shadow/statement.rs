@@ -92,7 +92,6 @@ impl Shadow<'_> {
     }
 
     fn local(&mut self, local: &mut syn::Local) -> Statement {
-        self.suspect_local(local);
         let (mut init, mut otherwise, mut sort) = (None, None, Sort::Unknown);
         let ty;
         // Only a reference can be coerced to the written type.

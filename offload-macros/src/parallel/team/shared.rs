@@ -99,7 +99,7 @@ impl Shared {
         }
         let body = shadow.scoped(|shadow| {
             for name in self.counters.iter().chain([&iteration]) {
-                shadow.scope.add(name.clone(), Sort::INDEX);
+                shadow.scope.add(name.clone(), Sort::Primitive);
             }
             shadow.block(&mut self.body, None)
         });

@@ -7,20 +7,44 @@ use crate::__rt::{self, Deferred, Indexed, Indexing, Known, Lent, Overload, Read
 use crate::__rt::{Shape, SharedByAllIterations, Slot};
 use crate::data::foreign::{Directly, Through};
 
-/// Whether a type is described is left to [`shape`].
 pub mod vetting {
-    pub use Unvetted as Capture;
-    pub use Unvetted as Scratch;
+    use std::marker::PhantomData;
+    use std::ops::Deref;
 
     pub use crate::__rt::vetting::{Merged, Total};
+    use crate::__rt::vetting::{UnfitCapture, UnfitScratch};
+    use crate::__rt::{Lent, dead};
 
-    pub struct Unvetted<Pointer>(pub Pointer);
+    macro_rules! vetting {
+        ($($function:ident $wrapper:ident $unfit:ident: $pointer:ty;)*) => {$(
+            pub struct $wrapper<T: ?Sized, Way>($pointer, PhantomData<Way>);
 
-    impl<Pointer> Unvetted<Pointer> {
-        #[inline(always)]
-        pub fn vetted(self) -> (Pointer,) {
-            (self.0,)
-        }
+            #[allow(non_snake_case, reason = "it is called as its namesake, a struct, is made")]
+            #[inline(always)]
+            pub fn $function<T: ?Sized, Way>(pointer: $pointer) -> $wrapper<T, Way> {
+                $wrapper(pointer, PhantomData)
+            }
+
+            impl<T: super::Seen<Way> + ?Sized, Way> $wrapper<T, Way> {
+                #[inline(always)]
+                pub fn vetted(self) -> ($pointer,) {
+                    (self.0,)
+                }
+            }
+
+            impl<T: ?Sized, Way> Deref for $wrapper<T, Way> {
+                type Target = $unfit<T>;
+
+                fn deref(&self) -> &$unfit<T> {
+                    dead()
+                }
+            }
+        )*};
+    }
+
+    vetting! {
+        Capture CaptureSeen UnfitCapture: *const T;
+        Scratch ScratchSeen UnfitScratch: Lent<T>;
     }
 }
 
