@@ -15,12 +15,13 @@ pub fn check(errors: &mut Errors) {
     if IS_DONE.swap(true, Relaxed) || !flags::are_lints_capped() || !second_check::is_possible() {
         return;
     }
-    let problems = match second_check::run("lints", &["--cap-lints=warn", "-Wwarnings", "--color=never"]) {
-        Ok(messages) => messages.split("\n\n").filter_map(hidden_method).collect(),
-        Err(error) => {
-            BTreeSet::from([format!("cannot run rustc to look for hidden methods: {error}")])
-        }
-    };
+    let problems =
+        match second_check::run("lints", &["--cap-lints=warn", "-Wwarnings", "--color=never"]) {
+            Ok(messages) => messages.split("\n\n").filter_map(hidden_method).collect(),
+            Err(error) => {
+                BTreeSet::from([format!("cannot run rustc to look for hidden methods: {error}")])
+            }
+        };
     for problem in problems {
         errors.0.push(syn::Error::new(proc_macro2::Span::call_site(), problem));
     }

@@ -82,6 +82,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (skipped, mut mapped): (Vec<_>, Vec<_>) =
         variants.iter().flatten().partition(|field| field.skipped);
     let own = mapped.iter().filter(|field| !field.is_foreign);
+    let known_errors = errors.0.len();
     let has_failed =
         forgotten::check_fields(input, &Vec::from_iter(own.map(|field| field.ty)), errors);
     mapped.retain(|_| !has_failed);
@@ -157,13 +158,15 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let numbers = (is_struct && is_whole && packed.is_none() && is_inline && !has_failed)
         .then(|| numbers(input, &mapped));
     let unmarked = forgotten::siblings_of_unmarked(input);
+    let backstop = errors.backstop_after(known_errors);
     quote! {
+        #backstop
         #numbers
         #unmarked
 
         #[automatically_derived]
         impl #parameters #rt::Known for #ident #arguments #plain_bounds {
-            type __Same = Self;
+            type AsKnown = Self;
         }
 
         #[automatically_derived]

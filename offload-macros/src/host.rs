@@ -73,7 +73,7 @@ pub fn expand(signature: &Signature, block: &mut Block, errors: &mut Errors) {
     forgotten::check_captures(signature, &serial, is_captured, errors);
     clause::refuse_leftovers(block, errors);
     if errors.0.len() == known_errors {
-        forgotten::reword_errors(signature, &serial, errors);
+        forgotten::reword_errors(&signature.ident, &[signature, &serial], errors);
     }
     if errors.0.len() > known_errors
         || forgotten::is_affected(&signature.ident, &[signature as &dyn ToTokens, &serial])

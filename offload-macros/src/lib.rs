@@ -44,6 +44,14 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
+    /// For a message about a variable, which one change mends at all its uses.
+    fn add_once(&mut self, at: impl quote::ToTokens, message: String) {
+        match self.0.iter().any(|error| error.to_string() == message) {
+            true => self.add_repeated(),
+            false => self.add(at, message),
+        }
+    }
+
     /// Notes a mistake that has its error elsewhere. The code around it then gets no shadow.
     fn add_repeated(&mut self) {
         self.0.push(syn::Error::new(proc_macro2::Span::call_site(), ""));

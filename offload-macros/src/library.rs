@@ -87,8 +87,8 @@ impl Library {
         {
             let (op, this, right) = (&types[0], &types[1], &types[2]);
             let (same, overload) = (
-                quote!(<#this as #rt::Known>::__Same),
-                quote!(#rt::Overload<#rt::op::#op, <#right as #rt::Known>::__Same>),
+                quote!(<#this as #rt::Known>::AsKnown),
+                quote!(#rt::Overload<#rt::op::#op, <#right as #rt::Known>::AsKnown>),
             );
             let bounds: syn::WhereClause =
                 parse_quote!(where #this: #rt::Known, #right: #rt::Known, #same: #overload);

@@ -75,7 +75,8 @@ impl Stamp {
 
 pub fn has_mistake_in(code: impl ToTokens) -> bool {
     let lines = Lines::of(code.into_token_stream());
-    MISTAKES.iter().any(|mistake| mistake.is_in(&lines))
+    // For a parallel iterator the macro has the better advice.
+    MISTAKES.iter().any(|mistake| mistake.is_in(&lines) && !mistake.message.contains("par_iter"))
 }
 
 /// A marked item, as the plain program has it.
@@ -84,13 +85,15 @@ pub fn item(tokens: TokenStream) -> TokenStream {
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
     Adjustments.visit_item_mut(&mut item);
     static HAS_BACKSTOP: AtomicBool = AtomicBool::new(false);
-    let mut backstop = (!is_being_checked() && !HAS_BACKSTOP.swap(true, Relaxed)).then(Errors::backstop);
+    let mut backstop =
+        (!is_being_checked() && !HAS_BACKSTOP.swap(true, Relaxed)).then(Errors::backstop);
     // A function may be in an `impl`, where no other item can stand beside it.
     if let Item::Fn(function) = &mut item {
         function.block.stmts.splice(..0, backstop.take());
     }
     // A variable may be used only in a clause.
-    let allow = (!is_being_checked() && !matches!(item, Item::Verbatim(_))).then(|| quote!(#[allow(unused_variables)]));
+    let allow = (!is_being_checked() && !matches!(item, Item::Verbatim(_)))
+        .then(|| quote!(#[allow(unused_variables)]));
     quote!(#allow #item #backstop)
 }
 
@@ -102,7 +105,9 @@ fn without_attributes(tokens: &TokenStream) -> Option<TokenStream> {
             kept.push(token);
             continue;
         };
-        if matches!(kept.last(), Some(TokenTree::Punct(mark)) if mark.as_char() == '#') && is_ours(group) {
+        if matches!(kept.last(), Some(TokenTree::Punct(mark)) if mark.as_char() == '#')
+            && is_ours(group)
+        {
             kept.pop();
             is_changed = true;
         } else if let Some(inner) = without_attributes(&group.stream()) {
@@ -149,7 +154,8 @@ impl VisitMut for Adjustments {
             MISTAKES.iter().any(|mistake| mistake.is_in(&lines) && is_of_name(mistake))
         };
         if let Item::Impl(block @ ItemImpl { trait_: Some(_), .. }) = item
-            && let Some((_, path, _)) = block.trait_.as_ref().filter(|(_, path, _)| !is_unresolved(path))
+            && let Some((_, path, _)) =
+                block.trait_.as_ref().filter(|(_, path, _)| !is_unresolved(path))
         {
             *item = Item::Verbatim(item::implementation::without_siblings(block, path));
         }

@@ -46,7 +46,8 @@ pub fn may_improve_errors() -> bool {
 
 /// A folder for the check with this purpose, if the build is incremental. Cargo cleans it.
 pub fn cache(purpose: &str) -> Option<PathBuf> {
-    flags::codegen_option("incremental").map(|own| [own, format!("offload-{purpose}")].iter().collect())
+    flags::codegen_option("incremental")
+        .map(|own| [own, format!("offload-{purpose}")].iter().collect())
 }
 
 /// rustc's messages. If the crate has errors, the first rustc is about to report them itself.
@@ -129,8 +130,8 @@ pub struct Lines {
 impl Lines {
     pub fn of(code: TokenStream) -> Lines {
         let spans = Vec::from_iter(code.into_iter().map(|token| token.span().unwrap()));
-        let [first, last] =
-            [spans.first(), spans.last()].map(|end| end.copied().unwrap_or(Span::call_site().unwrap()));
+        let [first, last] = [spans.first(), spans.last()]
+            .map(|end| end.copied().unwrap_or(Span::call_site().unwrap()));
         Lines { file: first.file(), numbers: first.line()..=last.end().line() }
     }
 }

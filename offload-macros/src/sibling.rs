@@ -412,7 +412,7 @@ impl Sibling {
         let (probes, source) = shadow.source(closure, &tree, self.signature.ident.span());
         let signature = &self.signature;
         if errors.0.len() == known_errors {
-            forgotten::reword_errors(signature, body, errors);
+            forgotten::reword_errors(&signature.ident, &[signature, body], errors);
         }
         if errors.0.len() > known_errors
             || forgotten::is_affected(&signature.ident, &[signature, body])

@@ -103,7 +103,11 @@ type Watcher = tools::Tools;
 
 #[doc(hidden)]
 #[allow(rustdoc::private_intra_doc_links)]
-pub mod __rt;
+pub mod macro_support;
+
+// The macros use a name that no path of a user's has. Errors show the module's own.
+#[doc(hidden)]
+pub use macro_support as __rt;
 
 mod algorithms;
 
@@ -120,12 +124,12 @@ pub mod ranks;
 
 extern crate self as offload;
 
-pub use __rt::partials::Reduce;
 pub use data::number::{Int, Real};
 pub use data::{Append, Array, AsView, AsViewMut, Atomic, Offload, Tally, View, ViewMut};
 pub use device::{Device, Gpu, Stats, gpus};
 pub use doctor::doctor;
 pub use error::Error;
+pub use macro_support::partials::Reduce;
 /// Implements [`Offload`](trait@Offload) for a struct or an enum, so that `map` copies it deeply.
 ///
 /// ```

@@ -10,12 +10,12 @@ fn snapshots() -> Vec<(PathBuf, String)> {
     Vec::from_iter(snapshots.map(read))
 }
 
-/// The names in a message that only the macros write. `__rt` is a module of the library.
+/// The names in a message that only the macros write.
 fn generated_names(text: &str) -> Vec<&str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let is_name = |word: &&str| word.contains(char::is_alphabetic);
-    let is_of_library = |word: &&str| ["__rt", "__Same"].contains(word);
-    words.filter(is_name).filter(|word| word.contains("__") && !is_of_library(word)).collect()
+    let is_generated = |word: &&str| word.contains("__") || word.contains("UnmarkedMethodHides");
+    words.filter(is_name).filter(is_generated).collect()
 }
 
 #[test]
@@ -29,7 +29,9 @@ fn no_message_shows_a_generated_name() {
 
 #[test]
 fn each_mistake_gives_one_error_on_its_line() {
-    for name in ["one_error", "captured_type", "forgotten_attributes", "suspected", "host_types"] {
+    for name in
+        ["one_error", "imported_trait", "captured_type", "forgotten_attributes", "host_types"]
+    {
         let read = |ending| std::fs::read_to_string(format!("diagnostics/refused/{name}.{ending}"));
         let (program, errors) = (read("rs").unwrap(), read("stderr").unwrap());
         let is_marked = |line: &str| line.ends_with("// error") || line.contains("/* error */");

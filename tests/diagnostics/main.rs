@@ -42,7 +42,42 @@ fn errors_of(file: &str, options: &[&str]) -> String {
 #[test]
 fn compile_fail_where_rustc_finds_no_error_that_was_left_to_it() {
     let errors = errors_of("diagnostics/unconfirmed.rs", &["--emit=link"]);
-    assert_eq!(errors.matches("this function cannot be offloaded").count(), 2, "{errors}");
+    assert_eq!(errors.matches("this function cannot be offloaded").count(), 1, "{errors}");
+}
+
+const NO_VALID_RUST: [&str; 2] =
+    ["diagnostics/refused/ordinary.rs", "diagnostics/refused/borrows.rs"];
+
+#[test]
+fn compile_fail_as_without_the_attributes() {
+    for file in NO_VALID_RUST {
+        let text = std::fs::read_to_string(file).unwrap();
+        let lines = text.lines().map(|line| if line.contains("#[offload") { "" } else { line });
+        let plain = Vec::from_iter(lines).join("\n");
+        let folder = tempfile::tempdir().unwrap();
+        let copy = folder.path().join("plain.rs").display().to_string();
+        std::fs::write(&copy, plain).unwrap();
+        let expected =
+            errors_of(&copy, &["--emit=metadata", "--cap-lints=allow"]).replace(&copy, file);
+        assert!(expected.lines().count() > 6);
+        assert_eq!(errors_of(file, &["--emit=metadata"]), expected);
+    }
+}
+
+/// In a dependency the plain program is not checked, and the macros' output must fail by itself.
+#[test]
+fn compile_fail_in_each_function_that_is_no_valid_rust() {
+    for file in NO_VALID_RUST {
+        let (text, errors) =
+            (std::fs::read_to_string(file).unwrap(), errors_with_lints_capped(file));
+        let mut first_line = 1;
+        for item in text.split("\n\n") {
+            let mut lines = first_line..first_line + item.lines().count();
+            first_line = lines.end + 1;
+            let has_error = lines.any(|line| errors.contains(&format!("{file}:{line}:")));
+            assert!(has_error || !item.starts_with("#[offload]\nfn "), "{item}\n{errors}");
+        }
+    }
 }
 
 #[test]

@@ -8,13 +8,6 @@ const LENGTH: usize = if option_env!("__OFFLOAD_SECOND_CHECK").is_some() { 2 } e
 pub fn in_a_loop(a: &mut [f32]) {
     #[offload(map(from: a))]
     for i in 0..a.len() {
-        let sum = ([1.0f32] as [f32; LENGTH]).iter().sum();
-        a[i] = sum;
+        a[i] = ([1.0f32] as [f32; LENGTH])[0];
     }
-}
-
-#[offload]
-pub fn in_a_function() -> f32 {
-    let sum = ([1.0f32] as [f32; LENGTH]).iter().sum();
-    sum
 }

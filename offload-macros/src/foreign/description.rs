@@ -161,7 +161,7 @@ impl Description {
         quote! {
             #quiet #[repr(C)] pub struct #mirror #parameters #definition
             #quiet impl #parameters #mirror #arguments #bounds { #(#functions)* }
-            #quiet impl #parameters #rt::Known for #mirror #arguments #bounds { type __Same = Self; }
+            #quiet impl #parameters #rt::Known for #mirror #arguments #bounds { type AsKnown = Self; }
             #quiet unsafe impl #parameters #rt::Offload for #mirror #arguments #bounds {
                 const __PLAIN: bool = false;
                 fn __describe() -> #rt::Shape { <#real as #rt::Offload>::__describe() }
@@ -257,7 +257,7 @@ impl Expansion<'_> {
         let own = &described.generics.where_clause;
         output.extend(quote! {
             #quiet unsafe impl #parameters #rt::Offload for #ty #bounds { #members }
-            #quiet impl #parameters #rt::Known for #ty #own { type __Same = Self; }
+            #quiet impl #parameters #rt::Known for #ty #own { type AsKnown = Self; }
             #[diagnostic::do_not_recommend]
             #quiet impl #parameters #rt::Overload<#rt::op::From, Self> for #ty #own {
                 fn __probe() -> #rt::Probe { #rt::Probe::Builtin }

@@ -1,6 +1,6 @@
 //! `foreign!`: descriptions of another crate's types, and stand-ins for its functions.
 //!
-//! `__rt/foreign/README.md` in the runtime says how a shadow finds them.
+//! `macro_support/foreign/README.md` in the runtime says how a shadow finds them.
 
 mod description;
 mod functions;

@@ -8,6 +8,7 @@ use quote::ToTokens;
 use syn::{Attribute, Block, DeriveInput, FnArg, Generics, Ident, ImplItem, Item, Signature, Type};
 
 use super::outline::{self, Lack};
+use super::{reword_errors, suspect};
 use crate::item::{drivers, twin::Twin};
 use crate::{Errors, bounds, clause, names};
 
@@ -66,10 +67,16 @@ fn check_type(ty: &Type, generics: &[&Generics], errors: &mut Errors) {
     }
 }
 
-/// Checks the types of the fields that a derive maps, and tells whether it [`is_affected`].
+/// Checks the types of the fields that a derive maps, and tells whether the build fails by one.
 pub fn check_fields(input: &DeriveInput, types: &[&Type], errors: &mut Errors) -> bool {
+    let (known_errors, code) = (errors.0.len(), quote::quote!(#(#types)*));
     types.iter().for_each(|ty| check_type(ty, &[&input.generics], errors));
-    is_affected(&input.ident, &[&quote::quote!(#(#types)*)])
+    if is_affected(&input.ident, &[&code]) {
+        return true;
+    }
+    suspect::written_type(&code);
+    reword_errors(&input.ident, &[&code], errors);
+    errors.0.len() > known_errors
 }
 
 /// Checks the types of those parameters of a host function that a loop captures whole.

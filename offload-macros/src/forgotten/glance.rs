@@ -13,9 +13,9 @@ pub enum Definition {
     Marked,
 }
 
-/// An `impl` of a trait that lacks the attribute.
+/// An `impl` that lacks the attribute.
 pub struct UnmarkedImpl {
-    /// The words before `for`, and those after it.
+    /// The words that name its trait, if it has one, and those that name its type.
     pub of: Vec<String>,
     pub on: Vec<String>,
     pub functions: Vec<String>,
@@ -25,7 +25,7 @@ pub struct UnmarkedImpl {
 pub struct Crate {
     pub functions: HashMap<String, Definition>,
     pub traits: HashMap<String, Definition>,
-    /// A type counts as marked if it has the derive.
+    /// A type counts as marked if it has the derive, or may need none.
     pub types: HashMap<String, Definition>,
     /// The words in the headers of those `impl`s that hold directives.
     pub with_loops: HashSet<String>,
@@ -37,7 +37,9 @@ pub static CRATE: LazyLock<Crate> = LazyLock::new(|| {
     let (mut all, mut seen) = (Crate::default(), HashSet::new());
     let mut files = Vec::from_iter(flags::crate_root());
     while let Some(file) = files.pop() {
-        if let Some(text) = std::fs::read_to_string(&file).ok().filter(|_| seen.insert(file.clone())) {
+        if let Some(text) =
+            std::fs::read_to_string(&file).ok().filter(|_| seen.insert(file.clone()))
+        {
             files.extend(all.read(&file, &text));
             all.texts.push(text);
         }
@@ -77,7 +79,9 @@ impl Crate {
         for line in text.lines() {
             let code = line.trim_start();
             let indent = line.len() - code.len();
-            if code.starts_with(|c: char| c == '#' || c.is_alphabetic()) && !code.starts_with("where") {
+            if code.starts_with(|c: char| c == '#' || c.is_alphabetic())
+                && !code.starts_with("where")
+            {
                 marked =
                     marked.filter(|&(own, is_pending)| indent > own || is_pending && indent == own);
                 around = around.filter(|&(own, ..)| indent > own);
@@ -96,10 +100,12 @@ impl Crate {
             }
             if code.starts_with("impl") {
                 let header = code.split('{').next().unwrap_or_default();
-                let parts = header.split_once(" for ").filter(|_| marked.is_none());
+                let parts = Some(header.split_once(" for ").unwrap_or(("", header)))
+                    .filter(|_| marked.is_none());
                 around = Some((indent, header, parts.is_some()));
                 self.unmarked_impls.extend(parts.map(|parts| {
-                    let [of, on] = [parts.0, parts.1].map(|part| words(part).map(String::from).collect());
+                    let [of, on] =
+                        [parts.0, parts.1].map(|part| words(part).map(String::from).collect());
                     UnmarkedImpl { of, on, functions: Vec::new() }
                 }));
             }
@@ -111,14 +117,20 @@ impl Crate {
                 match keyword {
                     "fn" => {
                         define(&mut self.functions, name, marked.is_some());
-                        if let (Some((.., true)), Some(own)) = (around, self.unmarked_impls.last_mut()) {
+                        if let (Some((.., true)), Some(own)) =
+                            (around, self.unmarked_impls.last_mut())
+                        {
                             own.functions.push(name.to_string());
                         }
                     }
                     "trait" => define(&mut self.traits, name, marked.is_some()),
                     "struct" | "enum" => {
+                        // A type with no fields is often a tag, which needs no derive.
+                        let is_tag = code.ends_with("{}") || code.ends_with(&format!("{name};"));
                         let may_be_described = describes && marked.is_some();
-                        define(&mut self.types, name, std::mem::take(&mut has_derive) || may_be_described);
+                        let is_marked =
+                            std::mem::take(&mut has_derive) || is_tag || may_be_described;
+                        define(&mut self.types, name, is_marked);
                     }
                     "mod" => files.extend(files_of_module(file, name)),
                     _ => {}
@@ -137,12 +149,15 @@ fn files_of_module(parent: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
 
 #[test]
 fn marks_are_read_from_text() {
-    let text = "#[derive(Offload)]\nstruct V;\nstruct Solver;\nimpl Neg for V {\n    fn neg(self) {}\n}\n\
+    let text = "#[derive(Offload)]\nstruct V;\nstruct Solver(u8);\nimpl Neg for V {\n    fn neg(self) {}\n}\n\
                 #[offload]\nimpl Solver {\n    fn step() {\n        #[offload(target)]\n        {}\n    }\n}\n";
     let mut own = Crate::default();
     own.read(Path::new("lib.rs"), text);
     assert_eq!([own.types["V"], own.types["Solver"]], [Definition::Marked, Definition::Unmarked]);
-    assert_eq!([own.functions["step"], own.functions["neg"]], [Definition::Marked, Definition::Unmarked]);
+    assert_eq!(
+        [own.functions["step"], own.functions["neg"]],
+        [Definition::Marked, Definition::Unmarked]
+    );
     assert!(own.with_loops.contains("Solver") && !own.with_loops.contains("V"));
     let [UnmarkedImpl { of, on, functions }] = &own.unmarked_impls[..] else { panic!("one impl") };
     assert_eq!([&of[1], &on[0], &functions[0]], ["Neg", "V", "neg"]);

@@ -16,7 +16,7 @@ const LIBRARY_NAMES: &str = include_str!("library_names.txt");
 const NAMES_OF_CRATES: &str = include_str!("names_of_crates.txt");
 const CRATES: &str = "glam:: nalgebra ndarray:: num_complex:: num_traits:: num:: rand::";
 
-pub fn is_of_library(name: &Ident) -> bool {
+fn is_of_library(name: &Ident) -> bool {
     static NAMES: LazyLock<HashSet<&str>> =
         LazyLock::new(|| LIBRARY_NAMES.split_whitespace().collect());
     NAMES.contains(&*names::text(name)) || is_of_crates(name)

@@ -1,14 +1,14 @@
-//! Once there is a suspect, looks up what a second rustc refuses in a function's shadow, and says
-//! that in a sentence. The function then gets no shadow. Each mistake is reported at its first use.
+//! Once there is a suspect, looks up what a second rustc refuses in a shadow or a derive, and says that in
+//! a sentence. That code is then left out. Each mistake is reported at its first use.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::{Block, Signature};
+use quote::{ToTokens, quote};
+use syn::Ident;
 
-use super::glance::{CRATE, words};
+use super::glance::{CRATE, Definition, UnmarkedImpl, words};
 use super::suspect::{self, HOST_TYPES};
 use crate::second_check::{self, ERRORS_OF_WHOLE, Lines, Message};
 use crate::shadow::HIDDEN_METHOD_REMEDY;
@@ -17,12 +17,12 @@ use crate::{Errors, names, plain};
 /// The mistakes that have had their error, and the functions that got a shadow before any suspect.
 static STATE: Mutex<(BTreeSet<String>, Vec<Lines>)> = Mutex::new((BTreeSet::new(), Vec::new()));
 
-pub fn reword_errors(signature: &Signature, body: &Block, errors: &mut Errors) {
+/// For a function or a type, from its name to the end of `code`.
+pub fn reword_errors(name: &Ident, code: &[&dyn ToTokens], errors: &mut Errors) {
     if !second_check::may_improve_errors() || plain::is_wanted() {
         return;
     }
-    let (name, end) = (&signature.ident, proc_macro2::Ident::new("end", body.brace_token.span.join()));
-    let lines = Lines::of(quote::quote!(#name #end));
+    let lines = Lines::of(quote!(#name #(#code)*));
     let (reported, unexamined) = &mut *STATE.lock().unwrap_or_else(PoisonError::into_inner);
     if !suspect::is_there_any() {
         return unexamined.push(lines);
@@ -34,8 +34,7 @@ pub fn reword_errors(signature: &Signature, body: &Block, errors: &mut Errors) {
     let mut found = Vec::from_iter(ERRORS_OF_WHOLE.iter().filter(|error| error.is_in(&lines)));
     found.sort_by_key(|error| error.position());
     for error in found {
-        let code = TokenStream::from_iter([signature.to_token_stream(), body.to_token_stream()]);
-        let Some((at, text)) = token_at(error, code) else { continue };
+        let Some((at, text)) = token_at(error, quote!(#(#code)*)) else { continue };
         let Some((mistake, message)) = reword(error, &text) else { continue };
         match reported.insert(mistake) {
             true => errors.0.push(syn::Error::new(at, message)),
@@ -73,21 +72,24 @@ fn reword(error: &Message, token: &str) -> Option<(String, String)> {
         return Some(unfit_type(quoted.first()?, error));
     }
     if text.starts_with("offloaded code cannot call") || text.contains(names::SIBLING_SUFFIX) {
-        // A function's type is not its owner, and `Append` is the remedy for a `push`.
-        let is_free = text.starts_with("offloaded code cannot call `");
-        let owner = quoted.last().filter(|_| !is_free).copied();
-        return (!has_note("`Append`")).then(|| unmarked_function(token, owner, is_free));
+        // `Append` is the remedy for a `push`, which rustc's wording has.
+        return (!has_note("`Append`"))
+            .then(|| unmarked_function(token, text, quoted.last().copied()));
     }
     if text.starts_with("offloaded code cannot use this operator")
         || text.starts_with("offloaded code cannot index")
     {
-        let (ty, is_index) = (quoted.first()?, text.contains("cannot index"));
-        let (what, remedy) = match is_index {
-            true => ("index a".into(), "its `impl Index` and `impl IndexMut`"),
-            false => (format!("use `{token}` on"), "the operator's `impl`"),
+        let ty = quoted.iter().find(|ty| is_own(ty))?;
+        let (what, remedy) = if text.contains("cannot index") {
+            ("index a".into(), "its `impl Index` and `impl IndexMut`")
+        } else if token.starts_with(char::is_alphabetic) {
+            (format!("call `{token}` for"), "the `impl` that this uses")
+        } else {
+            ("use this operator on".into(), "the operator's `impl`")
         };
         let message = format!("offloaded code cannot {what} `{ty}`; add `#[offload]` to {remedy}");
-        return is_own(ty).then(|| (format!("{what} {ty}"), message));
+        let sign = token.chars().next().filter(|sign| sign.is_ascii_punctuation() && *sign != '[');
+        return Some((format!("operator {sign:?} {ty}"), message));
     }
     has_note(names::DECOY_TRAIT).then(|| {
         let problem = format!("an unmarked `{token}` hides the `{token}` that a device would run");
@@ -100,9 +102,8 @@ fn is_own(ty: &str) -> bool {
 }
 
 fn unfit_type(ty: &str, error: &Message) -> (String, String) {
-    const ON_HOST: &str =
-        "keep this on the host: a field with `#[offload(skip)]`, a function with `#[offload(host)]`";
-    let ty = ty.trim_start_matches('&').trim_start_matches("mut ");
+    const ON_HOST: &str = "keep this on the host: a field with `#[offload(skip)]`, a function with `#[offload(host)]`";
+    let ty = without_borrow(ty);
     let remedy = if words(ty).any(|word| names::is_among(HOST_TYPES, word)) {
         format!("; put what it needs in a `Vec` or an array, or {ON_HOST}")
     } else if names::is_among("u128 i128", ty) {
@@ -118,26 +119,38 @@ fn unfit_type(ty: &str, error: &Message) -> (String, String) {
     (ty.into(), format!("`{ty}` cannot be used in offloaded code{remedy}"))
 }
 
-fn unmarked_function(name: &str, owner: Option<&str>, is_free: bool) -> (String, String) {
+/// `quoted` is the last name in rustc's message: the function's type if it is free, or else its owner.
+fn unmarked_function(name: &str, text: &str, quoted: Option<&str>) -> (String, String) {
     const ELSE: &str = "call it before or after the loop";
     let problem = format!("offloaded code cannot call `{name}`");
-    let is_host = CRATE.functions.get(name) == Some(&super::glance::Definition::Marked);
-    let host = match is_host {
-        true => ". A function that holds directives, calls such a neighbour or is `#[offload(host)]` runs only on the host",
+    let has_function = |block: &&UnmarkedImpl| block.functions.iter().any(|own| own == name);
+    let unmarked = CRATE.unmarked_impls.iter().find(has_function);
+    let is_of_host = unmarked.is_none() && CRATE.functions.get(name) == Some(&Definition::Marked);
+    let hint = match is_of_host {
+        true => {
+            ". A function that holds directives, calls such a neighbour or is `#[offload(host)]` runs only on the host"
+        }
         false => "",
     };
-    match owner.map(|ty| ty.trim_start_matches('&').trim_start_matches("mut ")) {
-        // One attribute marks all the functions of an `impl`.
-        Some(owner) => (
-            if is_own(owner) && !is_host { owner.split('<').take(1).collect() } else { format!("{owner}::{name}") },
-            format!(
-                "{problem} of `{owner}`. If it is your own, add `#[offload]` to its `impl`, and to \
-                 its trait if it has one; otherwise {ELSE}{host}"
-            ),
-        ),
-        None => {
-            let item = if is_free { "it" } else { "its `impl`" };
-            (format!("{name}()"), format!("{problem}; add `#[offload]` to {item}, or {ELSE}{host}"))
-        }
+    if text.starts_with("offloaded code cannot call `") {
+        return (
+            format!("{name}()"),
+            format!("{problem}; add `#[offload]` to it, or {ELSE}{hint}"),
+        );
     }
+    let guess = unmarked.and_then(|block| block.on.iter().find(|word| is_own(word)));
+    let owner = quoted.map(without_borrow).or(guess.map(String::as_str));
+    // One attribute marks all the functions of an `impl`.
+    let mistake = match owner.filter(|_| unmarked.is_some()) {
+        Some(owner) => format!("impl {}", words(owner).find(|word| is_own(word)).unwrap_or(owner)),
+        None => format!("{owner:?}::{name}"),
+    };
+    let owner = owner.map(|owner| format!(" of `{owner}`")).unwrap_or_default();
+    let remedy =
+        "If it is your own, add `#[offload]` to its `impl`, and to its trait if it has one";
+    (mistake, format!("{problem}{owner}. {remedy}; otherwise {ELSE}{hint}"))
+}
+
+fn without_borrow(ty: &str) -> &str {
+    ty.trim_start_matches('&').trim_start_matches("mut ")
 }

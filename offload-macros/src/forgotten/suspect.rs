@@ -3,13 +3,14 @@
 //! From the first suspect on, `rewording.rs` asks a second rustc. So a false suspicion costs only
 //! that check's time, and a missed one only leaves an error as rustc words it.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use quote::ToTokens;
 use syn::{Expr, Ident};
 
 use super::glance::{CRATE, Definition, UnmarkedImpl, texts, words};
-use super::library_names::{is_of_library, may_be_of_library};
+use super::library_names::may_be_of_library;
 use crate::{names, second_check};
 
 /// Types of `std` that a device lacks.
@@ -41,24 +42,33 @@ pub fn free_call(name: &Ident) {
     note(|| CRATE.functions.get(&names::text(name)) == Some(&Definition::Unmarked));
 }
 
-/// Of a method or an associated function. `is_searched` unless the shadow would call the sibling
+/// Of a method, or of a function of `owner`. `is_searched` unless the shadow would call the sibling
 /// without having looked for it.
-pub fn associated_call(name: &Ident, is_searched: bool) {
+pub fn associated_call(name: &Ident, owner: Option<&str>, is_searched: bool) {
     note(|| {
         let text = names::text(name);
         let is_unmarked_trait = |word| CRATE.traits.get(word) == Some(&Definition::Unmarked);
-        let may_hide = |block: &'static UnmarkedImpl| {
-            block.functions.contains(&text) && block.of.iter().any(is_unmarked_trait)
+        let may_be_meant = |block: &'static UnmarkedImpl| {
+            let is_of_owner = block.on.iter().any(|word| Some(&**word) == owner);
+            block.functions.contains(&text)
+                && (is_of_owner && block.of.is_empty() || block.of.iter().any(is_unmarked_trait))
         };
         match CRATE.functions.get(&text) {
-            Some(Definition::Unmarked) if !is_of_library(name) => true,
-            Some(_) => unmarked_impls().any(may_hide),
+            Some(Definition::Unmarked) if !may_be_of_library(name) => true,
+            Some(_) => unmarked_impls().any(may_be_meant),
             None => !is_searched && !may_be_of_library(name),
         }
     });
+    match &*names::text(name) {
+        "from" | "into" => operator("From"),
+        "try_from" | "try_into" => operator("TryFrom"),
+        "sum" => operator("Sum"),
+        "product" => operator("Product"),
+        _ => {}
+    }
 }
 
-/// An operator that may be overloaded, by the name of its trait.
+/// An operator or a conversion that may be overloaded, by the name of its trait.
 pub fn operator(name: &str) {
     note(|| unmarked_impls().any(|block| block.of.iter().any(|word| word == name)));
 }
@@ -98,7 +108,7 @@ pub fn expression(expr: &Expr) {
 
 /// A field that a loop captures.
 pub fn field(name: &str) {
-    static OF_HOST: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
+    static OF_HOST: LazyLock<Vec<&str>> = LazyLock::new(|| {
         let fields = texts().flat_map(|text| text.split(['\n', ',', '{']));
         let suspects = fields.filter_map(|field| field.split_once(": ")).filter(|(name, ty)| {
             let outermost = ty.split(['<', ' ']).next().and_then(|path| words(path).last());

@@ -1,5 +1,5 @@
 //! What a marked trait and its impls tell a call, so that it can check that no unmarked inherent
-//! method hides theirs. `__rt/probe/README.md` in the runtime explains the check.
+//! method hides theirs. `macro_support/probe/README.md` in the runtime explains the check.
 
 use proc_macro2::TokenStream;
 use quote::quote;

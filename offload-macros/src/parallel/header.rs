@@ -317,8 +317,11 @@ impl<'h, 'a> Header<'h, 'a> {
     /// A range, or anything else that the runtime can count by its type.
     fn sequence(&mut self, header: &Expr) -> Axis {
         let (rt, span) = (runtime(), place::start(header));
-        let sort =
-            if matches!(place::bare(header), Expr::Range(_)) { Sort::Primitive } else { Sort::Unknown };
+        let sort = if matches!(place::bare(header), Expr::Range(_)) {
+            Sort::Primitive
+        } else {
+            Sort::Unknown
+        };
         let (value, function) =
             (names::located(self.hoist_user(header), span), names::Runtime(span));
         let value = names::argument(value, span);

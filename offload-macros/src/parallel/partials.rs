@@ -545,7 +545,7 @@ impl Rewriter for Partials<'_> {
         let message = format!(
             "each thread holds only a part of the reduction `{name}`, so the body may only use it as {forms}"
         );
-        self.errors.add(expr.to_token_stream(), message);
+        self.errors.add_once(expr.to_token_stream(), message);
         // Later checks would only add advice that contradicts this.
         *expr = syn::parse_quote!(());
     }

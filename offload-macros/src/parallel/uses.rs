@@ -127,7 +127,7 @@ impl Collector<'_> {
                  or add `private({name})` if it is scratch"
             ),
         };
-        self.errors.add(target.to_token_stream(), message);
+        self.errors.add_once(target.to_token_stream(), message);
     }
 
     /// `a.swap(i, j)` on a written buffer, as the two cells that it touches.

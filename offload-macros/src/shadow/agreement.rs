@@ -2,7 +2,7 @@
 //!
 //! An unmarked method has no sibling, so where it hides another the two calls part. Beside each
 //! sibling's call the shadow therefore holds the real call, on the same types, and three checks.
-//! `__rt/probe/README.md` in the runtime explains them.
+//! `macro_support/probe/README.md` in the runtime explains them.
 
 use std::collections::BTreeSet;
 
@@ -128,8 +128,7 @@ impl Shadow<'_> {
     /// The module of methods that have the names of those that the code calls.
     pub(super) fn decoys(&self, at: Span) -> Option<TokenStream> {
         // rustc prints a name that is unique in the crate without its path.
-        let hidden =
-            format_ident!("{}AfterLine{}", names::DECOY_TRAIT, names::position(at).0);
+        let hidden = format_ident!("{}AfterLine{}", names::DECOY_TRAIT, names::position(at).0);
         let raw = |name: &String| Ident::new_raw(name, Span::call_site());
         let names: Vec<_> = self.decoys.keys().map(raw).collect();
         let arities: BTreeSet<_> = self.decoys.values().flatten().collect();

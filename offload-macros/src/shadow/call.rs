@@ -250,7 +250,7 @@ impl Shadow<'_> {
         let slots = [self.watch_place(&mut call.receiver, name.span()), self.slot()];
         let stand_ins = self.watch_arguments(&mut call.args);
         let given = stand_ins.for_beacon(&slots[1]).filter(|_| call.turbofish.is_none());
-        suspect::associated_call(&name, given.is_some());
+        suspect::associated_call(&name, None, given.is_some());
         if let Some(given) = given {
             self.search(call, &slots[0], given, is_among(FLOAT_METHODS, &name));
         }
@@ -302,7 +302,7 @@ impl Shadow<'_> {
         }
         let can_fall_back = names_a_type(&path) && has_plain_owner(&path);
         if owner.is_some() {
-            suspect::associated_call(&name, can_fall_back);
+            suspect::associated_call(&name, owner.as_deref(), can_fall_back);
         } else if !is_among(STD_FUNCTIONS, &name) {
             suspect::free_call(&name);
         }

@@ -1,6 +1,6 @@
 //! Keeps the shadow from calling a sibling that does not exist, which rustc would report by its name.
 //!
-//! `__rt/probe/README.md` in the runtime explains how.
+//! `macro_support/probe/README.md` in the runtime explains how.
 
 use std::collections::BTreeSet;
 

@@ -43,8 +43,7 @@ pub const NUMERIC_METHODS: [&str; 30] = [
 
 impl Shadow<'_> {
     pub(super) fn sort(&self, expr: &Expr) -> Sort {
-        let primitive =
-            |holds: bool| if holds { Sort::Primitive } else { Sort::Unknown };
+        let primitive = |holds: bool| if holds { Sort::Primitive } else { Sort::Unknown };
         match place::bare(expr) {
             Expr::Lit(literal) => {
                 primitive(!matches!(literal.lit, syn::Lit::Str(_) | syn::Lit::ByteStr(_)))

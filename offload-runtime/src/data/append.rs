@@ -225,7 +225,7 @@ impl<T: Offload> Sink for Append<T> {
 }
 
 impl<T> Known for Append<T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: `bind` returns the words of this device type.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::shape::{Extent, Known, Offload, PointerKind, Shape};
 
 impl<T: ?Sized> Known for Arc<T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: the function reads an `Arc<T>`, whose target lives as long as it does, and the kind keeps

@@ -374,7 +374,7 @@ impl<T, const N: usize> Indexable<N> for Array<T, N> {
 }
 
 impl<T, const N: usize> Known for Array<T, N> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: the function reads an `Array`, and the offset is rustc's.

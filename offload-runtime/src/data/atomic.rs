@@ -36,7 +36,7 @@ unsafe impl<T: Send> Sync for Atomic<T> {}
 impl<T> std::panic::RefUnwindSafe for Atomic<T> {}
 
 impl<T> Known for Atomic<T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: it is a `T`, transparently.

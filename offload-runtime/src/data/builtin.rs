@@ -10,18 +10,18 @@ use super::shape::*;
 use crate::ir::{Origin, Ty};
 
 // References pass the question on, so that `&2.0` is as unknown as `2.0`.
-impl<'a, T: Known<__Same: 'a> + ?Sized> Known for &'a T {
-    type __Same = &'a T::__Same;
+impl<'a, T: Known<AsKnown: 'a> + ?Sized> Known for &'a T {
+    type AsKnown = &'a T::AsKnown;
 }
 
-impl<'a, T: Known<__Same: 'a> + ?Sized> Known for &'a mut T {
-    type __Same = &'a mut T::__Same;
+impl<'a, T: Known<AsKnown: 'a> + ?Sized> Known for &'a mut T {
+    type AsKnown = &'a mut T::AsKnown;
 }
 
 macro_rules! known {
     ($([$($generics:tt)*] $ty:ty),* $(,)?) => {$(
         impl<$($generics)*> Known for $ty {
-            type __Same = Self;
+            type AsKnown = Self;
         }
     )*};
 }

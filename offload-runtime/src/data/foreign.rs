@@ -1,5 +1,5 @@
 //! Other crates' types that a user has described. The orphan rule keeps `Offload` from them, so each
-//! is *seen as* a wrapper that has it. `__rt/foreign/README.md` explains the tags.
+//! is *seen as* a wrapper that has it. `macro_support/foreign/README.md` explains the tags.
 
 #![allow(missing_docs, reason = "only `__rt` exports these")]
 
@@ -38,7 +38,7 @@ impl<T: Clone, Tag> Clone for Foreign<T, Tag> {
 impl<T: Copy, Tag> Copy for Foreign<T, Tag> {}
 
 impl<T, Tag> Known for Foreign<T, Tag> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: it is laid out as the `T` that is described.

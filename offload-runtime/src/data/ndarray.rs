@@ -27,7 +27,7 @@ where
 }
 
 impl<S: RawData, D> Known for ArrayBase<S, D> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 /// `empty` shows where the type keeps its shape, which is a private field.

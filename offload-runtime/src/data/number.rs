@@ -75,7 +75,7 @@ pub trait Primitive:
 macro_rules! primitive {
     ($ty:ident, $scalar:ident, $atomic:ident, $wide:ident, $to_word:expr, $from_word:expr, $narrow:expr, $combine:expr) => {
         impl Known for $ty {
-            type __Same = $ty;
+            type AsKnown = $ty;
         }
 
         impl Operand for $ty {}
@@ -497,7 +497,7 @@ ints!(
 );
 
 impl Known for TryFromIntError {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: its fields are private, so devices see an enum whose one variant is rebuilt on the host.

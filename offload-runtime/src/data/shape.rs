@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::ir::{Field, LangItem, Origin, Record, Ty};
 
 /// Keeps a bound that only devices need from steering rustc's inference: with one impl for each
-/// type and no blanket one, `T::__Same` stays unknown for as long as `T` does.
+/// type and no blanket one, `T::AsKnown` stays unknown for as long as `T` does.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in offloaded code",
@@ -26,7 +26,7 @@ use crate::ir::{Field, LangItem, Origin, Record, Ty};
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
 pub trait Known {
-    type __Same: ?Sized;
+    type AsKnown: ?Sized;
 }
 
 /// A type that offloaded code can use, and that `map` copies deeply.
@@ -43,7 +43,7 @@ pub trait Known {
     note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
     note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
 )]
-pub unsafe trait Offload: Known<__Same = Self> {
+pub unsafe trait Offload: Known<AsKnown = Self> {
     /// It has no pointers and no skipped fields.
     #[doc(hidden)]
     const __PLAIN: bool;

@@ -312,7 +312,7 @@ pub(super) fn sink_ty(name: &'static str, element: Ty, more: &[(&str, Ty)]) -> T
 }
 
 impl<T> Known for Tally<T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: `bind` returns the words of this device type.

@@ -61,22 +61,6 @@ fn scratch(s: &mut Solver, out: &mut [u64]) {
 }
 
 #[offload]
-fn a_header(s: &mut Solver) {
-    #[offload]
-    for (next, before) in s.base.u.iter_mut().skip(1).zip(s.u.iter()) {
-        *next = before + 1;
-    }
-}
-
-#[offload]
-fn written_through_a_shared_field(pair: &mut (&Base, u64)) {
-    #[offload(map(tofrom: pair))]
-    for i in 0..9 {
-        pair.0.u[i] = 1;
-    }
-}
-
-#[offload]
 fn a_reduction_spelled_another_way(total: &mut u64) {
     #[offload(reduction(+: *total))]
     for i in 0..9 {

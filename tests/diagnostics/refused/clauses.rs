@@ -96,4 +96,10 @@ fn contradictory(a: &mut [f32], rows: &[Vec<f32>], n: usize, mut sum: f32) {
     for i in 0..n {}
 }
 
+#[offload]
+fn misspelled_variable(values: &[f32]) {
+    #[offload(map(to: valeus))]
+    for i in 0..values.len() {}
+}
+
 fn main() {}

@@ -18,10 +18,6 @@ impl Point {
     fn scaled(&self, by: f32) -> f32 {
         self.0 * by
     }
-
-    fn misspelled_in_a_method(&self) -> f32 {
-        self.scaeld(2.0) // error
-    }
 }
 
 mod elsewhere {
@@ -54,29 +50,6 @@ impl Shape for Point {
     fn norm(&self) -> f32 {
         0.0
     }
-}
-
-#[offload]
-fn square(x: f32) -> f32 {
-    x * x
-}
-
-#[offload]
-fn misspelled_method(a: &mut [f32]) {
-    #[offload(map(tofrom: a))]
-    for i in 0..a.len() {
-        a[i] = a[i].sqroot(); // error
-    }
-}
-
-#[offload]
-fn misspelled_function(x: f32) -> f32 {
-    sqare(x) // error
-}
-
-#[offload]
-fn misspelled_associated_function(x: f32) -> Point {
-    Point::nwe(x) // error
 }
 
 #[offload]
@@ -115,26 +88,6 @@ fn bound_by_an_unmarked_trait<S: Shape + Offload>(shape: &S) -> f32 {
 }
 
 #[offload]
-fn wrong_argument(i: usize) -> f32 {
-    square(i) // error
-}
-
-#[offload]
-fn wrong_number_of_arguments(x: f32) -> f32 {
-    square(x, x) // error
-}
-
-#[offload]
-fn wrong_result(x: f32) -> f64 {
-    x.cbrt() * square(x) // error
-}
-
-#[offload]
-fn semicolon(x: f32) -> f32 /* error */ {
-    x * x;
-}
-
-#[offload]
 fn table(a: &mut [f32], table: &HashMap<usize, f32>) {
     #[offload(map(tofrom: a))]
     for i in 0..a.len() {
@@ -163,25 +116,60 @@ fn items(table: &HashMap<usize, f32>) {
     for entry in table.iter() {} // error
 }
 
-#[offload]
-fn added_to_another_type(a: &[f32], mut sum: f64) {
-    #[offload(reduction(+: sum))]
-    for i in 0..a.len() {
-        sum += a[i]; // error
-    }
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
 }
 
 #[offload]
-fn root_of_an_integer(a: &mut [f32]) {
+fn pick<T: Copy>(first: T, second: T, is_first: bool) -> T {
+    if is_first { first } else { second }
+}
+
+#[offload]
+fn generic_of_a_type_with_no_derive(a: &mut [u32]) {
     #[offload(map(from: a))]
     for i in 0..a.len() {
-        a[i] = (i + 1).sqrt(); // error
+        a[i] = pick(Side::Left, Side::Right, i > 3) as u32; // error
     }
 }
 
 #[offload]
-fn power_of_a_float(a: &[f32]) -> f32 {
-    a[0].pow(2) // error
+fn generic_of_a_wide_number(x: u64) -> u64 {
+    (pick(x as u128, 3, x > 3) * 5 >> 64) as u64 // error
+}
+
+impl std::ops::Sub for Point {
+    type Output = Point;
+    fn sub(self, other: Point) -> Point {
+        Point(self.0 - other.0)
+    }
+}
+
+#[offload]
+fn unmarked_operator_used_twice(point: Point) -> Point {
+    point - point - point // error
+}
+
+mod described {
+    offload::foreign! {
+        struct std::ops::RangeTo<u32> { end: u32 }
+    }
+}
+
+mod importer {
+    use offload::prelude::*;
+
+    use super::described::*;
+
+    #[offload]
+    fn capture_beside_described_types(a: &mut [f32], cell: &std::cell::Cell<f32>) {
+        #[offload(map(from: a))]
+        for i in 0..a.len() {
+            a[i] = cell.get() * cell.get(); // error
+        }
+    }
 }
 
 fn main() {}

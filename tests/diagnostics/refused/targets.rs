@@ -54,16 +54,4 @@ fn clauses(x: &mut [f64], mut sum: f64) {
     if sum > 0.0 {}
 }
 
-#[offload]
-fn borrows(x: &mut [f64]) {
-    #[offload(target, map(tofrom: x))]
-    {
-        let rest = &x[1..];
-        #[offload(team)]
-        for i in 0..rest.len() {
-            x[i] = rest[i];
-        }
-    }
-}
-
 fn main() {}

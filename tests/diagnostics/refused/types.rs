@@ -21,26 +21,10 @@ fn written_buffer(queue: &mut VecDeque<f32>) {
 }
 
 #[offload]
-fn dimensions(grid: &mut Array<f32, 2>) {
-    #[offload(map(tofrom: grid))]
-    for i in 0..4 {
-        grid[[i, 0, 0]] = 0.0;
-    }
-}
-
-#[offload]
 fn reduced_type(times: &[std::time::Duration], mut total: std::time::Duration) {
     #[offload(reduction(+: total))]
     for i in 0..times.len() {
         total += times[i];
-    }
-}
-
-#[offload]
-fn merge_without_reduce(mut total: f32) {
-    #[offload(reduction(merge: total))]
-    for i in 0..4 {
-        total.merge(1.0);
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn describe_array<A, T: Offload, const N: usize>(
 macro_rules! views {
     ($($view:ident $exclusive:literal),*) => {$(
         impl<T, const N: usize> Known for $view<'_, T, N> {
-            type __Same = Self;
+            type AsKnown = Self;
         }
 
         // SAFETY: both types are laid out as a `View`, which the function reads.

@@ -28,7 +28,7 @@ impl<T> Clone for Rows<'_, T> {
 impl<T> Copy for Rows<'_, T> {}
 
 impl<T> Known for Rows<'_, T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: these are all its fields, and the offsets are rustc's.

@@ -227,7 +227,7 @@ elements! {
 pub struct Flat<I>(I);
 
 impl<I> Known for Flat<I> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 impl<T, const N: usize, I: Position<T, 1>> Position<T, N> for Flat<I> {

@@ -24,7 +24,7 @@ impl<T: ?Sized> Lent<T> {
 }
 
 impl<T: ?Sized> Known for Lent<T> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: it has the layout of a `&mut T`.

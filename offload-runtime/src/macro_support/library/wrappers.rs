@@ -11,7 +11,7 @@ use crate::{Int, Offload};
 macro_rules! wrappers {
     ($($name:ident),*) => {$(
         impl<T> Known for $name<T> {
-            type __Same = Self;
+            type AsKnown = Self;
         }
 
         // SAFETY: the offset is rustc's.

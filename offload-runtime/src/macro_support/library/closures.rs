@@ -60,7 +60,7 @@ pub unsafe fn offer_closure<F, Captures: Offload>(
 }
 
 impl<F> Known for Code<F> {
-    type __Same = Self;
+    type AsKnown = Self;
 }
 
 // SAFETY: an offer's shape is that of all of `F`, as `offer_closure` requires. Without one nothing

@@ -316,9 +316,9 @@ pub fn overload<Op, Left: Known + ?Sized, Right: Known + ?Sized>(
     _: Slot<Right>,
 ) -> Deferred
 where
-    Left::__Same: Overload<Op, Right::__Same>,
+    Left::AsKnown: Overload<Op, Right::AsKnown>,
 {
-    <Left::__Same>::__probe
+    <Left::AsKnown>::__probe
 }
 
 #[diagnostic::on_unimplemented(
@@ -356,15 +356,15 @@ pub fn indexing<Op, Container: Known + ?Sized, Position: Known>(
     _: Slot<Position>,
 ) -> Deferred
 where
-    Container::__Same: Indexing<Op, Position::__Same>,
+    Container::AsKnown: Indexing<Op, Position::AsKnown>,
 {
-    <Container::__Same>::__probe
+    <Container::AsKnown>::__probe
 }
 
 macro_rules! known_ranges {
     ($($range:ident),*) => {$(
         impl<T> Known for $range<T> {
-            type __Same = Self;
+            type AsKnown = Self;
         }
     )*};
 }
@@ -372,5 +372,5 @@ macro_rules! known_ranges {
 known_ranges!(RangeInclusive, RangeFrom, RangeTo, RangeToInclusive);
 
 impl Known for RangeFull {
-    type __Same = Self;
+    type AsKnown = Self;
 }

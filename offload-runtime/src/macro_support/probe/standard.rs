@@ -125,11 +125,11 @@ pub trait Propagates<Returned> {
 
 impl<T, U> Propagates<Option<U>> for Option<T> {}
 
-impl<T, U, E: Known, F: Known<__Same: FromError<E::__Same>>> Propagates<Result<U, F>>
+impl<T, U, E: Known, F: Known<AsKnown: FromError<E::AsKnown>>> Propagates<Result<U, F>>
     for Result<T, E>
 {
     fn probe() -> Probe {
-        <F::__Same>::conversion()
+        <F::AsKnown>::conversion()
     }
 }
 
@@ -148,7 +148,7 @@ impl<T: Offload, const N: usize> Overload<super::op::TryFrom, &[T]> for [T; N] {
 }
 
 impl Known for str {
-    type __Same = str;
+    type AsKnown = str;
 }
 
 // SAFETY: a `str` is its bytes, and offloaded code has no way to write them.

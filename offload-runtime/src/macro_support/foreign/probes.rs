@@ -175,9 +175,9 @@ macro_rules! ways {
 
 // The last two are a user's marked impls between a type of their own and one that is described.
 ways! {
-    Indexes<Directly> [] = <L::__Same>::__probe, where [L: Known<__Same: Indexing<Op, R::__Same>>, R: Known];
+    Indexes<Directly> [] = <L::AsKnown>::__probe, where [L: Known<AsKnown: Indexing<Op, R::AsKnown>>, R: Known];
     Indexes<Through<Tag>> [Tag] = L::__probe, where [L: StandIn<Tag, Op, R>];
-    Operates<Directly> [] = <L::__Same>::__probe, where [L: Known<__Same: Overload<Op, R::__Same>>, R: Known];
+    Operates<Directly> [] = <L::AsKnown>::__probe, where [L: Known<AsKnown: Overload<Op, R::AsKnown>>, R: Known];
     Operates<Through<Tag>> [Tag] = L::__probe, where [L: StandIn<Tag, Op, R>];
     Operates<(Directly, W)> [W] = L::__probe, where [R: Holds<W>, L: Overload<Op, R>];
     Operates<(Through<W>, Directly)> [W] = L::__probe, where [L: Holds<W> + Overload<Op, R>];

@@ -46,7 +46,7 @@ macro_rules! __object {
         impl $crate::__rt::Object for dyn $trait $(+ ::core::marker::$auto)* + $lifetime {}
 
         impl $crate::__rt::Known for dyn $trait $(+ ::core::marker::$auto)* + $lifetime {
-            type __Same = Self;
+            type AsKnown = Self;
         }
 
         // SAFETY: the shape describes none of the value. Its number leads to the shape of its type.
