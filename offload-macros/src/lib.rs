@@ -87,7 +87,7 @@ impl Errors {
     ) -> T {
         let mut errors = Errors::default();
         let mut tokens = expand(&mut errors);
-        errors.0.retain(|error| !error.to_string().is_empty());
+        errors.0.retain(|error| !error.to_string().is_empty() && !plain::is_echo(error));
         tokens.extend(errors.0.into_iter().map(syn::Error::into_compile_error));
         tokens.into()
     }
@@ -117,9 +117,8 @@ fn expand_attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let (arguments, item) = (arguments.into(), fragments::parenthesise(item.into()));
     if plain::is_wanted() {
         return Errors::around(|errors| {
-            // What the macro would say of an item that is no valid Rust may be an echo of that.
-            let is_sound = !plain::is_being_checked() && !plain::has_mistake_in(&item);
-            if is_sound && configure::split(&arguments, &item).is_none() {
+            // Only for its errors. Under a `#[cfg]` they might be false.
+            if !plain::is_being_checked() && configure::split(&arguments, &item).is_none() {
                 item::expand(arguments, item.clone(), errors);
             }
             plain::item(item)

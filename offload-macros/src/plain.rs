@@ -73,10 +73,12 @@ impl Stamp {
     }
 }
 
-pub fn has_mistake_in(code: impl ToTokens) -> bool {
-    let lines = Lines::of(code.into_token_stream());
+/// Whether an error of the macro's may only echo one that rustc has for the plain program.
+pub fn is_echo(error: &syn::Error) -> bool {
+    let lines = Lines::of(error.to_compile_error());
     // For a parallel iterator the macro has the better advice.
-    MISTAKES.iter().any(|mistake| mistake.is_in(&lines) && !mistake.message.contains("par_iter"))
+    is_being_checked()
+        || MISTAKES.iter().any(|own| own.is_in(&lines) && !own.message.contains("par_iter"))
 }
 
 /// A marked item, as the plain program has it.

@@ -37,8 +37,11 @@ fn each_mistake_gives_one_error_on_its_line() {
         let is_marked = |line: &str| line.ends_with("// error") || line.contains("/* error */");
         let marked = (1..).zip(program.lines()).filter(|(_, line)| is_marked(line));
         let lines = Vec::from_iter(errors.lines());
-        let positions = lines.windows(2).filter(|pair| pair[0].starts_with("error"));
-        let line_of = |pair: &[&str]| pair[1].rsplit(':').nth(1).unwrap().parse::<u32>().unwrap();
+        let starts = (0..lines.len()).filter(|&number| lines[number].starts_with("error"));
+        let positions =
+            starts.flat_map(|start| lines[start..].iter().find(|it| it.contains("--> ")));
+        let line_of =
+            |position: &&str| position.rsplit(':').nth(1).unwrap().parse::<u32>().unwrap();
         let mut reported = Vec::from_iter(positions.map(line_of));
         reported.sort();
         assert_eq!(reported, Vec::from_iter(marked.map(|(number, _)| number)), "in {name}");

@@ -42,7 +42,7 @@ fn errors_of(file: &str, options: &[&str]) -> String {
 #[test]
 fn compile_fail_where_rustc_finds_no_error_that_was_left_to_it() {
     let errors = errors_of("diagnostics/unconfirmed.rs", &["--emit=link"]);
-    assert_eq!(errors.matches("this function cannot be offloaded").count(), 1, "{errors}");
+    assert_eq!(errors.matches("this code cannot be offloaded").count(), 1, "{errors}");
 }
 
 const NO_VALID_RUST: [&str; 2] =

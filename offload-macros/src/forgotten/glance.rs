@@ -24,7 +24,8 @@ pub struct UnmarkedImpl {
 #[derive(Default)]
 pub struct Crate {
     pub functions: HashMap<String, Definition>,
-    pub traits: HashMap<String, Definition>,
+    /// The functions of each trait that lacks the attribute.
+    pub unmarked_traits: HashMap<String, Vec<String>>,
     /// A type counts as marked if it has the derive, or may need none.
     pub types: HashMap<String, Definition>,
     /// The words in the headers of those `impl`s that hold directives.
@@ -75,6 +76,8 @@ impl Crate {
         let mut marked: Option<(usize, bool)> = None;
         // The indent and the header of the `impl` that it is in, and whether that is an `UnmarkedImpl`.
         let mut around: Option<(usize, &str, bool)> = None;
+        // The indent and the name of the unmarked trait that it is in.
+        let mut in_trait: Option<(usize, &str)> = None;
         let (mut files, mut has_derive, describes) = (Vec::new(), false, text.contains("foreign!"));
         for line in text.lines() {
             let code = line.trim_start();
@@ -85,6 +88,7 @@ impl Crate {
                 marked =
                     marked.filter(|&(own, is_pending)| indent > own || is_pending && indent == own);
                 around = around.filter(|&(own, ..)| indent > own);
+                in_trait = in_trait.filter(|&(own, _)| indent > own);
             }
             // A macro may mark what it is given.
             if code.contains("! {") || code.starts_with("#[") && code.contains("offload") {
@@ -117,13 +121,16 @@ impl Crate {
                 match keyword {
                     "fn" => {
                         define(&mut self.functions, name, marked.is_some());
+                        if let Some((_, own)) = in_trait {
+                            self.unmarked_traits.entry(own.into()).or_default().push(name.into());
+                        }
                         if let (Some((.., true)), Some(own)) =
                             (around, self.unmarked_impls.last_mut())
                         {
                             own.functions.push(name.to_string());
                         }
                     }
-                    "trait" => define(&mut self.traits, name, marked.is_some()),
+                    "trait" => in_trait = Some((indent, name)).filter(|_| marked.is_none()),
                     "struct" | "enum" => {
                         // A type with no fields is often a tag, which needs no derive.
                         let is_tag = code.ends_with("{}") || code.ends_with(&format!("{name};"));

@@ -29,18 +29,37 @@ pub fn reword_errors(name: &Ident, code: &[&dyn ToTokens], errors: &mut Errors) 
     }
     for earlier in unexamined.drain(..) {
         let refusals = ERRORS_OF_WHOLE.iter().filter(|error| error.is_in(&earlier));
-        reported.extend(refusals.filter_map(|error| Some(reword(error, "")?.0)));
+        reported.extend(refusals.filter_map(|error| Some(reword(error, "")?.mistake)));
     }
     let mut found = Vec::from_iter(ERRORS_OF_WHOLE.iter().filter(|error| error.is_in(&lines)));
     found.sort_by_key(|error| error.position());
-    for error in found {
-        let Some((at, text)) = token_at(error, quote!(#(#code)*)) else { continue };
-        let Some((mistake, message)) = reword(error, &text) else { continue };
-        match reported.insert(mistake) {
-            true => errors.0.push(syn::Error::new(at, message)),
+    let found = Vec::from_iter(found.into_iter().filter_map(|error| {
+        let (at, text) = token_at(error, quote!(#(#code)*))?;
+        Some((at, reword(error, &text)?))
+    }));
+    let deepest = found.iter().map(|(_, refusal)| refusal.cause).min();
+    for (at, refusal) in found.into_iter().filter(|(_, refusal)| Some(refusal.cause) == deepest) {
+        match reported.insert(refusal.mistake) {
+            true => errors.0.push(syn::Error::new(at, refusal.message)),
             false => errors.add_repeated(),
         }
     }
+}
+
+/// An error of a later kind may only follow from one of an earlier kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    Type,
+    Code,
+    /// The only impl that devices have for an operator is not the one that the program means.
+    OtherImpl,
+}
+
+struct Refusal {
+    cause: Cause,
+    /// What tells this mistake from others.
+    mistake: String,
+    message: String,
 }
 
 /// The token at which an error starts or, if that starts a path, the path's last name.
@@ -63,15 +82,27 @@ fn token_at(error: &Message, code: TokenStream) -> Option<(Span, String)> {
     Some((token.span(), token.to_string()))
 }
 
-/// What tells this mistake from others, and its message. `token` is the text where the error is.
-fn reword(error: &Message, token: &str) -> Option<(String, String)> {
+/// `token` is the text where the error is.
+fn reword(error: &Message, token: &str) -> Option<Refusal> {
+    let quoted = Vec::from_iter(error.message.split('`').skip(1).step_by(2));
+    let (cause, (mistake, message)) = if error.message.ends_with("cannot be used in offloaded code")
+    {
+        (Cause::Type, unfit_type(quoted.first()?, error))
+    } else if error.message.starts_with("type mismatch") && error.message.contains("::AsKnown") {
+        let message =
+            "offloaded code cannot use the `impl` that this means; add `#[offload]` to it";
+        (Cause::OtherImpl, (error.message.clone(), message.into()))
+    } else {
+        (Cause::Code, unfit_code(error, token, &quoted)?)
+    };
+    Some(Refusal { cause, mistake, message })
+}
+
+fn unfit_code(error: &Message, token: &str, quoted: &[&str]) -> Option<(String, String)> {
     let text = &error.message;
-    let quoted = Vec::from_iter(text.split('`').skip(1).step_by(2));
     let has_note = |part| error.children.iter().any(|note| note.message.contains(part));
-    if text.ends_with("cannot be used in offloaded code") {
-        return Some(unfit_type(quoted.first()?, error));
-    }
-    if text.starts_with("offloaded code cannot call") || text.contains(names::SIBLING_SUFFIX) {
+    let is_call = ["`", "this"].map(|rest| format!("offloaded code cannot call {rest}"));
+    if is_call.iter().any(|start| text.starts_with(start)) || text.contains(names::SIBLING_SUFFIX) {
         // `Append` is the remedy for a `push`, which rustc's wording has.
         return (!has_note("`Append`"))
             .then(|| unmarked_function(token, text, quoted.last().copied()));
@@ -125,14 +156,17 @@ fn unmarked_function(name: &str, text: &str, quoted: Option<&str>) -> (String, S
     let problem = format!("offloaded code cannot call `{name}`");
     let has_function = |block: &&UnmarkedImpl| block.functions.iter().any(|own| own == name);
     let unmarked = CRATE.unmarked_impls.iter().find(has_function);
-    let is_of_host = unmarked.is_none() && CRATE.functions.get(name) == Some(&Definition::Marked);
+    let is_free = text.starts_with("offloaded code cannot call `");
+    let has_loops = |ty: &str| words(ty).any(|word| CRATE.with_loops.contains(word));
+    let is_of_host = CRATE.functions.get(name) == Some(&Definition::Marked)
+        && (is_free || quoted.is_some_and(has_loops));
     let hint = match is_of_host {
         true => {
             ". A function that holds directives, calls such a neighbour or is `#[offload(host)]` runs only on the host"
         }
         false => "",
     };
-    if text.starts_with("offloaded code cannot call `") {
+    if is_free {
         return (
             format!("{name}()"),
             format!("{problem}; add `#[offload]` to it, or {ELSE}{hint}"),

@@ -47,11 +47,11 @@ pub fn free_call(name: &Ident) {
 pub fn associated_call(name: &Ident, owner: Option<&str>, is_searched: bool) {
     note(|| {
         let text = names::text(name);
-        let is_unmarked_trait = |word| CRATE.traits.get(word) == Some(&Definition::Unmarked);
-        let may_be_meant = |block: &'static UnmarkedImpl| {
-            let is_of_owner = block.on.iter().any(|word| Some(&**word) == owner);
-            block.functions.contains(&text)
-                && (is_of_owner && block.of.is_empty() || block.of.iter().any(is_unmarked_trait))
+        let declares =
+            |word| CRATE.unmarked_traits.get(word).is_some_and(|all| all.contains(&text));
+        let may_be_meant = |block: &'static UnmarkedImpl| match &block.of[..] {
+            [] => block.functions.contains(&text) && block.on.iter().any(|ty| Some(&**ty) == owner),
+            words => words.iter().any(declares),
         };
         match CRATE.functions.get(&text) {
             Some(Definition::Unmarked) if !may_be_of_library(name) => true,

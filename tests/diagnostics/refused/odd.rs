@@ -55,11 +55,15 @@ fn odd_headers(a: &[f32]) {
 
 #[offload]
 fn odd_expressions(a: &[f32]) {
+    assert!();
+    panic!(a);
+    let _ = matches!(a, 1 2);
     let _ = { 1; 2 } as u64;
     let _ = 340282366920938463463374607431768211456;
     let _ = 1e999999f16;
     let _ = 1_unit;
     let _ = c"text";
+    let nothing!() = ();
     [_, ..] = [1, 2];
 }
 

@@ -69,7 +69,7 @@ fn method_in_another_module(points: &[Point]) -> f32 {
 
 #[offload]
 fn function_in_another_module() -> f32 {
-    Point::zero().scaled(2.0) // error
+    Point::zero().scaled(2.0) // The same `impl` has had its error.
 }
 
 #[offload]

@@ -117,11 +117,4 @@ fn merge_without_reduce(mut total: f32) {
     }
 }
 
-#[offload]
-fn odd_macros(a: &[f32]) {
-    assert!();
-    let _ = matches!(a, 1 2);
-    let nothing!() = ();
-}
-
 fn main() {}

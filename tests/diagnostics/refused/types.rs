@@ -126,4 +126,12 @@ fn mutating_method_of_a_cell(counters: &mut [Counter]) {
     }
 }
 
+#[offload]
+fn merge_without_reduce(mut total: f32) {
+    #[offload(reduction(merge: total))]
+    for i in 0..4 {
+        let _ = &total;
+    }
+}
+
 fn main() {}
