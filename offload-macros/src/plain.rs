@@ -84,6 +84,12 @@ pub fn is_echo(error: &syn::Error) -> bool {
 /// A marked item, as the plain program has it.
 pub fn item(tokens: TokenStream) -> TokenStream {
     let tokens = without_attributes(&tokens).unwrap_or(tokens);
+    // Every valid program waits for the check, and parsing would be much of that time.
+    let may_need_adjustment =
+        || ["impl", "par_"].iter().any(|part| tokens.to_string().contains(part));
+    if is_being_checked() && !may_need_adjustment() {
+        return tokens;
+    }
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
     Adjustments.visit_item_mut(&mut item);
     static HAS_BACKSTOP: AtomicBool = AtomicBool::new(false);

@@ -111,7 +111,7 @@ fn local_in_two_loops(a: &mut [f32]) {
 }
 
 #[offload]
-fn items(table: &HashMap<usize, f32>) {
+fn items(table: &HashMap<u8, f32>) {
     #[offload]
     for entry in table.iter() {} // error
 }
