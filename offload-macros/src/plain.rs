@@ -38,13 +38,16 @@ static MISTAKES: LazyLock<Vec<Message>> = LazyLock::new(|| {
         return Vec::new();
     }
     let errors = second_check::errors(PURPOSE);
-    // The attributes also add bounds and impls, on which a valid program may rest.
-    let needs_attributes = errors.iter().any(|error| error.message.contains("offloaded code"));
-    if errors.is_empty() || needs_attributes || ERRORS_OF_WHOLE.is_empty() {
-        stamp.filter(|_| !needs_attributes).inspect(Stamp::pass);
+    // The attributes also add bounds, impls and a counter's type, on which a valid program may rest.
+    let is_ours = |error: &Message| error.message.contains("offloaded code");
+    if errors.iter().any(is_ours) {
         return Vec::new();
     }
-    errors
+    if errors.is_empty() || ERRORS_OF_WHOLE.is_empty() {
+        stamp.inspect(Stamp::pass);
+        return Vec::new();
+    }
+    if ERRORS_OF_WHOLE.iter().all(is_ours) { Vec::new() } else { errors }
 });
 
 /// Spares an incremental build the check while only files without offloaded code are edited.

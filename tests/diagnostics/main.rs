@@ -81,6 +81,11 @@ fn compile_fail_in_each_function_that_is_no_valid_rust() {
 }
 
 #[test]
+fn compile_fail_not_where_only_the_plain_program_does() {
+    assert_eq!(errors_of("diagnostics/typed_counter.rs", &["--emit=link"]), "");
+}
+
+#[test]
 fn compile_fail_with_lints_capped() {
     assert_eq!(errors_with_lints_capped("src/geometry.rs"), "");
     let errors = errors_with_lints_capped("diagnostics/refused/hidden_by_inherent.rs");

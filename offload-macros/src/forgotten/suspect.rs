@@ -60,17 +60,21 @@ pub fn associated_call(name: &Ident, owner: Option<&str>, is_searched: bool) {
         }
     });
     match &*names::text(name) {
-        "from" | "into" => operator("From"),
-        "try_from" | "try_into" => operator("TryFrom"),
-        "sum" => operator("Sum"),
-        "product" => operator("Product"),
+        "from" | "into" => of_trait("From", owner),
+        "try_from" | "try_into" => of_trait("TryFrom", owner),
+        "sum" => of_trait("Sum", None),
+        "product" => of_trait("Product", None),
         _ => {}
     }
 }
 
-/// An operator or a conversion that may be overloaded, by the name of its trait.
-pub fn operator(name: &str) {
-    note(|| unmarked_impls().any(|block| block.of.iter().any(|word| word == name)));
+/// An operator or a conversion that may be overloaded, for the type `on` if that is written.
+pub fn of_trait(name: &str, on: Option<&str>) {
+    let may_be_meant = |block: &'static UnmarkedImpl| {
+        block.of.iter().any(|word| word == name)
+            && on.is_none_or(|ty| ty == "Self" || block.on.iter().any(|word| word == ty))
+    };
+    note(|| unmarked_impls().any(may_be_meant));
 }
 
 /// A type, or a path that starts with one.

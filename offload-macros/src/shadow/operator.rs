@@ -66,7 +66,7 @@ impl Shadow<'_> {
         right: Ident,
         span: Span,
     ) -> ProbeId {
-        crate::forgotten::suspect::operator(op);
+        crate::forgotten::suspect::of_trait(op, None);
         let (rt, function, op) = (Runtime(span), Ident::new(function, span), Ident::new(op, span));
         let [left, right] = [left, right].map(|slot| crate::names::argument(slot, span));
         let probes = crate::names::Probes(span);
