@@ -9,7 +9,7 @@
 macro_rules! plain_enum {
     ($ty:ident: $($variant:ident)*) => {
         impl crate::__rt::Known for $ty {
-            type __Same = Self;
+            type AsKnown = Self;
         }
 
         // SAFETY: the two functions and the description list the variants in one order.
