@@ -53,10 +53,10 @@ pub fn texts() -> impl Iterator<Item = &'static str> {
     CRATE.texts.iter().map(String::as_str)
 }
 
-/// Whether this crate seems to have an item that starts so, as in `trait Zero`.
-pub fn defines(start: &str) -> bool {
-    let is_named = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-    texts().any(|text| text.split(start).skip(1).any(is_named))
+/// Whether this crate's text has these words, such as `trait Zero`.
+pub fn mentions(words: &str) -> bool {
+    let ends_there = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    texts().any(|text| text.split(words).skip(1).any(ends_there))
 }
 
 pub fn words(code: &str) -> impl Iterator<Item = &str> + Clone {
