@@ -149,7 +149,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let is_struct = matches!(input.data, Data::Struct(_));
     let is_enum = !is_struct;
     let far = quote! {
-        #rt::stays_in_place(<Self as #rt::Offload>::__INTERIOR, ::core::mem::size_of::<Self>())
+        #rt::stays_in_place(<Self as #rt::Offload>::__INTERIOR && !<Self as #rt::Offload>::__COPIES_BY_FIELDS, ::core::mem::size_of::<Self>())
             #(|| #offloads::__FAR)*
     };
     // Through a `Vec` a type may contain itself, and rustc would overflow on these bounds.
@@ -248,6 +248,13 @@ fn structure(input: &DeriveInput, mapped: &[&Field], skipped: &[&Field]) -> Toke
     );
     quote! {
         #describe
+
+        const __COPIES_BY_FIELDS: bool = true #(&& (!#offloads::__INTERIOR || #offloads::__COPIES_BY_FIELDS))*;
+
+        #[inline(always)]
+        unsafe fn __copy_fields(__from: *const Self, __to: *mut u8) {
+            #(unsafe { #offloads::__copy_field(__from.cast(), __to, ::core::mem::offset_of!(Self, #members)) };)*
+        }
 
         #[inline(always)]
         unsafe fn __settle(__this: *mut Self, __rooms: #rt::Rooms<'_>, __settled: #rt::Settled) {

@@ -48,6 +48,8 @@ struct Holder<'a> {
     untouched: Array<u64>,
     #[offload(skip)]
     name: String,
+    #[offload(skip)]
+    calls: Mutex<u32>,
 }
 
 #[offload]
@@ -86,6 +88,7 @@ fn holder<'a>(lent: &'a Array<u64>, viewed: &'a Array<u64>) -> Holder<'a> {
         maybe: Some(ramp(64)),
         untouched: ramp(128),
         name: "holder".into(),
+        calls: Mutex::new(0),
     }
 }
 
@@ -93,6 +96,7 @@ fn arrays_are_found_wherever_they_are_held() {
     let (lent, viewed) = (ramp(2), ramp(8));
     let mut holder = holder(&lent, &viewed);
     assert!(tabulate(&holder, 0, LEN).into_iter().eq((0..LEN as u64).map(|i| 127 * i)));
+    assert_eq!(*holder.calls.lock().unwrap(), 0);
     // The marks went on copies: the originals still fetch, and still check.
     holder.own = ramp(1000);
     assert_eq!((holder.at(2), holder.untouched[1], &*holder.name), (2 * 1126, 128, "holder"));

@@ -10,6 +10,7 @@
 
 #![allow(missing_docs, reason = "only the macros' output names these")]
 
+use std::alloc::Layout;
 use std::mem::MaybeUninit;
 
 use super::shape::Offload;
@@ -46,12 +47,26 @@ impl Room {
         Room { next: space.as_mut_ptr().cast(), left: size_of::<Space>() }
     }
 
+    /// Makes a thin pointer lead to room for its target, if that fits, and returns the room and its size.
+    ///
+    /// # Safety
+    /// The target is live.
     #[inline(always)]
-    fn take(&mut self, bytes: usize) -> Option<*mut u8> {
-        let (start, bytes) = (self.next, bytes.next_multiple_of(align_of::<Space>()));
-        self.left = self.left.checked_sub(bytes)?;
-        self.next = start.wrapping_add(bytes);
-        Some(start)
+    unsafe fn take_for<T: ?Sized>(&mut self, pointer: &mut *const T) -> Option<(*mut u8, usize)> {
+        if const { size_of::<*const T>() != size_of::<*const u8>() } {
+            return None;
+        }
+        // SAFETY: as the caller promises.
+        let layout = Layout::for_value(unsafe { &**pointer });
+        if layout.size() == 0 || layout.align() > align_of::<Space>() {
+            return None;
+        }
+        let (start, taken) = (self.next, layout.size().next_multiple_of(align_of::<Space>()));
+        self.left = self.left.checked_sub(taken)?;
+        self.next = start.wrapping_add(taken);
+        // SAFETY: a thin pointer is just an address.
+        unsafe { std::ptr::from_mut(pointer).cast::<*mut u8>().write(start) };
+        Some((start, layout.size()))
     }
 }
 
@@ -72,35 +87,33 @@ pub unsafe fn repoint<T: Offload + ?Sized>(
     further: Rooms,
     settled: Settled,
 ) {
-    // SAFETY: nothing changes the target, and the copy is settled only if one was made.
+    // With nothing settled, host code may run and read a skipped field.
+    if T::__INTERIOR && !(T::__COPIES_BY_FIELDS && settled != Settled::Nothing) {
+        return;
+    }
+    // SAFETY: nothing changes what is copied, lowering refuses a use of the rest, and the copy is
+    // settled only if one was made.
     unsafe {
-        if !T::__INTERIOR && copy_target(pointer, room) {
-            T::__settle(pointer.cast_mut(), further, settled);
+        let (original, Some((copy, bytes))) = (*pointer, room.take_for(pointer)) else { return };
+        match T::__INTERIOR {
+            true => T::__copy_fields(original, copy),
+            false => copy.copy_from_nonoverlapping(original.cast(), bytes),
         }
+        T::__settle(pointer.cast_mut(), further, settled);
     }
 }
 
-/// The same for the target's own bytes alone. It returns whether it has made a copy.
+/// The same for the target's own bytes alone.
 ///
 /// # Safety
 /// Nothing changes the target while the pointer is used, and the room outlives those uses.
 #[inline(always)]
-pub(crate) unsafe fn copy_target<T: ?Sized>(pointer: &mut *const T, room: &mut Room) -> bool {
-    if const { size_of::<*const T>() != size_of::<*const u8>() } {
-        return false;
-    }
-    // SAFETY: the target is live, and no thread is writing it.
-    let target = unsafe { &**pointer };
-    let (bytes, is_aligned) = (size_of_val(target), align_of_val(target) <= align_of::<Space>());
-    let Some(copy) = (if is_aligned && bytes > 0 { room.take(bytes) } else { None }) else {
-        return false;
-    };
-    // SAFETY: the room has given enough aligned bytes, and a thin pointer is just an address.
+pub(crate) unsafe fn copy_target<T: ?Sized>(pointer: &mut *const T, room: &mut Room) {
+    // SAFETY: the target is live, and the room has given enough bytes.
     unsafe {
-        copy.copy_from_nonoverlapping(pointer.cast(), bytes);
-        std::ptr::from_mut(pointer).cast::<*mut u8>().write(copy);
+        let (original, Some((copy, bytes))) = (*pointer, room.take_for(pointer)) else { return };
+        copy.copy_from_nonoverlapping(original.cast(), bytes);
     }
-    true
 }
 
 /// `Offload::__settle` for a reference or a `Box`.
@@ -118,8 +131,8 @@ pub(super) unsafe fn settle_pointer<T: Offload + ?Sized>(
     unsafe { repoint(&mut *this, near, (far, &mut none()), settled) }
 }
 
-/// The type of a skipped field. Another thread may be changing a `Mutex` or an atomic there, so a
-/// struct is copied only if the field is known to hold none inline. Inherent constants are found
+/// The type of a skipped field. Another thread may be changing a `Mutex` or an atomic there, so the
+/// field is copied only if it is known to hold none inline. Inherent constants are found
 /// before those of [`AnySkipped`].
 pub struct Skipped<T: ?Sized>(std::marker::PhantomData<T>);
 

@@ -52,6 +52,10 @@ pub unsafe trait Offload: Known<AsKnown = Self> {
     #[doc(hidden)]
     const __INTERIOR: bool = false;
 
+    /// Only its skipped fields are such, so a copy that leaves those out will do.
+    #[doc(hidden)]
+    const __COPIES_BY_FIELDS: bool = false;
+
     /// It may lead to a buffer whose header a task's copy of it does not hold.
     #[doc(hidden)]
     const __FAR: bool = false;
@@ -64,6 +68,29 @@ pub unsafe trait Offload: Known<AsKnown = Self> {
     unsafe fn __count(_: *const Self) -> usize {
         1
     }
+
+    /// Copies a field of this type from one holder to another, in the way that will do.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn __copy_field(from: *const u8, to: *mut u8, offset: usize)
+    where
+        Self: Sized,
+    {
+        // SAFETY: the caller passes a live holder, and room for one.
+        unsafe {
+            match Self::__INTERIOR {
+                true => Self::__copy_fields(from.add(offset).cast(), to.add(offset)),
+                false => {
+                    to.add(offset).copy_from_nonoverlapping(from.add(offset), size_of::<Self>())
+                }
+            }
+        }
+    }
+
+    /// Copies all but the skipped fields.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn __copy_fields(_from: *const Self, _to: *mut u8) {}
 
     /// Marks the arrays in a task's copy of a value, and copies what its pointers lead to. The
     /// conditions are those of `local::repoint`.
