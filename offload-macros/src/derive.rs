@@ -147,7 +147,6 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let kept = skipped.iter().map(|Field { ty, .. }| quote!(<#rt::Skipped<#ty>>));
     let kept: Vec<_> = kept.collect();
     let is_struct = matches!(input.data, Data::Struct(_));
-    let is_enum = !is_struct;
     let far = quote! {
         #rt::stays_in_place(<Self as #rt::Offload>::__INTERIOR && !<Self as #rt::Offload>::__COPIES_BY_FIELDS, ::core::mem::size_of::<Self>())
             #(|| #offloads::__FAR)*
@@ -159,6 +158,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         .then(|| numbers(input, &mapped));
     let unmarked = forgotten::siblings_of_unmarked(input);
     let backstop = errors.backstop_after(known_errors);
+    // An enum does not ask its fields, which through a `Box` may lead back to it.
+    let far = if is_struct { far } else { quote!(true) };
     quote! {
         #backstop
         #numbers
@@ -188,7 +189,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                 use #rt::AnySkipped as _;
                 false #(|| #offloads::__INTERIOR)* #(|| !(#kept::__IS_COPY || #kept::__IS_HEADER))*
             };
-            const __FAR: bool = !<Self as #rt::Offload>::__PLAIN && (#is_enum || #far);
+            const __FAR: bool = !<Self as #rt::Offload>::__PLAIN && (#far);
             #body
         }
     }

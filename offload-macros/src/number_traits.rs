@@ -91,6 +91,6 @@ impl<'a> Qualified<'a> {
     /// The function, in a form that compiles only if it is the crate's.
     pub fn real(&self) -> TokenStream {
         let (Qualified { path, owner, name }, rt) = (self, Runtime(self.name.span()));
-        quote_spanned!(name.span()=> #rt::num_traits::same(#rt::num_traits::of_the_crate::#owner::#name, #path))
+        quote_spanned!(name.span()=> #rt::same(#rt::num_traits::of_the_crate::#owner::#name, #path))
     }
 }

@@ -8,7 +8,7 @@ use offload::tools::Diff;
 
 use crate::numbers;
 
-agree_with_the_crate!(of_integers, of_swizzles, of_registers, of_affine, of_turns within 1e-4);
+agree_with_the_crate!(of_integers, of_swizzles, of_registers, of_affine, of_operators_by_name, of_turns within 1e-4);
 offload_tests::on_copying_devices!(the_diff_ignores_an_unused_lane);
 
 #[offload]
@@ -111,6 +111,14 @@ fn of_affine(
         m.abs(),
         aligned.determinant(),
     )
+}
+
+#[offload]
+fn of_operators_by_name(seed: u64) -> (Vec3, Option<f32>, u64) {
+    use std::ops::{Mul, Sub};
+    let all = numbers::<f32, 4>(seed);
+    let total = all.iter().map(|&x| Vec3::X * x).fold(Vec3::ONE, std::ops::Add::add);
+    (total, all.into_iter().reduce(Mul::mul), Sub::sub(seed + 7, 2) * 3)
 }
 
 const ORDERS: [EulerRot; 24] = {

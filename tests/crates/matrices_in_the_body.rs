@@ -14,6 +14,8 @@ fn fill(mut row: ArrayViewMut1<f32>, weights: &Array2<f32>, volume: &Array3<u8>)
     for own in weights.view().rows() {
         row[0] += own.indexed_iter().map(|(at, weight)| at as f32 * weight).sum::<f32>();
     }
+    row[2] += weights.get((1, row[0] as usize % 7)).or(weights.get([2, 1])).unwrap()
+        + row.get(3).unwrap_or(&0.5);
     row[1] += (100 * depth + 10 * height + width + weights.dim().1) as f32;
 }
 

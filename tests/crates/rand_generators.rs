@@ -10,6 +10,7 @@ agree_with_the_crate!(
     of_std_rng,
     past_a_buffer_of_std_rng,
     of_slices,
+    of_children,
     of_distributions
 );
 offload_tests::on_every_device!(
@@ -71,6 +72,15 @@ fn past_a_buffer_of_std_rng(seed: u64) -> (u64, i32) {
         rng.next_u32();
     }
     (rng.next_u64(), rng.random_range(0..2))
+}
+
+#[offload]
+fn of_children(seed: u64) -> [u64; 3] {
+    let mut first = StdRng::from_rng(&mut SmallRng::seed_from_u64(seed));
+    first.next_u32();
+    let mut second = SmallRng::from_rng(&mut first);
+    let mut third = Xoshiro256PlusPlus::from_rng(&mut second);
+    [first.next_u64(), second.next_u64(), third.next_u64()]
 }
 
 #[offload]

@@ -6,7 +6,7 @@ agree_with_native!(
     a_call_chooses_among_the_impls_of_a_generic_trait,
     each_kind_of_receiver_is_found,
 );
-offload_tests::on_every_device!(a_type_that_contains_itself_through_aliases_is_refused);
+offload_tests::on_every_device!(a_type_that_contains_itself_through_a_box_or_aliases_is_refused);
 
 #[derive(Clone, Copy, Offload)]
 struct Gain(u32);
@@ -81,7 +81,19 @@ struct Tree(Branches);
 struct Branch(Trees);
 
 #[offload]
-fn a_type_that_contains_itself_through_aliases_is_refused() {
+fn a_type_that_contains_itself_through_a_box_or_aliases_is_refused() {
+    #[derive(Offload)]
+    enum Chain {
+        End,
+        Link(Box<Chain>),
+    }
+    let (chain, mut links) = (Chain::Link(Box::new(Chain::End)), 0);
+    offload_tests::assert_panics(&["Chain", "contains itself"], || {
+        #[offload(reduction(+: links))]
+        for _ in 0..2 {
+            links += matches!(chain, Chain::Link(_)) as u32;
+        }
+    });
     let trees = vec![Tree(vec![Branch(Vec::new())])];
     offload_tests::assert_panics(&["Tree", "contains itself"], || {
         let mut branches = 0;

@@ -270,6 +270,10 @@ impl Shadow<'_> {
         }
         let name = last_name(&path).clone();
         let (text, span, segments) = (names::text(&name), name.span(), path.path.segments.len());
+        if let Some((node, shadow)) = self.operator_by_name(call, &path) {
+            *expr = shadow;
+            return node;
+        }
         if call.args.is_empty() && number_traits::is_constant(&path) {
             return self.constant(expr);
         }

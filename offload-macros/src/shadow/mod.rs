@@ -10,6 +10,7 @@ mod conditions;
 mod expr;
 mod macros;
 mod operator;
+mod operator_paths;
 mod pattern;
 mod search;
 mod sort;

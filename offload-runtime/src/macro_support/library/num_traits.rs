@@ -14,11 +14,6 @@ use crate::__rt::{Call, Found, Overload, op};
 use crate::data::number::{IsFloat, Number, Operand, Primitive};
 use crate::{Int, Offload, Real, foreign, offload};
 
-/// Two functions have one type only if they are the same.
-pub fn same<F>(_: F, function: F) -> F {
-    function
-}
-
 /// The call of a function of `T` that gives an `R`.
 type CallOf<T, R, F, Kind, N> = Call<R, F, (), Found<Kind, T, (), N>>;
 

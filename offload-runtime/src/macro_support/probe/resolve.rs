@@ -75,6 +75,11 @@ pub fn yields<Item, I: IntoIterator<Item = Item>>(iterator: I) -> I {
     iterator
 }
 
+/// Two functions have one type only if they are the same.
+pub fn same<F>(_: F, function: F) -> F {
+    function
+}
+
 /// A function of these arguments.
 pub trait Takes<Arguments> {}
 

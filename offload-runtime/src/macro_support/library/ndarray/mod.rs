@@ -7,7 +7,8 @@ use std::slice::{Iter, IterMut};
 
 use ndarray::iter::{AxisIter, IndexedIter, IndexedIterMut, Lanes};
 use ndarray::{
-    ArrayBase, ArrayView, ArrayView1, Data, DataMut, Dim, Dimension, Ix1, Ix2, Ix3, RawData,
+    ArrayBase, ArrayView, ArrayView1, Data, DataMut, Dim, Dimension, Ix1, Ix2, Ix3, NdIndex,
+    RawData,
 };
 
 use crate::__rt::{Callee, Elements, Flat, Flattened, Indexing, Overload, Probe, op};
@@ -67,6 +68,7 @@ offload_macros::device_library! {
             let total = intrinsic::zeroed().add_in_eights(self.len(), |k| self.cells[k]);
             (!self.is_empty()).then(|| total / intrinsic::cast_like(self.len(), total))
         }
+        fn get<I: NdIndex<Dim<[usize; N]>>>(&self, index: I) -> Option<&S::Elem> where Dim<[usize; N]>: Dimension;
         fn view(&self) -> ArrayView<'_, S::Elem, Dim<[usize; N]>>;
         fn fold<'a, B, F: FnMut(B, &'a S::Elem) -> B>(&'a self, start: B, f: F) -> B where S::Elem: 'a { self.cells.iter().fold(start, f) }
         fn map_inplace<F: FnMut(&mut S::Elem)>(&mut self, f: F) { self.cells.iter_mut().for_each(f) }

@@ -78,6 +78,11 @@ impl Xoshiro {
         Xoshiro { words: std::array::from_fn(word) }
     }
 
+    fn drawn_from<G>(parent: &mut G) -> Xoshiro {
+        let words = std::array::from_fn(|_| long_word(parent));
+        if words == [0; 4] { Xoshiro::seeded(0) } else { Xoshiro { words } }
+    }
+
     fn long_word(&mut self) -> u64 {
         let [a, b, c, d] = self.words;
         self.words = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 17, (b ^ d).rotate_left(45)];
@@ -93,6 +98,10 @@ impl ChaCha {
             state = state.wrapping_mul(0x5851f42d4c957f2d).wrapping_add(0xa17654e46fbe17f3);
             (((state ^ state >> 18) >> 27) as u32).rotate_right((state >> 59) as u32)
         });
+        ChaCha::keyed(key)
+    }
+
+    fn keyed(key: [u32; 8]) -> ChaCha {
         ChaCha { key, blocks: 0, block: [0; 16], unused: 0 }
     }
 

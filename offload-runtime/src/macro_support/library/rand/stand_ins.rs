@@ -17,9 +17,23 @@ foreign! {
     #![implement_offload]
 
     // SAFETY: each body computes what the crate's function does, and leaves the same state.
-    unsafe impl SmallRng { fn seed_from_u64(seed: u64) -> Self { Xoshiro::seeded(seed).build() } }
-    unsafe impl Xoshiro256PlusPlus { fn seed_from_u64(seed: u64) -> Self { NamedXoshiro { state: Xoshiro::seeded(seed) }.build() } }
-    unsafe impl StdRng { fn seed_from_u64(seed: u64) -> Self { ChaCha::seeded(seed).build() } }
+    unsafe impl SmallRng {
+        fn seed_from_u64(seed: u64) -> Self { Xoshiro::seeded(seed).build() }
+        fn from_rng<G: rand::Rng>(parent: &mut G) -> Self { Xoshiro::drawn_from(parent).build() }
+    }
+
+    unsafe impl Xoshiro256PlusPlus {
+        fn seed_from_u64(seed: u64) -> Self { NamedXoshiro { state: Xoshiro::seeded(seed) }.build() }
+        fn from_rng<G: rand::Rng>(parent: &mut G) -> Self { NamedXoshiro { state: Xoshiro::drawn_from(parent) }.build() }
+    }
+
+    unsafe impl StdRng {
+        fn seed_from_u64(seed: u64) -> Self { ChaCha::seeded(seed).build() }
+        fn from_rng<G: rand::Rng>(parent: &mut G) -> Self {
+            let words: [u64; 4] = std::array::from_fn(|_| long_word(parent));
+            ChaCha::keyed(std::array::from_fn(|at| (words[at / 2] >> (32 * (at % 2))) as u32)).build()
+        }
+    }
 
     unsafe impl<G: rand::Rng> G {
         fn next_u32(&mut self) -> u32 { word(self) }
