@@ -117,6 +117,13 @@ fn out_of_bounds(len: usize, index: usize, axis: Option<usize>) -> ! {
     panic!("index out of bounds: the len is {len} but the index is {index}{axis}")
 }
 
+#[cold]
+#[track_caller]
+fn outside_shape(index: &[usize], shape: &[usize]) -> ! {
+    let axis = index.iter().zip(shape).take_while(|(index, len)| index < len).count();
+    out_of_bounds(shape[axis], index[axis], Some(axis))
+}
+
 impl<T> Position<T, 1> for usize {
     type Output = T;
 
@@ -135,12 +142,17 @@ impl<T, const N: usize> Position<T, N> for [usize; N] {
 
     #[inline(always)]
     fn locate(self, grid: Grid<T, N>) -> *mut T {
-        let mut flat = 0;
-        for (axis, (index, len)) in self.into_iter().zip(grid.shape).enumerate() {
-            if grid.refuses(index, len) {
-                out_of_bounds(len, index, Some(axis));
+        // The axes share one test, as a loop along a row would otherwise repeat those of the others.
+        let (mut flat, mut is_inside, mut axis) = (0usize, true, 0);
+        while axis < N {
+            let (index, len) = (self[axis], grid.shape[axis]);
+            if axis + 1 == N && grid.refuses(index, if is_inside { len } else { 0 }) {
+                let (index, shape) = (self, grid.shape);
+                outside_shape(&index, &shape);
             }
-            flat = flat * len + index;
+            is_inside &= index < len;
+            flat = flat.wrapping_mul(len).wrapping_add(index);
+            axis += 1;
         }
         // SAFETY: the checks or the proof show that it is within the buffer.
         unsafe { grid.data.add(flat) }

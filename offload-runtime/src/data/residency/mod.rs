@@ -176,14 +176,36 @@ impl Residency {
         }
     }
 
+    /// An acquiring load. LLVM takes an atomic one to change all memory, even a task's own copy of a
+    /// header, whose mark could then never rule this load out. It knows that assembly cannot reach that copy.
+    #[inline(always)]
+    fn summary(&self) -> u8 {
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        {
+            let summary: u32;
+            // SAFETY: on x86-64 this is what an acquiring load compiles to, and it too orders other accesses.
+            unsafe {
+                std::arch::asm!(
+                    "movzx {:e}, byte ptr [{}]",
+                    lateout(reg) summary,
+                    in(reg) self.host.as_ptr(),
+                    options(nostack, preserves_flags),
+                )
+            };
+            summary as u8
+        }
+        #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+        self.host.load(Ordering::Acquire)
+    }
+
     #[inline]
     pub fn host_is_current(&self) -> bool {
-        self.host.load(Ordering::Acquire) != STALE
+        self.summary() != STALE
     }
 
     #[inline]
     pub fn host_is_exclusive(&self) -> bool {
-        self.host.load(Ordering::Acquire) == EXCLUSIVE
+        self.summary() == EXCLUSIVE
     }
 
     /// Records that the host, or a loop on a device, has written the buffer.
