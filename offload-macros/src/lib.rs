@@ -7,6 +7,7 @@
 mod beacon;
 mod bisection;
 mod bounds;
+mod callbacks;
 mod capped_lints;
 mod clause;
 mod configure;

@@ -14,6 +14,7 @@ mod from_rayon;
 mod headers;
 mod independent;
 mod optimised;
+mod optimised_closures;
 mod optimised_teams;
 mod private;
 mod reductions;

@@ -16,10 +16,10 @@ const LIBRARY_NAMES: &str = include_str!("library_names.txt");
 const NAMES_OF_CRATES: &str = include_str!("names_of_crates.txt");
 const CRATES: &str = "glam:: nalgebra ndarray:: num_complex:: num_traits:: num:: rand::";
 
-fn is_of_library(name: &Ident) -> bool {
+pub fn is_of_std(name: &Ident) -> bool {
     static NAMES: LazyLock<HashSet<&str>> =
         LazyLock::new(|| LIBRARY_NAMES.split_whitespace().collect());
-    NAMES.contains(&*names::text(name)) || is_of_crates(name)
+    NAMES.contains(&*names::text(name))
 }
 
 fn is_of_crates(name: &Ident) -> bool {
@@ -32,7 +32,7 @@ fn is_of_crates(name: &Ident) -> bool {
 pub fn may_be_of_library(name: &Ident) -> bool {
     static USES_CRATES: LazyLock<bool> =
         LazyLock::new(|| CRATES.split(' ').any(|name| texts().any(|text| text.contains(name))));
-    if is_of_crates(name) { *USES_CRATES } else { is_of_library(name) }
+    if is_of_crates(name) { *USES_CRATES } else { is_of_std(name) }
 }
 
 /// An error, if this is the runtime's build and the list lacks one of its functions.
@@ -44,7 +44,7 @@ pub fn check_library_name(name: &Ident) -> Option<TokenStream> {
         arguments.windows(2).any(|pair| pair == ["--crate-name", "offload"])
             && !arguments.iter().any(|argument| argument == "--test")
     };
-    (is_runtime && !is_of_library(name) && is_library()).then(|| {
+    (is_runtime && !is_of_std(name) && !is_of_crates(name) && is_library()).then(|| {
         let message = format!("add `{name}` to offload-macros/src/forgotten/library_names.txt");
         syn::Error::new(name.span(), message).into_compile_error()
     })

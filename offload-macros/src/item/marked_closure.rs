@@ -104,6 +104,7 @@ fn of_closure(
     let (slots, dead_code, source) = (parts.slots, parts.dead_code, parts.source);
     closure.capture = Some(Default::default());
     crate::clause::strip(&mut body);
+    crate::callbacks::inline(&mut body, None);
     optimise::body(&mut body, parameters);
     closure.attrs.push(optimise::always_inline());
     *closure.body = Expr::Verbatim(quote!({

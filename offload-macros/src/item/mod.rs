@@ -190,6 +190,9 @@ fn prepare(
     }
     let mut original = block.clone();
     clause::strip(block);
+    if !on_host {
+        crate::callbacks::inline(block, Some(signature));
+    }
     team::expand_for_cpu(block, team::Site::Function);
     let mut parameters = crate::scope::Scope::default();
     parameters.bind_parameters(signature);

@@ -15,10 +15,10 @@ use super::uses::{Uses, outermost};
 use crate::clause::Directive;
 use crate::ends::{self, Ends};
 use crate::names::{self, Runtime, hidden, located, runtime};
-use crate::optimise;
 use crate::place::{self, FieldPath};
 use crate::scope::{Arguments, Rewriter, Scope, Sort};
 use crate::shadow::Operation;
+use crate::{callbacks, optimise};
 
 /// A longer body would be slow to compile in several copies.
 const MAX_SPECIALIZED_TOKENS: usize = 500;
@@ -130,6 +130,7 @@ pub fn rewrite(
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
     let is_target = directive.has("target");
+    callbacks::inline(body, None);
     team::expand_for_cpu(body, team::Site::Body { is_target, pinned: &pinned });
     optimise::body(body, around);
     ends::enclose_callees(body);

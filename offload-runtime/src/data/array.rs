@@ -4,7 +4,7 @@ use std::hint::assert_unchecked;
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::{Index, IndexMut, RangeBounds};
 
-use super::cells::{Grid, Indexable, Position, unflatten};
+use super::cells::{Grid, Indexable, Position};
 use super::far;
 use super::local::{Rooms, Settled};
 use super::residency::{Blank, Residency};
@@ -139,10 +139,16 @@ impl<T: Offload, const N: usize> Array<T, N> {
     #[track_caller]
     pub fn from_fn<S: IntoShape<N>>(shape: S, mut element: impl FnMut(S) -> T) -> Self {
         let shape = shape.into_shape();
-        let at = |position| {
-            let mut index = [0; N];
-            unflatten(position, &shape, &mut index);
-            element(S::from_index(index))
+        let mut index = [0; N];
+        let at = |_| {
+            let own = index;
+            for (counter, len) in index.iter_mut().zip(shape).rev() {
+                *counter = if *counter + 1 < len { *counter + 1 } else { 0 };
+                if *counter != 0 {
+                    break;
+                }
+            }
+            element(S::from_index(own))
         };
         Array::from_vec(shape, (0..count(shape)).map(at).collect())
     }

@@ -31,7 +31,7 @@ unsafe impl<T, const N: usize> Sync for Grid<T, N> {}
 
 impl<T, const N: usize> Grid<T, N> {
     #[inline(always)]
-    pub(super) fn new(data: *mut T, shape: [usize; N]) -> Self {
+    pub(crate) fn new(data: *mut T, shape: [usize; N]) -> Self {
         Grid { data, shape, is_proved: false }
     }
 

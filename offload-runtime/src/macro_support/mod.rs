@@ -6,6 +6,7 @@ mod bits;
 mod directive;
 mod field;
 pub mod foreign;
+pub mod inlined;
 mod library;
 mod native;
 pub mod partials;

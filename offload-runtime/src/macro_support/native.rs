@@ -167,7 +167,7 @@ impl<T, const N: usize> Handle for ReadCells<T, N> {
 }
 
 #[inline(always)]
-fn is_number<T>() -> bool {
+pub(super) fn is_number<T>() -> bool {
     macro_rules! is_any {
         ($($number:ty),*) => { $(typeid::of::<T>() == typeid::of::<$number>())||* };
     }

@@ -296,10 +296,8 @@ pub struct OwnCells<T, const N: usize> {
 
 impl<T, const N: usize> OwnCells<T, N> {
     #[inline(always)]
-    #[track_caller]
-    fn position(&self, index: impl Position<T, N, Output = T>) -> usize {
-        let (cell, first) = (self.original.locate(index), self.original.all());
-        (cell.addr() - first.addr()) / size_of::<T>().max(1)
+    fn grid(&self, first: *mut T) -> Grid<T, N> {
+        Grid::new(first, self.original.shape())
     }
 }
 
@@ -319,7 +317,8 @@ impl<T, const N: usize, I: Position<T, N, Output = T>> Index<I> for OwnCells<T, 
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: I) -> &T {
-        &self.cells[self.position(index)]
+        // SAFETY: the position is checked, and there is a cell for each of the original's.
+        unsafe { &*self.grid(self.cells.as_ptr().cast_mut()).locate(index) }
     }
 }
 
@@ -327,8 +326,9 @@ impl<T, const N: usize, I: Position<T, N, Output = T>> IndexMut<I> for OwnCells<
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
-        let position = self.position(index);
-        &mut self.cells[position]
+        let first = self.cells.as_mut_ptr();
+        // SAFETY: as in `index`, and the cells are borrowed exclusively.
+        unsafe { &mut *self.grid(first).locate(index) }
     }
 }
 

@@ -15,7 +15,7 @@ mod values;
 
 use std::cell::Cell;
 
-use self::iterations::{Grouping, Iterations};
+use self::iterations::{FIXED_LANES, Grouping, Iterations};
 pub use self::lent::{LendWhole, Lender, Loans, Reborrow};
 pub use self::reduction::Reduction;
 pub(super) use self::scans::CounterKeys;
@@ -28,12 +28,12 @@ use crate::data::local::Settled;
 use crate::ir::{Kernel, Stmt, walk};
 use crate::launch::Launch;
 
-/// How this thread runs a team loop.
+/// How this thread runs a team loop. It has no padding, whose copy at each loop would stall a short one.
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
     grouping: Grouping,
     /// The cores that a loop may use. Only a launch that has proved that safe gives more than one.
-    seats: u16,
+    seats: u8,
     /// The iterations that are worth a core.
     grain: u32,
     counters: Option<&'static CounterKeys>,
@@ -68,7 +68,7 @@ impl Mode {
 
     /// When this many threads run outer iterations, and so share the cores.
     pub(super) fn among(self, threads: usize) -> Mode {
-        Mode { seats: (usize::from(self.seats) / threads).max(1) as u16, ..self }
+        Mode { seats: (usize::from(self.seats) / threads).max(1) as u8, ..self }
     }
 }
 
@@ -102,7 +102,7 @@ impl Launch<'_> {
         let seats = if self.teams_may_spread() { crew::size() } else { 1 };
         Some(Mode {
             grouping,
-            seats: seats.try_into().unwrap_or(u16::MAX),
+            seats: seats.try_into().unwrap_or(u8::MAX),
             grain,
             counters: self.prepared.cpu.team_counters,
             // Such a kernel may call functions that the proof has not seen.
@@ -133,9 +133,14 @@ pub fn run<R: Reduction, V: Values, L: Loans, const AXES: usize>(
 ) {
     let entered = PLAIN.enter();
     let (mode, all) = (entered.0, Iterations::all(counts));
-    let lanes = mode.grouping.lanes::<R>(all.range.len());
-    let settled = site.settled(mode);
-    let part = if let Some(spread) = site.spread::<R, V, L>(mode, all.range.len()) {
+    let (len, settled) = (all.range.len(), site.settled(mode));
+    // A sparse row is over too soon to pay for more tests.
+    let is_brief = (len < FIXED_LANES) & (mode.seats == 1) & (mode.grouping == Grouping::Free);
+    let (lanes, spread) = match is_brief {
+        true => (1, None),
+        false => (mode.grouping.lanes::<R>(len), site.spread::<R, V, L>(mode, len)),
+    };
+    let part = if let Some(spread) = spread {
         let start = variables.start();
         let in_tasks = if V::IS_FAR { settled.min(mode.settled) } else { settled };
         // SAFETY: only a launch enters a mode that spreads or settles anything, and it gives several
