@@ -23,6 +23,15 @@ pub fn bare_mut(expr: &mut Expr) -> &mut Expr {
     }
 }
 
+/// The two sides of a comparison, with the one first that it tests to be smaller.
+pub fn ordered(test: &syn::ExprBinary) -> Option<(&Expr, &Expr)> {
+    match test.op {
+        syn::BinOp::Lt(_) | syn::BinOp::Le(_) => Some((&test.left, &test.right)),
+        syn::BinOp::Gt(_) | syn::BinOp::Ge(_) => Some((&test.right, &test.left)),
+        _ => None,
+    }
+}
+
 pub fn variable(expr: &Expr) -> Option<&Ident> {
     match bare(expr) {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),

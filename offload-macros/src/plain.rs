@@ -29,12 +29,26 @@ pub fn is_wanted() -> bool {
     is_being_checked() || !MISTAKES.is_empty()
 }
 
+/// The most text, in the files with offloaded code, that rustc checks too quickly to be worth a guess.
+const SMALL_CRATE_BYTES: usize = 16 << 10;
+
+/// Whether the second rustc checks the program as it is, whether or not anything in it is suspect.
+pub fn is_whole_checked() -> bool {
+    static IS: LazyLock<bool> = LazyLock::new(|| {
+        forgotten::marked_texts().map(str::len).sum::<usize>() <= SMALL_CRATE_BYTES && !*HAS_PASSED
+    });
+    *IS
+}
+
+static STAMP: LazyLock<Option<Stamp>> = LazyLock::new(Stamp::of_marked_files);
+static HAS_PASSED: LazyLock<bool> = LazyLock::new(|| STAMP.as_ref().is_some_and(Stamp::has_passed));
+
 static MISTAKES: LazyLock<Vec<Message>> = LazyLock::new(|| {
-    if !second_check::may_improve_errors() {
+    if !second_check::may_improve_errors() || *HAS_PASSED {
         return Vec::new();
     }
-    let stamp = Stamp::of_marked_files();
-    if stamp.as_ref().is_some_and(Stamp::has_passed) {
+    if is_whole_checked() && ERRORS_OF_WHOLE.is_empty() {
+        STAMP.iter().for_each(Stamp::pass);
         return Vec::new();
     }
     let errors = second_check::errors(PURPOSE);
@@ -44,7 +58,7 @@ static MISTAKES: LazyLock<Vec<Message>> = LazyLock::new(|| {
         return Vec::new();
     }
     if errors.is_empty() || ERRORS_OF_WHOLE.is_empty() {
-        stamp.inspect(Stamp::pass);
+        STAMP.iter().filter(|_| !is_whole_checked()).for_each(Stamp::pass);
         return Vec::new();
     }
     if ERRORS_OF_WHOLE.iter().all(is_ours) { Vec::new() } else { errors }
@@ -60,8 +74,7 @@ impl Stamp {
     fn of_marked_files() -> Option<Stamp> {
         let (mut name, mut texts) = (DefaultHasher::new(), DefaultHasher::new());
         flags::arguments().hash(&mut name);
-        let marked = forgotten::texts().filter(|text| text.contains("ffload"));
-        marked.for_each(|text| text.hash(&mut texts));
+        forgotten::marked_texts().for_each(|text| text.hash(&mut texts));
         let file = second_check::cache(PURPOSE)?.join(format!("passed-{:x}", name.finish()));
         Some(Stamp { file, hash: texts.finish().to_string() })
     }
@@ -102,9 +115,9 @@ pub fn item(tokens: TokenStream) -> TokenStream {
     if let Item::Fn(function) = &mut item {
         function.block.stmts.splice(..0, backstop.take());
     }
-    // A variable may be used only in a clause.
+    // A variable may be used, or need its `mut`, only for a clause.
     let allow = (!is_being_checked() && !matches!(item, Item::Verbatim(_)))
-        .then(|| quote!(#[allow(unused_variables)]));
+        .then(|| quote!(#[allow(unused_variables, unused_mut, unused_assignments)]));
     quote!(#allow #item #backstop)
 }
 

@@ -98,11 +98,17 @@ pub struct Location {
     line_start: u32,
     column_start: u32,
     is_primary: bool,
+    label: Option<String>,
 }
 
 impl Message {
     fn start(&self) -> Option<&Location> {
         self.spans.iter().find(|span| span.is_primary)
+    }
+
+    /// What rustc writes under the code.
+    pub fn label(&self) -> Option<&str> {
+        self.start()?.label.as_deref()
     }
 
     /// Its line and column.

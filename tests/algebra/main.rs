@@ -25,10 +25,37 @@ agree_with_the_crate!(
     of_cholesky,
     of_quaternions,
     of_generic_code,
+    of_macros,
     of_euler_angles within 1e-9,
     of_angles within 1e-9
 );
 on_every_device!(buffers_and_fields, reductions, indices_are_checked, refusals, gravity);
+
+#[test]
+fn the_macros_evaluate_by_columns_as_the_crate_does() {
+    let mut counts = 1..;
+    let mut next = || counts.next().unwrap();
+    let order = matrix![next(), next(); next(), next()];
+    assert_eq!(of_macros(0).3, [order.m11, order.m12, order.m21, order.m22]);
+}
+
+#[offload]
+fn of_macros(seed: u64) -> (Vector2<f32>, Matrix2x3<f32>, Point3<f32>, [u64; 4]) {
+    let ([x, y, z], mut count) = (numbers::<f32, 3>(seed), seed % 9);
+    let mut next = || {
+        count += 1;
+        count
+    };
+    let wide = matrix![x, y, 1.0;
+                       z, -x, y;];
+    let order = nalgebra::matrix![next(), next(); next(), next()];
+    (
+        wide * vector![z, 2.0, x,],
+        wide,
+        point![x, y, z],
+        [order.m11, order.m12, order.m21, order.m22],
+    )
+}
 
 #[offload]
 fn of_vectors(seed: u64) -> ([Vector3<f32>; 17], [f32; 13], Option<Vector3<f32>>, bool) {

@@ -6,7 +6,11 @@ use offload::prelude::*;
 use offload::random::Stream;
 use offload_tests::{assert_panics, on_every_device};
 
-agree_with_native!(a_trait_method_returns_an_iterator, a_stream_has_the_same_bits);
+agree_with_native!(
+    a_trait_method_returns_an_iterator,
+    a_stream_has_the_same_bits,
+    any_type_unwraps_to_its_default,
+);
 on_every_device!(
     an_arc_is_read,
     an_arc_is_not_cloned,
@@ -104,6 +108,10 @@ impl Field {
         Self::new(2)
     }
 
+    fn listed(&self) -> String {
+        format!("{:?}", self.cells)
+    }
+
     fn double(&mut self) {
         #[offload]
         for cell in self.cells.iter_mut() {
@@ -115,7 +123,27 @@ impl Field {
 fn a_constructor_that_allocates_is_the_hosts() {
     let mut field = Field::small();
     field.double();
-    assert_eq!(field.cells, [2.0; 2]);
+    assert_eq!(field.listed(), "[2.0, 2.0]");
+}
+
+#[derive(Clone, Copy, PartialEq, Debug, Offload)]
+struct Gain(f32, [u8; 2]);
+
+impl Default for Gain {
+    fn default() -> Gain {
+        Gain(1.0, [3, 4])
+    }
+}
+
+#[offload]
+fn any_type_unwraps_to_its_default(seed: u32) -> (Gain, (u32, bool), u8) {
+    let gain = seed.is_multiple_of(2).then_some(Gain(seed as f32, [0; 2]));
+    let pair = seed.checked_sub(3).map(|less| (less, true));
+    (
+        gain.unwrap_or_default(),
+        pair.unwrap_or_default(),
+        u8::try_from(seed * 99).unwrap_or_default(),
+    )
 }
 
 #[offload]

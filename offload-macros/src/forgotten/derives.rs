@@ -30,6 +30,11 @@ pub fn is_affected(name: &Ident, code: &[&dyn ToTokens]) -> bool {
     is_affected || crate::plain::is_wanted()
 }
 
+/// For a function that has had its error, and has no sibling.
+pub fn note_refused(name: &Ident) {
+    affected().insert(names::text(name));
+}
+
 /// The names in a type that have to be `Offload` if it is.
 fn needed(ty: &Type) -> Vec<&Ident> {
     match ty {

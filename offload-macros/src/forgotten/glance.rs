@@ -53,6 +53,11 @@ pub fn texts() -> impl Iterator<Item = &'static str> {
     CRATE.texts.iter().map(String::as_str)
 }
 
+/// Of those that may have offloaded code.
+pub fn marked_texts() -> impl Iterator<Item = &'static str> {
+    texts().filter(|text| text.contains("ffload"))
+}
+
 /// Whether this crate's text has these words, such as `trait Zero`.
 pub fn mentions(words: &str) -> bool {
     let ends_there = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');

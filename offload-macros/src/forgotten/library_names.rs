@@ -30,9 +30,14 @@ fn is_of_crates(name: &Ident) -> bool {
 
 /// Whether the runtime has a sibling of this name for a type that this crate seems to use.
 pub fn may_be_of_library(name: &Ident) -> bool {
-    static USES_CRATES: LazyLock<bool> =
+    if is_of_crates(name) { uses_crates() } else { is_of_std(name) }
+}
+
+/// Whether this crate names one of those that have a feature.
+pub fn uses_crates() -> bool {
+    static USES: LazyLock<bool> =
         LazyLock::new(|| CRATES.split(' ').any(|name| texts().any(|text| text.contains(name))));
-    if is_of_crates(name) { *USES_CRATES } else { is_of_std(name) }
+    *USES
 }
 
 /// An error, if this is the runtime's build and the list lacks one of its functions.

@@ -11,8 +11,8 @@ mod outline;
 mod rewording;
 pub mod suspect;
 
-pub use derives::{check_captures, check_fields, check_item, is_affected};
-pub use glance::{mentions, texts};
+pub use derives::{check_captures, check_fields, check_item, is_affected, note_refused};
+pub use glance::{marked_texts, mentions};
 pub use library_names::{check_library_name, is_of_std};
 pub use methods::siblings_of_unmarked;
 pub use rewording::reword_errors;

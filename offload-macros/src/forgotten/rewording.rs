@@ -9,6 +9,7 @@ use quote::{ToTokens, quote};
 use syn::Ident;
 
 use super::glance::{CRATE, Definition, UnmarkedImpl, words};
+use super::library_names::uses_crates;
 use super::suspect::{self, HOST_TYPES};
 use crate::second_check::{self, ERRORS_OF_WHOLE, Lines, Message};
 use crate::shadow::HIDDEN_METHOD_REMEDY;
@@ -93,7 +94,7 @@ fn reword(error: &Message, token: &str) -> Option<Refusal> {
             "offloaded code cannot use the `impl` that this means; add `#[offload]` to it";
         (Cause::OtherImpl, (error.message.clone(), message.into()))
     } else {
-        (Cause::Code, unfit_code(error, token, &quoted)?)
+        (Cause::Code, unfit_code(error, token, &quoted).or_else(|| without_internals(error))?)
     };
     Some(Refusal { cause, mistake, message })
 }
@@ -103,7 +104,7 @@ fn unfit_code(error: &Message, token: &str, quoted: &[&str]) -> Option<(String, 
     let has_note = |part| error.children.iter().any(|note| note.message.contains(part));
     let is_call = ["`", "this"].map(|rest| format!("offloaded code cannot call {rest}"));
     if is_call.iter().any(|start| text.starts_with(start)) || text.contains(names::SIBLING_SUFFIX) {
-        // `Append` is the remedy for a `push`, which rustc's wording has.
+        // `Append` is the remedy for a `push`, which the runtime's wording has.
         return (!has_note("`Append`"))
             .then(|| unmarked_function(token, text, quoted.last().copied()));
     }
@@ -128,6 +129,30 @@ fn unfit_code(error: &Message, token: &str, quoted: &[&str]) -> Option<(String, 
     })
 }
 
+/// An error from the runtime's traits, without the notes that name what the user has not written.
+fn without_internals(error: &Message) -> Option<(String, String)> {
+    let is_internal = |text: &str| text.contains("macro_support") || text.contains("__");
+    let has_internals = error.children.iter().any(|note| is_internal(&note.message));
+    (has_internals && !is_internal(&error.message)).then_some(())?;
+    let label = error.label().filter(|label| !label.contains("trait") && !is_internal(label));
+    let label = label.map(|label| format!(": {label}")).unwrap_or_default();
+    let line = error.position()?.0;
+    Some((
+        format!("{line} {}", error.message),
+        format!("{}{label}{}", error.message, advice(error)),
+    ))
+}
+
+/// The notes that the runtime has written, each on a line of its own.
+fn advice(error: &Message) -> String {
+    const OF_RUSTC: [&str; 6] =
+        ["required", "redundant", "originates", "macro invocation", "full name", "`--verbose`"];
+    let notes = error.children.iter().filter(|note| note.level == "note" && note.spans.is_empty());
+    let notes =
+        notes.map(|note| &note.message).filter(|note| !OF_RUSTC.iter().any(|it| note.contains(it)));
+    notes.map(|note| format!("\n{note}")).collect()
+}
+
 fn is_own(ty: &str) -> bool {
     words(ty).any(|word| CRATE.types.contains_key(word))
 }
@@ -139,13 +164,14 @@ fn unfit_type(ty: &str, error: &Message) -> (String, String) {
         format!("; put what it needs in a `Vec` or an array, or {ON_HOST}")
     } else if names::is_among("u128 i128", ty) {
         "; it has numbers of up to 64 bits, so use `u64` or `i64`".into()
+    } else if ty.contains("fn(") || ty.starts_with("dyn Fn") {
+        "; take an `impl Fn`, or choose among functions by an enum".into()
+    } else if let Some(name) = ty.strip_prefix("dyn ").and_then(|bounds| words(bounds).next()) {
+        format!("; if `{name}` is your own, add `#[offload]` to it and to its `impl`s")
     } else if words(ty).last().is_some_and(is_own) && !ty.contains('<') {
         format!("; add `#[derive(Offload)]` to it, or {ON_HOST}")
     } else {
-        let is_advice = |note: &&Message| note.level == "note" && note.spans.is_empty();
-        let notes = error.children.iter().filter(is_advice).map(|note| &note.message);
-        let notes = notes.filter(|note| !note.starts_with("required"));
-        notes.map(|note| format!("\n{note}")).collect()
+        advice(error)
     };
     (ty.into(), format!("`{ty}` cannot be used in offloaded code{remedy}"))
 }
@@ -182,7 +208,13 @@ fn unmarked_function(name: &str, text: &str, quoted: Option<&str>) -> (String, S
     let owner = owner.map(|owner| format!(" of `{owner}`")).unwrap_or_default();
     let remedy =
         "If it is your own, add `#[offload]` to its `impl`, and to its trait if it has one";
-    (mistake, format!("{problem}{owner}. {remedy}; otherwise {ELSE}{hint}"))
+    let features = match unmarked.is_none() && uses_crates() {
+        true => {
+            "\nwhat the manual lists of `glam`, `nalgebra`, `ndarray`, `num-complex`, `num-traits` and `rand` needs the feature of that name on `offload-runtime`"
+        }
+        false => "",
+    };
+    (mistake, format!("{problem}{owner}. {remedy}; otherwise {ELSE}{hint}{features}"))
 }
 
 fn without_borrow(ty: &str) -> &str {

@@ -1,7 +1,8 @@
 //! What in offloaded code suggests that it uses something which only the host has.
 //!
 //! From the first suspect on, `rewording.rs` asks a second rustc. So a false suspicion costs only
-//! that check's time, and a missed one only leaves an error as rustc words it.
+//! that check's time, and a missed one only leaves an error as rustc words it. A small crate is
+//! always checked.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,7 +12,7 @@ use syn::{Expr, Ident};
 
 use super::glance::{CRATE, Definition, UnmarkedImpl, texts, words};
 use super::library_names::may_be_of_library;
-use crate::{names, second_check};
+use crate::{names, plain, second_check};
 
 /// Types of `std` that a device lacks.
 pub(super) const HOST_TYPES: &str = "String HashMap HashSet BTreeMap BTreeSet VecDeque BinaryHeap";
@@ -20,7 +21,7 @@ const OTHER_HOST_TYPES: &str = "u128 i128 Duration Instant Cell RefCell Mutex Rw
 static HAS_SUSPECT: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn is_there_any() -> bool {
-    HAS_SUSPECT.load(Relaxed)
+    HAS_SUSPECT.load(Relaxed) || plain::is_whole_checked()
 }
 
 fn note(is_suspect: impl FnOnce() -> bool) {

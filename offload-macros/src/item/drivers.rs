@@ -1,5 +1,5 @@
 //! Within one marked `impl` or module, a function that calls a host function is one too. So is
-//! a constructor that allocates.
+//! one of a type's that allocates, if it is a constructor or returns a `Vec` or a `String`.
 
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Type, parse_quote};
@@ -68,8 +68,9 @@ fn function<'i>(
     let makes_owner = owner
         .as_ref()
         .is_some_and(|owner| names::has_word(&signature.output, &format!("Self {owner}")));
-    let allocates =
-        !is_marked && makes_owner && signature.receiver().is_none() && needs_host(block);
+    let is_constructor = makes_owner && signature.receiver().is_none();
+    let returns_heap = owner.is_some() && names::has_word(&signature.output, "String Vec");
+    let allocates = !is_marked && (is_constructor || returns_heap) && needs_host(block);
     attributes.extend(allocates.then(|| parse_quote!(#[offload(host)])));
     let on_host = is_marked || allocates || clause::has_directives(block);
     Function { calls: calls.found, name: (owner, signature.ident.to_string()), on_host, attributes }

@@ -205,6 +205,7 @@ fn prepare(
     }
     if let Some((at, what)) = Sibling::obstacle(signature).filter(|_| !on_host) {
         errors.add(at, format!("offloaded code cannot call {what}; mark it `#[offload(host)]`"));
+        crate::forgotten::note_refused(&signature.ident);
         return None;
     }
     (!on_host).then_some(original)

@@ -30,7 +30,7 @@ pub struct Partial {
     has_range: bool,
     pub is_used: bool,
     /// The body updates it under an `if`, which unlike `min` and `max` would keep a first NaN.
-    is_compared: bool,
+    pub is_compared: bool,
     pub is_array: bool,
     pub is_scan: bool,
 }
@@ -325,11 +325,7 @@ impl Partials<'_> {
     /// `if v > most { most = v }`, as the `most = most.max(v)` that it stands for.
     fn extreme(&mut self, branch: &syn::ExprIf) -> Option<Expr> {
         let Expr::Binary(test) = bare(&branch.cond) else { return None };
-        let (smaller, larger) = match test.op {
-            BinOp::Lt(_) | BinOp::Le(_) => (&*test.left, &*test.right),
-            BinOp::Gt(_) | BinOp::Ge(_) => (&*test.right, &*test.left),
-            _ => return None,
-        };
+        let (smaller, larger) = place::ordered(test)?;
         let sides = [(smaller, larger, Operator::Max), (larger, smaller, Operator::Min)];
         let (target, value, operator) = sides.into_iter().find(|(target, _, operator)| {
             self.named(target)
@@ -343,18 +339,22 @@ impl Partials<'_> {
         let method = Ident::new(operator.symbol(), place::start(target));
         if stmts.len() > 1 {
             self.named(target).filter(|&number| !self.partials[number].is_scan)?;
-            let (value, sign) =
-                (names::spelled(value), if operator == Operator::Min { '<' } else { '>' });
+            let remedy = keep_a_pair(operator, value);
             self.errors.add(&branch.cond, format!(
-                "each thread holds only a part of this `{method}`, so the body cannot act on a new one. To \
-                 find where it is, keep a pair: `reduction({method}loc: best)` and \
-                 `if {value} {sign} best.0 {{ best = ({value}, i) }}`"
+                "each thread holds only a part of this `{method}`, so the body cannot act on a new one. {remedy}"
             ));
             return Some(parse_quote!(()));
         }
+        let number = self.named(target).filter(|_| !place::is_indexed(target))?;
         // The serial loop evaluates the value twice.
-        (is_pure(value) && !place::is_indexed(target)).then_some(())?;
-        let number = self.named(target)?;
+        let value = match is_pure(value) {
+            true => value.clone(),
+            false if leaves_early(value) => return None,
+            false => {
+                let (at, rt) = (place::start(value), names::Runtime(place::start(value)));
+                parse_quote_spanned!(at=> #rt::Reducer::compared(|| #value))
+            }
+        };
         self.partials[number].is_compared = true;
         self.update(&parse_quote!(#target = (#target).#method(#value)))
     }
@@ -405,6 +405,16 @@ impl Partials<'_> {
     }
 }
 
+/// The loop to write for the place of a `min` or a `max`.
+pub(super) fn keep_a_pair(operator: Operator, value: &Expr) -> String {
+    let (name, value) = (operator.symbol(), names::spelled(value));
+    let sign = if operator == Operator::Min { '<' } else { '>' };
+    format!(
+        "To find where it is, keep a pair: `reduction({name}loc: best)` and \
+         `if {value} {sign} best.0 {{ best = ({value}, i) }}`"
+    )
+}
+
 /// Whether syntax shows that evaluating this once is as good as twice.
 fn is_pure(expr: &Expr) -> bool {
     match bare(expr) {
@@ -421,6 +431,10 @@ fn is_pure(expr: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+fn leaves_early(expr: &Expr) -> bool {
+    names::has_word(expr, "return break continue") || names::spelled(expr).contains('?')
 }
 
 /// Whether a chain of `&&` or `||` tests the target first.

@@ -2,10 +2,11 @@
 
 use proc_macro2::Span;
 use quote::ToTokens;
-use syn::{Expr, Ident, parse_quote, parse_quote_spanned};
+use syn::{Expr, Ident, Stmt, parse_quote, parse_quote_spanned};
 
 use super::team::Shared;
 use crate::Errors;
+use crate::clause::Operator;
 use crate::names::{self, hidden, runtime};
 use crate::place::{self, FieldPath};
 use crate::scope::{Rewriter, Scope, free_paths};
@@ -130,6 +131,27 @@ impl Collector<'_> {
         self.errors.add_once(target.to_token_stream(), message);
     }
 
+    /// Refuses `if v < least { least = v; at = i }` with one error, where each variable would have its own.
+    fn refuse_extreme_and_place(&mut self, branch: &syn::ExprIf) -> Option<()> {
+        let Expr::Binary(test) = place::bare(&branch.cond) else { return None };
+        let assigned = branch.then_branch.stmts.iter().filter_map(|stmt| match stmt {
+            Stmt::Expr(Expr::Assign(assign), _) if !place::is_indexed(&assign.left) => {
+                self.captured(&assign.left).map(|_| place::bare(&assign.left))
+            }
+            _ => None,
+        });
+        let assigned = Vec::from_iter(assigned);
+        (self.level == Level::Loop && assigned.len() > 1).then_some(())?;
+        let (smaller, larger) = place::ordered(test)?;
+        let (value, operator) = match assigned.contains(&place::bare(larger)) {
+            true => (smaller, Operator::Min),
+            false => assigned.contains(&place::bare(smaller)).then_some((larger, Operator::Max))?,
+        };
+        let remedy = super::partials::keep_a_pair(operator, value);
+        self.errors.add(test, format!("every iteration would assign the same extreme. {remedy}"));
+        Some(())
+    }
+
     /// `a.swap(i, j)` on a written buffer, as the two cells that it touches.
     fn swap(&self, expr: &Expr) -> Option<Expr> {
         let Expr::MethodCall(syn::ExprMethodCall { receiver, method, args, .. }) = expr else {
@@ -187,6 +209,11 @@ impl Rewriter for Collector<'_> {
                 );
                 self.errors.add(path, message);
             }
+        }
+        if let Expr::If(branch) = &*expr
+            && self.refuse_extreme_and_place(branch).is_some()
+        {
+            return;
         }
         if let Some(swap) = self.swap(expr) {
             *expr = swap;

@@ -204,7 +204,11 @@ impl Shadow<'_> {
         let Expr::MethodCall(call) = expr else { unreachable!("the caller checked") };
         let (name, span) = (call.method.clone(), call.method.span());
         if let Some(advice) = refusal_of_method(call) {
-            self.errors.add(&name, advice);
+            match advice {
+                // One change of type mends every call.
+                STD_ATOMIC => self.errors.add_once(&name, advice.into()),
+                _ => self.errors.add(&name, advice),
+            }
             *expr = Expr::Verbatim({
                 let rt = names::runtime();
                 quote!(#rt::anything())

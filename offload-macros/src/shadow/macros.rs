@@ -135,7 +135,7 @@ pub fn normalise_macros(block: &mut syn::Block) {
 
         fn visit_stmt_mut(&mut self, stmt: &mut Stmt) {
             if let Stmt::Macro(call) = stmt
-                && name_of(&call.mac) == "matches"
+                && names::is_among("matches vector point matrix", &*name_of(&call.mac))
             {
                 *stmt = Stmt::Expr(
                     Expr::Macro(syn::ExprMacro {
@@ -154,6 +154,12 @@ pub fn normalise_macros(block: &mut syn::Block) {
                 && let Ok(expanded) = expand_matches(&call.mac)
             {
                 self.check(&call.mac);
+                let attributes = &call.attrs;
+                *expr = parse_quote!(#(#attributes)* #expanded);
+            } else if let Expr::Macro(call) = expr
+                && let Some((expanded, check)) = super::matrix_macros::expand(&call.mac)
+            {
+                self.0.extend((!self.0.contains(&check)).then_some(check));
                 let attributes = &call.attrs;
                 *expr = parse_quote!(#(#attributes)* #expanded);
             }

@@ -9,6 +9,7 @@ mod call;
 mod conditions;
 mod expr;
 mod macros;
+mod matrix_macros;
 mod operator;
 mod operator_paths;
 mod pattern;

@@ -23,7 +23,7 @@ use crate::ir::{Field, LangItem, Origin, Record, Ty};
     message = "`{Self}` cannot be used in offloaded code",
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
     note = "a type of `glam`, `nalgebra`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
-    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
+    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function pointer or a `dyn Fn`, an `impl Fn`"
 )]
 pub trait Known {
     type AsKnown: ?Sized;
@@ -41,7 +41,7 @@ pub trait Known {
     note = "add `#[derive(Offload)]` to a type of your own, or `T: Offload` to a generic one",
     note = "a type of `glam`, `nalgebra`, `ndarray`, `num-complex` or `rand` needs the feature of that name on `offload-runtime`",
     note = "a field can stay on the host with `#[offload(skip)]`, a function with `#[offload(host)]`",
-    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function argument, a type with an `#[offload]` trait"
+    note = "in place of `Cell`, `Mutex` or a `std` atomic use `Atomic`, `Tally` or `Append`; in place of a function pointer or a `dyn Fn`, an `impl Fn`"
 )]
 pub unsafe trait Offload: Known<AsKnown = Self> {
     /// It has no pointers and no skipped fields.

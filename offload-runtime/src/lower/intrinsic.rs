@@ -93,6 +93,7 @@ impl Lowerer {
                 let part = |at| Value::At(array.clone().project(Proj::Index(Operand::index(at))));
                 Ok(Value::Tuple((0..len).map(part).collect()))
             }
+            "without_effects" => self.without_effects(argument(0)),
             "omit" => self.mark_omitted(argument(0)),
             "from_fn" => self.array_from_fn(self.result_ty(), |this, index| {
                 this.invoke(argument(0), vec![this.value(index)])
@@ -172,6 +173,30 @@ impl Lowerer {
         self.touch(&cell, usage);
         let before = self.compute(ty, Rvalue::Atomic(op, cell.place));
         Ok(self.value(before))
+    }
+
+    /// Calls a closure, which stands for two calls of it.
+    fn without_effects(&mut self, closure: Value) -> Flow {
+        let (first_own, at) = (self.kernel.locals.len(), self.at);
+        let (body, value) = self.nested(|this| this.invoke(closure, Vec::new()));
+        let mut has_effects = false;
+        walk(&body, &mut |stmt| {
+            has_effects |= match stmt {
+                Stmt::Assign(_, Rvalue::Atomic(..)) => true,
+                Stmt::Assign(to, _) => to.local().is_none_or(|local| local.0 < first_own),
+                Stmt::Touch(touch) => matches!(touch.usage, Use::Shared | Use::Lend),
+                _ => false,
+            }
+        });
+        body.into_iter().for_each(|stmt| self.emit(stmt));
+        if has_effects {
+            self.at = at;
+            return self.refuse(
+                "this `if` computes its value again for each new extreme, and doing so changes something. \
+                 Compute it once, as in `let v = ..; if v > most { most = v }`",
+            );
+        }
+        value
     }
 
     /// One update of a reduction: in the thread's own state, or in a shared array.

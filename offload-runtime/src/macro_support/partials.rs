@@ -85,6 +85,12 @@ impl Reducer {
     pub fn start_comparing<T: PartialEq>(first: T) {
         assert!(first == first, "a reduction that is written with `if` cannot start from NaN");
     }
+
+    /// The `e` of `if e > most { most = e }`, which is evaluated once. Lowering refuses one with effects.
+    #[inline(always)]
+    pub fn compared<T, F: FnOnce() -> T>(value: F) -> T {
+        value()
+    }
 }
 
 impl Reducer {

@@ -29,8 +29,8 @@ pub struct Reductions {
 
 fn rewrite(body: &mut Block, partials: &mut [Partial], scope: Scope, errors: &mut Errors) {
     Partials { partials, errors, scope }.block(body);
-    for partial in partials.iter().filter(|partial| partial.precondition().is_some()) {
-        let message = "in a `team` loop, write this reduction with `min` or `max` rather than `if`";
+    for partial in partials.iter().filter(|partial| partial.is_compared && partial.is_scan) {
+        let message = "in a `team` loop, write this scan with `min` or `max` rather than `if`";
         errors.add(&partial.place, message);
     }
 }
@@ -60,6 +60,13 @@ impl Reductions {
         self.changed.push(partial.path());
     }
 
+    /// No `if` replaces a NaN, though the `min` or `max` that it stands for does.
+    fn keep_first_nan(&mut self, partial: &Partial, variable: &TokenStream) {
+        let first = hidden(format_args!("first{}", partial.copy));
+        self.before.extend(quote!(let #first = #variable;));
+        self.after.extend(quote!(if #first != #first { #variable = #first; }));
+    }
+
     /// The outer loop's copy also holds an iteration, which is noted if the team finds a better value.
     fn add_outer_location(&mut self, partial: &Partial, outer: &Partial) {
         let (own, iteration) = (&outer.copy, hidden("iteration"));
@@ -81,7 +88,11 @@ impl Desugarer<'_> {
         for partial in &own {
             let place = &partial.place;
             let is_reference = place::variable(place).and_then(|name| self.scope.borrow(name));
-            all.add(partial, if is_reference.is_some() { quote!(*#place) } else { quote!(#place) });
+            let variable = if is_reference.is_some() { quote!(*#place) } else { quote!(#place) };
+            if partial.is_compared {
+                all.keep_first_nan(partial, &variable);
+            }
+            all.add(partial, variable);
         }
         // A trial shows which of the outer loop's reductions the body updates, and how.
         let mut tried: Vec<_> = self.outer.iter().map(Partial::unused).collect();
@@ -95,6 +106,7 @@ impl Desugarer<'_> {
                 continue;
             }
             outer.is_used = true;
+            outer.is_compared |= tried.is_compared;
             let partial = team_partial(own.len() + inherited.len(), operator, &outer.place);
             match operator {
                 Operator::MinLoc | Operator::MaxLoc => all.add_outer_location(&partial, outer),

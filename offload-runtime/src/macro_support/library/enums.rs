@@ -3,8 +3,6 @@
 use std::cmp::Ordering;
 use std::ops::Deref;
 
-use crate::data::number::Primitive;
-
 offload_macros::device_library! {
     impl<T> Options for Option<T> as Option {
         fn is_some(&self) -> bool { match self { Some(_) => true, None => false } }
@@ -17,7 +15,6 @@ offload_macros::device_library! {
         fn expect(self, message: &str) -> T { match self { Some(value) => value, None => panic!("{message}") } }
         fn unwrap_or(self, default: T) -> T { match self { Some(value) => value, None => default } }
         fn unwrap_or_else<F: FnOnce() -> T>(self, f: F) -> T { match self { Some(value) => value, None => f() } }
-        #[typed] fn unwrap_or_default(self) -> T where T: Primitive { self.unwrap_or(intrinsic::zeroed()) }
         fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Option<U> { Some(f(self?)) }
         fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { match self { Some(value) => f(value), None => default } }
         fn map_or_else<U, D: FnOnce() -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
@@ -83,7 +80,6 @@ offload_macros::device_library! {
         }
         fn is_err_and<F: FnOnce(E) -> bool>(self, f: F) -> bool { self.err().is_some_and(f) }
         fn unwrap_err(self) -> E { self.err().expect("called `Result::unwrap_err()` on an `Ok` value") }
-        #[typed] fn unwrap_or_default(self) -> T where T: Primitive { self.unwrap_or(intrinsic::zeroed()) }
         fn and<U>(self, other: Result<U, E>) -> Result<U, E> { self?; other }
         fn or<D>(self, other: Result<T, D>) -> Result<T, D> { self.or_else(|_| other) }
         fn map_err<D, F: FnOnce(E) -> D>(self, f: F) -> Result<T, D> { match self { Ok(value) => Ok(value), Err(error) => Err(f(error)) } }

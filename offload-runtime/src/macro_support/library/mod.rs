@@ -41,6 +41,7 @@ mod closures;
 mod collections;
 #[cfg(feature = "num-complex")]
 mod complex;
+mod defaults;
 mod enums;
 pub mod functions;
 #[cfg(feature = "glam")]
@@ -94,6 +95,7 @@ pub mod methods {
     };
     #[cfg(feature = "num-complex")]
     pub use super::complex::*;
+    pub use super::defaults::*;
     pub use super::enums::{
         Options as _, OptionsOfOptions as _, OptionsOfRefs as _, Orderings as _, Results as _,
     };

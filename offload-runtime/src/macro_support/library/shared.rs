@@ -122,6 +122,7 @@ offload_macros::device_library! {
         fn and<T, V>(total: &mut T, term: V) { intrinsic::reduce_and(total, term) }
         fn or<T, V>(total: &mut T, term: V) { intrinsic::reduce_or(total, term) }
         fn xor<T, V>(total: &mut T, term: V) { intrinsic::reduce_xor(total, term) }
+        fn compared<T, F: FnOnce() -> T>(value: F) -> T { intrinsic::without_effects(value) }
         fn observe<T>(variable: &T) -> &T { intrinsic::observe(variable) }
         fn omit(is_start: bool) { intrinsic::omit(is_start) }
     }
