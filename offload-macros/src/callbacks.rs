@@ -2,7 +2,10 @@
 //!
 //! This picks the calls by their names. rustc picks by the receiver's type whether they are those of `std`.
 
-use quote::format_ident;
+use std::collections::HashMap;
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -15,14 +18,19 @@ use crate::names::{self, is_among, runtime};
 use crate::place::{bare, bare_mut, variable};
 use crate::shadow::NUMERIC_METHODS;
 
-const ADAPTORS: &str = "map filter filter_map flat_map enumerate zip chain";
+const ADAPTORS: &str = "map filter filter_map flat_map take_while copied enumerate zip chain";
 const CONSUMERS: &str = "fold for_each reduce min_by max_by min_by_key max_by_key";
 /// These borrow their receiver, so a trait of the user's could have one that lookup finds first.
 const SEARCHES: &str = "any all find find_map position";
+const OTHERS: &str = "sum product count min max and_then map_or then from_fn";
 
 /// `signature` is that of the function whose body this is.
 pub fn inline(block: &mut Block, signature: Option<&Signature>) {
+    if !names::has_word(&block, &format!("{ADAPTORS} {CONSUMERS} {SEARCHES} {OTHERS}")) {
+        return;
+    }
     let mut calls = Calls::default();
+    count_words(block.to_token_stream(), &mut calls.words);
     if signature.is_some_and(returns_any_iterator) {
         calls.last_of(block);
     }
@@ -47,10 +55,52 @@ fn returns_any_iterator(signature: &Signature) -> bool {
 #[derive(Default)]
 struct Calls {
     has_started: bool,
+    /// How often each word occurs in the body.
+    words: HashMap<String, usize>,
+    /// The variables that are used once, and were declared since the start of the innermost loop or closure.
+    movable: Vec<Ident>,
+    /// Those of them at which a chain starts.
+    chained: Vec<Ident>,
+}
+
+fn count_words(code: TokenStream, counts: &mut HashMap<String, usize>) {
+    for token in code {
+        match token {
+            TokenTree::Ident(word) => *counts.entry(word.to_string()).or_default() += 1,
+            TokenTree::Group(group) => count_words(group.stream(), counts),
+            _ => {}
+        }
+    }
+}
+
+/// The name and the value of a `let` with no type and no `mut`.
+fn binding(stmt: &mut Stmt) -> Option<(&Ident, &mut Expr)> {
+    match stmt {
+        Stmt::Local(syn::Local { pat: syn::Pat::Ident(name), init: Some(init), .. }) => {
+            Some((&name.ident, &mut *init.expr))
+                .filter(|_| name.by_ref.is_none() && name.mutability.is_none())
+        }
+        _ => None,
+    }
 }
 
 impl VisitMut for Calls {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    /// It goes backwards, to meet a variable's use before its value.
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let declared = block.stmts.iter_mut().filter_map(|stmt| Some(binding(stmt)?.0.clone()));
+        self.movable.extend(declared.filter(|name| self.words.get(&name.to_string()) == Some(&2)));
+        for stmt in block.stmts.iter_mut().rev() {
+            if let Some((name, value)) = binding(stmt) {
+                self.movable.retain(|other| other != name);
+                if self.chained.contains(name) {
+                    self.chain(value);
+                }
+            }
+            self.visit_stmt_mut(stmt);
+        }
+    }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
@@ -60,7 +110,11 @@ impl VisitMut for Calls {
             Expr::Call(call) => from_fn(call),
             _ => {}
         }
+        let may_repeat =
+            matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) | Expr::Closure(_));
+        let around = may_repeat.then(|| std::mem::take(&mut self.movable));
         visit_mut::visit_expr_mut(self, expr);
+        self.movable.extend(around.into_iter().flatten());
     }
 }
 
@@ -68,9 +122,13 @@ impl Calls {
     /// A chain whose type nothing else sees.
     fn chain(&mut self, end: &mut Expr) {
         let links = links(end);
-        let Some(innermost) = links.last().filter(|link| !is_started(link)) else { return };
+        let base = links.last().map_or(&*end, |innermost| &innermost.receiver);
+        self.chained.extend(self.movable(base).cloned());
+        if links.last().is_none_or(|innermost| is_started(innermost)) {
+            return;
+        }
         // A marked function may return such a chain.
-        let hides_closures = match bare(&innermost.receiver) {
+        let hides_closures = match bare(base) {
             Expr::MethodCall(call) => !is_of_std(&call.method),
             base => matches!(base, Expr::Call(_)),
         };
@@ -98,6 +156,10 @@ impl Calls {
             }
             link = &mut call.receiver;
         }
+    }
+
+    fn movable<'e>(&self, expr: &'e Expr) -> Option<&'e Ident> {
+        variable(expr).filter(|name| self.movable.contains(name))
     }
 
     fn result(&mut self, body: &mut Expr) {
@@ -134,6 +196,7 @@ impl Calls {
             (runtime(), format_ident!("{kind}"), bare(&call.receiver).clone());
         // A method may only borrow a place.
         let is_value = match &receiver {
+            Expr::Path(_) if self.movable(&receiver).is_some() => true,
             Expr::Path(_) => variable(&receiver)
                 .is_some_and(|name| is_constant(name) && !mentions(&format!("static {name}"))),
             Expr::Range(range)

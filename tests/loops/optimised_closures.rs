@@ -64,6 +64,20 @@ marked_and_plain! {
         sums.map(f64::to_bits)
     }
 
+    pub fn kept(d: &Data, i: usize) -> [u32; 4] {
+        let row = i..i + 7;
+        let keys = row.map(|k| d.keys[k]);
+        let (total, before) = (keys.take_while(|&key| key < 4).sum(), i.checked_sub(9));
+        let reversed = (i..i + 3).map(|k| d.keys[k]);
+        let (mut rest, mut twice) = ((i..i + 9).map(|k| d.keys[k]), 0);
+        for _ in 0..2 {
+            twice += rest.position(|key| key == 4).unwrap_or(7) as u32;
+        }
+        let offsets = OFFSETS.iter().filter(|&&k| d.keys[i + k] > 0).copied().sum::<usize>() as u32;
+        let last = reversed.rev().fold(0, |all, key| all * 5 + key);
+        [total, twice, offsets + before.map_or(0, |k| d.keys[k]), last]
+    }
+
     pub fn choices(d: &Data, i: usize) -> [Option<usize>; 10] {
         let end = i + i % 8;
         [
@@ -109,13 +123,19 @@ marked_and_plain! {
 fn chains_give_what_those_of_std_give() {
     let d = data();
     let all = |i| {
-        (plain::sums(&d, i), plain::choices(&d, i), plain::calls(&d, i), plain::gathered(&d, i))
+        (
+            plain::sums(&d, i),
+            plain::choices(&d, i),
+            plain::calls(&d, i),
+            (plain::gathered(&d, i), plain::kept(&d, i)),
+        )
     };
     let (expected, mut found) = (Vec::from_iter((0..LEN).map(all)), vec![all(0); LEN]);
     #[offload(map(from: found))]
     for i in 0..LEN {
         let (sums, choices) = (marked::sums(&d, i), marked::choices(&d, i));
-        found[i] = (sums, choices, marked::calls(&d, i), marked::gathered(&d, i));
+        found[i] =
+            (sums, choices, marked::calls(&d, i), (marked::gathered(&d, i), marked::kept(&d, i)));
     }
     assert_eq!(found, expected);
     assert_eq!(marked::entries(&d, 3).size_hint(), (6, Some(6)));

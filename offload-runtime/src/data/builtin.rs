@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ops::Range;
 
-use super::local::{Rooms, Settled, settle_pointer, stays_in_place};
+use super::local::{Rooms, Settled, settle_pointer};
 use super::shape::*;
 use crate::ir::{Origin, Ty};
 
@@ -89,7 +89,8 @@ unsafe impl<T: Offload> Offload for [T] {
 unsafe impl<T: Offload, const N: usize> Offload for [T; N] {
     const __PLAIN: bool = T::__PLAIN;
     const __INTERIOR: bool = T::__INTERIOR;
-    const __FAR: bool = T::__FAR || !T::__PLAIN && stays_in_place(T::__INTERIOR, size_of::<Self>());
+    // The mark of an element that a variable selects would not fold away.
+    const __FAR: bool = !T::__PLAIN;
     fn __describe() -> Shape {
         let element = shape_of::<T>();
         let shape = Shape::converted::<Self>(element.ty.array(N), Form::Array(element, N));

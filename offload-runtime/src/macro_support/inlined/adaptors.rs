@@ -1,5 +1,7 @@
 //! Iterator adaptors, with the signatures and the order of calls that those of `std` have.
 
+use std::ops::Deref;
+
 /// An iterator whose own methods hide those of `Iterator`.
 pub struct Links<I>(I);
 
@@ -36,6 +38,19 @@ impl<I: Iterator> Links<I> {
     }
 
     #[inline(always)]
+    pub fn take_while<P: FnMut(&I::Item) -> bool>(self, test: P) -> Links<TakeWhile<I, P>> {
+        Links(TakeWhile(Some(self.0), test))
+    }
+
+    #[inline(always)]
+    pub fn copied<'a, T: Copy + 'a>(self) -> Links<Copied<I>>
+    where
+        I: Iterator<Item = &'a T>,
+    {
+        Links(Copied(self.0))
+    }
+
+    #[inline(always)]
     pub fn enumerate(self) -> Links<Enumerate<I>> {
         Links(Enumerate(self.0, 0))
     }
@@ -55,6 +70,8 @@ pub struct Map<I, F>(I, F);
 pub struct Filter<I, P>(I, P);
 pub struct FilterMap<I, F>(I, F);
 pub struct FlatMap<I, F, Inner>(I, F, Option<Inner>);
+pub struct TakeWhile<I, P>(Option<I>, P);
+pub struct Copied<I>(I);
 pub struct Enumerate<I>(I, usize);
 pub struct Zip<I, J>(I, J);
 pub struct Chain<I, J>(Option<I>, J);
@@ -74,9 +91,9 @@ fn fold_by_next<I: Iterator, T>(
 /// Each has its `next`, its `size_hint` and its `fold`.
 macro_rules! iterators {
     (|$it:ident, $total:ident, $step:ident| $(
-        impl[$($generics:tt)*] $ty:ty => $item:ty { $next:expr; $size:expr; $fold:expr }
+        impl[$($generics:tt)*] $ty:ty => $item:ty $(, where [$($bounds:tt)*])? { $next:expr; $size:expr; $fold:expr }
     )*) => {$(
-        impl<I: Iterator, $($generics)*> Iterator for $ty {
+        impl<I: Iterator, $($generics)*> Iterator for $ty $(where $($bounds)*)? {
             type Item = $item;
 
             #[inline(always)]
@@ -151,6 +168,23 @@ iterators! {
                 fold_by_next(it.1(outer).into_iter(), total, #[inline(always)] |total, item| step(total, item))
             })
         }
+    }
+    impl[P: FnMut(&I::Item) -> bool] TakeWhile<I, P> => I::Item {
+        {
+            let item = it.0.as_mut()?.next()?;
+            if it.1(&item) {
+                return Some(item);
+            }
+            it.0 = None;
+            None
+        };
+        (0, it.0.as_ref().map_or(Some(0), |items| items.size_hint().1));
+        fold_by_next(it, total, step)
+    }
+    impl[] Copied<I> => <I::Item as Deref>::Target, where [I::Item: Deref<Target: Copy>] {
+        Some(*it.0.next()?);
+        it.0.size_hint();
+        it.0.fold(total, #[inline(always)] |total, item| step(total, *item))
     }
     impl[] Enumerate<I> => (usize, I::Item) {
         {
