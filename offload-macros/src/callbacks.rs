@@ -24,10 +24,11 @@ const CONSUMERS: &str = "fold for_each reduce min_by max_by min_by_key max_by_ke
 const SEARCHES: &str = "any all find find_map position";
 const OTHERS: &str = "sum product count min max and_then map_or then from_fn";
 
-/// `signature` is that of the function whose body this is.
-pub fn inline(block: &mut Block, signature: Option<&Signature>) {
+/// Returns the import that the body then needs. `signature` is that of the function whose body this is.
+#[must_use]
+pub fn inline(block: &mut Block, signature: Option<&Signature>) -> Option<Stmt> {
     if !names::has_word(&block, &format!("{ADAPTORS} {CONSUMERS} {SEARCHES} {OTHERS}")) {
-        return;
+        return None;
     }
     let mut calls = Calls::default();
     count_words(block.to_token_stream(), &mut calls.words);
@@ -35,12 +36,10 @@ pub fn inline(block: &mut Block, signature: Option<&Signature>) {
         calls.last_of(block);
     }
     calls.visit_block_mut(block);
-    if calls.has_started {
-        let rt = runtime();
-        block
-            .stmts
-            .insert(0, parse_quote!(#[allow(unused_imports)] use #rt::inlined::Otherwise as _;));
-    }
+    let rt = runtime();
+    calls
+        .has_started
+        .then(|| parse_quote!(#[allow(unused_imports)] use #rt::inlined::Otherwise as _;))
 }
 
 /// Whether it asks nothing more of its result.

@@ -1,5 +1,7 @@
 //! Has rustc check this crate once more, to learn what a macro cannot see.
 
+#![allow(clippy::question_mark, reason = "in what `DeJson` derives")]
+
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

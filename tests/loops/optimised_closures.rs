@@ -1,5 +1,7 @@
 //! The CPU has its own `map`, `sum` and their like, so that their closures are inlined. They agree with `std`'s.
 
+#![allow(clippy::filter_map_bool_then, reason = "both are under test")]
+
 use std::iter::Sum;
 
 use offload::prelude::*;

@@ -104,7 +104,8 @@ fn of_closure(
     let (slots, dead_code, source) = (parts.slots, parts.dead_code, parts.source);
     closure.capture = Some(Default::default());
     crate::clause::strip(&mut body);
-    crate::callbacks::inline(&mut body, None);
+    let import = crate::callbacks::inline(&mut body, None);
+    body.stmts.splice(..0, import);
     optimise::body(&mut body, parameters);
     closure.attrs.push(optimise::always_inline());
     *closure.body = Expr::Verbatim(quote!({

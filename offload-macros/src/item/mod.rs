@@ -191,7 +191,8 @@ fn prepare(
     let mut original = block.clone();
     clause::strip(block);
     if !on_host {
-        crate::callbacks::inline(block, Some(signature));
+        let import = crate::callbacks::inline(block, Some(signature));
+        block.stmts.splice(..0, import);
     }
     team::expand_for_cpu(block, team::Site::Function);
     let mut parameters = crate::scope::Scope::default();

@@ -5,7 +5,7 @@
 //! time, through a guard that borrow-checks as the buffer itself would.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, Expr, Ident, parse_quote, parse_quote_spanned};
 
 use super::guard::Guard;
@@ -130,7 +130,7 @@ pub fn rewrite(
         guards.extend(quote!(#[allow(unused)] let mut #variable = #guard;));
     }
     let is_target = directive.has("target");
-    callbacks::inline(body, None);
+    guards.extend(callbacks::inline(body, None).into_token_stream());
     team::expand_for_cpu(body, team::Site::Body { is_target, pinned: &pinned });
     optimise::body(body, around);
     ends::enclose_callees(body);
@@ -150,7 +150,7 @@ pub(super) fn target_of(handle: Ident, at: Span) -> Expr {
     parse_quote_spanned!(at=> (*(#handle)))
 }
 
-fn cell_of(guard: &TokenStream, route: impl quote::ToTokens, at: Ends) -> Expr {
+fn cell_of(guard: &TokenStream, route: impl ToTokens, at: Ends) -> Expr {
     let (rt, guard) = (runtime(), quote_spanned!(at.first=> (#guard)));
     parse_quote_spanned!(at.last=> #guard[#rt::Cell(#route)])
 }

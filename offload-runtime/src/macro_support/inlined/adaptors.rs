@@ -1,5 +1,7 @@
 //! Iterator adaptors, with the signatures and the order of calls that those of `std` have.
 
+#![allow(clippy::redundant_closure, reason = "a call through `&mut` is not always inlined")]
+
 use std::ops::Deref;
 
 /// An iterator whose own methods hide those of `Iterator`.
