@@ -23,7 +23,8 @@ impl Handles {
     /// The launch's `Buffers`, and the statements by which a task goes through those.
     pub fn buffers(&self, rows: &Ident) -> [TokenStream; 2] {
         let (rt, Handles { all, inputs, outputs, .. }) = (runtime(), self);
-        let has_far = hidden("has_far");
+        let [has_far, hides_buffers, is_claimed] =
+            ["has_far", "hides_buffers", "is_claimed"].map(hidden);
         let is_any_far = quote!(false #(|| #rt::Handle::is_far(&#all))*);
         let claims = [&outputs[..], inputs].concat();
         let (nth_input, nth_claim) = (0..inputs.len(), 0..claims.len());
@@ -35,11 +36,14 @@ impl Handles {
         });
         let for_task = quote! {
             let #has_far = #is_any_far;
+            #in_release
+            let #hides_buffers = false #(|| #rt::Handle::hides_buffers(&#all))*;
             #(#in_release #[allow(unused)]
             let #inputs = unsafe { #rt::Handle::read_from(#inputs, #rows.starts.inputs.get(#nth_input)) };)*
             #(#in_release #[allow(unused)]
             let #claims = unsafe {
-                #rt::Handle::claim_from(#claims, #rows.starts.claims.get(#nth_claim).filter(|_| #has_far))
+                let #is_claimed = #has_far || #hides_buffers && #rt::Handle::has_numbers(&#claims);
+                #rt::Handle::claim_from(#claims, #rows.starts.claims.get(#nth_claim).filter(|_| #is_claimed))
             };)*
         };
         [buffers, for_task]

@@ -31,6 +31,18 @@ pub trait Handle: Sized {
         Self::IS_FAR
     }
 
+    /// It may lead to a buffer that is no [`input`](Self::input) of the body.
+    #[inline(always)]
+    fn hides_buffers(&self) -> bool {
+        false
+    }
+
+    /// Its cells are numbers, among which no atomic can hide.
+    #[inline(always)]
+    fn has_numbers(&self) -> bool {
+        false
+    }
+
     /// # Safety
     /// `settled` holds for the launch, no thread writes a variable that is held whole unless nothing is
     /// settled, and the spaces outlive the result.
@@ -91,6 +103,11 @@ impl<T, As: Offload> Handle for SharedByAllIterations<T, As> {
     const IS_FAR: bool = As::__FAR;
 
     #[inline(always)]
+    fn hides_buffers(&self) -> bool {
+        !As::__PLAIN
+    }
+
+    #[inline(always)]
     unsafe fn local(
         mut self,
         spaces: (&mut Space, &mut Space, &mut Space),
@@ -115,6 +132,11 @@ impl<T, const N: usize> Handle for Grid<T, N> {
     unsafe fn local(self, _: (&mut Space, &mut Space, &mut Space), settled: Settled) -> Self {
         // SAFETY: only the body indexes this grid, and `settled` is about the body's indices.
         unsafe { self.with(settled) }
+    }
+
+    #[inline(always)]
+    fn has_numbers(&self) -> bool {
+        is_number::<T>()
     }
 
     #[inline(always)]

@@ -21,7 +21,8 @@ pub type Claim<'a> = &'a mut [MaybeUninit<u8>; 0];
 #[derive(Clone, Copy, Default)]
 pub struct Buffers<'a> {
     pub inputs: &'a [Input<'a>],
-    /// Only one handle reaches the written cells of each. A body goes through them if it `has_far`.
+    /// Only one handle reaches the written cells of each. A body goes through them if it `has_far`, and through
+    /// those of numbers if it reads any buffer that is not among the inputs.
     pub claims: &'a [*mut u8],
     /// See `data/far.rs`.
     pub has_far: bool,
