@@ -229,11 +229,13 @@ fn is_consumer(call: &ExprMethodCall) -> bool {
         "sum" | "product" => call.args.is_empty(),
         _ if call.turbofish.is_some() => false,
         "min" | "max" | "count" => call.args.is_empty(),
-        name => {
-            is_among(CONSUMERS, name)
-                || is_among(SEARCHES, name) && !mentions(&format!("fn {name}"))
-        }
+        name => is_among(CONSUMERS, name) || is_search(&call.method),
     }
+}
+
+/// Whether a call of this name on an iterator is taken for that of `std`. The shadow has rustc confirm it.
+pub fn is_search(name: &Ident) -> bool {
+    is_among(SEARCHES, name) && !mentions(&format!("fn {}", names::text(name)))
 }
 
 /// The calls of a chain that the runtime has, from the last one back.

@@ -38,7 +38,7 @@ fn marked_lines(program: &str) -> Vec<u32> {
 
 #[test]
 fn each_mistake_gives_one_error_on_its_line() {
-    for name in SUSPECTED.into_iter().chain(["imported_trait", "small_crate"]) {
+    for name in SUSPECTED.into_iter().chain(["hidden_search", "imported_trait", "small_crate"]) {
         let read = |ending| std::fs::read_to_string(format!("diagnostics/refused/{name}.{ending}"));
         let (program, errors) = (read("rs").unwrap(), read("stderr").unwrap());
         let lines = Vec::from_iter(errors.lines());

@@ -10,6 +10,7 @@ use offload_tests::{assert_panics, on_every_device};
 on_every_device!(
     chains_give_what_those_of_std_give,
     a_namesake_of_the_users_is_the_one_that_runs,
+    a_namesake_of_another_crate_runs_where_it_is_named,
     an_index_in_a_closure_is_checked,
     a_sum_overflows_as_the_crate_asks,
 );
@@ -189,6 +190,17 @@ fn a_namesake_of_the_users_is_the_one_that_runs() {
         found[i] = (left, (0..3).map(|k| Bit(d.keys[k] % 2)).sum::<u32>());
     }
     assert_eq!(found, [(4, 0b1010)]);
+}
+
+#[offload]
+fn a_namesake_of_another_crate_runs_where_it_is_named() {
+    use offload_tests::callbacks::Unanimous;
+    let (d, mut found) = (data(), [[true; 2]]);
+    #[offload(map(from: found))]
+    for i in 0..1 {
+        found[i] = [Unanimous::any(i..2, |k| d.keys[k] == 1), 2u8.any(|k| d.keys[k] == 1)];
+    }
+    assert_eq!(found, [[false; 2]]);
 }
 
 #[offload]

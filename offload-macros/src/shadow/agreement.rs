@@ -13,8 +13,8 @@ use syn::{Expr, ExprMethodCall, ExprPath, Ident, Index, Pat, PatType};
 use super::Shadow;
 use crate::ends::Ends;
 use crate::names::{self, Runtime, hidden};
-use crate::place;
 use crate::scope::Arguments;
+use crate::{callbacks, place};
 
 pub const HIDDEN_METHOD_REMEDY: &str = "add `#[offload]` to it, or name the trait in the call";
 
@@ -122,7 +122,10 @@ impl Shadow<'_> {
         };
         let real = arguments.call(quote_spanned!(span=> (*#this).#name #turbofish), call, span);
         let checks = [at_earlier_steps(name, receiver, call), at_the_same_step(name, call, real)];
-        quote_spanned!(span=> #rt::agreeing(#call, #sibling_call, { #(#checks)* }))
+        let of_std = callbacks::is_search(name).then(
+            || quote_spanned!(span=> #rt::is_no_namesake(#rt::search_on(#receiver, #call).meaning());),
+        );
+        quote_spanned!(span=> #rt::agreeing(#call, #sibling_call, { #of_std #(#checks)* }))
     }
 
     /// The module of methods that have the names of those that the code calls.

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod constant;
+mod namesakes;
 mod objects;
 mod receiver;
 mod resolve;
@@ -18,6 +19,7 @@ use std::ops::{RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 pub use agreement::*;
 pub use constant::*;
+pub use namesakes::{is_no_namesake, search_on};
 pub use objects::*;
 pub use receiver::*;
 pub use resolve::*;
