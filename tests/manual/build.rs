@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-/// Its examples need MPI, and are tested with that feature.
-const LEFT_OUT: &str = "mpi";
+/// Its examples need MPI. That feature tests this page alone, so that no page is compiled twice.
+const MPI_PAGE: &str = "mpi";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=../../docs");
@@ -15,7 +15,7 @@ fn main() -> io::Result<()> {
     }
     let modules = pages.iter().filter_map(|page| {
         let name = page.file_name()?.to_str()?.strip_suffix(".md")?.replace('-', "_");
-        (name != LEFT_OUT || cfg!(feature = "mpi"))
+        ((name == MPI_PAGE) == cfg!(feature = "mpi"))
             .then(|| format!("#[doc = include_str!({page:?})] mod {name} {{}}\n"))
     });
     let generated = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("pages.rs");
