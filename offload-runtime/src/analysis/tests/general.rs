@@ -64,7 +64,7 @@ fn one_verdict_serves_every_count_of_a_shift() {
 
 #[test]
 fn a_general_verdict_is_true_wherever_its_condition_holds() {
-    let nests = if cfg!(debug_assertions) { 60 } else { 30_000 };
+    let nests = if cfg!(debug_assertions) { 150 } else { 30_000 };
     for style in
         [Style::Affine, Style::Capturing, Style::Wide, Style::Teams, Style::Strided, Style::Bits]
     {
